@@ -1,6 +1,8 @@
 import type { Sql } from '../clients/postgres.js';
+import type { Destination } from '../rules/destination.js';
 import type { WorkflowRunSnapshot } from '../rules/snapshots/workflow-run.js';
 import { selectPage, type Page, type PageRequest } from './page.js';
+import { tellOfRepairs } from './repair-events.js';
 
 /** A run as it stood when we set out to ask GitHub about it. */
 export interface StoredRun {
@@ -59,10 +61,24 @@ export async function scheduleRunLookUp(
 }
 
 /**
- * Writes GitHub's answer unless an event came meanwhile, and says whether the run changed. The
- * answer settles a tie within one second, but an older one, from a replica that lags, is ignored.
+ * Writes what GitHub said of a run unless an event came meanwhile, and says whether the run changed.
+ * If so, the destinations that ask for repairs hear of it. Needs a transaction.
  */
-export async function recordRunAnswer(
+export async function correctRun(
+  sql: Sql,
+  run: StoredRun,
+  answer: WorkflowRunSnapshot | 'vanished',
+  destinations: readonly Destination[],
+): Promise<boolean> {
+  const changed = await (answer === 'vanished'
+    ? completeVanishedRun(sql, run)
+    : recordRunAnswer(sql, run, answer));
+  if (changed) await tellOfRepairs(sql, destinations, 'run_corrected', [run.id]);
+  return changed;
+}
+
+/** The answer settles a tie within one second, but an older one, from a replica that lags, is ignored. */
+async function recordRunAnswer(
   sql: Sql,
   { version }: StoredRun,
   answer: WorkflowRunSnapshot,
@@ -83,7 +99,7 @@ export async function recordRunAnswer(
 }
 
 /** For a run that GitHub no longer has. The version stays, so that a real event still replaces this. */
-export async function completeVanishedRun(sql: Sql, { id, version }: StoredRun): Promise<boolean> {
+async function completeVanishedRun(sql: Sql, { id, version }: StoredRun): Promise<boolean> {
   const rows = await sql.query(
     `UPDATE github_workflow_runs SET status = 'completed', conclusion = NULL
      WHERE id = $1 AND version = $2 AND status <> 'completed' RETURNING 1`,

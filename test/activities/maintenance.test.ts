@@ -26,11 +26,11 @@ async function know(db, run, overrides = {}) {
   return run;
 }
 
-async function setUp(maintenance = {}) {
+async function setUp(maintenance = {}, destinations = []) {
   const github = await startGitHub();
   const steps = await openSteps('maintenance', {
-    env: github.env,
-    settings: { workers: { maintenance } },
+    env: { ...github.env, BOT_SECRET: 'the bot secret' },
+    settings: { workers: { maintenance }, destinations },
   });
   const api = github.addRepository('acme/api');
   return {
@@ -115,6 +115,21 @@ it('only reports what it would re-request, until the setting is on', async () =>
   });
   expect((await steps.call('rerequestCancelledRuns')).counts).toEqual({ eligible: 1 });
   expect(posts()).toEqual([]);
+});
+
+it('counts and tells of a cancelled run that someone has since run again', async () => {
+  const bot = { name: 'bot', url: 'http://127.0.0.1', secretEnv: 'BOT_SECRET' };
+  const { steps, add, row } = await setUp({}, [{ ...bot, events: ['hookwarden'] }]);
+  const run = await add(
+    { run_attempt: 2, ...UNFINISHED },
+    { run_attempt: 1, status: 'completed', conclusion: 'cancelled' },
+  );
+  expect((await steps.call('rerequestCancelledRuns')).counts).toMatchObject({ corrected: 1 });
+  expect(await row(run)).toMatchObject({ run_attempt: 2, status: 'in_progress' });
+  const told = await steps.db.query(`SELECT body FROM github_deliveries WHERE source = 'repair'`);
+  expect(told.map(({ body }) => JSON.parse(body))).toMatchObject([
+    { action: 'run_corrected', workflow_run: { run_attempt: 2 } },
+  ]);
 });
 
 it('re-requests the newest run on the head once, and never one that it cancelled', async () => {

@@ -10,7 +10,7 @@ import {
 import { recordFindings } from '../../store/backfill/findings.js';
 import { findDeletedRuns, findRuns } from '../../store/backfill/known-rows.js';
 import { tellOfRepairs } from '../../store/repair-events.js';
-import { completeVanishedRun } from '../../store/run-look-ups.js';
+import { correctRun } from '../../store/run-look-ups.js';
 import { upsertWorkflowRuns } from '../../store/workflow-runs.js';
 import { correcting, unlessGone, type Stage, type Visit } from './stage.js';
 
@@ -65,8 +65,7 @@ export const correctRuns = correcting('workflowRuns', async (visit, row) => {
   const { id: repositoryId, fullName: repository } = visit.repository;
   const run = { ...row, repositoryId, repository, installationId: task.installationId };
   await db.transaction(async (sql) => {
-    const closed = dryRun || (await completeVanishedRun(sql, run));
-    if (closed && !dryRun) await tellOfRepairs(sql, destinations, 'run_corrected', [row.id]);
+    const closed = dryRun || (await correctRun(sql, run, 'vanished', destinations));
     await recordFindings(sql, task, 'workflowRuns', [
       finding(visit, row.id, closed ? 'closed' : 'unchanged'),
     ]);

@@ -2,13 +2,11 @@ import { idParameter } from '../../clients/github/parameters.js';
 import { doubledMs } from '../../rules/backoff.js';
 import { workflowRunSnapshot } from '../../rules/snapshots/workflow-run.js';
 import {
-  completeVanishedRun,
-  recordRunAnswer,
+  correctRun,
   scheduleRunLookUp,
   selectQuietRuns,
   type StoredRun,
 } from '../../store/run-look-ups.js';
-import { tellOfRepairs } from '../../store/repair-events.js';
 import { recordVerdicts } from '../../store/run-verdicts.js';
 import { startPass, type PassResult, type RepairPass } from '../repair-pass.js';
 import type { Services } from '../services.js';
@@ -61,14 +59,10 @@ export function checkQuietRuns(
       );
       return;
     }
-    const corrected = await db.transaction(async (sql) => {
-      const changed = await (answer.kind === 'vanished'
-        ? completeVanishedRun(sql, run)
-        : recordRunAnswer(sql, run, answer.value.snapshot));
-      if (changed)
-        await tellOfRepairs(sql, config.settings.destinations, 'run_corrected', [run.id]);
-      return changed;
-    });
+    const said = answer.kind === 'vanished' ? answer.kind : answer.value.snapshot;
+    const corrected = await db.transaction((sql) =>
+      correctRun(sql, run, said, config.settings.destinations),
+    );
     if (corrected) pass.tally('corrected');
   }
 

@@ -10,7 +10,7 @@ import {
   selectCancelledRuns,
   withdrawRerun,
 } from '../../store/reruns.js';
-import { recordRunAnswer, type StoredRun } from '../../store/run-look-ups.js';
+import { correctRun, type StoredRun } from '../../store/run-look-ups.js';
 import { recordVerdicts } from '../../store/run-verdicts.js';
 import { startPass, type Answer, type PassResult, type RepairPass } from '../repair-pass.js';
 import type { Services } from '../services.js';
@@ -24,7 +24,7 @@ const RECHECK_MS = HOUR;
 /** Re-requests the cancelled runs that pass every guard, or only reports them. */
 export async function rerequestCancelledRuns(
   step: StepContext,
-  { db, github }: Services,
+  { db, github, config }: Services,
   settings: MaintenanceSettings,
 ): Promise<PassResult> {
   // One at a time: writes go a second apart, and a guard must be fresh when its write leaves.
@@ -34,7 +34,12 @@ export async function rerequestCancelledRuns(
     const answer = await getRun(pass, run);
     if (answer.kind !== 'answered') return answer;
     const { data, snapshot } = answer.value;
-    if (!step.run.dryRun) await recordRunAnswer(db, run, snapshot);
+    if (!step.run.dryRun) {
+      const corrected = await db.transaction((sql) =>
+        correctRun(sql, run, snapshot, config.settings.destinations),
+      );
+      if (corrected) pass.tally('corrected');
+    }
     const head = id(object(data.head_repository).id);
     const facts: RerunFacts = {
       run: snapshot,
