@@ -2,6 +2,7 @@ import type { Database, Sql } from '../clients/postgres.js';
 import type { Delivery } from '../rules/delivery.js';
 import { wants, type Destination, type Routable } from '../rules/destination.js';
 import { storableText } from '../rules/text.js';
+import type { ForwardItem } from '../rules/timeline.js';
 
 // Every change to `forwards` is in this file.
 
@@ -27,24 +28,28 @@ export async function oweForwards(
   await sql.query(
     `INSERT INTO forwards (delivery_id, destination, pull_request_id)
      SELECT * FROM json_to_recordset($1) AS owed (id text, name text, pull bigint)
-     ON CONFLICT (delivery_id, destination) DO UPDATE SET ${AFRESH}`,
+     ON CONFLICT (delivery_id, destination) DO UPDATE
+     SET ${AFRESH}, pull_request_id = excluded.pull_request_id`,
     [JSON.stringify(owed)],
   );
 }
 
-/** Owes one destination these deliveries again, if it was ever owed them. Returns their ids. */
+/**
+ * Owes one destination these deliveries again, if it was ever owed them, and returns their ids.
+ * With `state`, only those whose forward to it is in that state.
+ */
 export async function oweAgain(
   sql: Sql,
-  destination: string,
+  { destination, state }: { destination: string; state?: ForwardItem['state'] },
   ids: string[],
   dryRun: boolean,
 ): Promise<string[]> {
-  const which = 'destination = $1 AND delivery_id = ANY($2)';
+  const which = 'destination = $1 AND delivery_id = ANY($2) AND state = coalesce($3, state)';
   const rows = await sql.query<{ id: string }>(
     dryRun
       ? `SELECT delivery_id AS id FROM forwards WHERE ${which}`
       : `UPDATE forwards SET ${AFRESH} WHERE ${which} RETURNING delivery_id AS id`,
-    [destination, ids],
+    [destination, ids, state],
   );
   return rows.map(({ id }) => id);
 }

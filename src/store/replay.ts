@@ -26,7 +26,7 @@ export function replayDeliveries(
     const ids =
       destination === undefined
         ? await reopen(sql, listed, filter.id !== undefined, dryRun)
-        : await oweAgain(sql, destination, listed, dryRun);
+        : await oweAgain(sql, { destination, state: filter.forward }, listed, dryRun);
     if (!dryRun) await noteReplays(sql, ids);
     return { items: items.filter(({ id }) => ids.includes(id)), nextCursor };
   });

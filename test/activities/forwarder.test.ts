@@ -152,6 +152,40 @@ it('retries under one GUID, sets aside with an alert, keeps it from cleanup, and
   expect(await cleanUp()).toBe(1);
 });
 
+it("replays to a destination by the state of its own forward, and not of another's", async () => {
+  const url = `http://127.0.0.1:${await freePort()}`;
+  const { db, apply, forwards } = await setUp({ bot: { url }, other: { url } });
+  const [ours, theirs] = [delivery('ping', {}), delivery('ping', {})];
+  await apply(ours, theirs);
+  await db.query(
+    `UPDATE forwards SET state = CASE WHEN (delivery_id = $1) = (destination = 'bot')
+       THEN 'set_aside' ELSE 'delivered' END`,
+    [ours.id],
+  );
+  await replayDeliveries(db, { forward: 'set_aside', limit: 10 }, { destination: 'bot' });
+  expect(await forwards('pending')).toMatchObject([{ delivery_id: ours.id, destination: 'bot' }]);
+});
+
+it('finishes a replayed pull request that was first owed without finishesPullRequests', async () => {
+  const bot = await startEndpoint();
+  const { steps, db, sweep, forward, until } = await setUp({
+    bot: { url: bot.url, finishesPullRequests: true },
+  });
+  const opened = delivery('pull_request', pullRequestPayload());
+  await storeBatch(db, steps.publisher, steps.log, [opened]);
+  const [destination] = steps.config.settings.destinations;
+  await sweepDeliveries(db, steps.log, {
+    destinations: [{ ...destination, finishesPullRequests: false }],
+  });
+  await replayDeliveries(db, { id: opened.id, limit: 1 }, {});
+  await sweep();
+  forward();
+  await until('delivered', 1);
+  expect(await db.query('SELECT processing_state FROM github_pull_requests')).toEqual([
+    { processing_state: 'PROCESSED' },
+  ]);
+});
+
 it('finishes a pull request with its last 2xx, and hands an idle one and a reaped job to the bot', async () => {
   const bot = await startEndpoint(({ body }) => ({ status: body.includes('Second') ? 500 : 200 }));
   const { steps, db, apply, sweep, forward, until } = await setUp({
