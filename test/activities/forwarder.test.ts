@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { forwarderWorker } from '../../src/activities/forwarder/worker.js';
 import { applyDeliveries, sweepDeliveries } from '../../src/activities/service/apply.js';
 import { sign } from '../../src/intake/signature.js';
 import { storeBatch } from '../../src/intake/store-batch.js';
@@ -126,6 +127,24 @@ it('lets no dead or slow destination hold up another, and no rejected delivery t
     .poll(alerts)
     .toMatchObject({ 'destination:dead': 'down', 'destination:picky': 'ok' });
   expect(slow.requests).toHaveLength(2);
+});
+
+it('alerts of a destination that is down even if each cycle has only one post for it', async () => {
+  const bot = await startEndpoint(() => ({ status: 503 }));
+  const { steps, apply, alerts } = await setUp({ bot: { url: bot.url } }, { concurrency: 1 });
+  await apply(...Array.from({ length: 5 }, () => delivery('ping', {})));
+  const { forwardDeliveries } = forwarderWorker.createSteps(
+    steps,
+    steps.config.settings.workers.forwarder,
+  );
+  const step = { log: steps.log, signal: new AbortController().signal, saveProgress() {} };
+  const seen = [];
+  for (let cycle = 0; cycle < 5; cycle++) {
+    await forwardDeliveries(step, { deadlineMs: 0 });
+    seen.push((await alerts())['destination:bot']);
+  }
+  expect(bot.requests).toHaveLength(5);
+  expect(seen).toEqual([undefined, undefined, undefined, undefined, 'down']);
 });
 
 it('retries under one GUID, sets aside with an alert, keeps it from cleanup, and sends it again on request', async () => {

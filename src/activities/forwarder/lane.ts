@@ -3,6 +3,7 @@ import { raiseAlerts } from '../../alerts/raise.js';
 import { pause } from '../../clients/deadline.js';
 import { postDelivery, type PostResult } from '../../clients/destination.js';
 import { destinationSecret } from '../../config/destinations.js';
+import type { Observation } from '../../rules/alert.js';
 import { doubledMs } from '../../rules/backoff.js';
 import { payloadBytes } from '../../rules/delivery.js';
 import type { Destination } from '../../rules/destination.js';
@@ -17,13 +18,10 @@ import {
 } from '../../store/forwards.js';
 import type { Services } from '../services.js';
 import type { StepContext } from '../step.js';
+import { watchForOutage, type PostsUnanswered } from './outage.js';
 import type { ForwarderSettings } from './settings.js';
 
-/** After this many different deliveries in a row find it down, a destination gets one post at a time. */
-const DOWN_AFTER = 20;
 const MAX_PROBE_GAP_MS = 5 * SECOND;
-/** A destination that has not answered this many posts in a row is worth an alert. */
-const ALERT_AFTER = 5;
 /** How long a post that began after the deadline may keep the cycle waiting. */
 const LATE_POST_MS = 2 * SECOND;
 const LEASE_MARGIN_MS = 10 * SECOND;
@@ -40,6 +38,7 @@ export interface SharedWindow {
   /** The posts that began before the deadline and have not ended, and the lanes that may begin one. */
   begunInTime: Set<Promise<void> | Destination>;
   count: (name: keyof ForwardCounts, by?: number) => void;
+  postsUnanswered: PostsUnanswered;
 }
 
 /** Posts what one destination is owed until the deadline. Each destination has a lane of its own. */
@@ -48,7 +47,7 @@ export async function runLane(
   { db, config }: Services,
   settings: ForwarderSettings,
   destination: Destination,
-  { deadlineMs, begunInTime, count }: SharedWindow,
+  { deadlineMs, begunInTime, count, postsUnanswered }: SharedWindow,
 ): Promise<void> {
   const { log } = step;
   const closing = new AbortController();
@@ -60,12 +59,11 @@ export async function runLane(
     timeoutMs: settings.timeout,
   };
   const underWay = new Set<Promise<void>>();
-  const foundDown = new Set<string>();
-  let postsUnanswered = 0;
+  const outage = watchForOutage(name, postsUnanswered);
   let failure: Error | undefined;
   setMaxListeners(0, signal);
 
-  const raise = (observation: Parameters<typeof raiseAlerts>[3][number]) =>
+  const raise = (observation: Observation) =>
     raiseAlerts(db, config.settings.alerts, log, [observation]);
   const alertOfSetAside = async () =>
     raise(
@@ -76,26 +74,6 @@ export async function runLane(
         'GET /api/v1/deliveries?forward=set_aside',
       ),
     );
-
-  let toldUp = false;
-  async function noteReach({ id }: Forward, { kind, text }: PostResult): Promise<void> {
-    const subject = `destination:${name}`;
-    if (kind === 'down') {
-      if (foundDown.size < DOWN_AFTER) foundDown.add(id);
-      if (++postsUnanswered !== ALERT_AFTER) return;
-      toldUp = false;
-      return raise({
-        subject,
-        state: 'down',
-        text: `The destination ${name} ${text}. Its forwards wait.`,
-      });
-    }
-    foundDown.clear();
-    postsUnanswered = 0;
-    if (toldUp) return;
-    toldUp = true;
-    return raise({ subject, state: 'ok', text: `The destination ${name} answers again.` });
-  }
 
   async function send(forward: Forward): Promise<void> {
     const body = payloadBytes(forward.body, forward.encoding);
@@ -124,7 +102,8 @@ export async function runLane(
       );
       count('failed');
     }
-    if (body) await noteReach(forward, result);
+    const news = body && outage.notePost(forward.id, result);
+    if (news) await raise(news);
   }
 
   // The cycle waits for a slow destination's last posts. The other lanes go on meanwhile.
@@ -135,7 +114,7 @@ export async function runLane(
     begunInTime.add(destination);
     await alertOfSetAside();
     do {
-      const isDown = foundDown.size >= DOWN_AFTER;
+      const isDown = outage.isDown();
       const free = isHoldingUp() ? 0 : (isDown ? 1 : settings.concurrency) - underWay.size;
       const due =
         free > 0 ? await claimForwards(db, name, free, settings.timeout + LEASE_MARGIN_MS) : [];

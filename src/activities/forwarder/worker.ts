@@ -6,6 +6,7 @@ import { defineWorker, WINDOW_OVERRUN_MS, type StepsOf } from '../define-worker.
 import type { Services } from '../services.js';
 import type { StepContext } from '../step.js';
 import { runLane, type ForwardCounts, type SharedWindow } from './lane.js';
+import type { PostsUnanswered } from './outage.js';
 import { forwarderSettings, type ForwarderSettings } from './settings.js';
 
 /** They wait as long as any other forward, in case the destination comes back. */
@@ -15,6 +16,37 @@ function setAsideOrphans(
 ): Promise<number> {
   const allBut = config.settings.destinations.map(({ name }) => name);
   return setAsideOverdue(db, { allBut }, giveUpAfter, 'is no longer in the settings');
+}
+
+async function forwardDeliveries(
+  step: StepContext,
+  services: Services,
+  settings: ForwarderSettings,
+  window: Pick<SharedWindow, 'deadlineMs' | 'postsUnanswered'>,
+): Promise<ForwardCounts> {
+  const counts = (step.savedProgress ?? { forwarded: 0, failed: 0, set_aside: 0 }) as ForwardCounts;
+  function count(name: keyof ForwardCounts, by = 1): void {
+    counts[name] += by;
+    step.saveProgress(counts);
+  }
+  count('set_aside', await setAsideOrphans(services, settings));
+  // A lane fails only for PostgreSQL. The others then end too, so that the next cycle starts them all.
+  const failed = new AbortController();
+  const laneStep = { ...step, signal: AbortSignal.any([step.signal, failed.signal]) };
+  const begunInTime: SharedWindow['begunInTime'] = new Set();
+  const errors: unknown[] = [];
+  await Promise.all(
+    services.config.settings.destinations.map((destination) =>
+      runLane(laneStep, services, settings, destination, { ...window, begunInTime, count }).catch(
+        (error: unknown) => {
+          errors.push(error);
+          failed.abort();
+        },
+      ),
+    ),
+  );
+  if (errors.length > 0) throw joinErrors(errors);
+  return counts;
 }
 
 /** Posts each delivery to the bots in `destinations`, at least once and in no promised order. */
@@ -30,39 +62,13 @@ export const forwarderWorker = defineWorker({
   backlog: backlogOf('owedForwards'),
   worstCycleMs: ({ window, timeout }) => window + timeout + WINDOW_OVERRUN_MS,
   window: ({ window, onceWindow }, { once }) => ({ ms: once ? onceWindow : window }),
-  createSteps: (services, settings) => ({
-    async forwardDeliveries(step: StepContext, { deadlineMs }: Window): Promise<ForwardCounts> {
-      const counts = (step.savedProgress ?? {
-        forwarded: 0,
-        failed: 0,
-        set_aside: 0,
-      }) as ForwardCounts;
-      function count(name: keyof ForwardCounts, by = 1): void {
-        counts[name] += by;
-        step.saveProgress(counts);
-      }
-      count('set_aside', await setAsideOrphans(services, settings));
-      // A lane fails only for PostgreSQL. The others then end too, so that the next cycle starts them all.
-      const failed = new AbortController();
-      const laneStep = { ...step, signal: AbortSignal.any([step.signal, failed.signal]) };
-      const begunInTime: SharedWindow['begunInTime'] = new Set();
-      const errors: unknown[] = [];
-      await Promise.all(
-        services.config.settings.destinations.map((destination) =>
-          runLane(laneStep, services, settings, destination, {
-            deadlineMs,
-            begunInTime,
-            count,
-          }).catch((error: unknown) => {
-            errors.push(error);
-            failed.abort();
-          }),
-        ),
-      );
-      if (errors.length > 0) throw joinErrors(errors);
-      return counts;
-    },
-  }),
+  createSteps(services, settings) {
+    const postsUnanswered: PostsUnanswered = new Map();
+    return {
+      forwardDeliveries: (step: StepContext, { deadlineMs }: Window) =>
+        forwardDeliveries(step, services, settings, { deadlineMs, postsUnanswered }),
+    };
+  },
 });
 
 export type ForwarderSteps = StepsOf<typeof forwarderWorker>;
