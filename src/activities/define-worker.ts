@@ -48,6 +48,12 @@ export interface WorkerDefinition<
   createSteps(services: Services, settings: NoInfer<Own>): Steps;
 }
 
+/** The `window` of a worker whose settings have `windowFields`. */
+export const consumingWindow = (
+  { window, onceWindow }: { window: number; onceWindow: number },
+  { once }: { once: boolean },
+) => ({ ms: once ? onceWindow : window });
+
 export function defineWorker<
   const Name extends string,
   Own extends LoopSettings,

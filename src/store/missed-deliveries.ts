@@ -8,7 +8,7 @@ import { inRepository, timeRange, type CommonFilter } from './filters.js';
 import { itemColumns, UNDER_CURRENT_NAME } from './item-columns.js';
 import { selectPage, type Page, type PageRequest } from './page.js';
 
-// Finding, listing and trimming. The ways out of `pending` are in pending-recoveries.ts.
+// Recording and listing. The changes of state are in pending-recoveries.ts.
 
 export interface MissedFilter extends CommonFilter {
   state?: MissedDeliveryItem['state'];
@@ -26,10 +26,13 @@ export async function findNotHeld(sql: Sql, entries: LogEntry[]): Promise<LogEnt
   return entries.filter(({ guid }) => !seen.has(guid) && seen.add(guid));
 }
 
-/** Those of the GUIDs that an earlier check has recorded. */
-export async function findRecorded(sql: Sql, guids: string[]): Promise<Set<string>> {
-  const query = 'SELECT id FROM github_missed_deliveries WHERE id = ANY($1)';
-  return new Set((await sql.query<{ id: string }>(query, [guids])).map(({ id }) => id));
+/** How recovery stands for those of the GUIDs that are recorded. */
+export async function findRecoveries(sql: Sql, guids: string[]) {
+  const rows = await sql.query<{ id: string; state: string; reason: string | null }>(
+    'SELECT id, state, reason FROM github_missed_deliveries WHERE id = ANY($1)',
+    [guids],
+  );
+  return new Map(rows.map((row) => [row.id, row]));
 }
 
 /** Returns the GUIDs that are new. Rows go in by GUID, since two logs may share some. */

@@ -1,7 +1,8 @@
 import type { Sql } from '../clients/postgres.js';
+import type { LogEntry } from '../rules/missed-delivery.js';
 import { storableText } from '../rules/text.js';
 
-// Every change to the state of a missed delivery is in this file, or in reopened-recoveries.ts.
+// Every change to the state of a missed delivery is in this file.
 
 export interface Attempt {
   id: string;
@@ -138,5 +139,22 @@ export async function markRecovered(sql: Sql, id: string): Promise<void> {
     `UPDATE github_missed_deliveries SET state = 'recovered', reason = NULL, finished_at = now()
      WHERE id = $1`,
     [id],
+  );
+}
+
+/** Makes recorded deliveries due now and with fresh attempts, under the entry that was just seen. */
+export async function reopenRecoveries(
+  sql: Sql,
+  source: string,
+  entries: LogEntry[],
+): Promise<void> {
+  await sql.query(
+    `UPDATE github_missed_deliveries m
+     SET state = 'pending', source = $1, log_id = e."logId", delivered_at = e."deliveredAt",
+       attempts = 0, redeliveries = 0, reason = NULL, finished_at = NULL,
+       next_attempt_at = least(e."deliveredAt", now())
+     FROM jsonb_to_recordset($2) AS e (guid text, "logId" bigint, "deliveredAt" timestamptz)
+     WHERE m.id = e.guid AND NOT ${IS_STORED}`,
+    [source, JSON.stringify(entries)],
   );
 }

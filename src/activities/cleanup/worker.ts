@@ -2,7 +2,12 @@ import { deliveryLogDays } from '../../config/github-options.js';
 import { DAY, MINUTE } from '../../rules/duration.js';
 import type { Window } from '../../rules/window.js';
 import { backlogOf } from '../../store/backlogs.js';
-import { defineWorker, WINDOW_OVERRUN_MS, type StepsOf } from '../define-worker.js';
+import {
+  consumingWindow,
+  defineWorker,
+  WINDOW_OVERRUN_MS,
+  type StepsOf,
+} from '../define-worker.js';
 import type { StepContext } from '../step.js';
 import { drainForbidden, syncHookRanges } from './addresses.js';
 import { deleteOldRows, deleteRunsThatSucceeded } from './delete.js';
@@ -20,11 +25,11 @@ export const cleanupWorker = defineWorker({
     const message = `must be at least ${days}d, as long as GitHub's delivery log. A deleted delivery that is still in the log would be recovered and applied again`;
     return { key: 'retention', message };
   },
-  // Each deleting step may end one batch late, and the request for the ranges has a minute.
   backlog: backlogOf('heldDeliveries'),
+  // Each deleting step may end one batch late, and the request for the ranges has a minute.
   worstCycleMs: ({ window, timeBudget }) =>
     2 * (timeBudget + MINUTE) + MINUTE + window + WINDOW_OVERRUN_MS,
-  window: ({ window, onceWindow }, { once }) => ({ ms: once ? onceWindow : window }),
+  window: consumingWindow,
   createSteps: (services, settings) => ({
     deleteOldRows: (step: StepContext) => deleteOldRows(step, services.db, settings),
     syncHookRanges: (step: StepContext) => syncHookRanges(step, services),

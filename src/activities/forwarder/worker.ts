@@ -2,7 +2,12 @@ import { joinErrors } from '../../clients/hedge.js';
 import type { Window } from '../../rules/window.js';
 import { backlogOf } from '../../store/backlogs.js';
 import { setAsideOverdue } from '../../store/forwards.js';
-import { defineWorker, WINDOW_OVERRUN_MS, type StepsOf } from '../define-worker.js';
+import {
+  consumingWindow,
+  defineWorker,
+  WINDOW_OVERRUN_MS,
+  type StepsOf,
+} from '../define-worker.js';
 import type { Services } from '../services.js';
 import type { StepContext } from '../step.js';
 import { runLane, type ForwardCounts, type SharedWindow } from './lane.js';
@@ -61,7 +66,7 @@ export const forwarderWorker = defineWorker({
   },
   backlog: backlogOf('owedForwards'),
   worstCycleMs: ({ window, timeout }) => window + timeout + WINDOW_OVERRUN_MS,
-  window: ({ window, onceWindow }, { once }) => ({ ms: once ? onceWindow : window }),
+  window: consumingWindow,
   createSteps(services, settings) {
     const postsUnanswered: PostsUnanswered = new Map();
     return {

@@ -8,7 +8,7 @@ import { findLogPositions, registerSources, saveLogPosition } from '../../store/
 import {
   countFoundBy,
   findNotHeld,
-  findRecorded,
+  findRecoveries,
   insertMissed,
 } from '../../store/missed-deliveries.js';
 import { markArrived } from '../../store/pending-recoveries.js';
@@ -102,7 +102,7 @@ async function readLogs(
 
 function recorder({ run, log }: StepContext, { db, publisher }: Services): Reader['record'] {
   async function tell(source: string, missing: LogEntry[]): Promise<void> {
-    const recorded = await findRecorded(
+    const recorded = await findRecoveries(
       db,
       missing.map(({ guid }) => guid),
     );

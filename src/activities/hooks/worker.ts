@@ -1,7 +1,12 @@
 import { MINUTE } from '../../rules/duration.js';
 import type { Window } from '../../rules/window.js';
 import { backlogOf } from '../../store/backlogs.js';
-import { defineWorker, WINDOW_OVERRUN_MS, type StepsOf } from '../define-worker.js';
+import {
+  consumingWindow,
+  defineWorker,
+  WINDOW_OVERRUN_MS,
+  type StepsOf,
+} from '../define-worker.js';
 import type { StepContext } from '../step.js';
 import { checkDeliveryLogs, countQueued } from './check.js';
 import { recoverDeliveries } from './consume.js';
@@ -23,7 +28,7 @@ export const hooksWorker = defineWorker({
   repairs: ({ consumed }) => ({ delivery_recovered: consumed }),
   worstCycleMs: ({ checkTime, window }) =>
     checkTime + CHECK_OVERRUN_MS + window + WINDOW_OVERRUN_MS,
-  window: ({ window, onceWindow }, { once }) => ({ ms: once ? onceWindow : window }),
+  window: consumingWindow,
   createSteps: (services, settings) => ({
     checkDeliveryLogs: (step: StepContext) => checkDeliveryLogs(step, services, settings),
     countQueued: (step: StepContext) => countQueued(step, services),

@@ -1,6 +1,11 @@
 import type { Window } from '../../rules/window.js';
 import { countUnexplained } from '../../store/issue-jobs.js';
-import { defineWorker, WINDOW_OVERRUN_MS, type StepsOf } from '../define-worker.js';
+import {
+  consumingWindow,
+  defineWorker,
+  WINDOW_OVERRUN_MS,
+  type StepsOf,
+} from '../define-worker.js';
 import type { StepContext } from '../step.js';
 import { explainIssues } from './consume.js';
 import { explainerSettings } from './settings.js';
@@ -16,7 +21,7 @@ export const issueExplainerWorker = defineWorker({
   hasWork: (_settings, { env }) => env.OLLAMA_URL !== undefined,
   backlog: countUnexplained,
   worstCycleMs: ({ window, timeout }) => window + timeout + WINDOW_OVERRUN_MS,
-  window: ({ window, onceWindow }, { once }) => ({ ms: once ? onceWindow : window }),
+  window: consumingWindow,
   createSteps: (services, settings) => ({
     explainIssues: (step: StepContext, window: Window) =>
       explainIssues(step, services, settings, window),

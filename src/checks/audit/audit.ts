@@ -9,7 +9,7 @@ import { settingsOf, type Config } from '../../config/config.js';
 import { judgeAudit, type AuditOptions, type AuditReport } from '../../rules/audit.js';
 import { DAY, DURATION_EXAMPLES, parseDuration } from '../../rules/duration.js';
 import { UsageError } from '../../rules/errors.js';
-import { findRecoveries } from '../../store/reopened-recoveries.js';
+import { findRecoveries } from '../../store/missed-deliveries.js';
 import { closeGaps, outwaitFlights } from './gaps.js';
 import { readLogs } from './read-logs.js';
 

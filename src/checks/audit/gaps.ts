@@ -3,8 +3,8 @@ import { pause } from '../../clients/deadline.js';
 import type { LogSource } from '../../clients/github/delivery-log.js';
 import { counted, withCommas } from '../../rules/counted.js';
 import { SECOND } from '../../rules/duration.js';
-import { findNotHeld, insertMissed } from '../../store/missed-deliveries.js';
-import { findRecoveries, reopenRecoveries } from '../../store/reopened-recoveries.js';
+import { findNotHeld, findRecoveries, insertMissed } from '../../store/missed-deliveries.js';
+import { reopenRecoveries } from '../../store/pending-recoveries.js';
 import type { AuditParts, Missing } from './read-logs.js';
 
 const LOOK_AGAIN_MS = SECOND / 4;
