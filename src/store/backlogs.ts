@@ -21,7 +21,7 @@ export function backlogOf(kind: keyof typeof BACKLOGS) {
 
 export interface Backlog {
   oldestPendingAt: Date | null;
-  /** Among the deliveries of the last day, so that an alert about them ends. */
+  /** In the last day, so that an alert about them ends. */
   recentlyDead: number;
   recentlyLost: number;
 }
@@ -34,7 +34,7 @@ export async function readBacklog(sql: Sql): Promise<Backlog> {
           SELECT released_at, received_at FROM ${BACKLOGS.pendingDeliveries} ORDER BY sequence LIMIT 100
         ) first) AS "oldestPendingAt",
        (SELECT count(*)::int FROM github_deliveries
-        WHERE state = 'dead' AND received_at + interval '1 day' > now()) AS "recentlyDead",
+        WHERE state = 'dead' AND coalesce(dead_at, received_at) > now() - interval '1 day') AS "recentlyDead",
        (SELECT count(*)::int FROM github_missed_deliveries
         WHERE state = 'lost' AND finished_at > now() - interval '1 day') AS "recentlyLost"`,
   );

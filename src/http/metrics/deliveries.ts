@@ -27,7 +27,7 @@ export async function readDeliveries(sql: Sql, maxPendingAgeMs: number): Promise
     gauge('hookwarden_dead_deliveries', 'Stored deliveries that could not be applied.', dead),
     gauge(
       'hookwarden_recently_dead_deliveries',
-      'Dead deliveries that came in the last day.',
+      'Deliveries that died in the last day.',
       recentlyDead,
     ),
     gauge(
