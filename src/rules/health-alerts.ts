@@ -14,6 +14,9 @@ import { TITLES, type Sightings } from './health.js';
 const textOf = ({ summary, detail }: Problem) =>
   detail === null ? `${summary}.` : `${summary}: ${detail}`;
 
+const problemOf = ({ problems }: HealthReport, subject: string) =>
+  problems.find((problem) => problem.subject === subject);
+
 function observe(
   subject: string,
   problem: Problem | undefined,
@@ -49,10 +52,8 @@ function byWorker(
 
 /** These must get out when PostgreSQL is down or no loop can run. */
 export function urgentObservations(report: HealthReport): Observation[] {
-  const problemOf = (subject: string) =>
-    report.problems.find((problem) => problem.subject === subject);
   const services = SERVICES.map((name): Observation => {
-    const observation = observe(name, problemOf(name), 'down', `${TITLES[name]} is back.`);
+    const observation = observe(name, problemOf(report, name), 'down', `${TITLES[name]} is back.`);
     return observation.state === 'ok'
       ? observation
       : { ...observation, severity: 'critical', flaps: true };
@@ -62,9 +63,16 @@ export function urgentObservations(report: HealthReport): Observation[] {
     ...services,
     observe(
       'supervisor',
-      problemOf('supervisor'),
+      problemOf(report, 'supervisor'),
       report.supervisor.state,
       'The supervisor is running again.',
+    ),
+    // An outage that only the worker processes see. Until it ends, no loop starts or is overdue.
+    observe(
+      'preflight',
+      problemOf(report, 'preflight'),
+      'waiting',
+      'The preflights wait no longer.',
     ),
     ...byWorker(report, 'failing', () => true).map(([worker, problem]) =>
       observe(`overdue:${worker}`, problem, 'overdue', `${worker} is no longer overdue.`),
@@ -81,8 +89,6 @@ export function queuedObservations(
     recentlyLost = 0,
   }: Pick<Sightings, 'troubles'> & { recentlyDead?: number; recentlyLost?: number },
 ): Observation[] {
-  const problemOf = (subject: string) =>
-    report.problems.find((problem) => problem.subject === subject);
   return [
     ...byWorker(report, 'degraded', ({ state }) => state !== 'unknown' && state !== 'overdue').map(
       ([worker, problem]) =>
@@ -90,9 +96,14 @@ export function queuedObservations(
     ),
     // One failed request may be a flap. Looking at it twice would not make it two.
     ...OUTSIDERS.filter((name) => troubles[name]?.failures !== 1).map((name) =>
-      observe(name, problemOf(name), 'failing', `${TITLES[name]} is answering again.`),
+      observe(name, problemOf(report, name), 'failing', `${TITLES[name]} is answering again.`),
     ),
-    observe('backlog', problemOf('backlog'), 'growing', 'Deliveries are applied promptly again.'),
+    observe(
+      'backlog',
+      problemOf(report, 'backlog'),
+      'growing',
+      'Deliveries are applied promptly again.',
+    ),
     countedObservation(
       'dead-deliveries',
       recentlyDead,

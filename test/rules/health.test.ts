@@ -149,6 +149,16 @@ it('takes no outage for a recovery, and no single failed request for an outage',
   expect([github(1), github(2)]).toEqual([undefined, 'failing']);
 });
 
+it('alerts while the preflights wait out an outage that the server does not see', () => {
+  const supervisor = { state: 'preflight', retryAtMs: NOW + 50, detail: 'PostgreSQL refuses.' };
+  const firing = urgentObservations(judge({ kind: 'not-started' }, { supervisor })).filter(
+    ({ state }) => state !== 'ok',
+  );
+  expect(firing).toMatchObject([
+    { subject: 'preflight', text: expect.stringContaining('PostgreSQL refuses.') },
+  ]);
+});
+
 it.each([
   [0, 'ok'],
   [9, '1 or more'],
