@@ -38,6 +38,7 @@ export function verdict(report: HealthReport, firing: Page<AlertSubjectItem> | u
       aside(someOf([...new Set(names)])),
     ]);
   }
+  if (!firing && services.postgres === 'up') lines.push('The alerts cannot be read just now.');
   if (firing && firing.items.length > 0) {
     const count = counted(firing.items.length, 'alert is', 'alerts are');
     lines.push([

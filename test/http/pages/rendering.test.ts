@@ -54,6 +54,13 @@ test('the verdict names an outage first, and folds a flood of problems', () => {
   expect(text).toMatch(/Something is failing.*RabbitMQ refuses.*Loop 4 failed\.\s*And 395 more/s);
 });
 
+test('the verdict does not take alerts that it could not read for none', () => {
+  const services = { postgres: 'up', rabbitmq: 'up', temporal: 'up' };
+  const report = { status: 'ok', problems: [], services, workers: [] };
+  expect(String(verdict(report, { items: [], nextCursor: null }))).toContain('All is well');
+  expect(String(verdict(report, undefined))).toMatch(/needs a look.*alerts cannot be read/s);
+});
+
 test('a figure that is late is stood in for by the one before, and is read once at a time', async () => {
   const answers = [Promise.resolve(1), new Promise(() => undefined), Promise.resolve(3)];
   const read = recent(() => answers.shift());
