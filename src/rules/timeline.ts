@@ -85,7 +85,8 @@ export function timelineOf({
       'held',
       `Held, since it came from ${heldFrom ?? 'an unknown address'}`,
     ),
-    ...entry(heldFrom !== null && releasedAt, 'released', 'Released by the address check'),
+    // The row does not say by whom: the address check, a copy from a trusted address, or a replay.
+    ...entry(heldFrom !== null && releasedAt, 'released', 'Released'),
     ...notes.flatMap(({ kind, at, times: count }) =>
       entry(
         at,
