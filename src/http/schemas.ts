@@ -1,14 +1,10 @@
 import { z } from 'zod';
-
-const MAX_BIGINT = 2n ** 63n - 1n;
+import { id } from '../rules/snapshots/fields.js';
 
 /** A GitHub id in a path, a query or a body. */
 export const githubId = z
   .string()
-  .refine((id) => /^\d{1,19}$/.test(id) && BigInt(id) <= MAX_BIGINT, 'must be a GitHub id: digits');
-
-/** A time in an answer: a Date in the code, ISO 8601 in UTC on the wire. */
-export const time = z.date();
+  .refine((text) => id(text) !== null, 'must be a GitHub id: digits');
 
 export const timeParameter = z.iso
   .datetime({ offset: true, error: 'must be an ISO 8601 time, such as 2026-01-31T12:00:00Z' })

@@ -38,6 +38,14 @@ export interface LoopHealth {
   staleFrom: Date | null;
 }
 
+/** A loop as a sentence names it. */
+export function loopName({
+  worker,
+  repository,
+}: Pick<LoopHealth, 'worker' | 'repository'>): string {
+  return repository === null ? worker : `${worker} of ${repository}`;
+}
+
 export interface Problem {
   /** Such as `worker:service` or `postgres`. */
   subject: string;

@@ -1,5 +1,6 @@
 import { describeDuration } from './duration.js';
 import {
+  loopName,
   OUTSIDERS,
   SERVICES,
   type HealthReport,
@@ -136,7 +137,7 @@ function judgeLoop(
 
 function loopProblems(loop: LoopHealth, { failedCycles }: HealthRules): Problem[] {
   const { workflowId: subject, state, consecutiveFailures, lastError: detail } = loop;
-  const name = loop.repository === null ? loop.worker : `${loop.worker} of ${loop.repository}`;
+  const name = loopName(loop);
   if (state === 'overdue') {
     const summary = `${name} has finished no cycle within ${describeDuration(loop.thresholdMs)}`;
     return [{ subject, level: 'failing', summary, detail: null }];

@@ -1,6 +1,6 @@
 import type { Sql } from '../clients/postgres.js';
 
-export const EXACT_ROWS = 500;
+const EXACT_ROWS = 500;
 const LAST_ROWS = 20;
 const LAG_SLICES = 5;
 const LAG_ROWS_PER_SLICE = 20;

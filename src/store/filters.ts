@@ -24,15 +24,20 @@ export function timeRange(column: string, { since, until }: CommonFilter): Condi
   ];
 }
 
+/** A deleted repository's name can go to another, which then comes first. */
+export async function findRepositoryIds(sql: Sql, fullName: string): Promise<string[]> {
+  const rows = await sql.query<{ id: string }>(
+    'SELECT id FROM github_repositories WHERE lower(full_name) = lower($1) ORDER BY deleted, id DESC',
+    [fullName],
+  );
+  return rows.map(({ id }) => id);
+}
+
 /** Looks the name up first: only with the id in hand can the planner use a repository's index. */
 export async function inRepository(sql: Sql, { repository }: CommonFilter): Promise<Conditions> {
   if (repository === undefined || !isRepositoryName(repository)) {
     return [['repository_id = ?', repository]];
   }
-  const rows = await sql.query<{ id: string }>(
-    'SELECT id FROM github_repositories WHERE lower(full_name) = lower($1)',
-    [repository],
-  );
-  const ids = rows.map(({ id }) => id);
+  const ids = await findRepositoryIds(sql, repository);
   return [ids.length === 1 ? ['repository_id = ?', ids[0]] : ['repository_id = ANY(?)', ids]];
 }

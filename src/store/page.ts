@@ -65,6 +65,9 @@ function decodeCursor(cursor: string, length: number): unknown[] {
   } catch {
     // Reported below, with every other kind of bad cursor.
   }
-  if (Array.isArray(key) && key.length === length) return key;
+  return Array.isArray(key) && key.length === length ? key : refuseCursor();
+}
+
+export function refuseCursor(): never {
   throw new UsageError('The cursor is not one from this list. Pass `nextCursor` unchanged.');
 }

@@ -8,15 +8,6 @@ import { JOB } from './jobs/changes.js';
 
 // What `why` reads beyond the items of the API.
 
-/** A deleted repository's name can go to another, which then comes first. */
-export async function findRepositoryIds(sql: Sql, fullName: string): Promise<string[]> {
-  const rows = await sql.query<{ id: string }>(
-    'SELECT id FROM github_repositories WHERE lower(full_name) = lower($1) ORDER BY deleted, id DESC',
-    [fullName],
-  );
-  return rows.map(({ id }) => id);
-}
-
 export async function findQueueFacts(
   sql: Sql,
   id: string,

@@ -1,22 +1,12 @@
 import type { Sql } from '../clients/postgres.js';
+import type { RunItem } from '../rules/run-item.js';
 import type { TalliedRun } from '../rules/run-tally.js';
-import type { Run, RunLogEvent, RunOutcome } from '../rules/run.js';
+import type { Run, RunLogEvent } from '../rules/run.js';
 import { storableJson } from '../rules/text.js';
 import { selectPage, type Page, type PageRequest } from './page.js';
 
-export interface RunRecord {
-  runId: string;
-  worker: string;
-  repository: string | null;
-  trigger: Run['trigger'];
-  dryRun: boolean;
-  workflowId: string;
-  outcome: RunOutcome | 'running' | 'interrupted';
-  startedAt: Date;
-  finishedAt: Date | null;
+export interface RunRecord extends RunItem {
   event: RunLogEvent | null;
-  error: string | null;
-  errorClass: string | null;
 }
 
 const RECORD = `id AS "runId", worker, repository, trigger, dry_run AS "dryRun",

@@ -18,13 +18,20 @@ import { hostOf, parseThing, type Thing } from '../rules/why/thing.js';
 import { standstill, type Outlook } from '../rules/why/timing.js';
 import { explainUnknown } from '../rules/why/unknown.js';
 import { findDeliveryDetail } from '../store/delivery-history.js';
+import { findRepositoryIds } from '../store/filters.js';
 import { withIdlePolicy } from '../store/idle-pull-requests.js';
 import { findIssue, listIssues } from '../store/issues.js';
 import { findJobDetail } from '../store/jobs/detail.js';
 import { listPullRequests } from '../store/pull-requests.js';
 import { findWatched } from '../store/watched-repositories.js';
-import { findDeletedRun, findIdlePlace, findJobRow, findMissedDelivery } from '../store/why.js';
-import { findQueueFacts, findRepositoryIds, findRunFacts } from '../store/why.js';
+import {
+  findDeletedRun,
+  findIdlePlace,
+  findJobRow,
+  findMissedDelivery,
+  findQueueFacts,
+  findRunFacts,
+} from '../store/why.js';
 import { findWorkflowRun } from '../store/workflow-runs.js';
 
 export interface WhyParts {

@@ -7,7 +7,7 @@ import { listCertificates } from '../../store/certificates.js';
 import { epochSeconds, gauge, oneOf, type Family } from './family.js';
 
 export async function readCertificates(sql: Sql, config: Config): Promise<Family[]> {
-  // With the last target the loop goes too, and so nothing deletes that target's row.
+  // A removed target keeps its row until a worker process runs with the new settings.
   const names = resolveTargets(settingsOf(config, certificatesWorker).targets).map(
     ({ name }) => name,
   );

@@ -1,12 +1,12 @@
 import { payloadBytes } from '../../rules/delivery.js';
 import type { DeliveryDetail, ForwardItem } from '../../rules/timeline.js';
-import { findDelivery, findDeliveryBody } from '../../store/deliveries.js';
+import { findDeliveryBody } from '../../store/deliveries.js';
 import { findDeliveryDetail } from '../../store/delivery-history.js';
 import { readBodyStart } from '../../store/delivery-start.js';
-import { replayDeliveries } from '../../store/replay.js';
 import { Problem } from '../problem.js';
 import { byGuid } from '../routes/deliveries.js';
 import { word } from '../routes/parameters.js';
+import { replayOne } from '../routes/replay.js';
 import { card, facts, table, timeline } from './blocks.js';
 import { eventOf } from './deliveries.js';
 import { button } from './forms.js';
@@ -26,7 +26,8 @@ function missing(): never {
   );
 }
 
-export function deliveryPage(site: Site, { db, config, log }: DashboardParts): void {
+export function deliveryPage(site: Site, parts: DashboardParts): void {
+  const { db, config } = parts;
   const isDestination = (name: string) =>
     config.settings.destinations.some((known) => known.name === name);
 
@@ -73,18 +74,7 @@ export function deliveryPage(site: Site, { db, config, log }: DashboardParts): v
     '/deliveries/:guid/replay',
     byGuid.extend({ destination: word }),
     async ({ guid, destination }) => {
-      if (destination !== undefined && !isDestination(destination))
-        throw new Problem(409, 'That destination is not in the settings. Add it, and restart.');
-      const { items } = await replayDeliveries(db, { id: guid, limit: 1 }, { destination });
-      if (items.length === 0) {
-        const { state } = (await findDelivery(db, guid)) ?? missing();
-        const why =
-          destination === undefined
-            ? `It is ${state} now`
-            : 'It was never owed to that destination';
-        throw new Problem(409, `The delivery was not replayed. ${why}.`);
-      }
-      log.info({ deliveries: 1, destination }, 'deliveries were replayed');
+      await replayOne(parts, guid, { destination });
       return destination === undefined
         ? 'The delivery will be applied and forwarded again.'
         : `The delivery will be forwarded to ${destination} again.`;

@@ -1,10 +1,9 @@
-import { z } from 'zod';
 import { idlePullRequestsWorker } from '../../activities/idle-pull-requests/worker.js';
 import { settingsOf } from '../../config/config.js';
 import { IDLE_STATUSES, type IdleItem } from '../../rules/bot-items.js';
 import { describeDuration } from '../../rules/duration.js';
 import { listIdle, withIdlePolicy } from '../../store/idle-pull-requests.js';
-import { commonFilters } from '../routes/parameters.js';
+import { idleFilters } from '../routes/idle-pull-requests.js';
 import { listInput, pagedTable, type Columns } from './blocks.js';
 import { button, filters, REPOSITORY_FIELD } from './forms.js';
 import { path } from './paths.js';
@@ -12,10 +11,7 @@ import { whyLink } from './search.js';
 import type { DashboardParts, Site } from './site.js';
 import { badge, numbered, outsideLink, relativeTime } from './values.js';
 
-const input = listInput({
-  repository: commonFilters('updatedAt').repository,
-  idleStatus: z.enum(IDLE_STATUSES).optional(),
-});
+const input = listInput(idleFilters);
 
 export function idlePullRequestsPage(site: Site, { db, config }: DashboardParts): void {
   const policy = settingsOf(config, idlePullRequestsWorker);

@@ -1,4 +1,4 @@
-import type { LoopHealth } from '../../rules/health-report.js';
+import { loopName, type LoopHealth } from '../../rules/health-report.js';
 import type { Columns } from './blocks.js';
 import { button } from './forms.js';
 import { html, type Content } from './html.js';
@@ -15,7 +15,7 @@ export function troubledFirst(loops: LoopHealth[]): LoopHealth[] {
 }
 
 /** Nothing, unless `TEMPORAL_UI_URL` is set. */
-export function temporalLink({ config, temporal }: DashboardParts, workflowId: string): Content {
+function temporalLink({ config, temporal }: DashboardParts, workflowId: string): Content {
   const base = config.env.TEMPORAL_UI_URL?.replace(/\/+$/, '');
   if (base === undefined) return null;
   const [namespace, id] = [temporal.client.options.namespace, workflowId].map(encodeURIComponent);
@@ -31,11 +31,10 @@ export function temporalLink({ config, temporal }: DashboardParts, workflowId: s
 function controls(loop: LoopHealth, visit: Visit, parts: DashboardParts): Content {
   const { worker, repository, state, workflowId } = loop;
   if (state === 'unknown') return null;
-  const subject = repository === null ? worker : `${worker} of ${repository}`;
   const offer = (label: string, action: string) =>
     button(visit, {
       label,
-      subject,
+      subject: loopName(loop),
       action: path('workers', worker, action),
       fields: { repository },
     });

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { countBacklogs } from '../../health/look.js';
 import { workers } from '../../registry.js';
+import { counted, withCommas } from '../../rules/counted.js';
 import type { LoopHealth } from '../../rules/health-report.js';
 import { listAlertSubjects } from '../../store/alert-subjects.js';
 import { countUnapplied } from '../../store/delivery-figures.js';
@@ -14,7 +15,7 @@ import { path, withQuery } from './paths.js';
 import { plots, RANGES, type Range } from './plots.js';
 import { recent } from './recent.js';
 import type { DashboardParts, Site } from './site.js';
-import { amount, aside, badge, counted, inWords, link } from './values.js';
+import { aside, badge, inWords, link } from './values.js';
 import { verdict } from './verdict.js';
 
 const REFRESH_SECONDS = 5;
@@ -85,7 +86,7 @@ function tiles(
 ): Content {
   const figure = (label: string, count: number | undefined) =>
     html`<span class="muted">${label}</span
-      ><b>${count === undefined ? 'unknown' : amount(count)}</b>`;
+      ><b>${count === undefined ? 'unknown' : withCommas(count)}</b>`;
   const tile = (label: string, count: number | undefined, filter: Record<string, string>) =>
     html`<a class="card" href="${withQuery(path('deliveries'), filter)}"
       >${figure(label, count)}</a
@@ -117,7 +118,7 @@ function workersTable(
   const tally = (loops: LoopHealth[]) =>
     [...new Set(loops.map(({ state }) => state))].map((state) => {
       const count = loops.filter((loop) => loop.state === state).length;
-      return [badge(state, `${amount(count)} ${inWords(state)}`), ' '];
+      return [badge(state, `${withCommas(count)} ${inWords(state)}`), ' '];
     });
   return [
     html`<h2>Workers</h2>`,
@@ -127,7 +128,7 @@ function workersTable(
         Worker: ({ worker, summary }) => [link(path('workers', worker), worker), aside(summary)],
         State: (row) => (row.folded ? tally(row.folded) : State(row)),
         ...runs,
-        Backlog: ({ worker }) => backlogs[worker]?.toLocaleString('en-US'),
+        Backlog: ({ worker }) => backlogs[worker] !== undefined && withCommas(backlogs[worker]),
         Actions: (row) =>
           row.folded
             ? html`<div class="tools">

@@ -1,8 +1,8 @@
+import { withCommas } from '../../rules/counted.js';
 import { DAY, describeDuration, HOUR, MINUTE, SECOND } from '../../rules/duration.js';
 import type { DeliverySlot } from '../../store/delivery-series.js';
 import { chart } from './chart.js';
 import { html, type Html } from './html.js';
-import { amount } from './values.js';
 
 export const RANGES = {
   '10m': { name: '10 minutes', slots: 60, slotMs: 10 * SECOND },
@@ -24,7 +24,7 @@ export function plots(series: DeliverySlot[], range: Range): Html {
       .slice(slots * slotMs > DAY ? 5 : 11, slotMs < MINUTE ? 19 : 16);
   const countOf = (some: DeliverySlot[]) =>
     (some.some(({ estimated }) => estimated) ? 'about ' : '') +
-    amount(some.reduce((sum, { received }) => sum + received, 0));
+    withCommas(some.reduce((sum, { received }) => sum + received, 0));
   const latest = series.findLast(({ lagMs }) => lagMs !== null)?.lagMs;
   const worstMs = Math.max(...series.map(({ lagMs }) => lagMs?.[1] ?? 0));
 

@@ -1,3 +1,4 @@
+import { counted } from '../../rules/counted.js';
 import type { ProjectItem } from '../../rules/projects/items.js';
 import { describeProject } from '../../rules/projects/project.js';
 import { pageProjects } from '../../store/projects/registry.js';
@@ -7,7 +8,7 @@ import { html, type Content } from './html.js';
 import type { Visit } from './layout.js';
 import { path } from './paths.js';
 import type { DashboardParts, Site } from './site.js';
-import { aside, badge, counted, link, relativeTime, toneOf } from './values.js';
+import { aside, badge, link, relativeTime, toneOf } from './values.js';
 
 export function pauseButton({ name, paused }: ProjectItem, visit: Visit): Content {
   const label = paused ? 'Resume' : 'Pause';

@@ -1,12 +1,11 @@
 import { z } from 'zod';
 import { pause } from '../../clients/deadline.js';
-import { LoopNotRunningError } from '../../clients/temporal/errors.js';
 import { signalLoop } from '../../clients/temporal/loops.js';
 import { startRun } from '../../clients/temporal/runs.js';
 import { findLoop } from '../../registry.js';
 import { SECOND } from '../../rules/duration.js';
+import { loopName } from '../../rules/health-report.js';
 import { loopId } from '../../rules/loop-contract.js';
-import { Problem } from '../problem.js';
 import type { DashboardParts, Site } from './site.js';
 
 const SETTLE_MS = 2 * SECOND;
@@ -31,7 +30,7 @@ export function steeringActions(site: Site, { temporal, monitor, log }: Dashboar
 
   site.action('/workers/:name/:action', input, async ({ name, action, repository }) => {
     const target = findLoop(name, repository);
-    const subject = target.repository === null ? name : `${name} of ${target.repository}`;
+    const subject = loopName(target);
     log.info({ ...target, action }, 'a worker is steered from the dashboard');
     if (action === 'run') {
       await startRun(temporal, target, {});
@@ -40,9 +39,7 @@ export function steeringActions(site: Site, { temporal, monitor, log }: Dashboar
     const workflowId = loopId(target.worker, target.repository);
     const [signal, words] = SIGNALS[action];
     const before = await sight(workflowId);
-    await signalLoop(temporal, workflowId, signal).catch((error: unknown) => {
-      throw error instanceof LoopNotRunningError ? new Problem(409, error.message) : error;
-    });
+    await signalLoop(temporal, workflowId, signal);
     // Without this wait, the next page would still offer the button that was just pressed.
     const limit = AbortSignal.timeout(SETTLE_MS);
     while (!limit.aborted && (await sight(workflowId)) === before) await pause(100);

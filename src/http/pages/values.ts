@@ -25,11 +25,6 @@ export function badge(state: string | null, words?: string): Content {
   return html`<span class="badge ${toneOf(state)}">${words ?? cut(inWords(state), 40)}</span>`;
 }
 
-export const amount = (count: number) => count.toLocaleString('en-US');
-
-export const counted = (count: number, one: string, many = `${one}s`) =>
-  `${amount(count)} ${count === 1 ? one : many}`;
-
 export function size(bytes: number): string {
   if (bytes < 1000) return `${bytes} B`;
   return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;

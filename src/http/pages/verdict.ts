@@ -1,10 +1,11 @@
 import type { AlertSubjectItem } from '../../rules/alert.js';
+import { counted, withCommas } from '../../rules/counted.js';
 import { SERVICES, type HealthReport, type LoopState } from '../../rules/health-report.js';
 import { TITLES } from '../../rules/health.js';
 import type { Page } from '../../store/page.js';
 import { html, type Content, type Html } from './html.js';
 import { path } from './paths.js';
-import { amount, aside, badge, counted, link } from './values.js';
+import { aside, badge, link } from './values.js';
 
 const MAX_PROBLEMS = 6;
 const NAMED = 3;
@@ -29,7 +30,7 @@ export function verdict(report: HealthReport, firing: Page<AlertSubjectItem> | u
     .slice(0, MAX_PROBLEMS)
     .map(({ summary, detail }) => [`${summary}.`, aside(detail)]);
   if (problems.length > MAX_PROBLEMS)
-    lines.push(`And ${amount(problems.length - MAX_PROBLEMS)} more, among the workers below.`);
+    lines.push(`And ${withCommas(problems.length - MAX_PROBLEMS)} more, among the workers below.`);
   for (const [state, words] of STANDING_STILL) {
     const names = workers.filter((loop) => loop.state === state).map(({ worker }) => worker);
     if (names.length === 0) continue;

@@ -19,7 +19,7 @@ import { findPullRequest } from '../../store/pull-requests.js';
 import type { Api } from '../api.js';
 import { Problem } from '../problem.js';
 import { pageOf } from '../schemas.js';
-import { byId, commonFilters, notFound } from './parameters.js';
+import { byId, notFound, repository } from './parameters.js';
 
 const TOKEN_RULE = 'must be the `claimToken` that the claim gave';
 const withToken = z.strictObject(
@@ -47,7 +47,7 @@ export function claimsRoutes(api: Api, db: Database, config: Config): void {
         body: z
           .strictObject({
             limit: z.int().min(1).max(MAX_CLAIM_LIMIT).default(1),
-            repository: commonFilters('updatedAt').repository,
+            repository,
           })
           .nullish(),
         response: { 200: pageOf(claimItem) },

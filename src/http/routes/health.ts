@@ -1,5 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import type { Monitor } from '../../health/monitor.js';
+import { loopName } from '../../rules/health-report.js';
 import type { Api } from '../api.js';
 
 export const HEALTHZ_PATH = '/healthz';
@@ -11,18 +12,10 @@ export function healthzRoute(app: FastifyInstance, monitor: Monitor): void {
     const global = workers.filter(({ repository }) => repository === null);
     // A repository's name may be private.
     const open = problems.map(({ subject, level, summary }) => {
-      const { worker, repository = null } =
-        workers.find(({ workflowId }) => workflowId === subject) ?? {};
-      return {
-        level,
-        summary:
-          repository === null
-            ? summary
-            : summary.replace(
-                `${String(worker)} of ${repository}`,
-                `${String(worker)} of a repository`,
-              ),
-      };
+      const loop = workers.find(({ workflowId }) => workflowId === subject);
+      if (!loop?.repository) return { level, summary };
+      const unnamed = loopName({ ...loop, repository: 'a repository' });
+      return { level, summary: summary.replace(loopName(loop), unnamed) };
     });
     return reply.code(status === 'failing' ? 503 : 200).send({
       status,

@@ -6,7 +6,9 @@ import { IDLE_STATUSES, idleItem } from '../../rules/bot-items.js';
 import { listIdle, withIdlePolicy } from '../../store/idle-pull-requests.js';
 import type { Api } from '../api.js';
 import { listQuery, pageOf } from '../schemas.js';
-import { commonFilters } from './parameters.js';
+import { repository } from './parameters.js';
+
+export const idleFilters = { repository, idleStatus: z.enum(IDLE_STATUSES).optional() };
 
 export function idlePullRequestsRoutes(api: Api, db: Database, config: Config): void {
   const policy = settingsOf(config, idlePullRequestsWorker);
@@ -15,10 +17,7 @@ export function idlePullRequestsRoutes(api: Api, db: Database, config: Config): 
     {
       schema: {
         summary: 'List idle pull requests, in the order in which they are retried',
-        querystring: listQuery({
-          repository: commonFilters('updatedAt').repository,
-          idleStatus: z.enum(IDLE_STATUSES).optional(),
-        }),
+        querystring: listQuery(idleFilters),
         response: { 200: pageOf(idleItem) },
       },
     },

@@ -15,6 +15,7 @@ import {
   notFound,
   number,
   openOrClosed,
+  repository,
   word,
 } from './parameters.js';
 
@@ -57,7 +58,7 @@ export function issuesRoutes(api: Api, db: Database): void {
     {
       schema: {
         summary: 'List the issues that the explainer has given up on, the latest first',
-        querystring: listQuery({ repository: commonFilters('setAsideAt').repository }),
+        querystring: listQuery({ repository }),
         response: { 200: pageOf(setAsideIssue) },
       },
     },

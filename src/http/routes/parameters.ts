@@ -16,17 +16,19 @@ export const openOrClosed = z
 
 export const byId = z.object({ id: githubId });
 
+export const repository = z
+  .string()
+  .refine(
+    (value) => /^[^/]+\/[^/]+$/.test(value) || githubId.safeParse(value).success,
+    "must be owner/name, or the repository's id",
+  )
+  .optional()
+  .describe("The current `owner/name` in any letter case, or the repository's id");
+
 /** `time` names the field by which the list is ordered. */
 export function commonFilters(time: string) {
   return {
-    repository: z
-      .string()
-      .refine(
-        (value) => /^[^/]+\/[^/]+$/.test(value) || githubId.safeParse(value).success,
-        "must be owner/name, or the repository's id",
-      )
-      .optional()
-      .describe("The current `owner/name` in any letter case, or the repository's id"),
+    repository,
     since: timeParameter.optional().describe(`\`${time}\` is at or after this`),
     until: timeParameter.optional().describe(`\`${time}\` is before this`),
   };

@@ -16,27 +16,42 @@ const options = {
   destination: z.string().optional().describe('Only forward again, to this destination'),
 };
 
-export function replayRoutes(
-  api: Api,
-  { db, config, log }: { db: Database; config: Config; log: Logger },
-): void {
-  async function replay(
-    filter: Parameters<typeof replayDeliveries>[1],
-    { dryRun, destination }: ReplayOptions,
-  ) {
-    const names = config.settings.destinations.map(({ name }) => name);
-    if (destination !== undefined && !names.includes(destination)) {
-      throw new Problem(
-        400,
-        `There is no such destination. ${names.length > 0 ? suggest(destination, names) : 'The settings list none.'}`,
-      );
-    }
-    const page = await replayDeliveries(db, filter, { dryRun, destination });
-    if (!dryRun)
-      log.info({ deliveries: page.items.length, destination }, 'deliveries were replayed');
-    return page;
-  }
+interface ReplayParts {
+  db: Database;
+  config: Config;
+  log: Logger;
+}
 
+async function replay(
+  { db, config, log }: ReplayParts,
+  filter: Parameters<typeof replayDeliveries>[1],
+  { dryRun, destination }: ReplayOptions,
+) {
+  const names = config.settings.destinations.map(({ name }) => name);
+  if (destination !== undefined && !names.includes(destination)) {
+    throw new Problem(
+      400,
+      `There is no such destination. ${names.length > 0 ? suggest(destination, names) : 'The settings list none.'}`,
+    );
+  }
+  const page = await replayDeliveries(db, filter, { dryRun, destination });
+  if (!dryRun) log.info({ deliveries: page.items.length, destination }, 'deliveries were replayed');
+  return page;
+}
+
+/** Throws a `Problem` that says why, if the delivery was not replayed. */
+export async function replayOne(parts: ReplayParts, guid: string, asked: ReplayOptions) {
+  const page = await replay(parts, { id: guid, limit: 1 }, asked);
+  if (page.items.length > 0) return page;
+  const { state } = (await findDelivery(parts.db, guid)) ?? notFound('delivery', guid);
+  const why =
+    asked.destination === undefined
+      ? `It is ${state}, and only an applied or dead one can be`
+      : 'It was never owed to that destination';
+  throw new Problem(409, `The delivery was not replayed. ${why}.`);
+}
+
+export function replayRoutes(api: Api, parts: ReplayParts): void {
   api.post(
     '/deliveries/replay',
     {
@@ -57,7 +72,7 @@ export function replayRoutes(
           400,
           'That would replay every delivery. Give a filter, such as `state` or `since`.',
         );
-      return replay({ ...filter, limit, cursor }, { dryRun, destination });
+      return replay(parts, { ...filter, limit, cursor }, { dryRun, destination });
     },
   );
 
@@ -71,15 +86,6 @@ export function replayRoutes(
         response: { 200: replayResult },
       },
     },
-    async ({ params: { guid }, body }) => {
-      const page = await replay({ id: guid, limit: 1 }, body ?? {});
-      if (page.items.length > 0) return page;
-      const { state } = (await findDelivery(db, guid)) ?? notFound('delivery', guid);
-      const why =
-        body?.destination === undefined
-          ? `It is ${state}, and only an applied or dead one can be`
-          : 'It was never owed to that destination';
-      throw new Problem(409, `The delivery was not replayed. ${why}.`);
-    },
+    ({ params, body }) => replayOne(parts, params.guid, body ?? {}),
   );
 }

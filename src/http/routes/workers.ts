@@ -3,7 +3,6 @@ import { z } from 'zod';
 import { isPlanned, repositoriesOf } from '../../activities/plan.js';
 import type { Database } from '../../clients/postgres.js';
 import type { Temporal } from '../../clients/temporal/connection.js';
-import { LoopNotRunningError } from '../../clients/temporal/errors.js';
 import { readLoop, signalLoop, type LoopTarget } from '../../clients/temporal/loops.js';
 import { startRun } from '../../clients/temporal/runs.js';
 import type { Config } from '../../config/config.js';
@@ -11,6 +10,7 @@ import { findLoop, findWorker, workers } from '../../registry.js';
 import { describeError } from '../../rules/errors.js';
 import { loopId, type LoopSignal } from '../../rules/loop-contract.js';
 import { runItem } from '../../rules/run-item.js';
+import { refuseCursor } from '../../store/page.js';
 import { listVerdicts } from '../../store/run-verdicts.js';
 import { lastFinishedRun, listRuns } from '../../store/worker-runs.js';
 import type { Api } from '../api.js';
@@ -102,11 +102,7 @@ export function workersRoutes(
         loops[index] && loopId(loops[index].worker, loops[index].repository);
       const start =
         cursor === undefined ? 0 : loops.findIndex((_loop, index) => idAt(index) === cursor);
-      if (start === -1)
-        throw new Problem(
-          400,
-          'The cursor is not one from this list. Pass `nextCursor` unchanged.',
-        );
+      if (start === -1) refuseCursor();
       const items = await pMap(loops.slice(start, start + limit), describeLoop, {
         concurrency: 50,
       });
@@ -197,9 +193,7 @@ export function workersRoutes(
       async (request, reply) => {
         const { worker, repository } = loopOf(request.params.name, request.query.repository);
         const workflowId = loopId(worker, repository);
-        await signalLoop(temporal, workflowId, signal).catch((error: unknown) => {
-          throw error instanceof LoopNotRunningError ? new Problem(409, error.message) : error;
-        });
+        await signalLoop(temporal, workflowId, signal);
         return reply.code(202).send({ workflowId, signal });
       },
     );

@@ -2,8 +2,13 @@ import { counted } from '../counted.js';
 import type { MissedDeliveryItem } from '../missed-delivery.js';
 import { shellWord } from '../shell-word.js';
 import type { DeliveryDetail, ForwardItem } from '../timeline.js';
-import { explained, sentence, type Account, type Explanation } from './explanation.js';
-import type { NextStep } from './explanation.js';
+import {
+  explained,
+  sentence,
+  type Account,
+  type Explanation,
+  type NextStep,
+} from './explanation.js';
 import { byLoop, deletion, relative, type Outlook } from './timing.js';
 
 export interface DeliveryPolicy {

@@ -151,7 +151,7 @@ describe('with rows', () => {
     expect((await user.open('/deliveries/again')).text).not.toContain('will be applied');
     expect(await user.press(page, 'Replay')).toMatchObject({
       status: 409,
-      text: expect.stringContaining('It is pending now'),
+      text: expect.stringContaining('It is pending'),
     });
   });
 
