@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { checkNamedBy, type Channel, type Check } from '../rules/checks.js';
+import { checkNamedBy, type Channel, type Check } from '../rules/healthchecks.js';
 
 export type CheckSettings = Pick<Check, 'periodSeconds' | 'graceSeconds'> & {
   /** `*`, or ids with commas between them. Without it, a new check would notify no one. */

@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import { z } from 'zod';
-import { CHECK_UUID, HOSTED_PING_URL } from '../rules/checks.js';
+import { CHECK_UUID, HOSTED_PING_URL } from '../rules/healthchecks.js';
 import { UsageError } from '../rules/errors.js';
 import { suggest } from '../rules/suggest.js';
 import type { Variable } from './dotenv.js';

@@ -9,7 +9,7 @@ import {
   chooseChannels,
   HOSTED_PING_URL,
   type Check,
-} from '../rules/checks.js';
+} from '../rules/healthchecks.js';
 import { SECOND } from '../rules/duration.js';
 import { describeError, UsageError } from '../rules/errors.js';
 
