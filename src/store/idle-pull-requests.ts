@@ -1,9 +1,10 @@
 import type { Database, Sql } from '../clients/postgres.js';
 import { idleItem, type IdleItem } from '../rules/bot-items.js';
+import type { Destination } from '../rules/destination.js';
 import { isRepositoryName } from './filters.js';
 import { itemColumns } from './item-columns.js';
-import { selectPage, type Page, type PageRequest } from './page.js';
-import type { Destination } from '../rules/destination.js';
+import { selectPage, type Listing, type Page, type PageRequest } from './page.js';
+import { repositoryCondition } from './pull-requests.js';
 import { tellOfRepairs } from './repair-events.js';
 
 export interface IdlePolicy {
@@ -34,9 +35,6 @@ const ORDER = [
   'updated_at',
   'id',
 ];
-// Asks the table, since the view would look up the name of each of its rows.
-const HAS_NAME = `id IN (SELECT id FROM github_pull_requests
-  WHERE state = 'open' AND processing_state = 'PROCESSED' AND lower(repository) = lower(?))`;
 const DUE_IN_ORDER = `idle_status = 'DUE' ORDER BY ${ORDER.join()} LIMIT $1`;
 
 /** Runs `work` in a transaction in which the view follows these settings. */
@@ -58,15 +56,18 @@ export function withIdlePolicy<T>(
   });
 }
 
-export function listIdle(sql: Sql, filter: IdleFilter & PageRequest): Promise<Page<IdleItem>> {
-  const byName = isRepositoryName(filter.repository ?? '');
+export async function listIdle(
+  sql: Sql,
+  filter: IdleFilter & PageRequest,
+): Promise<Page<IdleItem>> {
   return selectPage(
     sql,
     {
       select: ITEM,
       from: VIEW,
       where: [
-        [byName ? HAS_NAME : 'repository_id = ?', filter.repository],
+        ...(await idsUnderName(sql, filter)),
+        [repositoryCondition(filter.repository), filter.repository],
         ['idle_status = ?', filter.idleStatus],
       ],
       orderBy: ORDER,
@@ -74,6 +75,18 @@ export function listIdle(sql: Sql, filter: IdleFilter & PageRequest): Promise<Pa
     },
     filter,
   );
+}
+
+/** The view ranks every repository's rows before it looks at a name. Given ids, it ranks only theirs. */
+async function idsUnderName(sql: Sql, { repository }: IdleFilter): Promise<Listing['where']> {
+  if (repository === undefined || !isRepositoryName(repository)) return [];
+  const rows = await sql.query<{ id: string | null }>(
+    `SELECT DISTINCT repository_id AS id FROM github_pull_requests
+     WHERE state = 'open' AND processing_state = 'PROCESSED' AND lower(repository) = lower($1)`,
+    [repository],
+  );
+  const ids = rows.map(({ id }) => id);
+  return [[`repository_id = ANY(?)${ids.includes(null) ? ' OR repository_id IS NULL' : ''}`, ids]];
 }
 
 /** What `spendIdleRetries` would hand back. */

@@ -104,6 +104,19 @@ test('rows with no repository id are ranked by name, or together if they have no
   expect(items[0].repositoryLastPullRequestUpdate).toEqual(items[3].updatedAt);
 });
 
+test('a name finds its rows, whichever repository id they have or lack', async () => {
+  await setPullRequests(db, [
+    { ...A, id: 1, days: 9 },
+    { ...A, id: 2, days: 8, repositoryId: 99 },
+    { ...A, id: 3, days: 7, repositoryId: null },
+    { ...B, id: 4, days: 6, repositoryId: null },
+    { ...B, id: 5, days: 5, repositoryId: 99 },
+  ]);
+  expect(idsOf(await idle({ repository: 'ACME/a' })).sort()).toEqual([1, 2, 3]);
+  expect(idsOf(await idle({ repository: '99' }))).toEqual([2, 5]);
+  expect(await idle({ repository: 'acme/none' })).toEqual([]);
+});
+
 test('a day is 24 h in a time zone whose clocks have just changed', async () => {
   await setPullRequests(db, [
     { ...A, id: 1, days: 3 - 0.5 / 24, count: 2 },
