@@ -44,6 +44,17 @@ test.each([
   await expect.poll(async () => (await user.open(path)).text).toContain(words);
 });
 
+test('a signal to a loop that is not running is a conflict', async () => {
+  const response = await fetch(`${system.addresses.adminUrl}/api/v1/workers/service/pause`, {
+    method: 'POST',
+    headers: { authorization: `Bearer ${system.variables.ADMIN_TOKEN}` },
+  });
+  expect(await response.json()).toMatchObject({
+    status: 409,
+    detail: expect.stringContaining('worker:service is not running'),
+  });
+});
+
 describe('with rows', () => {
   beforeAll(async () => {
     await addSampleData(system.db);
