@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import { VERSION } from '../config/version.js';
 import type { Delivery } from '../rules/delivery.js';
 import { describeError } from '../rules/errors.js';
-import { withTimeout } from './deadline.js';
+import { describeStatus, httpPost } from './http-post.js';
 
 export interface PostResult {
   /** `down` speaks of the destination, and `rejected` maybe only of this delivery. */
@@ -21,15 +21,15 @@ export async function postDelivery(
 ): Promise<PostResult> {
   const signature = (algorithm: string) =>
     `${algorithm}=${createHmac(algorithm, secret).update(body).digest('hex')}`;
-  async function post(bounded: AbortSignal): Promise<PostResult> {
-    const response = await fetch(url, {
-      method: 'POST',
+  try {
+    // The answer may quote the payload, so its body is not kept.
+    const { ok, status } = await httpPost(url, {
       body,
-      redirect: 'manual',
-      signal: bounded,
+      timeoutMs,
+      signal,
+      keepAlive: true,
       headers: {
         ...headers,
-        'content-type': 'application/json',
         // Some receivers check for this prefix.
         'user-agent': `GitHub-Hookshot/hookwarden-${VERSION}`,
         'x-github-event': event,
@@ -38,18 +38,13 @@ export async function postDelivery(
         'x-hub-signature': signature('sha1'),
       },
     });
-    // The answer may quote the payload, so it is not kept. Reading it frees the connection.
-    await response.body?.pipeTo(new WritableStream()).catch(() => undefined);
-    const { ok, status } = response;
-    const hint = status >= 300 && status < 400 ? ', and redirects are not followed' : '';
     return {
       kind: ok ? 'accepted' : GATEWAY_ERRORS.includes(status) ? 'down' : 'rejected',
-      text: `answered ${status}${hint}`,
+      text: describeStatus(status),
     };
-  }
-  return withTimeout(timeoutMs, signal, post).catch((error: unknown): PostResult =>
-    signal.aborted
+  } catch (error) {
+    return signal.aborted
       ? { kind: 'rejected', text: 'had not answered when the cycle ended' }
-      : { kind: 'down', text: `could not be reached: ${describeError(error)}` },
-  );
+      : { kind: 'down', text: `could not be reached: ${describeError(error)}` };
+  }
 }

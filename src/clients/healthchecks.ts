@@ -1,5 +1,6 @@
 import { describeError } from '../rules/errors.js';
 import { NO_TROUBLE, withFailure, type Trouble } from '../rules/health-report.js';
+import { describeStatus, httpPost } from './http-post.js';
 import type { Logger } from './log.js';
 
 export type PingKind = 'start' | 'log' | 'success' | 'fail';
@@ -23,6 +24,9 @@ export interface Pinger {
 
 /** More than this many behind a dead server are old news by the time they could be sent. */
 const MAX_WAITING_PER_CHECK = 12;
+const MAX_ANSWER_BYTES = 1024;
+/** HealthChecks answers in a few plain words. Another server's page may repeat the secret URL. */
+const QUOTABLE = /^[a-z ()]{1,40}$/i;
 
 export function createPinger(timeoutMs: number, log: Logger): Pinger {
   const queues = new Map<string, { waiting: Ping[]; drained: Promise<void> }>();
@@ -67,20 +71,14 @@ function pingAddress({ url, kind, runId }: Ping): URL {
 }
 
 async function post(ping: Ping, timeoutMs: number): Promise<void> {
-  const address = pingAddress(ping);
-  // fetch refuses a URL with credentials, and would quote it in its error.
-  const login = decodeURIComponent(`${address.username}:${address.password}`);
-  address.username = address.password = '';
-  const response = await fetch(address, {
-    method: 'POST',
+  const { ok, status, text } = await httpPost(pingAddress(ping), {
     body: ping.body ?? '',
-    headers:
-      login === ':' ? {} : { authorization: `Basic ${Buffer.from(login).toString('base64')}` },
-    signal: AbortSignal.timeout(timeoutMs),
+    headers: { 'content-type': 'text/plain; charset=utf-8' },
+    timeoutMs,
+    maxAnswerBytes: MAX_ANSWER_BYTES,
   });
   // The hosted service answers 200 to a ping that it drops, with `OK (not found)` or the like.
-  const answer = (await response.text()).trim();
-  if (!response.ok || (answer !== 'OK' && answer !== 'Created')) {
-    throw new Error(`it answered ${response.status} ${JSON.stringify(answer.slice(0, 40))}`);
-  }
+  const answer = text.trim();
+  if (ok && (answer === 'OK' || answer === 'Created')) return;
+  throw new Error(`it ${describeStatus(status)}${QUOTABLE.test(answer) ? ` "${answer}"` : ''}`);
 }

@@ -1,11 +1,8 @@
-import { once } from 'node:events';
-import { request as httpRequest, type IncomingMessage } from 'node:http';
-import { request as httpsRequest } from 'node:https';
 import { z } from 'zod';
-import { VERSION } from '../config/version.js';
 import { describeDuration } from '../rules/duration.js';
 import { ClassedError, errorCode, type ErrorClass } from '../rules/errors.js';
 import { printableText, storableText } from '../rules/text.js';
+import { httpPost, NoAnswerError } from './http-post.js';
 
 export interface Question {
   model: string;
@@ -27,7 +24,7 @@ export interface Answer {
 /** The call failed in a way that the question itself may have caused, such as a crash. */
 export class BreakdownError extends ClassedError {}
 
-const MAX_RESPONSE_BYTES = 1024 * 1024;
+const MAX_ANSWER_BYTES = 1024 * 1024;
 const MAX_QUOTED_CHARS = 200;
 const LOST_CONNECTION = ['ECONNRESET', 'EPIPE'];
 
@@ -37,10 +34,7 @@ const reply = z.object({
   done_reason: z.string().optional(),
 });
 
-/**
- * One call of `/api/chat`. Errors name the URL's origin alone. `fetch` would refuse a login in the
- * URL, and give up after 300 s, which a model on a small machine can need.
- */
+/** One call of `/api/chat`. Errors name the URL's origin alone. */
 export async function askOllama(
   url: string,
   question: Question,
@@ -49,20 +43,23 @@ export async function askOllama(
 ): Promise<Answer> {
   const base = new URL(url);
   const who = `Ollama at ${base.origin}`;
-  const deadline = AbortSignal.timeout(timeoutMs);
-  const { status, body } = await post(
-    base,
-    chatRequest(question),
-    AbortSignal.any([signal, deadline]),
-  ).catch((error: unknown) => {
+  const address = new URL(base);
+  address.pathname = `${base.pathname.replace(/\/+$/, '')}/api/chat`;
+  const { status, text } = await httpPost(address, {
+    body: JSON.stringify(chatRequest(question)),
+    timeoutMs,
+    signal,
+    maxAnswerBytes: MAX_ANSWER_BYTES,
+  }).catch((error: unknown) => {
     signal.throwIfAborted();
-    if (!deadline.aborted) throw connectionError(who, error);
+    if (!(error instanceof NoAnswerError)) throw connectionError(who, error);
     throw new BreakdownError(
       'network',
       `${who} gave no answer in ${describeDuration(timeoutMs)}. If the model is that slow, raise workers.issue-explainer.timeout.`,
     );
   });
 
+  const body = parseJson(text);
   const answer = reply.safeParse(body).data;
   if (status === 200 && answer) {
     return { content: answer.message.content, cutOff: answer.done_reason === 'length' };
@@ -92,31 +89,11 @@ function chatRequest(question: Question): object {
   };
 }
 
-/** The body is undefined unless it is JSON of a sane size. */
-async function post(base: URL, message: object, signal: AbortSignal) {
-  const address = new URL(base);
-  address.pathname = `${base.pathname.replace(/\/+$/, '')}/api/chat`;
-  const request = (address.protocol === 'https:' ? httpsRequest : httpRequest)(address, {
-    method: 'POST',
-    headers: { 'content-type': 'application/json', 'user-agent': `hookwarden/${VERSION}` },
-    agent: false,
-    signal,
-  });
-  // An error that comes after the headers also ends the body, and is thrown from there.
-  request.on('error', () => undefined).end(JSON.stringify(message));
-  const [response] = (await once(request, 'response')) as [IncomingMessage];
-  const status = response.statusCode ?? 0;
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    bytes += chunk.length;
-    if (bytes > MAX_RESPONSE_BYTES) return { status, body: undefined };
-    chunks.push(chunk);
-  }
+function parseJson(text: string): unknown {
   try {
-    return { status, body: JSON.parse(Buffer.concat(chunks).toString()) as unknown };
+    return JSON.parse(text);
   } catch {
-    return { status, body: undefined };
+    return undefined;
   }
 }
 

@@ -1,6 +1,6 @@
 import { HOUR, MINUTE, SECOND } from './duration.js';
 
-type Headers = Record<string, string | number | undefined>;
+type Headers = Record<string, string | string[] | number | undefined>;
 
 /** A primary rate limit, as GitHub's last answer gave it. */
 export interface Quota {
@@ -45,9 +45,12 @@ export function rateLimitWaitMs(
   return Math.min(MINUTE * 2 ** limitsInARow, 15 * MINUTE);
 }
 
+/** `Retry-After`, from 1 s to 1 h. A date is read by the server's own clock, which `Date` gives. */
 export function retryAfterMs(headers: Headers): number | undefined {
+  const timeIn = (name: string) => Date.parse(String(headers[name]));
   const seconds = numberIn(headers, 'retry-after');
-  return seconds === undefined ? undefined : Math.min(Math.max(seconds, 1) * SECOND, HOUR);
+  const ms = seconds === undefined ? timeIn('retry-after') - timeIn('date') : seconds * SECOND;
+  return Number.isNaN(ms) ? undefined : Math.min(Math.max(ms, SECOND), HOUR);
 }
 
 /** How long to hold back a request that must leave `reserve` (0 to 1) of the quota untouched. */
