@@ -1,5 +1,6 @@
 import { UsageError } from '../rules/errors.js';
 import type { Variable } from './dotenv.js';
+import { isHttpUrl } from './http-url.js';
 import { localUrl } from './local-url.js';
 import { parseVariables } from './variables.js';
 
@@ -25,7 +26,7 @@ export function adminOptions(
     );
   }
   const adminUrl = given.adminUrl ?? localUrl(env.ADMIN_HOST, env.ADMIN_PORT);
-  if (!/^https?:\/\/[^@?#]+$/i.test(adminUrl) || !URL.canParse(adminUrl)) {
+  if (!isHttpUrl(adminUrl, { login: false, query: false })) {
     throw new UsageError(
       'adminUrl must look like http://127.0.0.1:3001, with no user name and no query.',
     );

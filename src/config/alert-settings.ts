@@ -1,23 +1,18 @@
 import { z } from 'zod';
 import { UsageError } from '../rules/errors.js';
 import type { Variable } from './dotenv.js';
-import { age, count, duration, section } from './fields.js';
+import { age, backoffRange, count, duration, section, variableName } from './fields.js';
+import { HTTP_URL_RULE, isHttpUrl } from './http-url.js';
 
 // No message quotes the URL: whoever has it can post to the channel.
-const NOT_A_URL = 'must be a URL that starts with http:// or https://';
-const isHttpUrl = (text: string) => /^https?:\/\//i.test(text) && URL.canParse(text);
-const NOT_A_NAME = 'must be the name of an environment variable, such as ALERTS_URL';
-
 export const alertSettings = section({
   url: z
-    .string(NOT_A_URL)
+    .string(HTTP_URL_RULE)
     .trim()
-    .refine(isHttpUrl, NOT_A_URL)
+    .refine((url) => isHttpUrl(url), HTTP_URL_RULE)
     .optional()
     .describe('Where alerts are posted. Without it they are only logged. It is a secret.'),
-  urlEnv: z
-    .string(NOT_A_NAME)
-    .regex(/^[A-Za-z_]\w*$/, NOT_A_NAME)
+  urlEnv: variableName('must be the name of an environment variable, such as ALERTS_URL')
     .optional()
     .describe('The environment variable that holds the URL. It wins over `url`.'),
   remindEvery: age('24h', { minMs: 1 }).describe('How often a subject that stays wrong is told.'),
@@ -32,7 +27,7 @@ export const alertSettings = section({
   ),
   timeout: duration('10s').describe('The deadline of each post.'),
   concurrency: count(4, { max: 100 }).describe('How many posts a sender has under way.'),
-  backoff: section({ initial: duration('1s'), max: duration('1m') }).describe(
+  backoff: backoffRange('1s', '1m').describe(
     'The wait of an alert whose post failed. It doubles from initial to max.',
   ),
   pollInterval: duration('1s').describe('How often an idle sender looks at the queue.'),
@@ -52,7 +47,7 @@ export function resolveAlertUrl(
     throw new UsageError(`alerts.urlEnv names ${urlEnv}, which is not set. Set it to the URL.`);
   }
   const url = variable.value.trim();
-  if (!isHttpUrl(url)) throw new UsageError(`${variable.origin}: ${urlEnv} ${NOT_A_URL}.`);
+  if (!isHttpUrl(url)) throw new UsageError(`${variable.origin}: ${urlEnv} ${HTTP_URL_RULE}.`);
   return { ...settings, url };
 }
 

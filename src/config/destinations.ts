@@ -1,20 +1,16 @@
 import { z } from 'zod';
 import type { Destination } from '../rules/destination.js';
 import { UsageError } from '../rules/errors.js';
-import { flag, repositoryName } from './fields.js';
+import { flag, repositoryName, variableName } from './fields.js';
+import { isHttpUrl } from './http-url.js';
 
 const matching = (pattern: RegExp, rule: string) => z.string(rule).regex(pattern, rule);
 const URL_RULE = 'must be an http:// or https:// URL, with no user or password';
 
 const destination = z.strictObject({
   name: matching(/^[\w.-]{1,60}$/, 'must be up to 60 letters, digits, dots and dashes'),
-  url: z
-    .string(URL_RULE)
-    .refine((url) => /^https?:\/\/[^@/]+(\/|$)/i.test(url) && URL.canParse(url), URL_RULE),
-  secretEnv: matching(
-    /^[A-Za-z_]\w*$/,
-    'must name the environment variable that holds its webhook secret',
-  ),
+  url: z.string(URL_RULE).refine((url) => isHttpUrl(url, { login: false }), URL_RULE),
+  secretEnv: variableName('must name the environment variable that holds its webhook secret'),
   events: z
     .array(
       matching(

@@ -46,6 +46,15 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape) {
   return object.prefault({} as z.input<typeof object>);
 }
 
+/** A wait that doubles from `initial` to `max`. */
+export function backoffRange(initial: string, max: string) {
+  return section({ initial: duration(initial), max: duration(max) });
+}
+
+export function variableName(rule: string) {
+  return z.string(rule).regex(/^[A-Za-z_]\w*$/, rule);
+}
+
 export const repositoryName = z
   .string('must be owner/name')
   .refine(

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { age, duration, section } from './fields.js';
+import { age, backoffRange, section } from './fields.js';
 
 /** The job lifecycle's thresholds. The three reapers and the API go by the same ones. */
 export const jobSettings = section({
@@ -19,5 +19,5 @@ export const jobSettings = section({
     'A running job is requeued if GitHub says "queued" twice, this far apart.',
   ),
   runningBackstop: age('6d'),
-  lookUpBackoff: section({ initial: duration('5m'), max: duration('1h') }),
+  lookUpBackoff: backoffRange('5m', '1h'),
 });

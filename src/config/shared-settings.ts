@@ -2,11 +2,8 @@ import { z } from 'zod';
 import { isRange } from '../rules/address.js';
 import { alertSettings } from './alert-settings.js';
 import { destinationSettings } from './destinations.js';
-import { count, duration, flag, repositoryName, section } from './fields.js';
+import { backoffRange, count, duration, flag, repositoryName, section } from './fields.js';
 import { jobSettings } from './job-settings.js';
-
-const backoffRange = (initial: string, max: string) =>
-  section({ initial: duration(initial), max: duration(max) });
 
 /** The settings that belong to no single worker. */
 export const sharedSettings = z.strictObject({

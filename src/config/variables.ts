@@ -4,6 +4,7 @@ import { CHECK_UUID, HOSTED_PING_URL } from '../rules/healthchecks.js';
 import { UsageError } from '../rules/errors.js';
 import { suggest } from '../rules/suggest.js';
 import type { Variable } from './dotenv.js';
+import { HTTP_URL_RULE, isHttpUrl } from './http-url.js';
 
 const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const;
 const PING_PREFIX = 'HEALTHCHECKSIO_';
@@ -13,10 +14,15 @@ const text = z.string().optional();
 const httpUrl = z
   .string()
   .trim()
+  .refine((url) => isHttpUrl(url), { error: HTTP_URL_RULE, abort: true });
+// A path is printed, and quoted by the error of a file that cannot be read.
+const keyPath = z
+  .string()
   .refine(
-    (url) => isUrl(url, /^https?:\/\//i),
-    'must be a URL that starts with http:// or https://',
-  );
+    (path) => !/-----BEGIN|^\s*LS0tLS1CRUdJT/.test(path),
+    'holds a key in PEM or base64. It must be the path of the key file',
+  )
+  .optional();
 const headerValue = z
   .string()
   .trim()
@@ -60,7 +66,7 @@ const schema = z.object({
   TEMPORAL_TLS_SERVER_CA_CERT_DATA: text,
   TEMPORAL_TLS_CLIENT_CERT_PATH: text,
   TEMPORAL_TLS_CLIENT_CERT_DATA: text,
-  TEMPORAL_TLS_CLIENT_KEY_PATH: text,
+  TEMPORAL_TLS_CLIENT_KEY_PATH: keyPath,
   TEMPORAL_TLS_CLIENT_KEY_DATA: text,
   GITHUB_WEBHOOK_SECRET: text,
   GITHUB_WEBHOOK_SECRET_PREVIOUS: text,
@@ -71,7 +77,7 @@ const schema = z.object({
     .regex(/^[\w.]+$/, "must be the App's id or its client id")
     .optional(),
   GITHUB_APP_PRIVATE_KEY: text,
-  GITHUB_APP_PRIVATE_KEY_PATH: text,
+  GITHUB_APP_PRIVATE_KEY_PATH: keyPath,
   GITHUB_API_URL: httpUrl
     .overwrite((url) => url.replace(/\/+$/, ''))
     .default('https://api.github.com'),
@@ -84,7 +90,10 @@ const schema = z.object({
   OLLAMA_URL: httpUrl.optional(),
   HEALTHCHECKSIO_API_KEY: headerValue.optional(),
   HEALTHCHECKSIO_API_URL: httpUrl
-    .refine((url) => !/^[^/]*\/\/[^/]*@|[?#]/.test(url), 'must have no user, password or query')
+    .refine(
+      (url) => isHttpUrl(url, { login: false, query: false }),
+      'must have no user, password or query',
+    )
     .overwrite((url) => url.replace(/(\/api(\/v\d+(\/checks)?)?)?\/*$/, ''))
     .default('https://healthchecks.io'),
   HOOKWARDEN_CONFIG: text,

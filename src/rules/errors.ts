@@ -73,7 +73,7 @@ export function describeError(error: unknown): string {
   for (const { message } of causeChain(error)) {
     if (!text.includes(message)) text = text === '' ? message : `${text}: ${message}`;
   }
-  const safe = text.replace(/(\w:\/\/)[^\s/@]*@/g, '$1') || 'unknown error';
+  const safe = text.replace(/(\w:\/\/)[^\s/]*@/g, '$1') || 'unknown error';
   return safe.length > MAX_MESSAGE_CHARS ? `${safe.slice(0, MAX_MESSAGE_CHARS)}…` : safe;
 }
 

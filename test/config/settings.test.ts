@@ -53,6 +53,7 @@ it.each([
   ['```yaml\npings: {}\n```', 'h.yaml:1: this is a Markdown fence'],
   ['pings:\n  timeout:\u00a01s\n  minInterval: 1s', 'h.yaml:2: this line has a no-break space'],
   ['botLogins: *bot', 'Put quotes'],
+  ['destinations: [{ name: a, url: "http://me@bot", secretEnv: A }]', 'no user or password'],
   ['- a', 'h.yaml:1: the file must be a group'],
 ])('refuses %j', (text, message) => expect(() => settings(text)).toThrow(message));
 
@@ -63,6 +64,9 @@ it.each([
   ['GITHUB_WEBHOOK_SECERT=hunter2', 'Did you mean "GITHUB_WEBHOOK_SECRET"?'],
   ['HEALTHCHECKSIO_SERVICES=hunter2', 'Did you mean "HEALTHCHECKSIO_SERVICE"?'],
   ['HEALTHCHECKSIO_SERVICE=hunter2', "must be a check's UUID or its ping URL"],
+  ['HEALTHCHECKSIO_API_URL=https://me:hunter2@checks.example', 'must have no user'],
+  ['TEMPORAL_TLS_CLIENT_KEY_PATH="-----BEGIN PRIVATE KEY-----\\nhunter2"', 'path of the key file'],
+  [`GITHUB_APP_PRIVATE_KEY_PATH=${btoa('-----BEGIN RSA')}hunter2`, 'path of the key file'],
 ])('refuses the variable %j without quoting its value', (text, message) => {
   expect(() => environment(text)).toThrow(message);
   expect(() => environment(text)).not.toThrow('hunter2');
@@ -99,7 +103,7 @@ it("reads Temporal's TLS variables", () => {
   expect(() => options('TEMPORAL_TLS_CLIENT_CERT_DATA=c')).toThrow('needs its key');
 });
 
-it('has every setting in the manual', () => {
+it('has every setting in the manual, with its default', () => {
   const manual = readFileSync(new URL('../../docs/settings.md', import.meta.url), 'utf8');
   const keys = (node) =>
     Object.entries(node?.properties ?? {}).flatMap(([key, child]) => [key, ...keys(child)]);
@@ -107,4 +111,5 @@ it('has every setting in the manual', () => {
     (key) => !new RegExp(`\\b${key}\\b`).test(manual),
   );
   expect(missing).toEqual([]);
+  expect(settings(/```yaml\n([^]*?)```/.exec(manual)[1])).toEqual(settings(''));
 });

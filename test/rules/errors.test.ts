@@ -31,7 +31,7 @@ it.each([
 
 it('describes an error with its causes, bounded and without passwords', () => {
   expect(
-    describeError(new Error('Broker', { cause: new Error('amqp://me:pw@host is gone') })),
+    describeError(new Error('Broker', { cause: new Error('amqp://me:p@ss@host is gone') })),
   ).toBe('Broker: amqp://host is gone');
   expect(describeError(new Error('x'.repeat(1e6))).length).toBeLessThan(5000);
 });
