@@ -53,10 +53,9 @@ export function openLoops(
   variables: Map<string, Variable>,
   options: Partial<TemporalOptions>,
 ): Loops {
-  const env = parseVariables(
-    variables,
-    workers.map(({ name }) => name),
-  );
+  // A bot's `PORT` or `DATABASE_URL` may mean something else.
+  const own = new Map([...variables].filter(([name]) => name.startsWith('TEMPORAL_')));
+  const env = parseVariables(own, []);
   const found = temporalOptions({
     ...env,
     TEMPORAL_ADDRESS: options.address ?? env.TEMPORAL_ADDRESS,

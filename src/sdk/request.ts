@@ -1,6 +1,6 @@
 import type { AdminOptions } from '../config/admin-options.js';
 import { describeDuration, SECOND } from '../rules/duration.js';
-import { ClassedError, describeError } from '../rules/errors.js';
+import { ClassedError, describeError, UsageError } from '../rules/errors.js';
 
 /** The admin API answered, and not with a success. The message is its problem's `detail`. */
 export class ApiError extends ClassedError {
@@ -42,7 +42,7 @@ export function createRequest(findOptions: () => AdminOptions, usualMs = 10 * SE
   return async ({ path, method = 'GET', query = {}, body, minTimeoutMs = 0, read }) => {
     const timeoutMs = Math.max(usualMs, minTimeoutMs);
     const { adminUrl, adminToken } = (options ??= findOptions());
-    const url = `${adminUrl}/api/v1/${path.map(encodeURIComponent).join('/')}${queryString(query)}`;
+    const url = `${adminUrl}/api/v1/${path.map(pathPart).join('/')}${queryString(query)}`;
     const deadline = AbortSignal.timeout(timeoutMs);
     const init: RequestInit = {
       method,
@@ -72,6 +72,12 @@ export function createRequest(findOptions: () => AdminOptions, usualMs = 10 * SE
       throw new ApiError(status, stranger);
     }
   };
+}
+
+/** A URL drops `.` and `..`, escaped or not, and the call would reach another route. */
+function pathPart(part: string): string {
+  if (/^\.{0,2}$/.test(part)) throw new UsageError(`"${part}" cannot be an id or a name.`);
+  return encodeURIComponent(part);
 }
 
 /** The deadline covers the body too. */

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { beforeAll, expect, test } from 'vitest';
 import { adminOptions } from '../../src/config/admin-options.js';
 import { ApiError, connect, UnreachableError } from '../../src/index.js';
+import { openLoops } from '../../src/sdk/loops.js';
 import { recordRunStart } from '../../src/store/worker-runs.js';
 import { adminToken, serveAdmin } from '../support/bot.js';
 import { startEndpoint } from '../support/endpoint.js';
@@ -84,11 +85,18 @@ test('a server that hangs is given up on', async () => {
   expect(error.message).toContain('no answer in 50ms');
 });
 
-const optionsFrom = (env, given = {}) =>
-  adminOptions(
-    new Map(Object.entries(env).map(([name, value]) => [name, { value, origin: 'environment' }])),
-    given,
-  );
+test.each(['', '.', '..'])('the id %j reaches no other route', async (id) => {
+  await expect(sdk.deliveries.replay(id)).rejects.toThrow('cannot be an id');
+});
+
+const variablesOf = (env) =>
+  new Map(Object.entries(env).map(([name, value]) => [name, { value, origin: 'environment' }]));
+const optionsFrom = (env, given = {}) => adminOptions(variablesOf(env), given);
+
+test("steering the loops checks Temporal's variables, and none of a bot's own", () => {
+  const env = { DATABASE_URL: 'mysql://own', LOG_LEVEL: 'verbose', TEMPORAL_ADDRESS: 'http://t' };
+  expect(() => openLoops(variablesOf(env), {})).toThrow(/^environment: TEMPORAL_ADDRESS [^\n]*$/);
+});
 
 test("the address and the token default from the environment, whatever else a bot's holds", () => {
   const env = { ADMIN_HOST: '0.0.0.0', ADMIN_TOKEN: 't', DATABASE_URL: 'mysql://own' };
