@@ -3,7 +3,6 @@ import type { Temporal } from '../clients/temporal/connection.js';
 import { loadConfig, type Config } from '../config/config.js';
 import { temporalOptions } from '../config/temporal-options.js';
 import { workers } from '../registry.js';
-import type { Hookwarden } from '../sdk/client.js';
 
 export function loadContext(): { config: Config; log: Logger } {
   const config = loadConfig(workers);
@@ -14,14 +13,9 @@ export function loadContext(): { config: Config; log: Logger } {
  * For a command that steers loops. The connection ends with the process. Temporal's client takes
  * half a second to load, so commands import what uses it only when they run.
  */
-export async function connectTemporal(config: Config = loadContext().config): Promise<Temporal> {
+export async function connectTemporal(config: Config): Promise<Temporal> {
   const options = temporalOptions(config.env);
   return (await import('../clients/temporal/connection.js')).openTemporal(options);
-}
-
-export async function connectClient(): Promise<Hookwarden> {
-  const temporal = await connectTemporal();
-  return (await import('../sdk/client.js')).createClient(temporal);
 }
 
 /** Aborts on SIGINT, SIGTERM or SIGHUP. A repeat changes nothing: a drain is short and bounded. */

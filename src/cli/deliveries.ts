@@ -6,7 +6,7 @@ import { FORWARD_STATES } from '../rules/timeline.js';
 import { connect } from '../sdk/client.js';
 import { paginate } from '../sdk/collection.js';
 import type { ReplayOptions } from '../store/replay.js';
-import { listCommand } from './list.js';
+import { itemTable, listCommand } from './list.js';
 import { jsonOption, relativeTime, report, table, type JsonFlag } from './output.js';
 import { timeOption } from './time-option.js';
 
@@ -85,12 +85,7 @@ export function deliveriesCommand(): Command {
           for await (const item of paginate(api.replayMatching, { ...filter, dryRun, destination }))
             items.push(item);
         report({ json }, { dryRun: dryRun ?? false, items }, () => [
-          ...(items.length > 0
-            ? table(
-                Object.keys(COLUMNS),
-                items.map((item) => Object.values(COLUMNS).map((cell) => cell(item))),
-              )
-            : []),
+          ...(items.length > 0 ? itemTable(COLUMNS, items) : []),
           `${dryRun ? 'Would replay' : 'Replayed'}: ${items.length}.`,
         ]);
       },

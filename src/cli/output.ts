@@ -23,7 +23,7 @@ export function table(header: string[], rows: (string | number | null)[][]): str
     row.map((cell) => printableText(String(cell ?? '-'))),
   );
   const widths = header.map((_title, column) =>
-    Math.max(...cells.map((row) => row[column]?.length ?? 0)),
+    cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
   );
   return cells.map((row) =>
     row

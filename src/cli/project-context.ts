@@ -1,4 +1,3 @@
-import { InvalidArgumentError, type Command } from 'commander';
 import { ownSelectors, readProject } from '../activities/scheduler/environment.js';
 import { hostOf } from '../activities/scheduler/settings.js';
 import { schedulerWorker } from '../activities/scheduler/worker.js';
@@ -14,10 +13,8 @@ import {
   type Project,
 } from '../rules/projects/project.js';
 import { pendingMigrations } from '../store/migrate.js';
-import type { Page } from '../store/page.js';
 import { findProject, listProjects } from '../store/projects/registry.js';
 import { loadContext } from './context.js';
-import { jsonOption } from './output.js';
 
 export type Registry = Awaited<ReturnType<typeof openRegistry>>;
 
@@ -66,20 +63,4 @@ export function troubles(projects: ProjectItem[]): string[] {
     ...(problem?.split('\n').map((line) => `${name}: ${line}`) ?? []),
   ]);
   return [...new Set(lines)];
-}
-
-export function withPaging(command: Command, defaultLimit: number): Command {
-  const parseLimit = (text: string) => {
-    if (/^([1-9]\d{0,2}|1000)$/.test(text)) return Number(text);
-    throw new InvalidArgumentError('It must be a whole number from 1 to 1000.');
-  };
-  return command
-    .option('--limit <count>', 'at most 1000', parseLimit, defaultLimit)
-    .option('--cursor <cursor>', 'go on after an earlier page')
-    .addOption(jsonOption());
-}
-
-export function pageLines({ items, nextCursor }: Page<unknown>, lines: string[]): string[] {
-  if (items.length === 0) return ['None found.'];
-  return nextCursor === null ? lines : [...lines, `For more, add --cursor ${nextCursor}`];
 }

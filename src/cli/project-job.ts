@@ -10,8 +10,9 @@ import {
   retryJob,
   type ProjectJobFilter,
 } from '../store/projects/jobs.js';
+import { pageLines, withPaging } from './list.js';
 import { jsonOption, relativeTime, report, table, type JsonFlag } from './output.js';
-import { openRegistry, pageLines, withPaging } from './project-context.js';
+import { openRegistry } from './project-context.js';
 
 const TYPED_AS: Record<string, string> = { id: '--id', payloadJson: '--payload' };
 

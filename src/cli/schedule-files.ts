@@ -10,6 +10,7 @@ import { describeError, errorCode, UsageError } from '../rules/errors.js';
 import { MAX_PREVIEW_RUNS, previewRuns } from '../rules/schedule/preview.js';
 import { describeRule } from '../rules/schedule/task.js';
 import { jsonOption, report, table, type JsonFlag } from './output.js';
+import { parseIsoTime } from './time-option.js';
 
 export function scheduleInitCommand(): Command {
   return new Command('init')
@@ -93,10 +94,8 @@ function showTime(at: Date, zone: string): string {
 }
 
 function parseTime(text: string): Date {
-  const iso = text.trim().replace(' ', 'T');
-  const time = DateTime.fromISO(iso, { zone: 'UTC' });
-  // Luxon would also take a year alone, or a time of day alone.
-  if (time.isValid && /^\d{4}-\d\d-\d\d/.test(iso)) return time.toJSDate();
+  const time = parseIsoTime(text);
+  if (time) return time;
   throw new InvalidArgumentError(
     'Give a time such as 2026-03-08, 2026-03-08T02:30 (UTC) or 2026-03-08T02:30-05:00.',
   );

@@ -2,6 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { Command } from 'commander';
+import { httpPost } from '../clients/http-post.js';
+import { HTTP_URL_RULE, isHttpUrl } from '../config/http-url.js';
 import { localUrl, WEBHOOK_PATH } from '../config/local-url.js';
 import { requireVariables } from '../config/variables.js';
 import { sign } from '../intake/signature.js';
@@ -35,27 +37,23 @@ export function sendCommand(): Command {
       if (![event, guid].every((name) => NAME_PATTERN.test(name))) {
         throw new UsageError(`--event and --guid must be ${NAME_RULE}.`);
       }
-      if (!/^https?:\/\//.test(url) || !URL.canParse(url))
-        throw new UsageError('--url must be an http(s) URL.');
+      if (!isHttpUrl(url)) throw new UsageError(`--url ${HTTP_URL_RULE}.`);
       const body = await readPayload(file);
-      const response = await fetch(url, {
-        method: 'POST',
+      const { ok, status, text } = await httpPost(url, {
         body,
         headers: {
-          'content-type': 'application/json',
           'x-github-event': event,
           'x-github-delivery': guid,
           'x-hub-signature-256': sign(env.GITHUB_WEBHOOK_SECRET, body),
         },
-        redirect: 'manual',
-        signal: AbortSignal.timeout(30 * SECOND),
+        timeoutMs: 30 * SECOND,
+        maxAnswerBytes: 64 * 1024,
       }).catch((cause: unknown) => {
         throw new Error(`${url} does not answer. Start it with \`hookwarden up\` or \`serve\``, {
           cause,
         });
       });
-      const { status } = response;
-      if (!response.ok) throw new Error(`${url} answered ${status}: ${await response.text()}`);
+      if (!ok) throw new Error(`${url} answered ${status}: ${text}`);
       report(flags, { id: guid, event, status }, () => [`${status}: accepted as delivery ${guid}`]);
     });
 }

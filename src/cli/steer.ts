@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { findLoop, findWorker } from '../registry.js';
-import { connectClient, loadContext } from './context.js';
+import { createClient } from '../sdk/client.js';
+import { connectTemporal, loadContext } from './context.js';
 import { jsonOption, report, type JsonFlag } from './output.js';
 import { chosenRepository, repositoryOption } from './repository-option.js';
 
@@ -20,9 +21,11 @@ export function steerCommands(): Command[] {
       .addOption(repositoryOption())
       .addOption(jsonOption())
       .action(async (name: string, flags: JsonFlag & { repository?: string }) => {
-        const chosen = chosenRepository(findWorker(name), loadContext().config, flags.repository);
+        const definition = findWorker(name);
+        const { config } = loadContext();
+        const chosen = chosenRepository(definition, config, flags.repository);
         const { worker, repository } = findLoop(name, chosen);
-        await (await connectClient())[action](worker, { repository: chosen });
+        await createClient(await connectTemporal(config))[action](worker, { repository: chosen });
         report(flags, { worker, repository, action }, () => [
           `${worker}${repository === null ? '' : ` of ${repository}`} ${done}.`,
         ]);

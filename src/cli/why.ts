@@ -1,10 +1,7 @@
 import { Command } from 'commander';
-import { adminOptions } from '../config/admin-options.js';
-import { readVariables } from '../config/environment.js';
 import type { Explanation } from '../rules/why/explanation.js';
 import { parseThing, THING_FORMS } from '../rules/why/thing.js';
-import { createRequest } from '../sdk/request.js';
-import { why } from '../sdk/why.js';
+import { connect } from '../sdk/client.js';
 import { jsonOption, report, type JsonFlag } from './output.js';
 
 export function whyCommand(): Command {
@@ -15,7 +12,7 @@ export function whyCommand(): Command {
     .action(async (thing: string, flags: JsonFlag) => {
       // Wrong usage is told as such, and with no server.
       parseThing(thing);
-      const answer = await why(createRequest(() => adminOptions(readVariables(), {})))(thing);
+      const answer = await (await connect()).why(thing);
       report(flags, answer, () => describe(answer));
       if (answer.kind === 'unknown') process.exitCode = 1;
     });
