@@ -35,9 +35,8 @@ function canSee(caller: Caller, { accessible, installationId }: Repository): boo
 
 /** What GitHub answers to a caller who is within the limits. */
 export function createApi({ settings, state, auth, limits, webhooks }: Parts) {
-  const { hooks } = webhooks;
-  const installed = () =>
-    [...state.repositories.values()].filter((it) => it.installationId !== null);
+  const { appHook, organizationHook, repositoryHook } = webhooks;
+  const { installed } = state;
 
   const general = createRouter<Call>([
     ['GET', '/meta', () => ok({ verifiable_password_authentication: false, ...state.meta })],
@@ -72,15 +71,12 @@ export function createApi({ settings, state, auth, limits, webhooks }: Parts) {
           : NOT_FOUND,
     ],
     ...appRoutes(state, webhooks),
-    ...deliveryRoutes(webhooks, settings, '/app/hook', () =>
-      hooks.find((hook) => !hook.repository && !hook.organization),
-    ),
+    ...deliveryRoutes(webhooks, settings, '/app/hook', appHook),
     ...deliveryRoutes(
       webhooks,
       settings,
       '/orgs/([^/]+)/hooks/(\\d+)',
-      ({ captured: [login, id] }) =>
-        hooks.find((hook) => hook.organization === login && String(hook.id) === id),
+      ({ captured: [login, id] }) => organizationHook(login, id),
     ),
   ]);
 
@@ -91,9 +87,7 @@ export function createApi({ settings, state, auth, limits, webhooks }: Parts) {
     repositoryHookRoute(webhooks),
     ['GET', '/installation', ({ repository }) => installationOf(repository)],
     ...deliveryRoutes<InRepository>(webhooks, settings, '/hooks/(\\d+)', (call) =>
-      hooks.find(
-        (hook) => hook.repository === call.repository && String(hook.id) === call.captured[0],
-      ),
+      repositoryHook(call.repository, call.captured[0]),
     ),
   ]);
 

@@ -102,6 +102,9 @@ export function createState() {
       { permissions?: Record<string, string>; suspended_at?: string }
     >(),
 
+    /** The repositories that the App is installed on. */
+    installed: () => [...repositories.values()].filter((it) => it.installationId !== null),
+
     findRepository: (fullName: string) => names.get(fullName.toLowerCase()),
 
     addRepository(fullName: string, given: Given<Repository> = {}): Repository {

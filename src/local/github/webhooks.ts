@@ -130,6 +130,11 @@ export function createWebhooks(closed: AbortSignal) {
 
   return {
     hooks,
+    appHook: () => hooks.find((hook) => !hook.repository && !hook.organization),
+    organizationHook: (login?: string, id?: string) =>
+      hooks.find((hook) => hook.organization === login && String(hook.id) === id),
+    repositoryHook: (repository: Repository, id?: string) =>
+      hooks.find((hook) => hook.repository === repository && String(hook.id) === id),
 
     addHook: (given: Partial<Hook> = {}): Hook => {
       const hook = { id: hooks.length + 1, log: [], ...given };

@@ -13,9 +13,8 @@ function hookBody(hook: Hook) {
   return { id, active, events, config: configBody(hook) };
 }
 
-export function appRoutes(state: State, { hooks }: Webhooks): Route[] {
-  const installed = () =>
-    [...state.repositories.values()].filter((it) => it.installationId !== null);
+export function appRoutes(state: State, { appHook, organizationHook }: Webhooks): Route[] {
+  const { installed } = state;
   const installationBody = (repository: Repository) => ({
     id: repository.installationId,
     account: { login: ownerOf(repository) },
@@ -25,23 +24,11 @@ export function appRoutes(state: State, { hooks }: Webhooks): Route[] {
   });
 
   return [
-    [
-      'GET',
-      '/app/hook/config',
-      () =>
-        found(
-          hooks.find((hook) => !hook.repository && !hook.organization),
-          configBody,
-        ),
-    ],
+    ['GET', '/app/hook/config', () => found(appHook(), configBody)],
     [
       'GET',
       '/orgs/([^/]+)/hooks/(\\d+)',
-      ({ captured: [login, id] }) =>
-        found(
-          hooks.find((hook) => hook.organization === login && String(hook.id) === id),
-          hookBody,
-        ),
+      ({ captured: [login, id] }) => found(organizationHook(login, id), hookBody),
     ],
     [
       'GET',
@@ -69,14 +56,10 @@ export function appRoutes(state: State, { hooks }: Webhooks): Route[] {
   ];
 }
 
-export function repositoryHookRoute({ hooks }: Webhooks): RepositoryRoute {
+export function repositoryHookRoute({ repositoryHook }: Webhooks): RepositoryRoute {
   return [
     'GET',
     '/hooks/(\\d+)',
-    ({ repository, captured: [id] }) =>
-      found(
-        hooks.find((hook) => hook.repository === repository && String(hook.id) === id),
-        hookBody,
-      ),
+    ({ repository, captured: [id] }) => found(repositoryHook(repository, id), hookBody),
   ];
 }
