@@ -34,7 +34,9 @@ const templates = EVENTS.map(([event, action, key]) => {
     key === 'workflow_job' && { created_at: new Date().toISOString() },
   );
   const bytes = Buffer.from(JSON.stringify(payload));
-  return { event, bytes, idAt: bytes.indexOf(String(FIRST_ID)) };
+  const idAt = bytes.indexOf(String(FIRST_ID));
+  const after = bytes.subarray(idAt + String(FIRST_ID).length);
+  return { event, bytes, before: bytes.subarray(0, idAt), after };
 });
 
 export const meanBytes = Math.round(
@@ -45,45 +47,43 @@ export const ROUND = { events: EVENTS.length, stateRows: 4 };
 
 let sequence = 0;
 
-export function request(event, body) {
-  const signature = createHmac('sha256', SECRET).update(body).digest('hex');
-  const head = `Host: bench\r\nContent-Type: application/json\r\nContent-Length: ${body.length}\r\nX-GitHub-Event: ${event}\r\nX-GitHub-Delivery: ${randomUUID()}\r\nX-Hub-Signature-256: sha256=${signature}\r\n\r\n`;
-  return { head, body };
+/** A signed request, as the pieces to write. `body` is a list of buffers. */
+export function request(event, ...body) {
+  const hmac = createHmac('sha256', SECRET);
+  for (const piece of body) hmac.update(piece);
+  const length = body.reduce((sum, piece) => sum + piece.length, 0);
+  const head = `Host: bench\r\nContent-Type: application/json\r\nContent-Length: ${length}\r\nX-GitHub-Event: ${event}\r\nX-GitHub-Delivery: ${randomUUID()}\r\nX-Hub-Signature-256: sha256=${hmac.digest('hex')}\r\n\r\n`;
+  return { head: Buffer.from(head), body };
 }
 
 export function nextRequest() {
-  const { event, bytes, idAt } = templates[sequence % templates.length];
-  const body = Buffer.from(bytes);
-  body.write(String(FIRST_ID + sequence++), idAt, 'latin1');
-  return request(event, body);
+  const { event, before, after } = templates[sequence % templates.length];
+  return request(event, before, Buffer.from(String(FIRST_ID + sequence++)), after);
 }
 
 /** One kept-alive connection. `post` gives the answer's status and how long it took. */
 export async function openConnection(url) {
   const { hostname, port, pathname } = new URL(url);
-  const socket = connect({ host: hostname, port: Number(port), noDelay: true });
-  await once(socket, 'connect');
+  const line = Buffer.from(`POST ${pathname} HTTP/1.1\r\n`);
   let answer = '';
   let settle = () => undefined;
-  socket.setEncoding('latin1').on('data', (text) => {
-    answer += text;
+  function onBytes(count, buffer) {
+    answer += buffer.latin1Slice(0, count);
     const bodyAt = answer.indexOf('\r\n\r\n') + 4;
     const length = /content-length: (\d+)/i.exec(answer)?.[1];
-    if (
-      bodyAt < 4 ||
-      (length ? answer.length < bodyAt + Number(length) : !answer.endsWith('0\r\n\r\n'))
-    )
-      return;
-    settle(Number(answer.slice(9, 12)));
-  });
+    const whole = length ? answer.length >= bodyAt + Number(length) : answer.endsWith('0\r\n\r\n');
+    if (bodyAt >= 4 && whole) settle(Number(answer.slice(9, 12)));
+  }
+  const onread = { buffer: Buffer.alloc(4096), callback: onBytes };
+  const socket = connect({ host: hostname, port: Number(port), noDelay: true, onread });
+  await once(socket, 'connect');
   socket.on('error', () => undefined).on('close', () => settle(0));
   return {
     post({ head, body }) {
       const startedAt = performance.now();
       answer = '';
       socket.cork();
-      socket.write(`POST ${pathname} HTTP/1.1\r\n${head}`, 'latin1');
-      socket.write(body);
+      for (const piece of [line, head, ...body]) socket.write(piece);
       socket.uncork();
       return new Promise(
         (resolve) => (settle = (status) => resolve({ status, ms: performance.now() - startedAt })),
@@ -93,11 +93,15 @@ export async function openConnection(url) {
   };
 }
 
-/** Posts until `count` are sent or `stop()` says so: as fast as answers come, or `perSecond`. */
+/**
+ * Posts until `count` are sent or `stop()` says so: as fast as answers come, or `perSecond`. With a
+ * count, the requests are signed before the clock starts, since signing is GitHub's work.
+ */
 export async function sendLoad(
   url,
   { count = Infinity, stop = () => false, connections = 64, perSecond },
 ) {
+  const signed = Array.from({ length: count === Infinity ? 0 : count }, nextRequest);
   const all = await Promise.all(Array.from({ length: connections }, () => openConnection(url)));
   const startedAt = performance.now();
   const times = [];
@@ -109,7 +113,7 @@ export async function sendLoad(
         const turn = sent++;
         if (perSecond)
           await sleep(Math.max(0, startedAt + (1000 * turn) / perSecond - performance.now()));
-        const { status, ms } = await connection.post(nextRequest());
+        const { status, ms } = await connection.post(signed[turn] ?? nextRequest());
         if (status === 0) throw new Error(`${url} closed the connection.`);
         if (status >= 300) refused++;
         times.push(ms);
