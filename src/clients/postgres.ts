@@ -2,6 +2,7 @@ import pg from 'pg';
 import { ClassedError, classifyError, describeError, errorCode } from '../rules/errors.js';
 import { SECOND } from '../rules/duration.js';
 import type { Logger } from './log.js';
+import { Pieces, queryWithPieces, type PieceValue } from './postgres-pieces.js';
 
 /** What the store needs: the pool, or one transaction. */
 export interface Sql {
@@ -47,8 +48,10 @@ export function openDatabase(url: string, log: Logger, options: DatabaseOptions 
 
   const sqlOn = (target: pg.Pool | pg.PoolClient): Sql => ({
     async query<Row>(text: string, values?: unknown[]) {
-      const result = await target.query(text, values).catch(rethrowClassed);
-      return result.rows as Row[];
+      const answer = values?.some((value) => value instanceof Pieces)
+        ? queryWithPieces(target, text, values as PieceValue[])
+        : target.query(text, values);
+      return (await answer.catch(rethrowClassed)).rows as Row[];
     },
   });
 

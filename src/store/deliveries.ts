@@ -1,3 +1,4 @@
+import { Pieces } from '../clients/postgres-pieces.js';
 import type { Sql } from '../clients/postgres.js';
 import type { Delivery } from '../rules/delivery.js';
 import { deliveryItem, type DeliveryItem } from '../rules/items.js';
@@ -25,12 +26,12 @@ const INSERT = `
   WITH arrived AS MATERIALIZED (
     SELECT *, nextval('github_deliveries_sequence_seq') AS sequence
     FROM jsonb_to_recordset($1) AS d (
-      id text, event text, source text, encoding text, headers jsonb, received_at timestamptz,
+      id text, event text, source text, encoding text, headers jsonb, ms bigint,
       held_from inet, start int, bytes int)
   )
   INSERT INTO github_deliveries
     (id, sequence, event, source, encoding, headers, received_at, held_from, state, reason, body)
-  SELECT id, sequence, event, source, encoding, headers, received_at, held_from,
+  SELECT id, sequence, event, source, encoding, headers, to_timestamp(ms / 1000.0), held_from,
     CASE WHEN held_from IS NULL THEN $3 ELSE 'held' END,
     coalesce($4, 'It came from ' || host(held_from) || ', which is not known as GitHub''s.'),
     substring($2::bytea FROM start FOR bytes)
@@ -57,15 +58,15 @@ async function insert(
         source,
         encoding,
         headers,
-        received_at: receivedAt,
+        ms: receivedAt.getTime(),
         held_from: heldFrom,
         start,
         bytes,
       };
     },
   );
-  // The driver sends a Buffer in binary, but an array of them as hex, at twice the size.
-  const bodies = Buffer.concat(deliveries.map(({ body }) => body));
+  // One value, which the statement cuts up. An array of them would travel as hex, at twice the size.
+  const bodies = new Pieces(deliveries.map(({ body }) => body));
   const values = [storableJson(rows), bodies, state, reason];
   return (await sql.query<{ id: string }>(INSERT, values)).map(({ id }) => id);
 }
