@@ -15,12 +15,15 @@ export class Problem extends Error {
   }
 }
 
+export const PROBLEM_TYPE = 'application/problem+json';
+
 /** RFC 9457. */
+export function problemJson(status: number, detail: string): string {
+  return JSON.stringify({ type: 'about:blank', title: STATUS_CODES[status], status, detail });
+}
+
 export function sendProblem(reply: FastifyReply, status: number, detail: string): FastifyReply {
-  return reply
-    .code(status)
-    .type('application/problem+json')
-    .send(JSON.stringify({ type: 'about:blank', title: STATUS_CODES[status], status, detail }));
+  return reply.code(status).type(PROBLEM_TYPE).send(problemJson(status, detail));
 }
 
 export function answerErrorsWithProblems(app: FastifyInstance, log: Logger): void {

@@ -1,5 +1,5 @@
 import { withDeadline } from '../clients/deadline.js';
-import { firstSuccess } from '../clients/hedge.js';
+import { firstSuccess, joinErrors } from '../clients/hedge.js';
 import type { Logger } from '../clients/log.js';
 import { openDatabase } from '../clients/postgres.js';
 import type { Publisher } from '../clients/rabbitmq/publisher.js';
@@ -59,40 +59,64 @@ export function openIntake(
     else log.error({ err }, 'a delivery could be stored nowhere, and was refused');
   }
 
+  async function storeAnywhere(
+    delivery: Delivery,
+    committed: Promise<void>,
+    limitMs: number,
+  ): Promise<Acceptance> {
+    let databaseError: unknown;
+    const places = [
+      committed.then(
+        () => 'stored' as const,
+        (error: unknown) => {
+          throw (databaseError = error);
+        },
+      ),
+      encodeDelivery(delivery)
+        .then((message) => publisher.publish('github-database', message))
+        .then(() => 'queued' as const),
+    ];
+    try {
+      const either = Promise.any(places).catch(({ errors }: AggregateError) => {
+        throw joinErrors(errors);
+      });
+      const outcome = await withDeadline(either, limitMs, 'PostgreSQL and RabbitMQ');
+      note(outcome, databaseError);
+      return outcome;
+    } catch (error) {
+      note('refused', error);
+      throw new Refusal('unavailable', 'The delivery could not be stored. Send it again later.');
+    }
+  }
+
   return {
-    async accept(delivery) {
-      const extraMs = (delivery.body.length / MIB) * EXTRA_MS_PER_MIB;
-      const limitMs = (last === 'refused' ? HOPELESS_MS : answerWithinMs * ANSWER_MARGIN) + extraMs;
-      const patienceMs = last === 'stored' ? limitMs / 3 : limitMs / 30;
-      const { committed, withdraw } = commit(delivery);
-      let databaseError: unknown;
-      const attempts: (() => Promise<Acceptance>)[] = [
-        async () => {
-          await committed.catch((error: unknown) => {
-            throw (databaseError = error);
-          });
-          return 'stored';
-        },
-        async () => {
-          await publisher.publish('github-database', await encodeDelivery(delivery));
-          return 'queued';
-        },
-      ];
-      try {
-        const outcome = await withDeadline(
-          firstSuccess(attempts, patienceMs),
-          limitMs,
-          'PostgreSQL and RabbitMQ',
+    // The usual way through takes one timer and few promises, since every delivery pays for them.
+    accept: (delivery) =>
+      new Promise((resolve) => {
+        const extraMs = (delivery.body.length / MIB) * EXTRA_MS_PER_MIB;
+        const limitMs =
+          (last === 'refused' ? HOPELESS_MS : answerWithinMs * ANSWER_MARGIN) + extraMs;
+        const endsAtMs = Date.now() + limitMs;
+        const { committed, withdraw } = commit(delivery);
+        let turned = false;
+        function turnToBroker(): void {
+          if (turned) return;
+          turned = true;
+          clearTimeout(patience);
+          resolve(storeAnywhere(delivery, committed, endsAtMs - Date.now()).finally(withdraw));
+        }
+        // Whole milliseconds, since Node keeps a list of timers for each length.
+        const patience = setTimeout(
+          turnToBroker,
+          Math.round(limitMs / (last === 'stored' ? 3 : 30)),
         );
-        note(outcome, databaseError);
-        return outcome;
-      } catch (error) {
-        note('refused', error);
-        throw new Refusal('unavailable', 'The delivery could not be stored. Send it again later.');
-      } finally {
-        withdraw();
-      }
-    },
+        committed.then(() => {
+          if (turned) return;
+          clearTimeout(patience);
+          note('stored');
+          resolve('stored');
+        }, turnToBroker);
+      }),
 
     isReady() {
       const places = [() => checkDeliveriesWritable(db), () => publisher.check()];
