@@ -49,6 +49,8 @@ export function takePending(sql: Transaction, ids: string[]): Promise<Reading[]>
   );
 }
 
+const FINISHED_FIELDS = ['id', 'state', 'reason', 'action', 'repositoryId', 'repository'];
+
 /** Ends deliveries that this transaction has taken, and writes what is owed to the destinations. */
 export async function finishTaken(
   sql: Sql,
@@ -65,7 +67,7 @@ export async function finishTaken(
      FROM json_to_recordset($1) AS r (
        id text, state text, reason text, action text, "repositoryId" bigint, repository text)
      WHERE d.id = r.id`,
-    [JSON.stringify(readings.map((reading) => ({ ...reading, snapshots: undefined })))],
+    [JSON.stringify(readings, FINISHED_FIELDS)],
   );
   await oweForwards(sql, destinations, readings);
 }

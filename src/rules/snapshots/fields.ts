@@ -58,8 +58,13 @@ export function requiredId(subject: Fields, key: string): string {
   );
 }
 
+/** GitHub's usual form, on a day that every month has. It needs no `Date`, which is slow. */
+const PLAIN_TIME = /^2\d{3}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])T([01]\d|2[0-3])(:[0-5]\d){2}Z$/;
+
 /** ISO 8601 in UTC, always of one width. Push and installation events give epoch seconds. */
 export function time(value: unknown): string | null {
+  if (value == null) return null;
+  if (typeof value === 'string' && PLAIN_TIME.test(value)) return `${value.slice(0, -1)}.000Z`;
   const ms = typeof value === 'number' ? value * 1000 : Date.parse(text(value) ?? '');
   return ms >= 0 && ms < YEAR_10000_MS ? new Date(ms).toISOString() : null;
 }

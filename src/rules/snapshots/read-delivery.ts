@@ -29,11 +29,8 @@ export function readDelivery(delivery: StoredDelivery): Reading {
   function read(json: string, parse: (json: string) => unknown): Reading {
     const payload = parseObject(json, parse);
     facts = factsOf(delivery, payload);
-    return {
-      ...facts,
-      state: 'applied',
-      snapshots: eventSnapshots(delivery.event, payload, delivery.receivedAt),
-    };
+    const snapshots = eventSnapshots(delivery.event, payload, delivery.receivedAt);
+    return { state: 'applied', snapshots, ...facts };
   }
   try {
     const json = payloadText(delivery);

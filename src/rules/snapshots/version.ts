@@ -29,7 +29,8 @@ export function versioned<Columns extends { id: string }>(
   parts: VersionPart[],
 ): Columns & Snapshot {
   const digest = hash('sha256', JSON.stringify(columns)).slice(0, DIGEST_CHARS);
-  return { ...columns, version: `${parts.map(sortable).join(' ')} ${digest}` };
+  // In place: a spread that adds a key costs as much as the digest.
+  return Object.assign(columns, { version: `${parts.map(sortable).join(' ')} ${digest}` });
 }
 
 /** The greatest snapshot of each row. */

@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { id, integer, labels, RoundedId, time } from '../../../src/rules/snapshots/fields.js';
 
@@ -29,6 +30,18 @@ test.each([
   [null, null],
 ])('the time %s is read as %s', (value, expected) => {
   expect(time(value)).toBe(expected);
+});
+
+test("a time in GitHub's form is read as a Date would read it, whatever its digits", () => {
+  const digits = (max) => fc.nat(max).map((value) => String(value).padStart(2, '0'));
+  const parts = fc.tuple(fc.integer({ min: 1970, max: 3100 }), ...[13, 32, 25, 61, 61].map(digits));
+  fc.assert(
+    fc.property(parts, ([year, month, day, ...clock]) => {
+      const text = `${year}-${month}-${day}T${clock.join(':')}Z`;
+      expect(time(text)).toBe(new Date(text).toJSON());
+    }),
+    { seed: 1, numRuns: 2000 },
+  );
 });
 
 test('a number that no integer column can hold is read as missing', () => {
