@@ -18,6 +18,7 @@ export async function openState() {
   onFinished(() => db.close());
   return {
     db,
+    url,
 
     /** Stores the deliveries and applies them as one batch. */
     apply: async (...deliveries) =>

@@ -1,7 +1,8 @@
+import pMap from 'p-map';
 import type { Logger } from '../../clients/log.js';
-import { sqlState, type Database } from '../../clients/postgres.js';
-import type { Destination } from '../../rules/destination.js';
+import type { Database } from '../../clients/postgres.js';
 import { SECOND } from '../../rules/duration.js';
+import { ClassedError } from '../../rules/errors.js';
 import type { Reading } from '../../rules/snapshots/read-delivery.js';
 import {
   findOldestPending,
@@ -11,28 +12,27 @@ import {
   takePending,
   type PendingDelivery,
 } from '../../store/pending-deliveries.js';
-import { limitLockWaits, writeSnapshots, type WriteOptions } from '../../store/state-tables.js';
+import { applyBatch, type ApplyOptions } from './apply-batch.js';
+import { BATCHES_AT_ONCE, type BatchThread } from './thread.js';
 
-export interface ApplyOptions extends WriteOptions {
-  destinations?: readonly Destination[];
-}
-
-interface Context extends ApplyOptions {
+interface Context {
   db: Database;
   log: Logger;
+  options: ApplyOptions;
+  thread: BatchThread | undefined;
 }
 
 const MAX_BATCH_COUNT = 500;
 const MAX_BATCH_BYTES = 8 * 1024 * 1024;
+/** Less than this is parsed in a few milliseconds, which is not worth a thread's memory. */
+const THREAD_FROM_BYTES = 512 * 1024;
 
 // Longer than another worker's batch takes, and than the 1 s after which PostgreSQL finds deadlocks.
 const LOCK_WAIT_MS = 1.5 * SECOND;
 // Once a lock is known to be held for long, waiting for it again only delays the rest.
 const BRIEF_LOCK_WAIT_MS = 20;
 const POSTPONE_MS = 5 * SECOND;
-const MAX_DEADLOCK_TRIES = 5;
 
-const DEADLOCK = '40P01';
 const LOCK_TIMEOUT = '55P03';
 // A bad value, a broken constraint, a size limit, and an exception from someone's trigger.
 const DATA_ERROR = /^(22|23|54|P0)/;
@@ -46,12 +46,9 @@ export async function applyDeliveries(
   log: Logger,
   ids: string[],
   options: ApplyOptions = {},
+  thread?: BatchThread,
 ): Promise<number> {
-  let finished = 0;
-  for (const batch of batches(await findPending(db, ids))) {
-    finished += await settle({ db, log, ...options }, batch, lockWaitMsFor(batch));
-  }
-  return finished;
+  return settleAll({ db, log, options, thread }, [...batches(await findPending(db, ids))]);
 }
 
 /** Applies one batch of the oldest pending deliveries, for those that no message brought. */
@@ -59,9 +56,21 @@ export async function sweepDeliveries(
   db: Database,
   log: Logger,
   options: ApplyOptions = {},
+  thread?: BatchThread,
 ): Promise<number> {
   const [batch] = batches(await findOldestPending(db, MAX_BATCH_COUNT));
-  return batch ? settle({ db, log, ...options }, batch, lockWaitMsFor(batch)) : 0;
+  return settleAll({ db, log, options, thread }, batch ? [batch] : []);
+}
+
+async function settleAll(context: Context, all: PendingDelivery[][]): Promise<number> {
+  const bytes = all.flat().reduce((sum, delivery) => sum + delivery.bytes, 0);
+  const thread = bytes >= THREAD_FROM_BYTES ? context.thread : undefined;
+  const counts = await pMap(
+    all,
+    (batch) => settle({ ...context, thread }, batch, lockWaitMsFor(batch)),
+    { concurrency: thread ? BATCHES_AT_ONCE : 1 },
+  );
+  return counts.reduce((sum, count) => sum + count, 0);
 }
 
 /** A delivery that is over the byte limit makes a batch of its own. */
@@ -91,18 +100,16 @@ async function settle(
   batch: PendingDelivery[],
   lockWaitMs: number,
 ): Promise<number> {
-  const { db, log } = context;
-  let state: string;
-  try {
-    const readings = await retryDeadlocks(() => applyBatch(context, batch, lockWaitMs));
-    for (const reading of readings) {
-      if (reading.state === 'dead') logDead(log, reading.id, reading.reason);
-    }
-    return readings.length;
-  } catch (error) {
-    state = sqlState(error) ?? '';
-    if (state !== LOCK_TIMEOUT && !DATA_ERROR.test(state)) throw error;
+  const { db, log, options, thread } = context;
+  const work = { ids: batch.map(({ id }) => id), lockWaitMs, options };
+  const outcome = await (thread ? thread(work) : applyBatch(db, work));
+  if (outcome.kind === 'committed') {
+    for (const { id, reason } of outcome.dead) logDead(log, id, reason);
+    return outcome.finished;
   }
+  const { sqlState: state = '', failure } = outcome;
+  if (state !== LOCK_TIMEOUT && !DATA_ERROR.test(state))
+    throw new ClassedError(failure.errorClass, failure.message);
 
   const only = batch.length === 1 ? batch[0] : undefined;
   if (only === undefined) {
@@ -128,48 +135,17 @@ async function settle(
   return 1;
 }
 
-/** Deliveries leave `pending` in the transaction that writes their rows, so each counts once. */
-function applyBatch(
-  { db, ...options }: Context,
-  batch: PendingDelivery[],
-  lockWaitMs: number,
-): Promise<Reading[]> {
-  return db.transaction(async (sql) => {
-    await limitLockWaits(sql, lockWaitMs);
-    const ids = batch.map(({ id }) => id);
-    const readings = await takePending(sql, ids);
-    const events = readings.flatMap((read) => (read.state === 'applied' ? [read.snapshots] : []));
-    await writeSnapshots(sql, events, options);
-    await finishTaken(sql, readings, options.destinations ?? []);
-    return readings;
-  });
-}
-
 /** False if another worker has the delivery by now. */
-function markDead(
-  { db, destinations = [] }: Context,
-  id: string,
-  reason: string,
-): Promise<boolean> {
+function markDead({ db, options }: Context, id: string, reason: string): Promise<boolean> {
   return db.transaction(async (sql) => {
     const readings = (await takePending(sql, [id])).map((taken): Reading => ({
       ...taken,
       state: 'dead',
       reason,
     }));
-    await finishTaken(sql, readings, destinations);
+    await finishTaken(sql, readings, options.destinations ?? []);
     return readings.length > 0;
   });
-}
-
-async function retryDeadlocks<Result>(work: () => Promise<Result>): Promise<Result> {
-  for (let tries = 1; ; tries++) {
-    try {
-      return await work();
-    } catch (error) {
-      if (sqlState(error) !== DEADLOCK || tries === MAX_DEADLOCK_TRIES) throw error;
-    }
-  }
 }
 
 function logDead(log: Logger, id: string, reason: string): void {

@@ -8,6 +8,7 @@ import type { Window } from '../../rules/window.js';
 import { applyDeliveries, sweepDeliveries } from './apply.js';
 import { isPeakHour } from './peak-hours.js';
 import { serviceSettings } from './settings.js';
+import { createBatchThread } from './thread.js';
 
 /** Applies stored deliveries to the state tables. */
 export const serviceWorker = defineWorker({
@@ -21,18 +22,22 @@ export const serviceWorker = defineWorker({
     const peak = isPeakHour(peakHours, startedAt);
     return { ms: (once ? onceWindow : window) * (peak ? peakHours.factor : 1), peakHours: peak };
   },
-  createSteps: ({ db, config }) => ({
-    applyDeliveries(step: StepContext, window: Window) {
-      const { botLogins, destinations } = config.settings;
-      const options = { botLogins, destinations, outbox: outboxRepositories(config) };
-      return consumeWindow(step, config, window, {
-        queue: 'github',
-        prefetch: 200,
-        handle: (messages) => applyDeliveries(db, step.log, decodeIds(messages, step.log), options),
-        sweep: () => sweepDeliveries(db, step.log, options),
-      });
-    },
-  }),
+  createSteps({ db, config }) {
+    const thread = createBatchThread(config.env.DATABASE_URL);
+    return {
+      applyDeliveries(step: StepContext, window: Window) {
+        const { log } = step;
+        const { botLogins, destinations } = config.settings;
+        const options = { botLogins, destinations, outbox: outboxRepositories(config) };
+        return consumeWindow(step, config, window, {
+          queue: 'github',
+          prefetch: 200,
+          handle: (messages) => applyDeliveries(db, log, decodeIds(messages, log), options, thread),
+          sweep: () => sweepDeliveries(db, log, options, thread),
+        });
+      },
+    };
+  },
 });
 
 export type ServiceSteps = StepsOf<typeof serviceWorker>;
