@@ -77,8 +77,8 @@ export function openIntake(
         .then(() => 'queued' as const),
     ];
     try {
-      const either = Promise.any(places).catch(({ errors }: AggregateError) => {
-        throw joinErrors(errors);
+      const either = Promise.any(places).catch((both: unknown) => {
+        throw joinErrors((both as AggregateError).errors);
       });
       const outcome = await withDeadline(either, limitMs, 'PostgreSQL and RabbitMQ');
       note(outcome, databaseError);
