@@ -54,6 +54,9 @@ export function changeJobs(sql: Sql, changes: JobChange[]): Promise<Set<string>>
         revision = j.revision + 1,
         updated_at = CASE WHEN c.patch ? 'status' THEN now() ELSE j.updated_at END
       FROM changes c WHERE j.id = c.id AND j.revision = c.revision AND j.status = c.status
+        -- Locks in the order of the ids, as \`lockJobs\` does, or the two could deadlock.
+        AND j.id = ANY (ARRAY(
+          SELECT id FROM runner_jobs WHERE id IN (SELECT id FROM changes) ORDER BY id FOR NO KEY UPDATE))
       RETURNING j.id`,
   );
 }
