@@ -29,6 +29,7 @@ export function settleHeld(sql: Sql, checkIsOn: boolean, limit: number): Promise
      UPDATE github_deliveries d SET
        state = CASE verdict WHEN 'release' THEN 'pending' ELSE 'dead' END,
        released_at = CASE verdict WHEN 'release' THEN now() END,
+       dead_at = CASE verdict WHEN 'refuse' THEN now() END,
        reason = CASE verdict WHEN 'refuse' THEN 'It came from ' || host(held_from)
          || ', outside GitHub''s address ranges. If that is a proxy of yours, add it to'
          || ' addressCheck.trustedProxies.' END
@@ -51,7 +52,7 @@ export async function findUntrusted(sql: Sql, ids: string[]): Promise<Set<string
 export async function replaceUntrusted(sql: Sql, delivery: Delivery): Promise<void> {
   const { id, event, source, encoding, headers, body } = delivery;
   await sql.query(
-    `UPDATE github_deliveries SET state = 'pending', reason = NULL, released_at = now(),
+    `UPDATE github_deliveries SET state = 'pending', reason = NULL, dead_at = NULL, released_at = now(),
        event = $2, source = $3, encoding = $4, headers = $5, body = $6
      WHERE id = $1 AND held_from IS NOT NULL AND released_at IS NULL AND state IN ('held', 'dead')`,
     [id, event, source, encoding, headers, body],

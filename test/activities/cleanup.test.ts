@@ -119,11 +119,14 @@ it('refuses a held delivery only by ranges that are newer than it, and lets a tr
   await steps.call('syncHookRanges');
   expect(await drain()).toBe(2);
   expect(await states()).toEqual({ 'new-range': 'pending', stranger: 'dead' });
+  const dated = () => steps.db.query('SELECT id FROM github_deliveries WHERE dead_at IS NOT NULL');
+  expect(await dated()).toEqual([{ id: 'stranger' }]);
 
   await store(steps, delivery('ping', '{}', { id: 'stranger' }));
   expect(
     await steps.db.query(`SELECT state, body FROM github_deliveries WHERE id = 'stranger'`),
   ).toEqual([{ state: 'pending', body: Buffer.from('{}') }]);
+  expect(await dated()).toEqual([]);
 });
 
 it('holds and releases through the real intake, and runs the later steps after one fails', async () => {
