@@ -33,7 +33,9 @@ export type StepCalls<Steps> = {
 
 // The SDK sends fewer than these. A cancellation arrives only in answer to one that it sends.
 const HEARTBEAT_MS = SECOND / 2;
-const SLOW_HEARTBEAT_MS = 4 * SECOND;
+// Hundreds of steps have timeouts above this one. They make no call that the SDK would drop.
+const SLOW_TIMEOUT_MS = 20 * SECOND;
+const SLOW_HEARTBEAT_MS = 27 * SECOND;
 const WIND_DOWN_MS = SECOND;
 
 /** Turns a step into an activity that heartbeats, keeps to its limit and classes its error. */
@@ -53,10 +55,10 @@ export async function supervise<T>(
   const activity = Context.current();
   const savedProgress: unknown = activity.info.heartbeatDetails;
   let progress = savedProgress;
-  const slow = (activity.info.heartbeatTimeoutMs ?? 0) > 5 * SLOW_HEARTBEAT_MS;
+  const timeoutMs = activity.info.heartbeatTimeoutMs ?? 0;
   const heartbeat = setInterval(
     () => activity.heartbeat(progress),
-    slow ? SLOW_HEARTBEAT_MS : HEARTBEAT_MS,
+    timeoutMs > SLOW_TIMEOUT_MS ? Math.min(timeoutMs * 0.7, SLOW_HEARTBEAT_MS) : HEARTBEAT_MS,
   );
 
   const controller = new AbortController();

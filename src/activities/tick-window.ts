@@ -5,7 +5,7 @@ import type { Window } from '../rules/window.js';
 import type { StepContext } from './step.js';
 
 // A Temporal cycle for each tick of each repository would be more than a small server can do. So a
-// per-repository worker ticks inside one long window, with its sleep between the ticks too.
+// per-repository worker ticks inside one long window, with its sleep between the ticks.
 
 export function tickFields(sleep: string) {
   return {

@@ -37,6 +37,8 @@ export function nextRunMs(memory: LoopMemory): number {
   if (runNow) return 0;
   if (paused) return Infinity;
   if (!lastRun) return 0;
+  // A per-repository loop has slept between its ticks. Going straight on halves its workflow tasks.
+  if (lastRun.repository && backoffMs === null) return Date.parse(lastRun.startedAt) + sleepMs;
   const afterWaitMs = Date.parse(lastRun.finishedAt) + (backoffMs ?? sleepMs);
   if (!aligned) return afterWaitMs;
   // From the start, so that a cycle which runs over a boundary does not lose it. Nor does a backoff.

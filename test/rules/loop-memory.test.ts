@@ -14,3 +14,16 @@ test.each([
   const memory = { ...freshMemory(0), aligned: true, sleepMs: 60_000, backoffMs, lastRun };
   expect(new Date(nextRunMs(memory)).toISOString()).toBe(at(next));
 });
+
+test.each([
+  ['a whole window', '05:00', null, '00:10'],
+  ['a window that was closed at once', '00:01', null, '00:10'],
+  ['a failed window', '05:00', 2000, '05:02'],
+])(
+  "a repository's loop sleeps only what is still owed after %s",
+  (_name, finished, backoffMs, next) => {
+    const lastRun = { repository: 'acme/api', startedAt: at('00:00'), finishedAt: at(finished) };
+    const memory = { ...freshMemory(0), sleepMs: 10_000, backoffMs, lastRun };
+    expect(new Date(nextRunMs(memory)).toISOString()).toBe(at(next));
+  },
+);
