@@ -1,11 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { cpuSeconds } from '../rig.js';
 
-const SECONDS = 60;
+// The start's own work, such as compiling and V8's compaction of the heap, is over by then.
+const SETTLING_SECONDS = 45;
+// One whole window of the consumers, with its turn to the next.
+const SECONDS = 300;
 
 export default async function idle({ stack, start }) {
   const pids = [(await start('serve')).pid, stack.temporal.pid()];
-  await sleep(15_000);
+  await sleep(SETTLING_SECONDS * 1000);
   const before = pids.map(cpuSeconds);
   await sleep(SECONDS * 1000);
   const [ours, temporal] = pids.map(

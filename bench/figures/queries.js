@@ -41,6 +41,7 @@ export default async function queries({ db, start }) {
   const due = (kind) => () => selectDueJobs(db, { kind, policy, now: new Date() }, { limit: 200 });
   const all = {
     'The idle list': ask('/api/v1/pull-requests/idle'),
+    "One repository's idle list": ask('/api/v1/pull-requests/idle?repository=acme/r1'),
     'A pull request claim': ask('/api/v1/pull-requests/claim', {}),
     'A job claim': ask('/api/v1/jobs/claim', { runnerName: 'r', labels: ['linux'] }),
     'Queued reaper candidates': due('queued'),
