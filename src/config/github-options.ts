@@ -6,6 +6,10 @@ import type { Environment } from './variables.js';
 export type GitHubCredentials =
   { kind: 'token'; token: string } | { kind: 'app'; appId: string; privateKey: string };
 
+export function hasCredentials(env: Environment): boolean {
+  return (env.GITHUB_APP_ID ?? env.GITHUB_TOKEN) !== undefined;
+}
+
 /** Null if none are set. An App wins over a token, which a shell or a CI job may have for other uses. */
 export function gitHubCredentials(env: Environment): GitHubCredentials | null {
   const { GITHUB_APP_ID: appId, GITHUB_APP_PRIVATE_KEY_PATH: path, GITHUB_TOKEN: token } = env;

@@ -17,7 +17,7 @@ export interface MissedFilter extends CommonFilter {
 }
 
 /** The entries whose GUID is not stored, in any state: one for each GUID, in the order given. */
-export async function findNotHeld(sql: Sql, entries: LogEntry[]): Promise<LogEntry[]> {
+export async function findUnstored(sql: Sql, entries: LogEntry[]): Promise<LogEntry[]> {
   const held = await sql.query<{ id: string }>(
     'SELECT id FROM github_deliveries WHERE id = ANY($1)',
     [entries.map(({ guid }) => guid)],

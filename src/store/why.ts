@@ -1,10 +1,8 @@
 import type { Sql } from '../clients/postgres.js';
-import type { Job } from '../rules/jobs/job.js';
 import { missedDeliveryItem, type MissedDeliveryItem } from '../rules/missed-delivery.js';
 import type { PullRequestFacts } from '../rules/why/pull-request.js';
 import type { RunFacts } from '../rules/why/run.js';
 import { itemColumns, UNDER_CURRENT_NAME } from './item-columns.js';
-import { JOB } from './jobs/changes.js';
 
 // What `why` reads beyond the items of the API.
 
@@ -60,10 +58,6 @@ export async function findDeletedRun(sql: Sql, id: string) {
   const query =
     'SELECT run_attempt AS attempt, deleted_at AS at FROM github_deleted_runs WHERE id = $1';
   return (await sql.query<{ attempt: number; at: Date }>(query, [id]))[0];
-}
-
-export async function findJobRow(sql: Sql, id: string): Promise<Job | undefined> {
-  return (await sql.query<Job>(`SELECT ${JOB} FROM runner_jobs j WHERE id = $1`, [id]))[0];
 }
 
 export async function findMissedDelivery(sql: Sql, id: string) {

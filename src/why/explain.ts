@@ -5,7 +5,7 @@ import { idlePullRequestsWorker } from '../activities/idle-pull-requests/worker.
 import { maintenanceWorker } from '../activities/maintenance/worker.js';
 import type { Database } from '../clients/postgres.js';
 import { settingsOf, type Config } from '../config/config.js';
-import { deliveryLogDays } from '../config/github-options.js';
+import { deliveryLogDays, hasCredentials } from '../config/github-options.js';
 import type { Monitor } from '../health/monitor.js';
 import { DAY } from '../rules/duration.js';
 import { explainDelivery, explainMissed } from '../rules/why/delivery.js';
@@ -21,13 +21,12 @@ import { findDeliveryDetail } from '../store/delivery-history.js';
 import { findRepositoryIds } from '../store/filters.js';
 import { withIdlePolicy } from '../store/idle-pull-requests.js';
 import { findIssue, listIssues } from '../store/issues.js';
-import { findJobDetail } from '../store/jobs/detail.js';
+import { findJobDetail, findJobRow } from '../store/jobs/detail.js';
 import { listPullRequests } from '../store/pull-requests.js';
 import { findWatched } from '../store/watched-repositories.js';
 import {
   findDeletedRun,
   findIdlePlace,
-  findJobRow,
   findMissedDelivery,
   findQueueFacts,
   findRunFacts,
@@ -65,7 +64,7 @@ async function readOutlook({ config, monitor }: WhyParts): Promise<Outlook> {
   const { workers } = await monitor.report();
   return {
     nowMs: Date.now(),
-    hasCredentials: (config.env.GITHUB_APP_ID ?? config.env.GITHUB_TOKEN) !== undefined,
+    hasCredentials: hasCredentials(config.env),
     loops: workers.map((loop) => {
       const own = config.settings.workers[loop.worker];
       return { ...loop, sleepMs: own?.sleepBetweenCycles ?? 0, enabled: own?.enabled ?? false };

@@ -1,7 +1,12 @@
 import { loopFields, section, windowFields } from '../../config/fields.js';
 import type { Window } from '../../rules/window.js';
 import { consumeWindow } from '../consume-window.js';
-import { defineWorker, WINDOW_OVERRUN_MS, type StepsOf } from '../define-worker.js';
+import {
+  consumingWindow,
+  defineWorker,
+  WINDOW_OVERRUN_MS,
+  type StepsOf,
+} from '../define-worker.js';
 import type { StepContext } from '../step.js';
 import { storeMessages } from './store-messages.js';
 
@@ -13,7 +18,7 @@ export const databaseServiceWorker = defineWorker({
   consumesDeliveries: true,
   backlog: 'github-database',
   worstCycleMs: ({ window }) => window + WINDOW_OVERRUN_MS,
-  window: ({ window, onceWindow }, { once }) => ({ ms: once ? onceWindow : window }),
+  window: consumingWindow,
   createSteps: (services) => ({
     storeDeliveries: (step: StepContext, window: Window) =>
       consumeWindow(step, services.config, window, {

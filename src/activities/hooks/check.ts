@@ -7,7 +7,7 @@ import type { LogEntry } from '../../rules/missed-delivery.js';
 import { findLogPositions, registerSources, saveLogPosition } from '../../store/hook-sources.js';
 import {
   countFoundBy,
-  findNotHeld,
+  findUnstored,
   findRecoveries,
   insertMissed,
 } from '../../store/missed-deliveries.js';
@@ -117,7 +117,7 @@ function recorder({ run, log }: StepContext, { db, publisher }: Services): Reade
   }
 
   return async (entries, position) => {
-    const missing = await findNotHeld(db, entries);
+    const missing = await findUnstored(db, entries);
     if (run.dryRun) return tell(position.source, missing);
     announce(
       publisher,

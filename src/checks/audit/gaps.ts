@@ -3,7 +3,7 @@ import { pause } from '../../clients/deadline.js';
 import type { LogSource } from '../../clients/github/delivery-log.js';
 import { counted, withCommas } from '../../rules/counted.js';
 import { SECOND } from '../../rules/duration.js';
-import { findNotHeld, findRecoveries, insertMissed } from '../../store/missed-deliveries.js';
+import { findUnstored, findRecoveries, insertMissed } from '../../store/missed-deliveries.js';
 import { reopenRecoveries } from '../../store/pending-recoveries.js';
 import type { AuditParts, Missing } from './read-logs.js';
 
@@ -11,8 +11,8 @@ const LOOK_AGAIN_MS = SECOND / 4;
 
 async function stillMissing({ db, signal }: AuditParts, missing: Missing[]): Promise<Missing[]> {
   signal.throwIfAborted();
-  const notHeld = new Set((await findNotHeld(db, missing)).map(({ guid }) => guid));
-  return missing.filter(({ guid }) => notHeld.has(guid));
+  const unstored = new Set((await findUnstored(db, missing)).map(({ guid }) => guid));
+  return missing.filter(({ guid }) => unstored.has(guid));
 }
 
 /**

@@ -14,7 +14,7 @@ import { describeDuration, MINUTE } from '../../rules/duration.js';
 import { classifyError, isOutage } from '../../rules/errors.js';
 import type { LogEntry } from '../../rules/missed-delivery.js';
 import { findLogPositions } from '../../store/hook-sources.js';
-import { findNotHeld } from '../../store/missed-deliveries.js';
+import { findUnstored } from '../../store/missed-deliveries.js';
 
 export type AuditParts = Recovery & { onProgress: (words: string) => void };
 export type Missing = LogEntry & { source: string };
@@ -40,10 +40,10 @@ export async function readLogs(
 
   async function compare(source: string, entries: LogEntry[]): Promise<void> {
     const startsAt = positions.find((it) => it.source === source)?.startsAt ?? since;
-    const notHeld = new Set((await findNotHeld(db, entries)).map(({ guid }) => guid));
+    const unstored = new Set((await findUnstored(db, entries)).map(({ guid }) => guid));
     for (const entry of entries) {
       const { guid, deliveredAt } = entry;
-      if (notHeld.has(guid)) {
+      if (unstored.has(guid)) {
         if (mayHaveBeenDeleted(entry, reach, Date.now())) continue;
         if (deliveredAt < startsAt && !includeEarlier) {
           earlier.add(guid);

@@ -7,6 +7,7 @@ import { readGitHubClock } from '../../clients/github/clock.js';
 import { isRefusal, RateLimitedError } from '../../clients/github/errors.js';
 import type { Database } from '../../clients/postgres.js';
 import { settingsOf, type Config } from '../../config/config.js';
+import { hasCredentials } from '../../config/github-options.js';
 import type { Environment } from '../../config/variables.js';
 import { workers } from '../../registry.js';
 import { failed, ok, skipped, type Check, type Finding } from '../../rules/doctor/check.js';
@@ -25,8 +26,6 @@ import { STEP_MS, tryStep } from './time-limits.js';
 
 const API_URL_FIX =
   "Check the network and GITHUB_API_URL. An Enterprise Server's is https://HOST/api/v3.";
-
-const hasCredentials = (env: Environment) => (env.GITHUB_APP_ID ?? env.GITHUB_TOKEN) !== undefined;
 
 export async function checkGitHubClock(env: Environment): Promise<Check[]> {
   const check = (finding: Finding) => [{ name: 'clock: GitHub', ...finding }];

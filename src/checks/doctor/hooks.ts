@@ -17,7 +17,7 @@ import { describeError } from '../../rules/errors.js';
 import type { LogEntry } from '../../rules/missed-delivery.js';
 import { list, object } from '../../rules/snapshots/fields.js';
 import { findLogPositions } from '../../store/hook-sources.js';
-import { findNotHeld } from '../../store/missed-deliveries.js';
+import { findUnstored } from '../../store/missed-deliveries.js';
 import { tryStep } from './time-limits.js';
 
 interface Parts {
@@ -113,7 +113,7 @@ async function checkDeliveries({ github, db }: Parts, source: LogSource) {
 }
 
 async function fateOf(db: Database, { name }: LogSource, entry: LogEntry) {
-  if ((await findNotHeld(db, [entry])).length === 0) return 'held';
+  if ((await findUnstored(db, [entry])).length === 0) return 'held';
   const [position] = await findLogPositions(db, [name]);
   return position && entry.deliveredAt >= position.startsAt ? 'lost' : 'unknown';
 }

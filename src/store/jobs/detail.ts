@@ -5,13 +5,17 @@ import type { Job, JobPolicy } from '../../rules/jobs/job.js';
 import { JOB } from './changes.js';
 import { findJob } from './list.js';
 
+export async function findJobRow(sql: Sql, id: string): Promise<Job | undefined> {
+  return (await sql.query<Job>(`SELECT ${JOB} FROM runner_jobs j WHERE id = $1`, [id]))[0];
+}
+
 export async function findJobDetail(
   sql: Sql,
   id: string,
   policy: JobPolicy,
 ): Promise<JobDetail | undefined> {
   const item = await findJob(sql, id);
-  const [job] = await sql.query<Job>(`SELECT ${JOB} FROM runner_jobs j WHERE id = $1`, [id]);
+  const job = await findJobRow(sql, id);
   if (!item || !job) return undefined;
   const history = await sql.query<JobDetail['history'][number]>(
     `SELECT from_status AS "from", to_status AS "to", conclusion, cause, detail, at
