@@ -3,6 +3,7 @@ import { stringify } from 'yaml';
 import { z } from 'zod';
 import { maskedAlertSettings } from '../config/alert-settings.js';
 import { checkWorkerSecrets, settingsJsonSchema, settingsSchema } from '../config/config.js';
+import { maskedDestination } from '../config/destinations.js';
 import { temporalOptions } from '../config/temporal-options.js';
 import { maskEnvironment } from '../config/variables.js';
 import { workers } from '../registry.js';
@@ -25,7 +26,11 @@ export function configCommand(): Command {
       const resolved = {
         settingsFile,
         environment: maskEnvironment(env),
-        settings: { ...written, alerts: maskedAlertSettings(settings.alerts) },
+        settings: {
+          ...written,
+          alerts: maskedAlertSettings(settings.alerts),
+          destinations: settings.destinations.map(maskedDestination),
+        },
       };
       report(flags, resolved, () =>
         stringify(resolved, { aliasDuplicateObjects: false }).trimEnd().split('\n'),

@@ -44,6 +44,11 @@ export const destinationSettings = z
   .default([])
   .describe('Where the forwarder posts each delivery.');
 
+/** A query may hold a key, as that of a serverless function does. */
+export function maskedDestination(destination: Destination): Destination {
+  return { ...destination, url: destination.url.replace(/\?.*/s, '?***') };
+}
+
 /** Only the processes that forward need the secrets, so only they ask. */
 export function destinationSecret(
   { name, secretEnv }: Destination,

@@ -22,6 +22,15 @@ it('checks files from a Windows editor with no service, and prints them resolved
   });
 });
 
+it("masks the query of a destination's URL, which may hold a key", async () => {
+  const bot = { name: 'bot', url: 'https://bot.test/hook?code=s3cret', secretEnv: 'BOT_SECRET' };
+  const files = { 'hookwarden.yaml': JSON.stringify({ destinations: [bot] }) };
+  const result = await cli(['config', 'check', '--json'], files, { BOT_SECRET: 'hunter2' });
+  expect(result.json().settings.destinations).toMatchObject([
+    { ...bot, url: 'https://bot.test/hook?***' },
+  ]);
+});
+
 it.each([
   [['config', 'check'], { 'hookwarden.yaml': 'worker: {}' }, 'hookwarden.yaml:1'],
   [['config', 'check'], { '.env': 'HOOKWARDEN_CONFIG=absent.yaml' }, 'does not exist'],
