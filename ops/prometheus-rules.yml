@@ -22,6 +22,14 @@ groups:
         annotations:
           summary: A permanent error has ended a loop. `hookwarden status` says why.
 
+      - alert: HookwardenUnwell
+        # For what has no rule of its own, such as preflights that wait, or a loop that keeps failing.
+        expr: hookwarden_health_status{status="ok"} == 0
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: Health has not been ok for 30 minutes. `hookwarden status` says why.
+
       - alert: HookwardenMetricsAbsent
         expr: absent(hookwarden_metrics_source_up)
         for: 5m

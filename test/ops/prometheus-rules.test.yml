@@ -228,3 +228,18 @@ tests:
               labels: '{alertname="HookwardenCertificateAtRisk", target="c", status="expiring_soon"}',
               value: 1,
             }
+
+  - name: any trouble that lasts is told, and one that passes is not
+    interval: 1m
+    input_series:
+      - series: hookwarden_metrics_source_up{source="health"}
+        values: 1+0x40
+      - series: hookwarden_health_status{instance="lasting", status="ok"}
+        values: 0+0x40
+      - series: hookwarden_health_status{instance="passing", status="ok"}
+        values: 0+0x20 1+0x19
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 31m
+        exp_samples:
+          - { labels: '{alertname="HookwardenUnwell", instance="lasting"}', value: 1 }
