@@ -3,14 +3,14 @@ import { accessSync, chmodSync, constants, existsSync, lstatSync } from 'node:fs
 import { mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { UsageError } from '../rules/errors.js';
-import type { Environment } from './programs.js';
+import type { Variables } from './programs.js';
 
 // RabbitMQ passes paths through shells and glob patterns unescaped. A space in its own path breaks
 // its scripts, and a quote in its data's path hangs its start.
 const PLAIN_PATH = /^\/[\w./@+-]*$/;
 
 /** This user's directory for what all their stacks share. It may not exist yet. */
-export function cacheDirectory(environment: Environment): string {
+export function cacheDirectory(environment: Variables): string {
   const { XDG_CACHE_HOME, HOME } = environment;
   const uid = process.getuid?.() ?? 0;
   const usual = uid === 0 ? '/var/cache' : HOME && join(HOME, '.cache');
@@ -26,7 +26,7 @@ export function cacheDirectory(environment: Environment): string {
 }
 
 /** Makes the cache if need be, and checks that nobody else made it first. */
-export function openCache(environment: Environment): string {
+export function openCache(environment: Variables): string {
   const cache = cacheDirectory(environment);
   // Whatever the umask, PostgreSQL's user must be able to reach a directory that we make here.
   if (mkdirSync(cache, { recursive: true }) !== undefined) chmodSync(cache, 0o755);
@@ -38,7 +38,7 @@ export function openCache(environment: Environment): string {
 }
 
 /** A path to the directory with no special character in it: its own, or a link in the cache. */
-export function plainPath(directory: string, environment: Environment): string {
+export function plainPath(directory: string, environment: Variables): string {
   if (PLAIN_PATH.test(directory)) return directory;
   const links = join(openCache(environment), 'links');
   mkdirSync(links, { recursive: true, mode: 0o700 });

@@ -7,7 +7,7 @@ import { cacheDirectory, openCache } from './cache.js';
 import { finish, logLines, startChild, stopOrphans } from './child.js';
 import { tryLock } from './lock.js';
 import { childEnvironment, findPrograms, isProgram, searchPath } from './programs.js';
-import type { Environment, Host } from './programs.js';
+import type { Variables, Host } from './programs.js';
 
 /** A conda-forge package, held to one major version so that its data stays readable. */
 export interface CondaPackage {
@@ -23,7 +23,7 @@ const PROGRESS_EVERY_MS = 3 * SECOND;
 const COMPLETE = '.complete';
 
 /** Where the programs of a package are, once it is installed. */
-export function installedPrograms(wanted: CondaPackage, environment: Environment): string {
+export function installedPrograms(wanted: CondaPackage, environment: Variables): string {
   return join(prefixOf(wanted, environment), 'bin');
 }
 
@@ -48,11 +48,11 @@ export async function install(packages: CondaPackage[], host: Host): Promise<voi
   }
 }
 
-function prefixOf({ name, major }: CondaPackage, environment: Environment): string {
+function prefixOf({ name, major }: CondaPackage, environment: Variables): string {
   return join(cacheDirectory(environment), `${name}-${major}`);
 }
 
-function findInstaller(environment: Environment): string | undefined {
+function findInstaller(environment: Variables): string | undefined {
   const onPath = INSTALLERS.flatMap((name) => findPrograms(name, searchPath(environment)));
   // Their shell set-up often leaves only a function and one of these variables.
   const named = [environment.MAMBA_EXE, environment.CONDA_EXE];

@@ -9,7 +9,7 @@ import { LOOPBACK } from './ports.js';
 import { accessTo, handOver, majorVersion, postgresUser } from './postgres-user.js';
 import { readIfPresent, writePrivateFile } from './private-files.js';
 import { childEnvironment, findPrograms, homeOf, isProgram, searchPath } from './programs.js';
-import type { Environment } from './programs.js';
+import type { Variables } from './programs.js';
 import type { Recipe } from './service.js';
 
 export const POSTGRES: CondaPackage = { title: 'PostgreSQL', name: 'postgresql', major: 18 };
@@ -28,7 +28,7 @@ export interface PostgresSetup {
 }
 
 /** The directory of a PostgreSQL that can read the data, or undefined if ours is to be installed. */
-export function findPostgres(directory: string, environment: Environment): string | undefined {
+export function findPostgres(directory: string, environment: Variables): string | undefined {
   const user = postgresUser();
   const debian = (existsSync(DEBIAN_VERSIONS) ? readdirSync(DEBIAN_VERSIONS) : [])
     .sort((a, b) => Number(b) - Number(a))
@@ -58,7 +58,7 @@ export function postgresUrl({ port, password }: PostgresSetup): string {
 export function postgresRecipe(
   directory: string,
   setup: PostgresSetup,
-  environment: Environment,
+  environment: Variables,
 ): Recipe {
   const folder = join(directory, 'postgres');
   const user = postgresUser();

@@ -1,11 +1,11 @@
 import { accessSync, constants, realpathSync, statSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 
-export type Environment = Record<string, string | undefined>;
+export type Variables = Record<string, string | undefined>;
 
 /** What finding, installing and running a program needs from its caller. */
 export interface Host {
-  environment: Environment;
+  environment: Variables;
   /** Takes one line of progress, meant for a person. */
   report: (message: string) => void;
   /** Gives up a start that is under way. */
@@ -18,7 +18,7 @@ const HARMLESS_VARIABLES = /^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|(DY)?LD_LIBR
  * The variables that a child may see. Listing them keeps out our secrets, and also the `PG…`,
  * `RABBITMQ_…` and `TEMPORAL_…` settings that the user meant for another server.
  */
-export function childEnvironment(environment: Environment, also?: RegExp): Record<string, string> {
+export function childEnvironment(environment: Variables, also?: RegExp): Record<string, string> {
   return Object.fromEntries(
     Object.entries(environment).filter(
       (entry): entry is [string, string] =>
@@ -27,7 +27,7 @@ export function childEnvironment(environment: Environment, also?: RegExp): Recor
   );
 }
 
-export function searchPath(environment: Environment): string[] {
+export function searchPath(environment: Variables): string[] {
   return (environment.PATH ?? '')
     .split(delimiter)
     .filter(Boolean)

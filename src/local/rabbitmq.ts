@@ -8,7 +8,7 @@ import type { CondaPackage } from './install.js';
 import { LOOPBACK } from './ports.js';
 import { writePrivateFile } from './private-files.js';
 import { childEnvironment, findPrograms, homeOf, isProgram, searchPath } from './programs.js';
-import type { Environment } from './programs.js';
+import type { Variables } from './programs.js';
 import type { Recipe } from './service.js';
 
 export const RABBITMQ: CondaPackage = { title: 'RabbitMQ', name: 'rabbitmq-server', major: 4 };
@@ -26,7 +26,7 @@ export interface RabbitmqSetup {
   password: string;
 }
 
-export function findRabbitmq(environment: Environment): string | undefined {
+export function findRabbitmq(environment: Variables): string | undefined {
   const found = findPrograms('rabbitmq-server', [...searchPath(environment), DEBIAN_PROGRAMS]).find(
     (program) => realpathSync(program) !== DEBIAN_WRAPPER,
   );
@@ -41,7 +41,7 @@ export function rabbitmqUrl({ ports, password }: RabbitmqSetup): string {
 export function rabbitmqEnvironment(
   directory: string,
   { programs, ports }: RabbitmqSetup,
-  environment: Environment,
+  environment: Variables,
 ): Record<string, string> {
   const folder = join(plainPath(directory, environment), 'rabbitmq');
   return {
@@ -77,7 +77,7 @@ export function rabbitmqEnvironment(
 export function rabbitmqRecipe(
   directory: string,
   setup: RabbitmqSetup,
-  environment: Environment,
+  environment: Variables,
 ): Recipe {
   const { programs, ports } = setup;
   const folder = join(directory, 'rabbitmq');
@@ -114,7 +114,7 @@ export function rabbitmqRecipe(
   };
 }
 
-function findEpmd(programs: string, environment: Environment): string {
+function findEpmd(programs: string, environment: Variables): string {
   const directories = [programs, ...searchPath(environment), '/usr/bin'];
   const besideErlang = findPrograms('erl', directories).map((erl) => join(homeOf(erl), 'epmd'));
   const epmd = [...findPrograms('epmd', directories), ...besideErlang].find(isProgram);

@@ -4,7 +4,7 @@ import { SECOND } from '../rules/duration.js';
 import { logLines } from './child.js';
 import type { CondaPackage } from './install.js';
 import { LOOPBACK } from './ports.js';
-import { childEnvironment, findPrograms, searchPath, type Environment } from './programs.js';
+import { childEnvironment, findPrograms, searchPath, type Variables } from './programs.js';
 import type { Recipe } from './service.js';
 
 export const TEMPORAL: CondaPackage = { title: 'Temporal', name: 'temporalio-cli', major: 1 };
@@ -21,7 +21,7 @@ export interface TemporalSetup {
   dynamicConfig?: Record<string, unknown>;
 }
 
-export function findTemporal(environment: Environment): string | undefined {
+export function findTemporal(environment: Variables): string | undefined {
   const [found] = findPrograms('temporal', searchPath(environment));
   return found && dirname(found);
 }
@@ -33,7 +33,7 @@ export function temporalAddress({ ports }: TemporalSetup): string {
 export function temporalRecipe(
   directory: string,
   setup: TemporalSetup,
-  environment: Environment,
+  environment: Variables,
 ): Recipe {
   const { programs, ports, namespace = 'default', dynamicConfig = {} } = setup;
   const folder = join(directory, 'temporal');
