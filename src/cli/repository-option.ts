@@ -1,6 +1,9 @@
 import { Option } from 'commander';
 import type { WorkerDefinition } from '../activities/define-worker.js';
 import type { Config } from '../config/config.js';
+import { UsageError } from '../rules/errors.js';
+import { parseRepositoryName } from '../rules/repository-name.js';
+import { closestWord } from '../rules/suggest.js';
 
 export const repositoryOption = () =>
   new Option(
@@ -16,4 +19,17 @@ export function chosenRepository(
 ): string | undefined {
   const only = worker.scope === 'repository' && settings.repositories.length === 1;
   return typed ?? (only ? settings.repositories[0] : undefined);
+}
+
+/** The entry of `repositories` that was typed, if any was. */
+export function listedRepository(
+  { settings }: Config,
+  typed: string | undefined,
+): string | undefined {
+  if (typed === undefined) return undefined;
+  const name = parseRepositoryName(typed) ?? typed;
+  if (settings.repositories.includes(name)) return name;
+  const likely = closestWord(name, settings.repositories);
+  const fix = likely ? `Did you mean "${likely}"?` : '`hookwarden plan` lists those that are.';
+  throw new UsageError(`${JSON.stringify(typed)} is not in the setting \`repositories\`. ${fix}`);
 }

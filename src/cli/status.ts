@@ -5,14 +5,17 @@ import { requireVariables } from '../config/variables.js';
 import { describeDuration } from '../rules/duration.js';
 import { connectTemporal, loadContext } from './context.js';
 import { jsonOption, relativeTime, report, table, type JsonFlag } from './output.js';
+import { listedRepository } from './repository-option.js';
 import type { StatusReport } from '../health/status.js';
 
 export function statusCommand(): Command {
   return new Command('status')
     .description('show the loops and what is wrong; exits 1 if anything is')
+    .option('--repository <owner/name>', 'list only its loops; every problem is still shown')
     .addOption(jsonOption())
-    .action(async (flags: JsonFlag) => {
+    .action(async (flags: JsonFlag & { repository?: string }) => {
       const { config, log } = loadContext();
+      const only = listedRepository(config, flags.repository);
       const env = requireVariables(config.env, 'DATABASE_URL', 'AMQP_URL', 'TEMPORAL_ADDRESS');
       const { readStatus } = await import('../health/status.js');
       const status = await readStatus({
@@ -21,6 +24,7 @@ export function statusCommand(): Command {
         publisher: openPublisher(env.AMQP_URL),
         temporal: await connectTemporal(config),
       });
+      if (only) status.workers = status.workers.filter(({ repository }) => repository === only);
       report(flags, status, () => describeStatus(status));
       if (status.status !== 'ok') process.exitCode = 1;
     });

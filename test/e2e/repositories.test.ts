@@ -67,6 +67,18 @@ it('polls, follows a rename, and starts or stops only the loops of a repository 
   expect((await system.api('workers')).body.items).toContainEqual(
     expect.objectContaining({ repository: 'acme/api', state: 'paused' }),
   );
+  const [status, mistyped] = await Promise.all([
+    system.cli('status', '--repository', 'https://github.com/Acme/API', '--json'),
+    system.cli('status', '--repository', 'acme/apo'),
+  ]);
+  expect(status.json().workers).toMatchObject([
+    { worker: 'issue-poller', repository: 'acme/api', state: 'paused' },
+    { worker: 'outbox-relay', repository: 'acme/api' },
+  ]);
+  expect([mistyped.code, mistyped.stderr]).toEqual([
+    2,
+    expect.stringContaining('is not in the setting `repositories`. Did you mean "acme/api"?'),
+  ]);
 
   await first.stop();
   system.writeSettings(settingsFor('acme/api', 'acme/web'));
