@@ -145,14 +145,12 @@ function loopProblems(loop: LoopHealth, { failedCycles }: HealthRules): Problem[
   if (state === 'failed')
     return [{ subject, level: 'failing', summary: `${name} ended with a permanent error`, detail }];
   if (state === 'paused' || consecutiveFailures < failedCycles) return [];
-  return [
-    {
-      subject,
-      level: 'degraded',
-      summary: `${name} has failed ${consecutiveFailures === 1 ? 'its last cycle' : `${consecutiveFailures} cycles in a row`}`,
-      detail,
-    },
-  ];
+  const failed =
+    consecutiveFailures === 1 ? 'its last cycle' : `${consecutiveFailures} cycles in a row`;
+  // A window counts as good only at its end, which may be minutes after the cause was mended.
+  const retry =
+    state === 'running' ? '. A new cycle is under way, and clears this if it ends well' : '';
+  return [{ subject, level: 'degraded', summary: `${name} has failed ${failed}${retry}`, detail }];
 }
 
 function describeSupervisor(sighting: Sightings['supervisor']): HealthReport['supervisor'] {

@@ -99,6 +99,17 @@ it.each([
   expect(`${status} ${state}`).toBe(verdict);
 });
 
+it.each([
+  ['backing-off', 'service has failed 3 cycles in a row'],
+  [
+    'running',
+    'service has failed 3 cycles in a row. A new cycle is under way, and clears this if it ends well',
+  ],
+])('says whether a failing loop that is %s is trying again', (state, summary) => {
+  const { problems } = judge(running({ state, lastCycleMs: NOW, consecutiveFailures: 3 }));
+  expect(problems).toMatchObject([{ level: 'degraded', summary }]);
+});
+
 it("counts the peak window in the service's bounds", () => {
   const config = { settings: settingsSchema(workers).parse({}) };
   expect(livenessOf(findWorker('service'), config)).toEqual({
