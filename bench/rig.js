@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { createLogger } from '../dist/clients/log.js';
+import pg from 'pg';
 import { openDatabase } from '../dist/clients/postgres.js';
 import { connect } from '../dist/index.js';
 import { claimDirectory } from '../dist/local/stack-directory.js';
@@ -83,6 +84,13 @@ export async function withRig(work) {
     await Promise.all([db.close(), sdk.close()]);
     await cleanUp();
   }
+}
+
+/** For statements that refuse to run in a transaction, which `db` gives each one. */
+export async function runAlone({ DATABASE_URL }, statement) {
+  const client = new pg.Client(DATABASE_URL);
+  await client.connect();
+  await client.query(statement).finally(() => client.end());
 }
 
 /** A Node.js program that logs JSON lines on standard error. */

@@ -3,6 +3,7 @@ import { createLogger } from '../../dist/clients/log.js';
 import { openDatabase } from '../../dist/clients/postgres.js';
 import { insertDeliveries } from '../../dist/store/deliveries.js';
 import { migrate } from '../../dist/store/migrate.js';
+import { runAlone } from '../rig.js';
 
 const GITHUB_COLUMNS = {
   github_repositories: 'owner, name, private, github_updated_at',
@@ -23,9 +24,9 @@ export async function readState(db) {
 }
 
 /** The state that the events give once each, in order and with no faults, in a database of its own. */
-export async function stateWithoutFaults({ db, env }, events) {
+export async function stateWithoutFaults({ env }, events) {
   const log = createLogger('silent');
-  await db.query('CREATE DATABASE without_faults');
+  await runAlone(env, 'CREATE DATABASE without_faults');
   const url = new URL('without_faults', env.DATABASE_URL).href;
   await migrate(url, log);
   const calm = openDatabase(url, log);

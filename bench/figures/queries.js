@@ -2,7 +2,7 @@ import { settingsSchema } from '../../dist/config/config.js';
 import { workers } from '../../dist/registry.js';
 import { selectDueJobs } from '../../dist/store/jobs/due.js';
 import { quantile } from '../load.js';
-import { TOKEN } from '../rig.js';
+import { runAlone, TOKEN } from '../rig.js';
 
 /** Rows `from` to `to` of each table, over 500 repositories and 30 days. Most are finished, as in life. */
 const fill = (from, to) => {
@@ -21,7 +21,7 @@ const fill = (from, to) => {
     SELECT n, repo, n / 4, CASE n % 101 WHEN 0 THEN 'queued' WHEN 1 THEN 'running' ELSE 'completed' END, '{linux}', at ${rows}`;
 };
 
-export default async function queries({ db, start }) {
+export default async function queries({ db, env, start }) {
   const { adminUrl } = await start('serve', { loops: [] });
   const headers = { authorization: `Bearer ${TOKEN}`, 'content-type': 'application/json' };
   const [nav] = /<nav[^]*?<\/nav>/.exec(
@@ -51,7 +51,7 @@ export default async function queries({ db, start }) {
 
   async function measureAt(from, to) {
     await db.query(fill(from, to));
-    await db.query('VACUUM ANALYZE');
+    await runAlone(env, 'VACUUM ANALYZE');
     await db.query('CHECKPOINT');
     const medians = {};
     for (const [name, query] of Object.entries(all)) {

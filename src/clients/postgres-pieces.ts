@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import pg from 'pg';
 import { errorCode } from '../rules/errors.js';
+import { submitQuery, type Target } from './postgres-timeout.js';
 
 /** Buffers that PostgreSQL is to take as one `bytea`. The other values beside it are text or null. */
 export class Pieces {
@@ -12,8 +13,6 @@ export class Pieces {
 }
 
 export type PieceValue = Pieces | string | null;
-
-type Target = pg.Pool | pg.PoolClient;
 
 const TEXT = 0;
 const BINARY = 1;
@@ -59,7 +58,7 @@ function bindMessage(name: string, values: PieceValue[]): Buffer[] {
 /** The name of the statement that each connection ran last, and so has prepared. */
 const prepared = new WeakMap<pg.Connection, string>();
 /** Pools that have lost a prepared statement, as happens behind a transaction pooler. */
-const forgetful = new WeakSet<Target>();
+const forgetful = new WeakSet<pg.Pool>();
 
 function run(target: Target, name: string, text: string, values: PieceValue[]) {
   const query = new pg.Query(text);
@@ -77,12 +76,7 @@ function run(target: Target, name: string, text: string, values: PieceValue[]) {
     connection.sync();
     stream.uncork();
   };
-  return new Promise<pg.QueryResult>((resolve, reject) => {
-    // The types have no overload for a callback beside a query object, but both targets take one.
-    target.query(query as unknown as pg.QueryConfig, (error: Error | null | undefined, result) =>
-      error ? reject(error) : resolve(result),
-    );
-  });
+  return submitQuery(target, query);
 }
 
 /**
@@ -96,12 +90,12 @@ export async function queryWithPieces(
   values: PieceValue[],
 ): Promise<pg.QueryResult> {
   // A transaction could not try again, so it prepares nothing.
-  if (target instanceof pg.Pool && !forgetful.has(target)) {
+  if ('pool' in target && !forgetful.has(target.pool)) {
     try {
       return await run(target, `hookwarden_${hash('sha1', text)}`, text, values);
     } catch (error) {
       if (errorCode(error) !== NO_SUCH_STATEMENT) throw error;
-      forgetful.add(target);
+      forgetful.add(target.pool);
     }
   }
   return run(target, '', text, values);

@@ -3,6 +3,7 @@ import { ClassedError, classifyError, describeError, errorCode } from '../rules/
 import { SECOND } from '../rules/duration.js';
 import type { Logger } from './log.js';
 import { Pieces, queryWithPieces, type PieceValue } from './postgres-pieces.js';
+import { limitStatements, runQuery, type Target } from './postgres-timeout.js';
 
 /** What the store needs: the pool, or one transaction. */
 export interface Sql {
@@ -30,6 +31,9 @@ export interface DatabaseOptions {
   queryTimeoutMs?: number;
 }
 
+/** The server ends a statement before its client would give up, and open another connection. */
+const SERVER_SHARE = 0.9;
+
 /** Connects on first use. Every wait has a limit, so a hung server is an error and not a stall. */
 export function openDatabase(url: string, log: Logger, options: DatabaseOptions = {}): Database {
   const { connections = 10, connectTimeoutMs = 5 * SECOND, queryTimeoutMs = 30 * SECOND } = options;
@@ -46,27 +50,28 @@ export function openDatabase(url: string, log: Logger, options: DatabaseOptions 
   // The pool listens to idle clients only. A busy one reports the same error through its query.
   pool.on('connect', (client) => client.on('error', () => undefined));
 
-  const sqlOn = (target: pg.Pool | pg.PoolClient): Sql => ({
+  const limit = limitStatements(queryTimeoutMs * SERVER_SHARE);
+  const sqlOn = (target: Target): Sql => ({
     async query<Row>(text: string, values?: unknown[]) {
       const answer = values?.some((value) => value instanceof Pieces)
         ? queryWithPieces(target, text, values as PieceValue[])
-        : target.query(text, values);
+        : runQuery(target, text, values);
       return (await answer.catch(rethrowClassed)).rows as Row[];
     },
   });
 
   return {
-    ...sqlOn(pool),
+    ...sqlOn({ pool, limit }),
     async transaction(work) {
       const client = await pool.connect().catch(rethrowClassed);
       const sql: Transaction = {
-        ...sqlOn(client),
+        ...sqlOn({ client }),
         mapRows: (text, values, map) => mapRows(client, text, values, map),
       };
       let broken = false;
       try {
         // A frozen process must not keep its row locks from the one that takes over.
-        await sql.query(`BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'`);
+        await sql.query(`BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'; ${limit}`);
         const result = await work(sql);
         await sql.query('COMMIT');
         return result;
