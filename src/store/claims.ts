@@ -32,20 +32,38 @@ const claimColumns = (leaseMs: string) =>
 const endClaim = (by: ClaimEnd) => `ended_claim_token = claim_token, ended_claim_by = '${by}',
   claim_token = NULL, lease_expires_at = NULL, claimed_as = NULL`;
 
+const LAPSE_IS_COUNTED = 'coalesce(lapsed_at = lease_expires_at, false)';
+
 /**
- * Leaves `updated_at` alone, so a row whose bot died keeps its place in the queue. A row that was
+ * A lease that ran out is a failure, and its row goes behind those that wait, or one that kills the
+ * bot would always come first. The token stays, and there is no backoff: the bot may only be slow.
+ */
+async function countLapsedLeases(sql: Sql): Promise<void> {
+  await sql.query(
+    `UPDATE github_pull_requests
+     SET lapsed_at = lease_expires_at, claim_failures = claim_failures + 1, updated_at = now()
+     WHERE id = ANY(ARRAY(
+       SELECT id FROM github_pull_requests
+       WHERE lease_expires_at <= now() AND NOT ${LAPSE_IS_COUNTED} AND processing_state <> 'PROCESSED'
+       FOR NO KEY UPDATE SKIP LOCKED))`,
+  );
+}
+
+/**
+ * Leaves `updated_at` alone, so a row that is given back keeps its place in the queue. A row that was
  * set to PROCESSING by hand has no lease, and is given one that began at its `updated_at`.
  */
-export function claimPullRequests(
+export async function claimPullRequests(
   sql: Sql,
   { limit, repository }: ClaimRequest,
   leaseMs: number,
 ): Promise<ClaimItem[]> {
+  await countLapsedLeases(sql);
   return sql.query(
     `WITH next AS MATERIALIZED (
        SELECT id FROM github_pull_requests
        WHERE processing_state <> 'PROCESSED'
-         AND CASE WHEN lease_expires_at IS NOT NULL THEN lease_expires_at <= now()
+         AND CASE WHEN lease_expires_at IS NOT NULL THEN ${LAPSE_IS_COUNTED}
            WHEN processing_state = 'PROCESSING' THEN updated_at <= now() - $2::integer * ${MS}
            ELSE postponed_until IS NULL OR postponed_until <= now() END
          ${repository === undefined ? '' : `AND ${repositoryCondition(repository, '$3')}`}
@@ -102,13 +120,15 @@ export async function releaseClaim(
   { id, claimToken, delayMs }: Claim & { delayMs?: number },
   backoff: { initial: number; max: number },
 ): Promise<PullRequestItem | undefined> {
+  // A claim that lapsed and is then released has failed once.
+  const earlierFailures = `claim_failures - ${LAPSE_IS_COUNTED}::integer`;
   const [row] = await sql.query<PullRequestItem>(
     `UPDATE github_pull_requests SET ${endClaim('release')},
        processing_state = CASE processing_state WHEN 'PROCESSING' THEN claimed_as
          ELSE processing_state END,
-       claim_failures = claim_failures + ($3::float8 IS NULL)::integer,
+       claim_failures = CASE WHEN $3::float8 IS NULL THEN ${earlierFailures} + 1 ELSE claim_failures END,
        postponed_until = now() + ${MS} *
-         coalesce($3, least($5::float8, $4::float8 * 2 ^ least(claim_failures, 40)))
+         coalesce($3, least($5::float8, $4::float8 * 2 ^ least(${earlierFailures}, 40)))
      WHERE ${HELD} RETURNING ${ITEM}`,
     [id, claimToken, delayMs, backoff.initial, backoff.max],
   );

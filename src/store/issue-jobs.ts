@@ -82,6 +82,7 @@ export function leaseNextJob(
   leaseMs: number,
 ): Promise<LeasedJob | 'needless' | 'none'> {
   return db.transaction(async (sql) => {
+    await requeueAbandoned(sql);
     const [next] = await sql.query<{ issueId: string }>(
       `SELECT issue_id AS "issueId" FROM issue_jobs
        WHERE set_aside_at IS NULL AND due_at <= now() AND ${IS_FREE}
@@ -98,6 +99,19 @@ export function leaseNextJob(
     );
     return job ?? 'needless';
   });
+}
+
+/**
+ * Frees the jobs whose lease has lapsed, and with `runId` those that a killed attempt of that run
+ * left leased. They go behind those that wait, so that one that kills its worker holds up no other.
+ */
+export async function requeueAbandoned(sql: Sql, runId?: string): Promise<void> {
+  await sql.query(
+    `UPDATE issue_jobs SET leased_by = NULL, leased_until = NULL, due_at = greatest(due_at, now())
+     WHERE issue_id IN (SELECT issue_id FROM issue_jobs
+       WHERE leased_until <= now() OR leased_by = $1 FOR UPDATE SKIP LOCKED)`,
+    [runId],
+  );
 }
 
 export async function releaseJobs(sql: Sql, runId: string): Promise<void> {

@@ -2,7 +2,7 @@ import { pause } from '../../clients/deadline.js';
 import { decodeIds } from '../../intake/messages.js';
 import { classifyError, type Failure } from '../../rules/errors.js';
 import type { Window, WindowOutcome } from '../../rules/window.js';
-import { releaseJobs, takeEvents } from '../../store/issue-jobs.js';
+import { requeueAbandoned, takeEvents } from '../../store/issue-jobs.js';
 import { consumeWindow } from '../consume-window.js';
 import type { Services } from '../services.js';
 import type { StepContext } from '../step.js';
@@ -61,7 +61,7 @@ export async function explainIssues(
   }
 
   // An attempt of this step that was killed has left its job leased.
-  await releaseJobs(db, step.run.runId);
+  await requeueAbandoned(db, step.run.runId);
   // New jobs come before one that broke the last cycle, so they must be in line for the first look.
   save({ consumed: (progress.consumed ?? 0) + (await take()) });
   const consuming = consumeWindow(

@@ -93,8 +93,13 @@ function unfinished(
     why.push(`Its lease ended ${free}, and the bot has not finished it. It may have died.`);
   const postponed = freeMs > nowMs;
   if (postponed) why.push('The bot gave it back, so it sits out a wait that no event cuts short.');
-  const queue =
-    ahead === 0 ? 'None has waited longer' : `Up to ${ahead} that have waited longer go first`;
+  // The next claim counts a lapsed lease, and only then is `ahead` right.
+  const goesLast = leaseExpiresAt !== null && updatedAt < leaseExpiresAt;
+  const queue = goesLast
+    ? 'A lapsed lease counts as a failure, so the others that wait go first'
+    : ahead === 0
+      ? 'None has waited longer'
+      : `Up to ${ahead} that have waited longer go first`;
   const claim = postponed
     ? byOthers(
         'A bot may claim it again.',

@@ -149,6 +149,14 @@ test('stop ends a call, and frees its job at no cost', async () => {
   expect(await jobs()).toMatchObject([{ attempts: 0, broke_at: null, leased_by: null }]);
 });
 
+test('a job whose lease lapses goes behind the others', async () => {
+  for (const id of [1, 2]) await changeIssue(db, id, { body: `Issue ${id}` });
+  await db.query('UPDATE issue_outbox SET relayed_at = now()');
+  await takeEvents(db);
+  const lease = async (ms) => (await leaseNextJob(db, steps.run().runId, ms)).issueId;
+  expect([await lease(0), await lease(HOUR), await lease(HOUR)]).toEqual(['1', '2', '1']);
+});
+
 test("a takeover frees its own run's job at once, and another run's when the lease ends", async () => {
   const controller = new AbortController();
   const run = steps.run({ signal: controller.signal });

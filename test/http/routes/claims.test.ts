@@ -181,3 +181,28 @@ test.each([
     detail: expect.stringContaining(words),
   });
 });
+
+test('a row whose bot dies each time goes behind the others, and each lapse is one failure', async () => {
+  await given({ id: 1, days: 3 }, { id: 2, days: 2 }, { id: 3, days: 1 });
+  const order = [];
+  while (order.length < 5) {
+    const [claim] = await pulls.claim();
+    order.push([claim.id, claim.claimFailures]);
+    await (claim.id === '1' ? elapse('lease_expires_at') : pulls.finish(claim));
+  }
+  expect(order.join(' ')).toBe('1,0 2,0 3,0 1,1 1,2');
+});
+
+test.each([
+  ['finish', { processingState: 'PROCESSED', claimFailures: 0 }],
+  ['renew', { processingState: 'PROCESSING', claimFailures: 1 }],
+  ['release', { processingState: 'NEW', claimFailures: 1 }],
+])('a late %s still works after the lapse was counted', async (call, expected) => {
+  await given({ id: 1, days: 2, processing: 'NEW' }, { id: 2, days: 1 });
+  const [late] = await pulls.claim();
+  await elapse('lease_expires_at');
+  expect(idsOf(await pulls.claim())).toEqual([2]);
+  expect(await pulls.get('1')).toMatchObject({ claimFailures: 1 });
+  expect(await pulls[call](late)).toMatchObject(expected);
+  expect(await pulls.claim()).toEqual([]);
+});
