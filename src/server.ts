@@ -85,6 +85,7 @@ export async function startServer(config: Config, log: Logger): Promise<Server> 
       const relay = {
         path: env.RELAY_SOCKET,
         lineTimeoutMs: limits.bodyTimeout,
+        maxValues: limits.maxBodyValues,
         count: metrics.countDelivery,
       };
       listeners.push(await startRelay({ ...relay, intake, budget, log }));

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { isRange } from '../rules/address.js';
+import { MAX_JSON_VALUES } from '../rules/raw-json.js';
 import { alertSettings } from './alert-settings.js';
 import { destinationSettings } from './destinations.js';
 import { backoffRange, count, duration, flag, repositoryName, section } from './fields.js';
@@ -30,6 +31,12 @@ export const sharedSettings = z.strictObject({
       'The longest wait for a place to store a delivery. A large body gets 0.2 s more per MiB.',
     ),
     bodyTimeout: duration('10s').describe('A body that takes longer to arrive gets 408.'),
+    stallAfter: duration('500ms', { minMs: 10 }).describe(
+      'A body that takes longer for its next 64 KiB gives way when another needs its memory.',
+    ),
+    maxBodyValues: count(MAX_JSON_VALUES, { min: 1000, max: 100_000_000 }).describe(
+      'A body with more JSON keys and values is stored but not parsed, and becomes dead.',
+    ),
     maxBodyMiB: count(32, { max: 32 }).describe('A larger body gets 413.'),
     maxInFlightMiB: count(256, { max: 16_384 }).describe(
       'Memory for bodies that are not yet stored. Past it the answer is 503.',

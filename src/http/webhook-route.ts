@@ -39,8 +39,8 @@ export function createWebhookRoute(parts: WebhookParts, isDraining: () => boolea
     }
     metrics.countDelivery(error.reason);
     log.debug({ reason: error.reason }, 'a delivery was refused');
-    if (error.reason === 'timeout') response.setHeader('connection', 'close');
     const status = REFUSALS[error.reason];
+    if (status === REFUSALS.timeout) response.setHeader('connection', 'close');
     answer(response, status, PROBLEM_TYPE, problemJson(status, error.message));
   }
 

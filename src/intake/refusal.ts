@@ -7,6 +7,7 @@ export const REFUSALS = {
   bad_line: 400,
   cut_off: 400,
   timeout: 408,
+  stalled: 408,
   too_large: 413,
   unsupported_type: 415,
   overloaded: 503,

@@ -1,5 +1,5 @@
 import { NAME_PATTERN, NAME_RULE, type Delivery } from '../rules/delivery.js';
-import { rawMember } from '../rules/raw-json.js';
+import { hasMoreValuesThan, MAX_JSON_VALUES, rawMember } from '../rules/raw-json.js';
 import { isObject } from '../rules/snapshots/fields.js';
 import { Refusal } from './refusal.js';
 
@@ -8,14 +8,25 @@ export type RelayLine = { id: string | number | null } & (
 );
 
 /** Reads `{"id":…,"event":…,"payload":…}`. The id comes back even from a bad line, if it has one. */
-export function parseRelayLine(line: Buffer, receivedAt: Date): RelayLine {
+export function parseRelayLine(
+  line: Buffer,
+  receivedAt: Date,
+  maxValues = MAX_JSON_VALUES,
+): RelayLine {
   const refuse = (id: RelayLine['id'], message: string) => ({
     id,
     refusal: new Refusal('bad_line', message),
   });
   let fields: unknown;
   try {
-    fields = JSON.parse(line.toString());
+    let json = line.toString();
+    if (hasMoreValuesThan(json, maxValues)) {
+      // Such a payload is stored unread and judged when it is applied, as a webhook's is.
+      json = withEmptyPayload(line);
+      if (hasMoreValuesThan(json, maxValues))
+        return refuse(null, `The line has over ${maxValues} JSON keys and values.`);
+    }
+    fields = JSON.parse(json);
   } catch {
     return refuse(
       null,
@@ -51,4 +62,11 @@ export function parseRelayLine(line: Buffer, receivedAt: Date): RelayLine {
       body,
     },
   };
+}
+
+function withEmptyPayload(line: Buffer): string {
+  const payload = rawMember(line, 'payload');
+  if (payload?.toString('utf8', 0, 1) !== '{') return line.toString();
+  const start = payload.byteOffset - line.byteOffset;
+  return `${line.toString('utf8', 0, start)}{}${line.toString('utf8', start + payload.length)}`;
 }

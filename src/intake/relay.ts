@@ -15,6 +15,7 @@ export interface RelayOptions {
   intake: Intake;
   budget: BodyBudget;
   lineTimeoutMs: number;
+  maxValues: number;
   count: (outcome: Acceptance | RefusalReason) => void;
   log: Logger;
 }
@@ -54,14 +55,24 @@ interface Line {
   timer?: NodeJS.Timeout;
 }
 
+function newLine(budget: BodyBudget): Line {
+  const line: Line = { parts: [], allowance: budget() };
+  line.allowance.onEvicted = (refusal) => drop(line, refusal);
+  return line;
+}
+
+function drop(line: Line, refusal: Refusal): void {
+  line.allowance.release();
+  Object.assign(line, { parts: [], refusal });
+}
+
 async function serveConnection(
   socket: Socket,
-  { intake, budget, lineTimeoutMs, count }: RelayOptions,
+  { intake, budget, lineTimeoutMs, maxValues, count }: RelayOptions,
   state: { busy: boolean },
   isClosing: () => boolean,
 ): Promise<void> {
-  const newLine = (): Line => ({ parts: [], allowance: budget() });
-  let line = newLine();
+  let line = newLine(budget);
 
   function refuse(id: unknown, refusal: Refusal): string {
     count(refusal.reason);
@@ -74,19 +85,19 @@ async function serveConnection(
       line.allowance.take(part.length);
       line.parts.push(part);
     } catch (error) {
-      line.allowance.release();
-      Object.assign(line, { parts: [], refusal: error });
+      drop(line, error as Refusal);
     }
   }
 
   async function answer({ parts, allowance, refusal, timer }: Line): Promise<string> {
     clearTimeout(timer);
+    allowance.complete();
     let id: unknown = null;
     try {
       if (refusal) throw refusal;
       const bytes = Buffer.concat(parts.splice(0));
       if (bytes.every((byte) => byte <= 0x20)) return '';
-      const parsed = parseRelayLine(bytes, new Date());
+      const parsed = parseRelayLine(bytes, new Date(), maxValues);
       id = parsed.id;
       if ('refusal' in parsed) throw parsed.refusal;
       count(await intake.accept(parsed.delivery));
@@ -122,7 +133,7 @@ async function serveConnection(
       for (let end; (end = chunk.indexOf(NEWLINE, start)) !== -1; start = end + 1) {
         append(chunk.subarray(start, end));
         answers.push(answer(line));
-        line = newLine();
+        line = newLine(budget);
       }
       append(chunk.subarray(start));
       await reply(answers);

@@ -28,7 +28,7 @@ export async function readWebhook(
 ): Promise<Delivery> {
   const { headers } = request;
   const announcedBytes = Number(headers['content-length'] ?? 0);
-  allowance.check(announcedBytes);
+  allowance.announce(announcedBytes);
   const claimed = claimedSignature(headers);
   const encoding = bodyEncoding(headers);
   const id = nameIn(headers, 'X-GitHub-Delivery', 'bad_guid');
@@ -85,6 +85,7 @@ function readBody(
     // writing gets to read the refusal.
     const settle = (error?: Error) => {
       clearTimeout(timer);
+      allowance.complete();
       request.off('data', onData).off('end', settle).off('close', onClose);
       if (error) reject(error);
       else resolve((chunks.length === 1 && chunks[0]) || Buffer.concat(chunks));
@@ -105,6 +106,7 @@ function readBody(
         new Refusal('timeout', `The body did not arrive within ${formatDuration(timeoutMs)}.`),
       );
     }, timeoutMs);
+    allowance.onEvicted = settle;
     request.on('data', onData).on('end', settle).on('close', onClose);
   });
 }

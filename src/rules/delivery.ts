@@ -1,3 +1,5 @@
+import { formField } from './form-field.js';
+
 export const DELIVERY_STATES = ['pending', 'applied', 'held', 'dead'] as const;
 export const DELIVERY_SOURCES = ['webhook', 'relay', 'recovered', 'repair'] as const;
 export const BODY_ENCODINGS = ['json', 'form'] as const;
@@ -27,6 +29,5 @@ export const NAME_RULE = '1 to 200 printable ASCII characters, with no spaces';
 /** The JSON bytes of a body, or undefined for a form with no `payload` field. */
 export function payloadBytes(body: Buffer, encoding: BodyEncoding): Buffer | undefined {
   if (encoding === 'json') return body;
-  const payload = new URLSearchParams(body.toString()).get('payload');
-  return payload === null ? undefined : Buffer.from(payload);
+  return formField(body, 'payload');
 }

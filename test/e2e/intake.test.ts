@@ -1,6 +1,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'node:net';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { pullRequestPayload, webhookExamples } from '../support/payloads.js';
@@ -204,7 +205,7 @@ it('times out a stalled body', async () => {
 
 it('answers 503 past the memory bound, keeps room for small bodies, and recovers', async () => {
   const system = await createSystem({
-    settings: { intake: { maxInFlightMiB: 8, bodyTimeout: '2m' } },
+    settings: { intake: { maxInFlightMiB: 8, bodyTimeout: '2m', stallAfter: '2m' } },
   });
   await system.start('server');
   const large = JSON.stringify({ zen: 'z'.repeat(2 * MIB) });
@@ -219,6 +220,25 @@ it('answers 503 past the memory bound, keeps room for small bodies, and recovers
   expect((await system.post('ping', {})).status).toBe(202);
   holder.destroy();
   await waitFor(async () => (await system.post('ping', large)).status === 202);
+});
+
+it('lets stalled requests and relay lines give way to a delivery', async () => {
+  const system = await createSystem({
+    env: { RELAY_SOCKET: 'relay.sock' },
+    settings: { intake: { maxInFlightMiB: 4, bodyTimeout: '2m', stallAfter: '10ms' } },
+  });
+  await system.start('server');
+  const relay = connect(join(system.folder, 'relay.sock'));
+  await new Promise((resolve) => relay.write('x'.repeat(MIB), resolve));
+  const request = await stall(system, MIB, MIB - 1);
+  // It fits only once both are gone.
+  const large = JSON.stringify({ zen: 'z'.repeat(2.9 * MIB) });
+  await waitFor(
+    async () =>
+      (await system.post('ping', large)).status === 202 && (await refusals(system, 'stalled')) > 0,
+  );
+  expect(await text(request)).toMatch(/^HTTP\/1.1 408/);
+  expect(JSON.parse(await text(relay.end('\n'))).error).toContain('stalled');
 });
 
 it('says which port is taken, and exits 1', async () => {

@@ -91,3 +91,31 @@ it('carries any body through the broker format unchanged', async () => {
     { seed: 6, numRuns: 50 },
   );
 });
+
+it('reads any form as URLSearchParams does', () => {
+  const pieces = fc.constantFrom(
+    ...'payload p%61y%6Coad Payload = & ? + % %2 %26 %C3%a9 %ff x'.split(' '),
+  );
+  fc.assert(
+    fc.property(fc.array(pieces), (parts) => {
+      const form = parts.join('');
+      const expected = new URLSearchParams(form).get('payload');
+      expect(payloadBytes(Buffer.from(form), 'form')).toEqual(
+        expected === null ? undefined : Buffer.from(expected),
+      );
+    }),
+    { seed: 7, numRuns: 3000 },
+  );
+});
+
+it('passes on a payload with too many values unread, and refuses a line that has them elsewhere', () => {
+  const read = (line) => parseRelayLine(Buffer.from(line), new Date(0), 20);
+  const many = `{"a":[${'{},'.repeat(20)}not read]}`;
+  expect(read(`{"payload":${many},"id":"a","event":"e"}`).delivery).toMatchObject({
+    id: 'a',
+    body: Buffer.from(many),
+  });
+  expect(read(`{"payload":{},"id":"a","event":"e","x":${many}}`).refusal.message).toContain(
+    'over 20',
+  );
+});

@@ -6,6 +6,8 @@ import { limitLockWaits, writeSnapshots, type WriteOptions } from '../../store/s
 
 export interface ApplyOptions extends WriteOptions {
   destinations?: readonly Destination[];
+  maxBodyValues?: number;
+  maxUnfinishedAttempts?: number;
 }
 
 // A batch and its outcome are plain data, since they may cross to another thread and back.
@@ -18,6 +20,8 @@ export interface Batch {
 
 export type BatchOutcome =
   | { kind: 'committed'; finished: number; dead: { id: string; reason: string }[] }
+  /** It took more memory than there is, or a longer string or list than there can be. */
+  | { kind: 'exhausted' }
   | { kind: 'failed'; sqlState: string | undefined; failure: Failure };
 
 const DEADLOCK = '40P01';
@@ -34,6 +38,7 @@ export async function applyBatch(
       return await commit(db, batch, turn);
     } catch (error) {
       if (sqlState(error) === DEADLOCK && tries < MAX_DEADLOCK_TRIES) continue;
+      if (error instanceof RangeError) return { kind: 'exhausted' };
       return { kind: 'failed', sqlState: sqlState(error), failure: classifyError(error) };
     }
   }
@@ -47,7 +52,7 @@ function commit(
 ): Promise<BatchOutcome> {
   return db.transaction(async (sql) => {
     await limitLockWaits(sql, lockWaitMs);
-    const readings = await takePending(sql, ids);
+    const readings = await takePending(sql, ids, options.maxBodyValues);
     await turn;
     const events = readings.flatMap((read) => (read.state === 'applied' ? [read.snapshots] : []));
     await writeSnapshots(sql, events, options);

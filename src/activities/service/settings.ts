@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { count, loopFields, section, windowFields } from '../../config/fields.js';
 import { WEEKDAYS } from './peak-hours.js';
 
+export const MAX_UNFINISHED_ATTEMPTS = 3;
+
 const CLOCK_RULE = 'must be a time of day in UTC, such as "04:00"';
 const clock = (fallback: string) =>
   z
@@ -13,6 +15,9 @@ const clock = (fallback: string) =>
 export const serviceSettings = section({
   ...loopFields('1s'),
   ...windowFields('5m', '15m'),
+  maxUnfinishedAttempts: count(MAX_UNFINISHED_ATTEMPTS, { max: 100 }).describe(
+    'A large delivery becomes dead once this many attempts at it have crashed or timed out.',
+  ),
   peakHours: section({
     days: z.array(z.enum(WEEKDAYS), 'must be a list of weekdays').default(['monday', 'tuesday']),
     from: clock('00:00'),

@@ -1,5 +1,6 @@
 import { Tinypool } from 'tinypool';
 import { MINUTE } from '../../rules/duration.js';
+import { errorCode } from '../../rules/errors.js';
 import type { Batch, BatchOutcome } from './apply-batch.js';
 
 export type BatchThread = (batch: Batch) => Promise<BatchOutcome>;
@@ -16,7 +17,7 @@ const ENTRY = new URL('../../../dist/activities/service/thread-entry.js', import
  */
 export function createBatchThread(databaseUrl: string): BatchThread {
   let pool: Tinypool | undefined;
-  return (batch) => {
+  return async (batch) => {
     pool ??= new Tinypool({
       filename: ENTRY,
       minThreads: 0,
@@ -30,6 +31,11 @@ export function createBatchThread(databaseUrl: string): BatchThread {
     })
       // A thread that dies fails its batches, and is replaced. Unheard, an idle one would end the process.
       .on('error', () => undefined);
-    return pool.run({ databaseUrl, atOnce: BATCHES_AT_ONCE, batch }) as Promise<BatchOutcome>;
+    try {
+      return (await pool.run({ databaseUrl, atOnce: BATCHES_AT_ONCE, batch })) as BatchOutcome;
+    } catch (error) {
+      if (errorCode(error) === 'ERR_WORKER_OUT_OF_MEMORY') return { kind: 'exhausted' };
+      throw error;
+    }
   };
 }

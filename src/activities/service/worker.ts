@@ -22,13 +22,19 @@ export const serviceWorker = defineWorker({
     const peak = isPeakHour(peakHours, startedAt);
     return { ms: (once ? onceWindow : window) * (peak ? peakHours.factor : 1), peakHours: peak };
   },
-  createSteps({ db, config }) {
+  createSteps({ db, config }, { maxUnfinishedAttempts }) {
     const thread = createBatchThread(config.env.DATABASE_URL);
     return {
       applyDeliveries(step: StepContext, window: Window) {
         const { log } = step;
-        const { botLogins, destinations } = config.settings;
-        const options = { botLogins, destinations, outbox: outboxRepositories(config) };
+        const { botLogins, destinations, intake } = config.settings;
+        const options = {
+          botLogins,
+          destinations,
+          outbox: outboxRepositories(config),
+          maxBodyValues: intake.maxBodyValues,
+          maxUnfinishedAttempts,
+        };
         return consumeWindow(step, config, window, {
           queue: 'github',
           prefetch: 200,

@@ -1,4 +1,5 @@
 import { ClassedError } from '../../rules/errors.js';
+import { hasMoreValuesThan, MAX_JSON_VALUES } from '../../rules/raw-json.js';
 import { withTimeout } from '../deadline.js';
 
 /**
@@ -21,6 +22,8 @@ export function guardedFetch(timeoutMs: number, signal: AbortSignal | undefined)
 }
 
 function isJson(text: string): boolean {
+  // A logged delivery holds whatever was sent. Its reader does not parse it, and sees a cut itself.
+  if (hasMoreValuesThan(text, MAX_JSON_VALUES)) return true;
   try {
     JSON.parse(text);
     return true;

@@ -1,6 +1,7 @@
 import { JSONParse as parseWithBigInts } from 'json-with-bigint';
 import { payloadBytes, type Delivery } from '../delivery.js';
 import { REPAIR_EVENT } from '../destination.js';
+import { hasMoreValuesThan, MAX_JSON_VALUES } from '../raw-json.js';
 import { eventSnapshots, type Snapshots } from './event.js';
 import { id, isObject, object, RoundedId, text, UnusablePayload, type Fields } from './fields.js';
 import { repositoryName } from './repository.js';
@@ -8,6 +9,8 @@ import { repositoryName } from './repository.js';
 export interface StoredDelivery extends Pick<Delivery, 'id' | 'event' | 'encoding' | 'receivedAt'> {
   body: Buffer | string;
 }
+
+type Named = Pick<Delivery, 'id' | 'event'>;
 
 /** What the lists and the destinations' filters need. A dead delivery has as much as could be read. */
 interface Facts {
@@ -24,7 +27,7 @@ export type Reading = Facts &
   ({ state: 'applied'; snapshots: Snapshots } | { state: 'dead'; reason: string });
 
 /** Parses a delivery, which nothing has done before: to its snapshots, or to why it has none. */
-export function readDelivery(delivery: StoredDelivery): Reading {
+export function readDelivery(delivery: StoredDelivery, maxValues = MAX_JSON_VALUES): Reading {
   let facts = factsOf(delivery, {});
   function read(json: string, parse: (json: string) => unknown): Reading {
     const payload = parseObject(json, parse);
@@ -34,6 +37,12 @@ export function readDelivery(delivery: StoredDelivery): Reading {
   }
   try {
     const json = payloadText(delivery);
+    if (hasMoreValuesThan(json, maxValues)) {
+      throw new UnusablePayload(
+        `The payload has over ${maxValues} JSON keys and values, and was not parsed. ` +
+          'Check what sent it, or raise intake.maxBodyValues and replay it.',
+      );
+    }
     try {
       return read(json, JSON.parse);
     } catch (error) {
@@ -42,9 +51,18 @@ export function readDelivery(delivery: StoredDelivery): Reading {
       throw error;
     }
   } catch (error) {
-    if (!(error instanceof UnusablePayload)) throw error;
-    return { ...facts, state: 'dead', reason: error.message };
+    // The same bytes would throw again, and hold up every delivery behind them.
+    const reason =
+      error instanceof UnusablePayload
+        ? error.message
+        : `Reading the payload failed with a ${(error as Error).name}. Report it as a bug, and replay it once that is fixed.`;
+    return { ...facts, state: 'dead', reason };
   }
+}
+
+/** For a delivery whose body must not be parsed again. */
+export function unreadDelivery(delivery: Named, reason: string): Reading {
+  return { ...factsOf(delivery, {}), state: 'dead', reason };
 }
 
 function payloadText({ body, encoding }: StoredDelivery): string {
@@ -73,7 +91,7 @@ function parseObject(json: string, parse: (json: string) => unknown): Fields {
   return payload;
 }
 
-function factsOf({ id: guid, event }: StoredDelivery, payload: Fields): Facts {
+function factsOf({ id: guid, event }: Named, payload: Fields): Facts {
   const repository = object(payload.repository);
   return {
     id: guid,

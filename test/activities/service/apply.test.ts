@@ -203,3 +203,57 @@ test('workers that race over thousands of deliveries apply each once', async () 
   const pulls = await rows('github_pull_requests');
   expect(pulls.filter((row) => row.processing_state === 'NEW')).toHaveLength(2000);
 });
+
+test('a body with too many values is dead and unparsed, and one that is only deep is applied', async () => {
+  const state = await openState();
+  const wide = `{"a":[${'{},'.repeat(1_000_000)}{}]}`;
+  const deep = `{"repository":{"id":9007199254740993},"a":${'['.repeat(20_000)}${']'.repeat(20_000)}}`;
+  await state.apply(
+    delivery('ping', wide, { id: 'a' }),
+    delivery('ping', `payload=${wide}`, { id: 'b', encoding: 'form' }),
+    delivery('ping', deep, { id: 'c' }),
+    pull(1),
+  );
+  expect(await states(state)).toEqual(['dead', 'dead', 'applied', 'applied']);
+  const [{ reason }] = await state.db.query(`SELECT reason FROM github_deliveries WHERE id = 'b'`);
+  expect(reason).toContain('intake.maxBodyValues');
+});
+
+const largePull = (id) => pull(id, { body: 'x'.repeat(300_000) });
+const attempts = async ({ rows }) =>
+  (await rows('github_deliveries')).map((row) => row.unfinished_attempts);
+
+test('a large delivery whose attempts never end is tried last and alone, and then is dead', async () => {
+  const state = await openState();
+  const { db } = state;
+  await insertDeliveries(db, [largePull(1), largePull(2)]);
+  /** What a process leaves behind that dies in its first batch, some time later. */
+  const crash = async () => {
+    const ids = await new Promise((resolve) => {
+      const never = (batch) => (resolve(batch.ids), new Promise(() => undefined));
+      void sweepDeliveries(db, log, {}, never);
+    });
+    expect(await applyDeliveries(db, log, ids.slice(1))).toBe(0);
+    await db.query('UPDATE github_deliveries SET postponed_until = now()');
+    return ids;
+  };
+  expect(await crash()).toEqual(['guid-1', 'guid-2']);
+  await insertDeliveries(db, [pull(3)]);
+  expect([await crash(), await crash()]).toEqual([['guid-1'], ['guid-1']]);
+  expect(await states(state)).toEqual(['pending', 'pending', 'applied']);
+
+  expect(await sweepDeliveries(db, log)).toBe(2);
+  expect(await states(state)).toEqual(['dead', 'applied', 'applied']);
+  expect((await state.rows('github_deliveries'))[0].reason).toContain('3 attempts');
+  expect(await attempts(state)).toEqual([0, 0, 0]);
+});
+
+test.each([
+  ['disk_full', 0],
+  ['query_canceled', 1],
+])('after %s, a large delivery has %i unfinished attempts', async (error, count) => {
+  const state = await openState();
+  await beforeEachWrite(state.db, `RAISE ${error};`);
+  await expect(state.apply(largePull(1), pull(2))).rejects.toThrow('PostgreSQL');
+  expect(await attempts(state)).toEqual([count, 0]);
+});

@@ -3,6 +3,7 @@ import { applyDeliveries } from '../../../src/activities/service/apply.js';
 import { createBatchThread } from '../../../src/activities/service/thread.js';
 import { insertDeliveries } from '../../../src/store/deliveries.js';
 import { delivery, pullRequestPayload } from '../../support/payloads.js';
+import { createFolder, startProgram } from '../../support/process.js';
 import { freePort } from '../../support/services.js';
 import { log, openState } from '../../support/state.js';
 
@@ -61,4 +62,36 @@ test('an outage keeps its class across the thread', async () => {
   await expect(applyDeliveries(db, log, ids, {}, createBatchThread(nowhere))).rejects.toMatchObject(
     { errorClass: 'network' },
   );
+});
+
+test('a delivery that runs the thread out of memory is dead, and those around it are applied', async () => {
+  const { db, url } = await openState();
+  const repositories = Array.from({ length: 300_000 }, (_, id) => ({ id, full_name: `a/${id}` }));
+  const hungry = delivery(
+    'installation',
+    { installation: { id: 1 }, repositories },
+    { id: 'guid-2' },
+  );
+  await insertDeliveries(db, [pull(1), hungry, pull(3)]);
+  const built = (file) => new URL(`../../../dist/${file}.js`, import.meta.url).href;
+  // The heap's limit is the process's, so this needs one of its own.
+  const cwd = createFolder({
+    'sweep.mjs': `
+      import { sweepDeliveries } from '${built('activities/service/apply')}';
+      import { createBatchThread } from '${built('activities/service/thread')}';
+      import { openDatabase } from '${built('clients/postgres')}';
+      const [db, thread] = [openDatabase(process.env.URL, console), createBatchThread(process.env.URL)];
+      while ((await db.query("SELECT FROM github_deliveries WHERE state = 'pending'")).length > 0)
+        await sweepDeliveries(db, console, {}, thread);
+      process.exit();`,
+  });
+  const args = ['--max-old-space-size=64', 'sweep.mjs'];
+  expect(
+    await startProgram(process.execPath, args, { cwd, env: { URL: url } }).ended,
+  ).toMatchObject({ code: 0 });
+  expect(await db.query('SELECT state, reason FROM github_deliveries ORDER BY id')).toEqual([
+    { state: 'applied', reason: null },
+    { state: 'dead', reason: expect.stringContaining('more memory') },
+    { state: 'applied', reason: null },
+  ]);
 });
