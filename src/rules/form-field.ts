@@ -1,7 +1,4 @@
-import { isUtf8 } from 'node:buffer';
-
-const SPACE = 0x20;
-const [PERCENT, PLUS, AMPERSAND] = Buffer.from('%+&');
+const [SPACE, PERCENT, AMPERSAND, PLUS] = [0x20, 0x25, 0x26, 0x2b];
 const HEX_DIGITS = Array.from({ length: 256 }, (_, byte) =>
   parseInt(String.fromCharCode(byte), 16),
 );
@@ -30,6 +27,6 @@ export function formField(form: Buffer, name: string): Buffer | undefined {
     if (escaped >= 0) at += 2;
     decoded[length++] = escaped >= 0 ? escaped : byte === PLUS ? SPACE : byte;
   }
-  const value = decoded.subarray(0, length);
-  return isUtf8(value) ? value : Buffer.from(value.toString());
+  // Through text, which replaces bytes that are not UTF-8.
+  return Buffer.from(decoded.toString('utf8', 0, length));
 }
