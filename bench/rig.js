@@ -1,11 +1,11 @@
 // What the benchmarks share: real services in a temporary folder, and the built product on them.
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, tmpdir, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import { createLogger } from '../dist/clients/log.js';
 import pg from 'pg';
 import { openDatabase } from '../dist/clients/postgres.js';
@@ -13,17 +13,20 @@ import { connect } from '../dist/index.js';
 import { claimDirectory } from '../dist/local/stack-directory.js';
 import { startStack } from '../dist/local/stack.js';
 import { workers } from '../dist/registry.js';
-import { migrate } from '../dist/store/migrate.js';
+import { WORKING_TREE } from '../scripts/releases.js';
 
-const CLI = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
+const cliOf = (build) => join(build, 'dist/cli/main.js');
 const log = createLogger('silent');
 
 export const SECRET = 'bench-secret';
 export const TOKEN = 'bench-token';
 export const hardware = `${cpus().length} cores (${cpus()[0].model}), ${Math.round(totalmem() / 2 ** 30)} GiB, Node.js ${process.versions.node}`;
 
-/** Runs `work` with fresh services at their default settings, and removes them afterwards. */
-export async function withRig(work) {
+/**
+ * Runs `work` with fresh services at their default settings, and removes them afterwards. The
+ * database has the schema of the build in the folder `schemaOf`.
+ */
+export async function withRig(work, { schemaOf = WORKING_TREE } = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'hookwarden-bench-'));
   const directory = await claimDirectory(join(folder, 'stack'), console.error);
   const plan = { postgres: {}, rabbitmq: {}, temporal: {} };
@@ -53,7 +56,7 @@ export async function withRig(work) {
   /** Starts `serve`, `server` or `worker`. With `loops`, only those workers are enabled. */
   async function start(
     command,
-    { settings = {}, loops, env: more = {}, waitForLoops = true } = {},
+    { settings = {}, loops, env: more = {}, waitForLoops = true, build = WORKING_TREE } = {},
   ) {
     const sections = workers.map(({ name }) => [
       name,
@@ -63,11 +66,14 @@ export async function withRig(work) {
       join(folder, 'hookwarden.yaml'),
       JSON.stringify({ ...settings, workers: Object.fromEntries(sections) }),
     );
-    const program = track(startNode([CLI, command], folder, { ...env, ...more }));
+    const program = track(startNode([cliOf(build), command], folder, { ...env, ...more }));
     const addresses = command === 'worker' ? {} : await program.logged('listening');
     if (command !== 'server' && waitForLoops) await program.logged('the loops are running');
     return { ...program, webhookUrl: addresses.webhookUrl, adminUrl: addresses.adminUrl };
   }
+
+  const migrate = (build = WORKING_TREE) =>
+    promisify(execFile)(process.execPath, [cliOf(build), 'migrate'], { cwd: folder, env });
 
   const cleanUp = async () => {
     await Promise.all(programs.map((program) => program.kill('SIGKILL')));
@@ -78,8 +84,8 @@ export async function withRig(work) {
   };
   process.once('SIGINT', () => cleanUp().then(() => process.exit(130)));
   try {
-    await migrate(env.DATABASE_URL, log);
-    return await work({ folder, stack, env, db, sdk, start, track });
+    await migrate(schemaOf);
+    return await work({ folder, stack, env, db, sdk, start, migrate, track });
   } finally {
     await Promise.all([db.close(), sdk.close()]);
     await cleanUp();

@@ -56,6 +56,14 @@ export function faultsOf({ stack, github, processes, traffic }, { downMs, frozen
   return faults;
 }
 
+/** A rolling deploy: the old processes run beside the new ones, on the new schema, and then leave. */
+export async function upgrade({ migrate, processes }, { downMs }) {
+  await migrate();
+  const old = await processes.replaceAll();
+  await sleep(downMs);
+  await Promise.all(old.map((program) => program.kill('SIGTERM')));
+}
+
 /** What no guarantee covers: the broker loses its data while it alone holds deliveries. */
 export async function sabotage({ stack }, { downMs }) {
   await stack.postgres.kill();

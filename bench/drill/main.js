@@ -5,9 +5,10 @@ import { createServer } from 'node:http';
 import { parseArgs } from 'node:util';
 import { startSimulatedGitHub } from '../../dist/local/github/simulated-github.js';
 import { workers } from '../../dist/registry.js';
-import { printFigures, SECRET, until, withRig } from '../rig.js';
+import { buildRelease, RELEASES, WORKING_TREE } from '../../scripts/releases.js';
+import { printFigures, SECRET, TOKEN, until, withRig } from '../rig.js';
 import { liveOut, seededRandom, shuffled } from './events.js';
-import { faultsOf, sabotage } from './faults.js';
+import { faultsOf, sabotage, upgrade } from './faults.js';
 import { readState, stateWithoutFaults } from './state.js';
 import { startTraffic } from './traffic.js';
 
@@ -25,23 +26,43 @@ const size = flags.short
   : { deliveries: 20_000, perSecond: 35, downMs: 5000, frozenMs: 35_000 };
 const COME_BACK_MS = 120_000;
 const random = seededRandom(Number(flags.seed));
+const release = RELEASES.at(-1);
+const firstBuild = flags.sabotage ? WORKING_TREE : buildRelease(release);
 
 /** Two of each process. The first of a kind is the one that gets killed. */
 async function startProcesses({ start }, options) {
-  const launch = (kind) => start(kind, options);
+  const launch = (kind, more) => start(kind, { ...options, ...more });
+  const first = (kind) => launch(kind, { build: firstBuild });
   const all = {
-    server: [await launch('server'), await launch('server')],
-    worker: [await launch('worker'), await launch('worker')],
+    server: [await first('server'), await first('server')],
+    worker: [await first('worker'), await first('worker')],
   };
   return {
     servers: all.server,
     kill: (kind) => Object.assign(all[kind][0], { killed: true }).kill('SIGKILL'),
     // A restarted worker asks the supervisor for the loops, which is part of what is drilled.
     restart: async (kind) => (all[kind][0] = await launch(kind)),
+    /** Puts a process of the working tree in the place of each, and returns the old ones, still running. */
+    async replaceAll() {
+      const old = Object.values(all).flat();
+      for (const [kind, pair] of Object.entries(all)) {
+        // The loops may wait for the old workers to leave.
+        for (const index of pair.keys()) pair[index] = await launch(kind, { waitForLoops: false });
+      }
+      return old;
+    },
   };
 }
 
-await withRig(async (rig) => {
+async function enabledLoops({ adminUrl }) {
+  const headers = { authorization: `Bearer ${TOKEN}` };
+  const { items } = await (await fetch(`${adminUrl}/api/v1/workers`, { headers })).json();
+  return items.filter(({ enabled }) => enabled);
+}
+
+await withRig(drill, { schemaOf: firstBuild });
+
+async function drill(rig) {
   const { db } = rig;
   const github = await startSimulatedGitHub({
     tokens: ['t'],
@@ -83,13 +104,12 @@ await withRig(async (rig) => {
       ],
     },
   });
-  const loops = (await rig.sdk.status()).workers
-    .filter(({ state }) => state !== 'not-started')
-    .map(({ worker }) => worker);
+  let loops;
 
   /** Seconds until each loop has finished a good cycle. */
   async function comeBack() {
     const since = new Date();
+    loops ??= await enabledLoops(processes.servers[1]);
     const query = `SELECT DISTINCT worker FROM worker_runs WHERE outcome = 'succeeded' AND finished_at > $1`;
     const allBack = async () =>
       (await db.query(query, [since]).catch(() => [])).length >= loops.length;
@@ -109,13 +129,19 @@ await withRig(async (rig) => {
   const traffic = startTraffic(parts, sends, size.perSecond, random);
   const faults = flags.sabotage
     ? [['wipe RabbitMQ while PostgreSQL is down', () => sabotage(parts, size)]]
-    : shuffled(Object.entries(faultsOf({ ...parts, traffic }, size)), random);
+    : [
+        // First, so that the other faults meet the working tree.
+        [`upgrade from ${release.version}`, () => upgrade(parts, size)],
+        ...shuffled(Object.entries(faultsOf({ ...parts, traffic }, size)), random),
+      ];
   const comebacks = [];
   for (const [index, [name, fault]] of faults.entries()) {
     const refusedBefore = traffic.refusals.length;
     await fault();
-    if (!flags.short || index === faults.length - 1) comebacks.push(await comeBack());
-    const back = flags.short ? '' : `, loops back in ${comebacks.at(-1).toFixed(0)} s`;
+    // Always after the upgrade, since a later restart of a worker would hide loops that it left stopped.
+    const waits = !flags.short || index === 0 || index === faults.length - 1;
+    if (waits) comebacks.push(await comeBack());
+    const back = waits ? `, loops back in ${comebacks.at(-1).toFixed(0)} s` : '';
     console.error(
       `${name}: ${traffic.sent()} sent so far, ${traffic.refusals.length - refusedBefore} refused${back}`,
     );
@@ -185,4 +211,4 @@ await withRig(async (rig) => {
       slowest < Infinity,
     ],
   ]);
-});
+}
