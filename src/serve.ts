@@ -1,3 +1,4 @@
+import { warnOfOldServices } from './checks/versions.js';
 import { drained, pause, whenAborted } from './clients/deadline.js';
 import type { Logger } from './clients/log.js';
 import { outlast } from './clients/outlast.js';
@@ -24,6 +25,7 @@ export async function serve(config: Config, log: Logger, options: ServeOptions):
   checkWorkerSecrets(config);
   const server = await startServer(config, log);
   options.onReady?.(server.addresses);
+  warnOfOldServices(config.env, log, signal);
   const onFatal = (reason: string) =>
     log.error(`No loop was started, and the intake stays up. ${reason}`);
 

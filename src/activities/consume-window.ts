@@ -1,5 +1,8 @@
-import { brokerName, type QueueName } from '../clients/rabbitmq/connection.js';
+import { brokerName } from '../clients/rabbitmq/connection.js';
+import type { QueueName } from '../clients/rabbitmq/queues.js';
 import { subscribe, type Received } from '../clients/rabbitmq/subscription.js';
+import { SECOND } from '../rules/duration.js';
+import { classifyError, describeError, isOutage } from '../rules/errors.js';
 import { closeMarginMs, type Window, type WindowOutcome } from '../rules/window.js';
 import type { Services } from './services.js';
 import type { StepContext } from './step.js';
@@ -16,9 +19,12 @@ export interface Consumer {
 /**
  * Consumes a queue until the window's deadline, then cancels, finishes, acknowledges and closes.
  * If `handle` throws, so does this, and the broker keeps the messages for the next cycle.
+ *
+ * A loop's window stays open without a broker, sweeping and connecting again, since a failed cycle
+ * would leave the work to wait out a backoff. A one-off run fails, as someone waits for its verdict.
  */
 export async function consumeWindow(
-  { log, signal, savedProgress, saveProgress }: StepContext,
+  { run, log, signal, savedProgress, saveProgress }: StepContext,
   { env, settings }: Services['config'],
   { deadlineMs, lengthMs }: Window,
   consumer: Consumer,
@@ -26,6 +32,9 @@ export async function consumeWindow(
   const { queue, prefetch } = consumer;
   const { reconnectDelay, closeMargin, sweepInterval } = settings.queues;
   const lastCallMs = deadlineMs - closeMarginMs(lengthMs, closeMargin);
+  const sweepsAlone = run.trigger === 'loop' && consumer.sweep !== undefined;
+  // Even the shortest window has time to connect, or its queue would only ever grow.
+  const unconnectedEndMs = Math.max(deadlineMs, Date.now() + SECOND);
   const inbox: Received[] = [];
   let consumed = typeof savedProgress === 'number' ? savedProgress : 0;
   let nextSweepMs = consumer.sweep ? 0 : Infinity;
@@ -59,6 +68,14 @@ export async function consumeWindow(
     nextSweepMs = swept > 0 ? 0 : Date.now() + sweepInterval;
   }
 
+  function givesUpOn(error: Error): boolean {
+    if (sweepsAlone) return false;
+    if (Date.now() >= deadlineMs) return true;
+    // With no broker the sweep is all that moves deliveries, so it finishes before the run fails.
+    if (run.trigger === 'once') return nextSweepMs > 0;
+    return !isOutage(classifyError(error).errorClass);
+  }
+
   function idleUntil(timeMs: number): Promise<void> {
     return new Promise((resolve) => {
       const timer = setTimeout(resolve, Math.min(timeMs - Date.now(), sweepInterval));
@@ -69,19 +86,25 @@ export async function consumeWindow(
     });
   }
 
+  let brokerError: string | undefined;
   try {
     let connected = false;
     while (!signal.aborted) {
       const state = subscription.state();
+      if (state.kind === 'consuming') saveProgress(consumed);
       connected ||= state.kind === 'consuming';
-      // With no broker the sweep is all that moves deliveries, so it finishes before the cycle fails.
-      if (state.kind === 'failed' && (nextSweepMs > 0 || Date.now() >= deadlineMs))
-        throw state.error;
-      // A window that never connected waits for the verdict on its brokers, and does not pass.
-      if (connected && Date.now() >= deadlineMs) break;
+      if (state.kind === 'failed' && givesUpOn(state.error)) throw state.error;
+      brokerError = state.kind === 'failed' ? describeError(state.error) : undefined;
+      // Any other window that never connected waits for the verdict on its brokers, and does not pass.
+      const endMs = connected ? deadlineMs : sweepsAlone ? unconnectedEndMs : Infinity;
+      if (Date.now() >= endMs) {
+        // Or a row with no message would wait for a sweep's interval and the loop's sleep together.
+        if (sweepsAlone) await sweep();
+        break;
+      }
 
       if (inbox.length === 0 && Date.now() < nextSweepMs) {
-        await idleUntil(Math.min(nextSweepMs, connected ? deadlineMs : Infinity));
+        await idleUntil(Math.min(nextSweepMs, endMs));
         continue;
       }
       const isLastCall = inbox.length > 0 && Date.now() >= lastCallMs;
@@ -94,5 +117,10 @@ export async function consumeWindow(
   } finally {
     await subscription.close();
   }
-  return { queue, brokers: env.AMQP_URL.map(brokerName), consumed };
+  return {
+    queue,
+    brokers: env.AMQP_URL.map(brokerName),
+    consumed,
+    ...(brokerError && { brokerError }),
+  };
 }

@@ -1,5 +1,5 @@
 import type { Sql } from '../clients/postgres.js';
-import type { QueueName } from '../clients/rabbitmq/connection.js';
+import type { QueueName } from '../clients/rabbitmq/queues.js';
 import type { Config, Configurable, LoopSettings } from '../config/config.js';
 import { SECOND } from '../rules/duration.js';
 import type { RunLogEvent } from '../rules/run.js';

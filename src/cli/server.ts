@@ -10,6 +10,8 @@ export function serverCommand(): Command {
       const signal = shutdownSignal();
       const { startServer } = await import('../server.js');
       const server = await startServer(config, log);
+      const { warnOfOldServices } = await import('../checks/versions.js');
+      warnOfOldServices(config.env, log, signal);
       await whenAborted(signal);
       await server.close();
     });

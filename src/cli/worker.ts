@@ -10,6 +10,8 @@ export function workerCommand(): Command {
       const fatal = new AbortController();
       const signal = AbortSignal.any([shutdownSignal(), fatal.signal]);
       const { runWorker } = await import('../worker.js');
+      const { warnOfOldServices } = await import('../checks/versions.js');
+      warnOfOldServices(config.env, log, signal);
       const onFatal = (reason: string) => fatal.abort(new Error(`No loop was started. ${reason}`));
       await drained(runWorker(config, log, { signal, onFatal }), signal);
       fatal.signal.throwIfAborted();

@@ -12,7 +12,7 @@ import type { ServiceName } from '../rules/health-report.js';
 import type { ExpectedLoop, Sightings } from '../rules/health.js';
 import { loopId } from '../rules/loop-contract.js';
 import { readBacklog, type Backlog } from '../store/backlogs.js';
-import { readTroubles } from '../store/outside.js';
+import { readBrokerError, readTroubles } from '../store/outside.js';
 
 const PROBE_MS = 3 * SECOND;
 
@@ -51,11 +51,13 @@ export async function look(
     .filter(({ planned }) => planned)
     .map(({ worker, repository }) => loopId(worker, repository));
   const readTables = async () => ({ ...(await readBacklog(db)), troubles: await readTroubles(db) });
-  const [tables, workflows] = await Promise.all([
+  const [tables, workflows, , brokerError] = await Promise.all([
     probe('postgres', readTables()),
     probe('temporal', sightLoops(temporal, plannedIds, PROBE_MS, knownLoops)),
     probe('rabbitmq', publisher.check()),
+    probe('postgres', readBrokerError(db)),
   ]);
+  if (brokerError) down.rabbitmq ??= `A worker process cannot reach it: ${brokerError}`;
   return { down, troubles: {}, ...(tables ?? {}), ...(workflows ?? {}) };
 }
 

@@ -1,5 +1,5 @@
 import type { Logger } from '../clients/log.js';
-import type { QueueName } from '../clients/rabbitmq/connection.js';
+import type { QueueName } from '../clients/rabbitmq/queues.js';
 import type { Publisher } from '../clients/rabbitmq/publisher.js';
 import { encodeIds } from './messages.js';
 

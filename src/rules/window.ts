@@ -13,6 +13,8 @@ export interface WindowOutcome {
   brokers: string[];
   /** Deliveries, not messages. */
   consumed: number;
+  /** Why no broker was connected at the end of a window that went on by its sweep. */
+  brokerError?: string;
 }
 
 export function queueConsumed(outcome: WindowOutcome, windowMs: number): RunReport {
@@ -22,6 +24,7 @@ export function queueConsumed(outcome: WindowOutcome, windowMs: number): RunRepo
     broker: outcome.brokers.join(','),
     minutes_per_broker: windowMs / MINUTE,
     consumed: outcome.consumed,
+    ...(outcome.brokerError !== undefined && { broker_error: outcome.brokerError }),
   };
 }
 

@@ -5,7 +5,7 @@ import { storableJson, storableText } from '../rules/text.js';
 
 export async function saveTrouble(
   sql: Sql,
-  name: Outsider,
+  name: Outsider | 'rabbitmq',
   { failures, error }: Trouble,
 ): Promise<void> {
   await sql.query(
@@ -19,9 +19,18 @@ export async function saveTrouble(
 export async function readTroubles(sql: Sql): Promise<Partial<Record<Outsider, Trouble>>> {
   const rows = await sql.query<Trouble & { name: Outsider }>(
     `SELECT name, failures_in_a_row AS failures, error FROM outside_status
-     WHERE updated_at > now() - interval '2 hours'`,
+     WHERE updated_at > now() - interval '2 hours' AND name <> 'rabbitmq'`,
   );
   return Object.fromEntries(rows.map(({ name, ...trouble }) => [name, trouble]));
+}
+
+/** Why a worker process reaches no broker. One that still cannot says so again every few seconds. */
+export async function readBrokerError(sql: Sql): Promise<string | undefined> {
+  const [row] = await sql.query<{ error: string | null }>(
+    `SELECT error FROM outside_status
+     WHERE name = 'rabbitmq' AND updated_at > now() - interval '12 seconds'`,
+  );
+  return row?.error ?? undefined;
 }
 
 export async function saveQuotas(sql: Sql, quotas: Map<string, Quota>): Promise<void> {

@@ -11,18 +11,30 @@ const HOUR = 3_600_000;
 function consume(
   url,
   handle,
-  { closeMargin = 0, reconnectDelay = 10, leftMs = HOUR, log = createLogger('silent') } = {},
+  {
+    closeMargin = 0,
+    reconnectDelay = 10,
+    leftMs = HOUR,
+    log = createLogger('silent'),
+    trigger = 'once',
+    sweep = undefined,
+  } = {},
 ) {
-  const step = { log, signal: new AbortController().signal, saveProgress: () => undefined };
+  const step = {
+    run: { trigger },
+    log,
+    signal: new AbortController().signal,
+    saveProgress: () => undefined,
+  };
   const config = {
     env: { AMQP_URL: [url] },
-    settings: { queues: { closeMargin, reconnectDelay, sweepInterval: 1000 } },
+    settings: { queues: { closeMargin, reconnectDelay, sweepInterval: HOUR } },
   };
   return consumeWindow(
     step,
     config,
     { deadlineMs: Date.now() + leftMs, lengthMs: 100 * HOUR },
-    { queue: 'github', prefetch: 5, handle },
+    { queue: 'github', prefetch: 5, handle, sweep },
   );
 }
 const consuming = (url) =>
@@ -67,4 +79,30 @@ it('fails if it never connects, even when the window ends first', async () => {
   await expect(
     consume(proxy.url, async () => 0, { leftMs: 0, reconnectDelay: 100 }),
   ).rejects.toThrow('ECONNREFUSED');
+});
+
+it.each(['down', 'hang'])(
+  'in a loop, sweeps at the start and the end, and passes, with the broker in the state "%s"',
+  async (outage) => {
+    const proxy = await startProxy(await createVhost());
+    await proxy[outage]();
+    const found = [2, 0, 3];
+    const sweep = async () => found.shift();
+    const outcome = await consume(proxy.url, async () => 0, { trigger: 'loop', sweep, leftMs: 0 });
+    expect(outcome.consumed).toBe(5);
+    if (outage === 'down') expect(outcome.brokerError).toContain('ECONNREFUSED');
+  },
+);
+
+it('in a loop with no sweep, fails at the end of a window that has no broker', async () => {
+  const proxy = await startProxy(await createVhost());
+  await proxy.down();
+  await expect(consume(proxy.url, async () => 0, { trigger: 'loop', leftMs: 100 })).rejects.toThrow(
+    'ECONNREFUSED',
+  );
+});
+
+it('in a loop with no sweep, fails at once if the broker refuses the login', async () => {
+  const url = Object.assign(new URL(await createVhost()), { password: 'wrong' }).href;
+  await expect(consume(url, async () => 0, { trigger: 'loop' })).rejects.toThrow('refused');
 });

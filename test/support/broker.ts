@@ -1,4 +1,13 @@
 import { connect } from 'amqplib';
+import { startRabbitmq3 } from './global-setup.js';
+import { onFinished } from './services.js';
+
+/** For `createVhost` and `createSystem`. Start it in `beforeAll`, as it takes seconds. */
+export async function startOlderBroker() {
+  const broker = await startRabbitmq3();
+  onFinished(broker.stop);
+  return broker;
+}
 
 /** Does something on a channel of the test's own. */
 export async function withChannel(url, work) {

@@ -1,7 +1,9 @@
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import type { TestProject } from 'vitest/node';
+import { install, installedPrograms } from '../../src/local/install.js';
+import { RABBITMQ } from '../../src/local/rabbitmq.js';
 import { claimDirectory } from '../../src/local/stack-directory.js';
 import { startStack } from '../../src/local/stack.js';
 
@@ -20,6 +22,10 @@ declare module 'vitest' {
 }
 
 const PREFIX = 'hookwarden-test-services-';
+/** The last of that line, 3.13. */
+const RABBITMQ_3 = { ...RABBITMQ, major: 3 };
+
+const report = (message: string) => console.error(message);
 
 /** One real PostgreSQL, RabbitMQ and Temporal for the whole run, or the set that is kept running. */
 export default async function setup(project: TestProject) {
@@ -41,9 +47,9 @@ export default async function setup(project: TestProject) {
 
 export async function startTestServices() {
   await removeAbandonedSets();
-  const report = (message: string) => console.error(message);
-  const directory = await claimDirectory(mkdtempSync(join(tmpdir(), PREFIX)), report);
-  const remove = () => rmSync(directory.path, { recursive: true, force: true });
+  // Here, since a test's time limit leaves no room for a download.
+  await install([RABBITMQ_3], { environment: process.env, report });
+  const { directory, remove } = await claimSet();
   const stack = await startStack(
     directory,
     {
@@ -78,6 +84,28 @@ export async function startTestServices() {
     remove();
   }
   return { services, stop };
+}
+
+/** A RabbitMQ 3 for the few test files that need one. */
+export async function startRabbitmq3() {
+  await install([RABBITMQ_3], { environment: process.env, report });
+  const { directory, remove } = await claimSet();
+  const PATH = [installedPrograms(RABBITMQ_3, process.env), process.env.PATH].join(delimiter);
+  const { rabbitmq } = await startStack(
+    directory,
+    { rabbitmq: { management: true } },
+    { environment: { ...process.env, PATH }, report: () => undefined },
+  ).catch((error) => {
+    remove();
+    throw error;
+  });
+  const { url, managementUrl, kill } = rabbitmq!;
+  return { amqpUrl: url, managementUrl: managementUrl!, stop: () => kill().finally(remove) };
+}
+
+async function claimSet() {
+  const directory = await claimDirectory(mkdtempSync(join(tmpdir(), PREFIX)), report);
+  return { directory, remove: () => rmSync(directory.path, { recursive: true, force: true }) };
 }
 
 /** A test run that was killed leaves its services running. A living one holds its set's lock. */

@@ -10,6 +10,7 @@ import { waitFor } from './wait.js';
 export { freePort } from '../../src/local/ports.js';
 
 const services = inject('services');
+type Broker = Pick<typeof services, 'amqpUrl' | 'managementUrl'>;
 const MIGRATIONS = new URL('../../migrations/', import.meta.url);
 
 /** The path of the `temporal` program. */
@@ -40,12 +41,12 @@ export async function createDatabase({ migrated = true } = {}) {
 }
 
 /** The AMQP URL of a new, empty virtual host. */
-export async function createVhost() {
+export async function createVhost(broker: Broker = services) {
   const name = uniqueName();
   // The user who makes a virtual host is given every permission on it.
-  await manageBroker('PUT', `vhosts/${name}`);
-  onFinished(() => manageBroker('DELETE', `vhosts/${name}`));
-  return `${services.amqpUrl}/${name}`;
+  await manageBroker('PUT', `vhosts/${name}`, undefined, broker);
+  onFinished(() => manageBroker('DELETE', `vhosts/${name}`, undefined, broker));
+  return `${broker.amqpUrl}/${name}`;
 }
 
 /** A new Temporal namespace, ready for use. It is left behind, since deleting one is slow. */
@@ -65,9 +66,14 @@ export async function createNamespace() {
 }
 
 /** Calls the test broker's management API, at a path under `/api/`, and returns its JSON. */
-export async function manageBroker(method: string, path: string, body?: unknown) {
-  const { username, password } = new URL(services.amqpUrl);
-  const response = await fetch(`${services.managementUrl}/api/${path}`, {
+export async function manageBroker(
+  method: string,
+  path: string,
+  body?: unknown,
+  broker: Broker = services,
+) {
+  const { username, password } = new URL(broker.amqpUrl);
+  const response = await fetch(`${broker.managementUrl}/api/${path}`, {
     method,
     headers: {
       authorization: `Basic ${btoa(`${username}:${password}`)}`,

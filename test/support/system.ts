@@ -34,10 +34,11 @@ export async function createSystem({
   env = {},
   migrated = true,
   proxied = false,
+  broker = undefined,
 } = {}) {
   const [databaseUrl, amqpUrl, { address, namespace }] = await Promise.all([
     createDatabase({ migrated }),
-    createVhost(),
+    createVhost(broker),
     createNamespace(),
   ]);
   const proxies = proxied && {

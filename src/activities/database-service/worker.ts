@@ -8,6 +8,8 @@ import {
   type StepsOf,
 } from '../define-worker.js';
 import type { StepContext } from '../step.js';
+import { drainReplacedQueue } from './drain-replaced-queue.js';
+import { reportBroker } from './report-broker.js';
 import { storeMessages } from './store-messages.js';
 
 /** Stores the deliveries that the intake left with the broker while PostgreSQL was down. */
@@ -19,6 +21,9 @@ export const databaseServiceWorker = defineWorker({
   backlog: 'github-database',
   worstCycleMs: ({ window }) => window + WINDOW_OVERRUN_MS,
   window: consumingWindow,
+  async background(services, _settings, signal) {
+    await Promise.all([drainReplacedQueue(services, signal), reportBroker(services, signal)]);
+  },
   createSteps: (services) => ({
     storeDeliveries: (step: StepContext, window: Window) =>
       consumeWindow(step, services.config, window, {

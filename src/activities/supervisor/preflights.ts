@@ -1,5 +1,6 @@
 import { joinErrors } from '../../clients/hedge.js';
-import { openLink, QUEUES } from '../../clients/rabbitmq/connection.js';
+import { openLink } from '../../clients/rabbitmq/connection.js';
+import { QUEUES, REPLACEMENT_QUEUE } from '../../clients/rabbitmq/queues.js';
 import { ClassedError, classifyError, isOutage } from '../../rules/errors.js';
 import { pendingMigrations } from '../../store/migrate.js';
 import type { PreflightDefinition } from '../define-preflight.js';
@@ -39,7 +40,7 @@ async function checkBrokers({ config }: Services): Promise<void> {
   if (refusals.length > 0) {
     throw withFix(
       joinErrors(refusals),
-      `Check the user, the password and the vhost in AMQP_URL. If another program declared one of the queues ${QUEUES.join(', ')}, delete it or use a vhost of Hookwarden's own.`,
+      `Check the user, the password and the vhost in AMQP_URL. If another program declared one of the queues ${[...QUEUES, REPLACEMENT_QUEUE].join(', ')}, delete it or use a vhost of Hookwarden's own.`,
     );
   }
   if (errors.length === outcomes.length) throw joinErrors(errors);

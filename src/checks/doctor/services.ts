@@ -3,6 +3,7 @@ import { brokerName } from '../../clients/rabbitmq/connection.js';
 import { tryLogin } from '../../clients/rabbitmq/login.js';
 import { checkNamespace, openTemporal, type Temporal } from '../../clients/temporal/connection.js';
 import { readSupervisor } from '../../clients/temporal/supervisor.js';
+import { readTemporalVersion } from '../../clients/temporal/version.js';
 import type { Config } from '../../config/config.js';
 import { temporalOptions } from '../../config/temporal-options.js';
 import type { Environment } from '../../config/variables.js';
@@ -18,6 +19,8 @@ import {
 import { judgeClock } from '../../rules/doctor/clock.js';
 import { SECOND } from '../../rules/duration.js';
 import { classifyError, describeError, isOutage } from '../../rules/errors.js';
+import type { ServiceName } from '../../rules/health-report.js';
+import { unsupportedVersion } from '../../rules/service-versions.js';
 import { pendingMigrations } from '../../store/migrate.js';
 import { readServerFacts } from '../../store/server-facts.js';
 import { STEP_MS, tryStep } from './time-limits.js';
@@ -32,6 +35,11 @@ function unusable(error: unknown, variable: string, refusalFix: string): Finding
   const { errorClass, message } = classifyError(error);
   const outageFix = `Start it, or correct the host and port in ${variable}. \`hookwarden up\` starts a local one.`;
   return failed(message.replace(/\.?$/, '.'), isOutage(errorClass) ? outageFix : refusalFix);
+}
+
+function answering(service: ServiceName, version: string, detail: string): Finding {
+  const old = unsupportedVersion(service, version);
+  return old ? warning(`${old.problem} ${detail}`, old.fix) : ok(detail);
 }
 
 export async function checkPostgres(db: Database | undefined): Promise<Check[]> {
@@ -59,7 +67,7 @@ export async function checkPostgres(db: Database | undefined): Promise<Check[]> 
         `The database ${database} is read-only.`,
         'Point DATABASE_URL at the primary, as a user who may write.',
       )
-    : ok(`Version ${version} answers, with the database ${database}.`);
+    : answering('postgres', version, `Version ${version} answers, with the database ${database}.`);
   return checks(server, await checkSchema(db), judgeClock('PostgreSQL', reading));
 }
 
@@ -86,7 +94,8 @@ export async function checkBrokers({ AMQP_URL: urls }: Environment): Promise<Che
   if (!urls) return [{ name: 'RabbitMQ', ...unset('AMQP_URL') }];
   const check = (url: string) =>
     tryLogin(url, STEP_MS).then(
-      (version) => ok(`Version ${version} answers at ${brokerName(url)}.`),
+      (version) =>
+        answering('rabbitmq', version, `Version ${version} answers at ${brokerName(url)}.`),
       (error: unknown) =>
         unusable(error, 'AMQP_URL', 'Check the user, the password and the vhost in AMQP_URL.'),
     );
@@ -105,9 +114,15 @@ export async function checkTemporal(env: Environment): Promise<Check[]> {
   let temporal: Temporal | undefined;
   try {
     temporal = openTemporal(temporalOptions(env));
-    await checkNamespace(temporal, STEP_MS - SECOND);
-    const server = ok(
-      `It answers at ${env.TEMPORAL_ADDRESS}, with the namespace ${env.TEMPORAL_NAMESPACE}.`,
+    const [, version] = await Promise.all([
+      checkNamespace(temporal, STEP_MS - SECOND),
+      // A key that is good for one namespace may not be allowed to ask.
+      readTemporalVersion(temporal, STEP_MS - SECOND).catch(() => ''),
+    ]);
+    const server = answering(
+      'temporal',
+      version,
+      `${version ? `Version ${version}` : 'It'} answers at ${env.TEMPORAL_ADDRESS}, with the namespace ${env.TEMPORAL_NAMESPACE}.`,
     );
     return checks(server, await checkWorker(temporal));
   } catch (error) {

@@ -2,19 +2,8 @@ import { connect, type ConfirmChannel, type SocketOptions } from 'amqplib';
 import { SECOND } from '../../rules/duration.js';
 import { ClassedError, errorCode } from '../../rules/errors.js';
 import { withDeadline } from '../deadline.js';
+import { declareQueues, REPLACEMENT_QUEUE, type QueueName } from './queues.js';
 
-export const QUEUES = [
-  'github',
-  'github-database',
-  'github-hooks',
-  'github-forbidden',
-  'issue-jobs',
-] as const;
-export type QueueName = (typeof QUEUES)[number];
-
-// Each outage that closes a consumer counts as a delivery, and the default limit of 20 would then
-// drop the message. No consumer requeues a message for what it holds, so none can loop for ever.
-const QUEUE_ARGUMENTS = { 'x-queue-type': 'quorum', 'x-delivery-limit': -1 };
 const CONNECT_TIMEOUT_MS = 5 * SECOND;
 const CLOSE_TIMEOUT_MS = SECOND / 2;
 const HEARTBEAT_SECONDS = '10';
@@ -22,6 +11,10 @@ const HEARTBEAT_SECONDS = '10';
 /** One connection with one channel, on which every queue exists. */
 export interface Link {
   channel: ConfirmChannel;
+  /** Whether `github-database` is unsafe here, or once was, so that another queue does its job. */
+  hasReplacement: boolean;
+  /** The name under which this broker has the queue to publish to and to consume. */
+  nameOf(queue: QueueName): string;
   /** Resolves, with the reason, when the link can no longer be used. */
   lost: Promise<Error>;
   /** Whether the broker has stopped reading from publishers, for lack of memory or disk. */
@@ -64,9 +57,7 @@ async function handshake(url: string, socket: AbortController): Promise<Link> {
 
   const channel = await connection.createConfirmChannel();
   channel.on('error', lose).on('close', lose);
-  for (const queue of QUEUES) {
-    await channel.assertQueue(queue, { durable: true, arguments: QUEUE_ARGUMENTS });
-  }
+  const hasReplacement = await declareQueues(url, connection, channel);
 
   const sayGoodbye = async () => {
     // The channel goes first: its close waits behind the acknowledgements that were sent on it.
@@ -75,6 +66,8 @@ async function handshake(url: string, socket: AbortController): Promise<Link> {
   };
   return {
     channel,
+    hasReplacement,
+    nameOf: (queue) => (queue === 'github-database' && hasReplacement ? REPLACEMENT_QUEUE : queue),
     lost,
     isBlocked: () => blocked,
     async close() {

@@ -2,7 +2,8 @@ import { SECOND } from '../../rules/duration.js';
 import { ClassedError } from '../../rules/errors.js';
 import { withDeadline } from '../deadline.js';
 import { firstSuccess } from '../hedge.js';
-import { brokerError, brokerName, openLink, type Link, type QueueName } from './connection.js';
+import { brokerError, brokerName, openLink, type Link } from './connection.js';
+import type { QueueName } from './queues.js';
 
 /** RabbitMQ's default. A larger message would close the channel under every other publish. */
 const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
@@ -108,9 +109,10 @@ function brokerPublisher(url: string): Publisher {
   async function publish(queue: QueueName, content: Buffer, mayRepeat = true): Promise<void> {
     const used = link();
     await ask(
-      ({ channel }) =>
+      (opened) =>
         new Promise<void>((resolve, reject) => {
-          channel.sendToQueue(queue, content, { persistent: true, mandatory: true }, (error) => {
+          const options = { persistent: true, mandatory: true };
+          opened.channel.sendToQueue(opened.nameOf(queue), content, options, (error) => {
             if (error) reject(error as Error);
             else if (current !== used) reject(new Error(`the queue ${queue} is gone`));
             else resolve();
@@ -125,7 +127,13 @@ function brokerPublisher(url: string): Publisher {
   }
 
   const depth = (queue: QueueName) =>
-    ask(async ({ channel }) => (await channel.checkQueue(queue)).messageCount);
+    ask(async (opened) => {
+      let waiting = 0;
+      // A queue that has been replaced counts too, until it is drained.
+      for (const name of new Set([queue, opened.nameOf(queue)]))
+        waiting += (await opened.channel.checkQueue(name)).messageCount;
+      return waiting;
+    });
 
   return {
     publish,

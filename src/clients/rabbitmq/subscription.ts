@@ -2,7 +2,8 @@ import type { Message } from 'amqplib';
 import { pause, whenAborted, withDeadline } from '../deadline.js';
 import { joinErrors } from '../hedge.js';
 import type { Logger } from '../log.js';
-import { brokerError, openLink, type Link, type QueueName } from './connection.js';
+import { brokerError, openLink, type Link } from './connection.js';
+import type { QueueName } from './queues.js';
 
 const START_TIMEOUT_MS = 5000;
 const CANCEL_TIMEOUT_MS = 300;
@@ -121,7 +122,7 @@ async function startConsumer(link: Link, options: SubscriptionOptions): Promise<
     },
   });
   await channel.prefetch(options.prefetch);
-  const { consumerTag } = await channel.consume(options.queue, (message) => {
+  const { consumerTag } = await channel.consume(link.nameOf(options.queue), (message) => {
     // Null means that the queue was deleted. The next link declares it again.
     if (message === null) void link.close();
     else options.onMessage(received(message));

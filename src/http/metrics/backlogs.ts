@@ -1,5 +1,5 @@
 import type { Sql } from '../../clients/postgres.js';
-import { QUEUES } from '../../clients/rabbitmq/connection.js';
+import { QUEUES } from '../../clients/rabbitmq/queues.js';
 import type { Publisher } from '../../clients/rabbitmq/publisher.js';
 import { workers } from '../../registry.js';
 import { gauge, type Family, type Sample } from './family.js';
