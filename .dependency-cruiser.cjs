@@ -4,7 +4,7 @@ const layers = [
   '(serve|server|worker|index)\\.ts|sdk/|local/',
   'http/',
   'why/',
-  'health/|checks/',
+  'health/|checks/|supervision/',
   'registry\\.ts',
   'activities/',
   'intake/|alerts/',

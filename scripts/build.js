@@ -26,8 +26,14 @@ writeFileSync(path('hookwarden.schema.json'), `${schema}\n`);
 
 // The registry decides what the bundle holds, so a worker is listed in one place only.
 const entry = path('dist/workflows/bundle-entry.js');
-const names = ['supervisor', 'backfill', ...workers.map(({ name }) => name)];
-writeFileSync(entry, names.map((name) => `export * from './${name}.js';\n`).join(''));
+const { workflowType } = await load('dist/rules/loop-contract.js');
+const startable = ['supervisor', 'backfill', ...workers.map(({ name }) => name)];
+const lines = [
+  ...[...startable, 'take-over', 'check-workers'].map((name) => `export * from './${name}.js';`),
+  `import { unknownType } from './unknown-type.js';`,
+  `export default unknownType(${JSON.stringify(startable.map(workflowType))});`,
+];
+writeFileSync(entry, `${lines.join('\n')}\n`);
 const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
 const { code } = await bundleWorkflowCode({
   workflowsPath: entry,

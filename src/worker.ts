@@ -11,7 +11,6 @@ import type { Logger } from './clients/log.js';
 import { outlast } from './clients/outlast.js';
 import { checkNamespace, type Temporal } from './clients/temporal/connection.js';
 import { startPolling } from './clients/temporal/poller.js';
-import { readSupervisor, requestStart } from './clients/temporal/supervisor.js';
 import { checkWorkerSecrets, settingsOf, type Config } from './config/config.js';
 import { temporalOptions } from './config/temporal-options.js';
 import { requireVariables } from './config/variables.js';
@@ -19,10 +18,9 @@ import { reportOutside } from './health/outside-reporter.js';
 import { registry, workers } from './registry.js';
 import { SECOND } from './rules/duration.js';
 import { describeError } from './rules/errors.js';
-import type { Plan } from './rules/loop-contract.js';
-
-const ANSWER_POLL_MS = SECOND / 2;
-const SUPERVISOR_WATCH_MS = 30 * SECOND;
+import { keepLoopsStarted } from './supervision/start-loops.js';
+import { readNewerSchema, whileSchemaFits } from './supervision/step-aside.js';
+import { runWatchdog } from './supervision/watchdog.js';
 
 export interface WorkerOptions {
   /** Drains the process. The loops stay in Temporal, for the next process to go on with. */
@@ -47,22 +45,42 @@ export async function runWorker(
   const signal = AbortSignal.any([options.signal, ended.signal]);
   let background = Promise.resolve();
 
-  try {
-    startAlertSender(services.db, config.settings.alerts, log, signal);
+  /** Takes tasks until the signal. */
+  async function work(activities: object, until: AbortSignal): Promise<void> {
     const repositoryLoops =
       workers.filter(({ scope }) => scope).length * config.settings.repositories.length;
-    const activities = createActivities(services, temporal, pinger);
-    const poller = await outlast('Temporal', log, signal, async () => {
+    const poller = await outlast('Temporal', log, until, async () => {
       await checkNamespace(temporal);
-      return startPolling(target, activities, repositoryLoops, log, signal);
+      return startPolling(target, activities, repositoryLoops, log, until);
     });
     if (!poller) return;
-    background = runBackgrounds(services, signal);
-    void reportOutside(services, pinger, signal);
-    superviseLoops(temporal, planLoops(registry, config), log, { ...options, signal }).catch(
-      (error: unknown) => signal.aborted || options.onFatal(describeError(error)),
-    );
+    const { buildId } = poller;
+    void runWatchdog(services, buildId, until);
+    const onFatal = (reason: string) => until.aborted || options.onFatal(reason);
+    keepLoopsStarted(
+      { temporal, log, signal: until, buildId },
+      planLoops(registry, config),
+      onFatal,
+    ).catch((error: unknown) => onFatal(describeError(error)));
     await poller.stopped;
+  }
+
+  try {
+    const newer = await readNewerSchema(services.db);
+    if (newer) return options.onFatal(newer);
+    startAlertSender(services, config.settings.alerts, signal);
+    background = runBackgrounds(services, signal);
+    const { github, failures } = services;
+    void reportOutside(
+      services,
+      () => ({
+        troubles: { github: github?.trouble(), pings: pinger.trouble(), ...failures.troubles() },
+        quotas: github?.quotas(),
+      }),
+      signal,
+    );
+    const activities = createActivities(services, temporal, pinger);
+    await whileSchemaFits(services, signal, (until) => work(activities, until));
   } finally {
     ended.abort();
     await drained(background, signal);
@@ -91,32 +109,4 @@ function createActivities(services: Services, temporal: Temporal, pinger: Pinger
     ...createBackfillActivities(services),
     ...Object.fromEntries(steps),
   };
-}
-
-/** Asks the supervisor to start the loops, and again if Temporal ever loses its workflows. */
-async function superviseLoops(temporal: Temporal, plan: Plan, log: Logger, options: WorkerOptions) {
-  const { signal } = options;
-  const persist = <T>(work: () => Promise<T>) => outlast('Temporal', log, signal, work);
-  let request: { id: string; answered: boolean } | undefined;
-  let lastDetail = '';
-
-  while (!signal.aborted) {
-    request ??= { id: (await persist(() => requestStart(temporal, plan))) ?? '', answered: false };
-    const report = await persist(() => readSupervisor(temporal));
-    if (!report) return;
-    const answer = report.answers.find(({ requestId }) => requestId === request?.id);
-    if (report.state === 'not-started' || (report.state === 'stopped' && !request.answered)) {
-      request = undefined;
-    } else if (answer && !request.answered) {
-      request.answered = true;
-      if (answer.error === null) log.info({ loops: report.loops.length }, 'the loops are running');
-      else options.onFatal(answer.error);
-    } else if (report.detail !== lastDetail && report.state === 'halted' && request.answered) {
-      log.error(report.detail);
-    } else if (report.detail !== lastDetail && report.state === 'preflight') {
-      log.info(report.detail);
-    }
-    lastDetail = report.detail;
-    await pause(request?.answered ? SUPERVISOR_WATCH_MS : ANSWER_POLL_MS, signal);
-  }
 }

@@ -106,7 +106,7 @@ export function unfitRun(
   };
 }
 
-function loopTiming(worker: WorkerDefinition, config: Config): LoopTiming {
+export function loopTiming(worker: WorkerDefinition, config: Config): LoopTiming {
   const own = settingsOf(config, worker);
   return {
     sleepMs: own.sleepBetweenCycles,

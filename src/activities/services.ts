@@ -1,3 +1,4 @@
+import { trackFailures, type Failures } from '../clients/failures.js';
 import { openGitHub, type GitHub } from '../clients/github/client.js';
 import type { Logger } from '../clients/log.js';
 import { openDatabase, type Database } from '../clients/postgres.js';
@@ -16,6 +17,7 @@ export interface Services {
   github: GitHub | null;
   /** Opened on first use. */
   temporal: () => Temporal;
+  failures: Failures;
   log: Logger;
   close(): Promise<void>;
 }
@@ -32,6 +34,7 @@ export function openServices(config: Config, log: Logger): Services {
     publisher,
     github,
     temporal: () => (temporal ??= openTemporal(temporalOptions(env))),
+    failures: trackFailures(log),
     log,
     async close() {
       await Promise.all([publisher.close(), db.close(), temporal?.close()]);

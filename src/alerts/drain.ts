@@ -8,7 +8,7 @@ import type { QueuedAlert } from '../rules/alert-queue.js';
 import { doubledMs } from '../rules/backoff.js';
 import { SECOND } from '../rules/duration.js';
 
-/** A queue of alerts, in PostgreSQL or in memory. */
+/** A queue of alerts, in PostgreSQL or in memory. It reports its own failures, and throws none. */
 export interface Outbox {
   /** Takes due alerts, each the oldest of its subject, and keeps them from others for `leaseMs`. */
   claim(limit: number, leaseMs: number): Promise<QueuedAlert[]> | QueuedAlert[];
@@ -30,8 +30,6 @@ export async function drainOutbox(
   if (url === undefined) return;
   const signal = AbortSignal.any([stop]);
   setMaxListeners(0, signal);
-  // An outage of PostgreSQL is reported elsewhere. A claim that is left behind runs out by itself.
-  const noteOutage = (err: unknown) => log.debug({ err }, 'the alert queue cannot be used');
   let underWay = 0;
   let nap = new AbortController();
   signal.addEventListener('abort', () => nap.abort());
@@ -53,18 +51,14 @@ export async function drainOutbox(
 
   while (!signal.aborted) {
     nap = new AbortController();
-    try {
-      for (const entry of await outbox.claim(concurrency - underWay, timeout + LEASE_MARGIN_MS)) {
-        underWay += 1;
-        void send(entry)
-          .catch(noteOutage)
-          .finally(() => {
-            underWay -= 1;
-            nap.abort();
-          });
-      }
-    } catch (error) {
-      noteOutage(error);
+    for (const entry of await outbox.claim(concurrency - underWay, timeout + LEASE_MARGIN_MS)) {
+      underWay += 1;
+      void send(entry)
+        .catch((err: unknown) => log.error({ err }, 'an alert could not be posted'))
+        .finally(() => {
+          underWay -= 1;
+          nap.abort();
+        });
     }
     await pause(pollInterval, nap.signal);
   }

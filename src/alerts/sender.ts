@@ -1,3 +1,4 @@
+import type { Failures } from '../clients/failures.js';
 import type { Logger } from '../clients/log.js';
 import type { Sql } from '../clients/postgres.js';
 import type { AlertSettings } from '../config/alert-settings.js';
@@ -16,21 +17,23 @@ export interface AlertSender {
 
 /** Posts the queue in PostgreSQL. Any number of processes may run one. */
 export function startAlertSender(
-  db: Sql,
+  { db, log, failures }: { db: Sql; log: Logger; failures: Failures },
   settings: AlertSettings,
-  log: Logger,
   signal: AbortSignal,
 ): AlertSender {
   // Read from the queue: the post that failed, or the one that mended it, may be another process's.
   let failure: string | null = null;
+  async function claim(limit: number, leaseMs: number) {
+    const queue = await peekAlertQueue(db);
+    failure = queue.failure;
+    return queue.isDue && limit > 0 ? claimAlerts(db, limit, leaseMs) : [];
+  }
+  // A claim whose result is not recorded runs out by itself.
+  const [claims, results] = [failures.counter('alert-queue'), failures.counter('alert-queue')];
   const outbox: Outbox = {
-    async claim(limit, leaseMs) {
-      const queue = await peekAlertQueue(db);
-      failure = queue.failure;
-      return queue.isDue && limit > 0 ? claimAlerts(db, limit, leaseMs) : [];
-    },
-    remove: (entry) => deleteSentAlert(db, entry),
-    postpone: (entry, waitMs, reason) => postponeAlert(db, entry, waitMs, reason),
+    claim: async (limit, leaseMs) => (await claims.watch(claim(limit, leaseMs))) ?? [],
+    remove: (entry) => results.watch(deleteSentAlert(db, entry)),
+    postpone: (entry, waitMs, reason) => results.watch(postponeAlert(db, entry, waitMs, reason)),
   };
   void drainOutbox(outbox, settings, log, signal);
   return { failure: () => failure };

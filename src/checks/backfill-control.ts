@@ -44,6 +44,7 @@ export function controlBackfill(temporal: Temporal, db: Database) {
     }
     const { state, detail } = seen.silence;
     // Any other silence is of one that has ended this moment, and the next look says how.
+    if (state === 'stalled') return { state: 'waiting', detail };
     return state === 'failed' || state === 'no-worker'
       ? { state, detail }
       : { state: 'running', detail: 'Ending.' };

@@ -31,11 +31,11 @@ export function runCommand(): Command {
         dryRun && openDatabase(requireVariables(config.env, 'DATABASE_URL').DATABASE_URL, log);
       const temporal = await connectTemporal(config);
       const { awaitRun, startRun } = await import('../clients/temporal/runs.js');
-      const { stopLoopIfRunning } = await import('../clients/temporal/loops.js');
+      const { signalLoopIfRunning } = await import('../clients/temporal/loops.js');
       const run = await startRun(temporal, target, { window, dryRun });
       // Ctrl-C ends the run too. Otherwise it would go on unseen, for up to half an hour.
       whenAborted(shutdownSignal())
-        .then(() => stopLoopIfRunning(temporal, run.workflowId))
+        .then(() => signalLoopIfRunning(temporal, run.workflowId, 'stop'))
         .catch(() => undefined);
       const { event, failure } = await awaitRun(temporal, run);
       const verdicts = db && (await listVerdicts(db, run.runId));

@@ -1,5 +1,7 @@
 import { Command } from 'commander';
 import { findLoop, findWorker } from '../registry.js';
+import { loopName } from '../rules/health-report.js';
+import { WAITING_FOR_WORKER } from '../rules/loop-contract.js';
 import { createClient } from '../sdk/client.js';
 import { connectTemporal, loadContext } from './context.js';
 import { jsonOption, report, type JsonFlag } from './output.js';
@@ -25,9 +27,10 @@ export function steerCommands(): Command[] {
         const { config } = loadContext();
         const chosen = chosenRepository(definition, config, flags.repository);
         const { worker, repository } = findLoop(name, chosen);
-        await createClient(await connectTemporal(config))[action](worker, { repository: chosen });
-        report(flags, { worker, repository, action }, () => [
-          `${worker}${repository === null ? '' : ` of ${repository}`} ${done}.`,
+        const client = createClient(await connectTemporal(config));
+        const { taken } = await client[action](worker, { repository: chosen });
+        report(flags, { worker, repository, action, taken }, () => [
+          `${loopName({ worker, repository })} ${taken ? `${done}.` : WAITING_FOR_WORKER}`,
         ]);
       }),
   );

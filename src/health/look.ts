@@ -3,7 +3,7 @@ import { withDeadline } from '../clients/deadline.js';
 import type { Database } from '../clients/postgres.js';
 import type { Publisher } from '../clients/rabbitmq/publisher.js';
 import type { Temporal } from '../clients/temporal/connection.js';
-import { sightLoops } from '../clients/temporal/sightings.js';
+import type { WorkflowReader } from '../clients/temporal/sightings.js';
 import { settingsOf, type Config } from '../config/config.js';
 import { workers } from '../registry.js';
 import { SECOND } from '../rules/duration.js';
@@ -12,6 +12,7 @@ import type { ServiceName } from '../rules/health-report.js';
 import type { ExpectedLoop, Sightings } from '../rules/health.js';
 import { loopId } from '../rules/loop-contract.js';
 import { readBacklog, type Backlog } from '../store/backlogs.js';
+import { readSchema } from '../store/migrate.js';
 import { readBrokerError, readTroubles } from '../store/outside.js';
 
 const PROBE_MS = 3 * SECOND;
@@ -38,9 +39,9 @@ export function expectedLoops(config: Config): ExpectedLoop[] {
 
 /** Asks the three services side by side. It takes 3 s at most, and never throws. */
 export async function look(
-  { db, publisher, temporal }: Watched,
+  { db, publisher }: Watched,
   expected: ExpectedLoop[],
-  knownLoops?: Look['loops'],
+  readWorkflows: WorkflowReader,
 ): Promise<Look> {
   const down: Look['down'] = {};
   const probe = <T>(name: ServiceName, work: Promise<T>) =>
@@ -50,10 +51,14 @@ export async function look(
   const plannedIds = expected
     .filter(({ planned }) => planned)
     .map(({ worker, repository }) => loopId(worker, repository));
-  const readTables = async () => ({ ...(await readBacklog(db)), troubles: await readTroubles(db) });
+  const readTables = async () => ({
+    ...(await readBacklog(db)),
+    troubles: await readTroubles(db),
+    newerSchema: (await readSchema(db)).newer,
+  });
   const [tables, workflows, , brokerError] = await Promise.all([
     probe('postgres', readTables()),
-    probe('temporal', sightLoops(temporal, plannedIds, PROBE_MS, knownLoops)),
+    probe('temporal', readWorkflows(plannedIds, PROBE_MS)),
     probe('rabbitmq', publisher.check()),
     probe('postgres', readBrokerError(db)),
   ]);

@@ -1,4 +1,5 @@
 import { pause } from '../clients/deadline.js';
+import { createWorkflowReader } from '../clients/temporal/sightings.js';
 import { SECOND } from '../rules/duration.js';
 import { withFailure, type HealthReport } from '../rules/health-report.js';
 import { judgeHealth } from '../rules/health.js';
@@ -9,8 +10,7 @@ const FRESH_MS = SECOND / 2;
 /** Then the look before is used, so that a hung service cannot hold up the answer. */
 const PATIENCE_MS = 0.6 * SECOND;
 
-/** Listing more loops than this is costly, so a list is used for half the slack of their thresholds. */
-const MANY_LOOPS = 100;
+const MAX_CHECKS_PER_LOOK = 60;
 
 export interface Monitor {
   /** Answers within a second, whatever hangs. */
@@ -36,12 +36,15 @@ export function startMonitor(
   let latest: { seen: Look; atMs: number } | undefined;
   let looking: Promise<Look> | undefined;
   let looksWithOutage = 0;
-  let relistAtMs = 0;
+  const readWorkflows = createWorkflowReader(watched.temporal, {
+    // Half the slack of the loops' thresholds.
+    relistMs: rules.slack / 2,
+    recheckMs: 1.5 * rules.interval,
+    maxChecks: MAX_CHECKS_PER_LOOK,
+  });
 
   function refresh(): Promise<Look> {
-    const known = Date.now() < relistAtMs ? latest?.seen.loops : undefined;
-    return (looking ??= look(watched, expected, known).then((seen) => {
-      if (!known && expected.length > MANY_LOOPS) relistAtMs = Date.now() + rules.slack / 2;
+    return (looking ??= look(watched, expected, readWorkflows).then((seen) => {
       // One slow answer is no outage. If it started the clock over, a busy system would hide a stall.
       if (looksWithOutage >= 2) graceFromMs = Date.now();
       looksWithOutage = Object.keys(seen.down).length > 0 ? looksWithOutage + 1 : 0;

@@ -1,37 +1,39 @@
-import type { Services } from '../activities/services.js';
 import { pause } from '../clients/deadline.js';
-import type { Pinger } from '../clients/healthchecks.js';
+import type { Logger } from '../clients/log.js';
+import type { Sql } from '../clients/postgres.js';
 import { SECOND } from '../rules/duration.js';
-import type { Outsider, Trouble } from '../rules/health-report.js';
+import type { Trouble, Troubles } from '../rules/health-report.js';
+import type { Quota } from '../rules/rate-limit.js';
 import { saveQuotas, saveTrouble } from '../store/outside.js';
 
-/** Passes what a worker process sees of GitHub and the ping server on to the servers' monitors. */
+/** Stores what only this process sees, for the servers' monitors and for `status`. */
 export async function reportOutside(
-  { db, github, log }: Services,
-  pinger: Pinger,
+  { db, log }: { db: Sql; log: Logger },
+  read: () => { troubles: Troubles; quotas?: Map<string, Quota> | undefined },
   signal: AbortSignal,
 ): Promise<void> {
-  const saved = new Map<Outsider, Trouble>();
+  const saved = new Map<string, Trouble>();
   let savedQuotas = '[]';
 
   async function saveNews(): Promise<void> {
-    for (const [name, trouble] of [
-      ['github', github?.trouble()],
-      ['pings', pinger.trouble()],
-    ] as const) {
+    const { troubles, quotas = new Map<string, Quota>() } = read();
+    for (const [name, trouble] of Object.entries<Trouble | undefined>(troubles)) {
       if (!trouble || saved.get(name) === trouble) continue;
       await saveTrouble(db, name, trouble);
       saved.set(name, trouble);
     }
-    const quotas = github?.quotas() ?? new Map<string, never>();
     const text = JSON.stringify([...quotas]);
     if (text !== savedQuotas) await saveQuotas(db, quotas);
     savedQuotas = text;
   }
 
+  let failures = 0;
   while (!signal.aborted) {
-    await saveNews().catch((err: unknown) =>
-      log.debug({ err }, 'the state of outside servers was not saved'),
+    await saveNews().then(
+      () => (failures = 0),
+      (err: unknown) =>
+        ++failures === 3 &&
+        log.warn({ err }, "this process's failures cannot be stored for health"),
     );
     await pause(SECOND, signal);
   }

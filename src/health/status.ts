@@ -1,3 +1,4 @@
+import { createWorkflowReader } from '../clients/temporal/sightings.js';
 import { readSupervisor } from '../clients/temporal/supervisor.js';
 import type { HealthReport, LoopHealth, Problem } from '../rules/health-report.js';
 import { judgeHealth, worstLevel } from '../rules/health.js';
@@ -14,7 +15,11 @@ export type StatusReport = Omit<HealthReport, 'workers'> & {
 export async function readStatus(watched: Watched): Promise<StatusReport> {
   const expected = expectedLoops(watched.config);
   const [seen, backlogs, asked] = await Promise.all([
-    look(watched, expected),
+    look(
+      watched,
+      expected,
+      createWorkflowReader(watched.temporal, { relistMs: 0, recheckMs: 0, maxChecks: Infinity }),
+    ),
     countBacklogs(watched),
     readSupervisor(watched.temporal).catch(() => undefined),
   ]);

@@ -1,17 +1,22 @@
 import { createDirectAlerts } from '../alerts/direct.js';
 import { raiseAlerts } from '../alerts/raise.js';
 import { startAlertSender } from '../alerts/sender.js';
+import { trackFailures } from '../clients/failures.js';
 import type { Logger } from '../clients/log.js';
 import { queuedObservations, urgentObservations } from '../rules/health-alerts.js';
 import type { Watched } from './look.js';
 import { startMonitor, type Monitor } from './monitor.js';
+import { reportOutside } from './outside-reporter.js';
 
 /** The server's monitor, with the alerts that it raises and their senders. */
 export function startWatch(watched: Watched, log: Logger, signal: AbortSignal): Monitor {
   const { db, config } = watched;
   const { alerts } = config.settings;
   const direct = createDirectAlerts(alerts, log, signal);
-  const sender = startAlertSender(db, alerts, log, signal);
+  const failures = trackFailures(log);
+  const sender = startAlertSender({ db, log, failures }, alerts, signal);
+  const raises = failures.counter('alert-queue');
+  void reportOutside({ db, log }, () => ({ troubles: failures.troubles() }), signal);
   let raising: Promise<unknown> | undefined;
 
   return startMonitor(watched, {
@@ -22,8 +27,8 @@ export function startWatch(watched: Watched, log: Logger, signal: AbortSignal): 
       direct.observe(urgentObservations(report));
       if (report.services.postgres === 'down') return;
       // Not awaited: a slow database must not hold up the next look, which may be the urgent one.
-      raising ??= raiseAlerts(db, alerts, log, queuedObservations(report, seen))
-        .catch((err: unknown) => log.warn({ err }, 'alerts were not raised, and are tried again'))
+      raising ??= raises
+        .watch(raiseAlerts(db, alerts, log, queuedObservations(report, seen)))
         .finally(() => (raising = undefined));
     },
   });

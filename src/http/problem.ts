@@ -2,7 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import type { FastifyError, FastifyInstance, FastifyReply } from 'fastify';
 import type { Logger } from '../clients/log.js';
 import { sqlState } from '../clients/postgres.js';
-import { LoopNotRunningError } from '../clients/temporal/errors.js';
+import { LoopNotRunningError, LoopStalledError } from '../clients/temporal/errors.js';
 import { classifyError, isOutage, UsageError } from '../rules/errors.js';
 
 /** Thrown by a route to answer with a problem. The detail names the cause and the fix. */
@@ -39,6 +39,7 @@ export function answerErrorsWithProblems(app: FastifyInstance, log: Logger): voi
     const state = sqlState(error);
     if (error instanceof UsageError) return sendProblem(reply, 400, message);
     if (error instanceof LoopNotRunningError) return sendProblem(reply, 409, message);
+    if (error instanceof LoopStalledError) return sendProblem(reply, 503, message);
     if (state?.startsWith('22')) {
       return sendProblem(reply, 400, `A value in the request cannot be used. ${message}`);
     }

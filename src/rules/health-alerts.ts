@@ -1,5 +1,6 @@
 import type { Observation } from './alert.js';
 import {
+  BACKGROUND_TASKS,
   OUTSIDERS,
   SERVICES,
   type HealthReport,
@@ -7,6 +8,7 @@ import {
   type Problem,
 } from './health-report.js';
 import { TITLES, type Sightings } from './health.js';
+import { COPY, STALLED } from './workflow-problems.js';
 
 // What health has to say to the alerts. A subject of which nothing is known now is left out, so
 // that an outage does not pass for its recovery.
@@ -73,6 +75,20 @@ export function urgentObservations(report: HealthReport): Observation[] {
       problemOf(report, 'preflight'),
       'waiting',
       'The preflights wait no longer.',
+    ),
+    // An upgrade shows these for a moment, so each must be seen twice.
+    ...(
+      [
+        [STALLED, 'stalled-workflows', 'stalled', 'No workflow is stalled.'],
+        [COPY, 'loop-copies', 'running', 'No loop has a second copy.'],
+        ['older-worker', 'older-worker', 'waiting', 'The older workers have stopped.'],
+      ] as const
+    ).map(([prefix, subject, state, fine]) => {
+      const problem = report.problems.find((each) => each.subject.startsWith(prefix));
+      return { ...observe(subject, problem, state, fine), flaps: problem !== undefined };
+    }),
+    ...BACKGROUND_TASKS.map((name) =>
+      observe(name, problemOf(report, name), 'failing', `${TITLES[name]} works again.`),
     ),
     ...byWorker(report, 'failing', () => true).map(([worker, problem]) =>
       observe(`overdue:${worker}`, problem, 'overdue', `${worker} is no longer overdue.`),

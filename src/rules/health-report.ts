@@ -4,6 +4,12 @@ export const SERVICES = ['postgres', 'rabbitmq', 'temporal'] as const;
 /** Others' servers. No restart of ours mends them. */
 export const OUTSIDERS = ['github', 'pings', 'alerts'] as const;
 
+/** Work that a process does outside any loop, so that no failed cycle would tell of it. */
+export const BACKGROUND_TASKS = ['alert-queue', 'scheduler-lease', 'watchdog'] as const;
+/** This many failures in a row of such a task are a problem. */
+export const REPEATED_FAILURES = 3;
+
+export type BackgroundTask = (typeof BACKGROUND_TASKS)[number];
 export type ServiceName = (typeof SERVICES)[number];
 export type Outsider = (typeof OUTSIDERS)[number];
 
@@ -16,6 +22,8 @@ export type LoopState =
   | 'failed'
   | 'not-started'
   | 'overdue'
+  /** Its workflow task keeps failing. */
+  | 'stalled'
   /** The settings plan no loop for it. */
   | 'disabled'
   /** Temporal does not answer. */
@@ -71,6 +79,8 @@ export interface Trouble {
   failures: number;
   error: string | null;
 }
+
+export type Troubles = Partial<Record<Outsider | BackgroundTask, Trouble>>;
 
 export const NO_TROUBLE: Trouble = { failures: 0, error: null };
 

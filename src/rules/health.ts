@@ -1,17 +1,22 @@
 import { describeDuration } from './duration.js';
 import {
+  BACKGROUND_TASKS,
   loopName,
   OUTSIDERS,
+  REPEATED_FAILURES,
   SERVICES,
+  type BackgroundTask,
   type HealthReport,
   type LoopHealth,
   type Outsider,
   type Problem,
   type ServiceName,
-  type Trouble,
+  type Troubles,
 } from './health-report.js';
 import { loopId } from './loop-contract.js';
-import type { LoopPulse, Sighting, SupervisorPulse } from './pulse.js';
+import { cameFromOlderWorker } from './older-worker.js';
+import type { LoopPulse, RunningWorkflow, Sighting, SupervisorPulse } from './pulse.js';
+import { upgradeProblems, workflowProblems } from './workflow-problems.js';
 
 export interface ExpectedLoop {
   worker: string;
@@ -28,7 +33,9 @@ export interface Sightings {
   supervisor?: Sighting<SupervisorPulse>;
   loops?: Map<string, Sighting<LoopPulse>>;
   oldestPendingAt?: Date | null;
-  troubles: Partial<Record<Outsider, Trouble>>;
+  workflows?: RunningWorkflow[];
+  newerSchema?: string | null;
+  troubles: Troubles;
 }
 
 export interface HealthRules {
@@ -42,13 +49,16 @@ export interface Moment {
   graceFromMs: number;
 }
 
-export const TITLES: Record<ServiceName | Outsider, string> = {
+export const TITLES: Record<ServiceName | Outsider | BackgroundTask, string> = {
   postgres: 'PostgreSQL',
   rabbitmq: 'RabbitMQ',
   temporal: 'Temporal',
   github: 'GitHub',
   pings: 'The ping server',
   alerts: 'The alert endpoint',
+  'alert-queue': 'The alert queue',
+  'scheduler-lease': "The scheduler's executor lease",
+  watchdog: 'The workflow watchdog',
 };
 
 /** Neither green while stalled, nor red for what a restart cannot mend. */
@@ -60,12 +70,19 @@ export function judgeHealth(
 ): HealthReport {
   const workers = expected.map((loop) => judgeLoop(loop, seen, moment));
   const supervisor = describeSupervisor(seen.supervisor);
-  const problems = [
+  const ofLoops = [
     ...supervisorProblems(
       supervisor,
       seen.supervisor?.kind === 'running' && Boolean(seen.supervisor.pulse?.retryAtMs),
     ),
     ...workers.flatMap((loop) => loopProblems(loop, rules)),
+  ];
+  // Restarting the new process would not help, so what follows from this must not answer 503.
+  const waitsForOlderWorker = ofLoops.some(({ detail }) => cameFromOlderWorker(detail));
+  const problems = [
+    ...upgradeProblems(waitsForOlderWorker, seen.newerSchema),
+    ...workflowProblems(seen.workflows ?? [], workers),
+    ...(waitsForOlderWorker ? [] : ofLoops),
     ...outages(seen),
     ...backlogProblems(seen, rules, moment.nowMs),
   ];
@@ -101,7 +118,9 @@ function judgeLoop(
   const thresholdMs = expected.thresholdMs + Math.max(0, (pulse?.backoffMs ?? 0) - sleepMs);
   const state: LoopHealth['state'] =
     sighting?.kind === 'running'
-      ? (pulse?.state ?? 'not-started')
+      ? sighting.taskFailure === undefined
+        ? (pulse?.state ?? 'not-started')
+        : 'stalled'
       : !planned
         ? 'disabled'
         : (sighting?.kind ?? 'unknown');
@@ -147,7 +166,6 @@ function loopProblems(loop: LoopHealth, { failedCycles }: HealthRules): Problem[
   if (state === 'paused' || consecutiveFailures < failedCycles) return [];
   const failed =
     consecutiveFailures === 1 ? 'its last cycle' : `${consecutiveFailures} cycles in a row`;
-  // A window counts as good only at its end, which may be minutes after the cause was mended.
   const retry =
     state === 'running' ? '. A new cycle is under way, and clears this if it ends well' : '';
   return [{ subject, level: 'degraded', summary: `${name} has failed ${failed}${retry}`, detail }];
@@ -184,7 +202,7 @@ function supervisorProblems(
 
 function outages({ down, troubles }: Sightings): Problem[] {
   const outage = (
-    subject: ServiceName | Outsider,
+    subject: keyof typeof TITLES,
     words: string,
     detail: string | null | undefined,
   ): Problem[] =>
@@ -194,6 +212,11 @@ function outages({ down, troubles }: Sightings): Problem[] {
   return [
     ...SERVICES.flatMap((name) => outage(name, 'is down', down[name])),
     ...OUTSIDERS.flatMap((name) => outage(name, 'is failing', troubles[name]?.error)),
+    // While a service is down, these only repeat that.
+    ...BACKGROUND_TASKS.filter(
+      (name) =>
+        !down.postgres && !down.temporal && (troubles[name]?.failures ?? 0) >= REPEATED_FAILURES,
+    ).flatMap((name) => outage(name, 'keeps failing', troubles[name]?.error)),
   ];
 }
 

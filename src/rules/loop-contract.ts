@@ -5,18 +5,28 @@ import type { LoopTiming, RunResult } from './run.js';
 // The names and shapes that the `temporal` CLI, the SDK and the workflows agree on.
 
 export const SUPERVISOR = 'supervisor';
+/** The type of the workflow that replaces one which cannot be replayed, under the same id. */
+export const TAKE_OVER = 'takeOver';
 export const STATUS_QUERY = 'status';
 export type LoopSignal = 'runNow' | 'pause' | 'resume' | 'stop';
 /** From the supervisor to a loop, with its `LoopTiming`. */
 export const KEEP_RUNNING_SIGNAL = 'keepRunning';
+/** From a worker process to a loop that is backing off, when a service has come back. */
+export const RETRY_NOW_SIGNAL = 'retryNow';
 /** From a starting worker process to the supervisor, with a `StartRequest`. */
 export const RECONCILE_SIGNAL = 'reconcile';
 /** From a loop to the supervisor, with a `LoopDeath`. */
 export const LOOP_DIED_SIGNAL = 'loopDied';
 
+export const NO_WORKER_ADVICE =
+  'No worker process answers. Start one with `hookwarden up`, `serve` or `worker`.';
+export const WAITING_FOR_WORKER = `is waiting for a worker, and has not taken the request yet. ${NO_WORKER_ADVICE}`;
+
 export function loopId(worker: string, repository?: string | null): string {
   return repository ? `worker:${worker}:${repository}` : `worker:${worker}`;
 }
+
+export const isLoopId = (workflowId: string) => workflowId.startsWith('worker:');
 
 /** The steps of per-repository loops hold their slots for minutes, by the hundred. */
 export function repositoryTaskQueue(taskQueue: string): string {
@@ -25,6 +35,10 @@ export function repositoryTaskQueue(taskQueue: string): string {
 
 export function workflowType(worker: string): string {
   return worker.replace(/-(.)/g, (_dash, letter: string) => letter.toUpperCase());
+}
+
+export function workerOfType(type: string): string {
+  return type.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 }
 
 /** All that a loop remembers. It is the input of the next execution after `continueAsNew`. */
@@ -41,6 +55,8 @@ export interface LoopMemory {
   sleepMs: number;
   aligned?: boolean;
   lastRun: RunResult | null;
+  /** When to run while there is no last run to count from. The default is at once. */
+  firstRunMs?: number;
   /** Runs that ended while PostgreSQL was down. The next run stores them. */
   unsaved: RunResult[];
 }
@@ -55,7 +71,8 @@ export interface LoopInput {
   /** With `once`: report what would change, and change nothing. */
   dryRun?: boolean;
   repository?: string;
-  memory?: LoopMemory;
+  /** Another version may have written it. */
+  memory?: Partial<LoopMemory>;
 }
 
 export interface LoopStatus {
@@ -77,6 +94,8 @@ export interface PlannedLoop extends LoopTiming {
   repository: string | null;
   /** Whether it starts even while GitHub holds up the repositories' preflights. */
   early: boolean;
+  /** Whether it starts paused if it was paused when it ended. */
+  keepPause?: boolean;
 }
 
 export interface PlannedPreflight {
@@ -112,6 +131,21 @@ export interface SupervisorStatus {
   answers: { requestId: string; error: string | null }[];
 }
 
+export interface SupervisorMemory {
+  status: SupervisorStatus;
+  /** The plan to put into force, if one is waiting. */
+  plan: Plan | null;
+  /** The processes that wait to hear how it went. */
+  requestIds: string[];
+  deaths: LoopDeath[];
+  streak: Streak | null;
+}
+
+export interface SupervisorInput {
+  /** Another version may have written it. */
+  memory?: Partial<Omit<SupervisorMemory, 'status'> & { status: Partial<SupervisorStatus> }>;
+}
+
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 const MAX_WINDOW_MS = DAY;
 const isBoolean = (value: unknown) => typeof value === 'boolean';
@@ -132,10 +166,7 @@ const INPUT_FIELDS: Record<keyof LoopInput, [isValid: (value: unknown) => boolea
       (value) => typeof value === 'string' && /^[\w-]+\/[\w.-]+$/.test(value),
       'owner/name',
     ],
-    memory: [
-      (value) => typeof value === 'object' && value !== null && 'unsaved' in value,
-      'left out',
-    ],
+    memory: [(value) => typeof value === 'object' && value !== null, 'left out'],
   };
 
 /** What is wrong with a loop's input, if anything. */
@@ -146,6 +177,8 @@ export function loopInputProblem(input: unknown): string | undefined {
   }
   for (const [key, value] of Object.entries(input)) {
     if (!Object.hasOwn(INPUT_FIELDS, key)) {
+      // An input with a memory was written by a loop, perhaps of a newer version, and has no typo.
+      if ('memory' in input) continue;
       return `unknown key ${JSON.stringify(key.slice(0, 50))}: use once, window, dryRun, runId or repository`;
     }
     const [isValid, rule] = INPUT_FIELDS[key as keyof LoopInput];

@@ -1,9 +1,11 @@
 import { backoffMs, extendStreak, type Backoff } from './backoff.js';
 import { describeDuration } from './duration.js';
+import { isOutage } from './errors.js';
 import type { LoopMemory } from './loop-contract.js';
 import type { RunResult } from './run.js';
 
-export function freshMemory(nowMs: number): LoopMemory {
+/** What was stored, with a default for all that it lacks. */
+export function restoreMemory(stored: Partial<LoopMemory> | undefined, nowMs: number): LoopMemory {
   return {
     paused: false,
     activeSinceMs: nowMs,
@@ -15,6 +17,7 @@ export function freshMemory(nowMs: number): LoopMemory {
     sleepMs: 0,
     lastRun: null,
     unsaved: [],
+    ...stored,
   };
 }
 
@@ -36,7 +39,7 @@ export function nextRunMs(memory: LoopMemory): number {
   const { runNow, paused, lastRun, backoffMs, sleepMs, aligned } = memory;
   if (runNow) return 0;
   if (paused) return Infinity;
-  if (!lastRun) return 0;
+  if (!lastRun) return memory.firstRunMs ?? 0;
   // A per-repository loop has slept between its ticks. Going straight on halves its workflow tasks.
   if (lastRun.repository && backoffMs === null) return Date.parse(lastRun.startedAt) + sleepMs;
   const afterWaitMs = Date.parse(lastRun.finishedAt) + (backoffMs ?? sleepMs);
@@ -44,6 +47,11 @@ export function nextRunMs(memory: LoopMemory): number {
   // From the start, so that a cycle which runs over a boundary does not lose it. Nor does a backoff.
   const boundaryMs = (Math.floor(Date.parse(lastRun.startedAt) / sleepMs) + 1) * sleepMs;
   return Math.min(boundaryMs, afterWaitMs);
+}
+
+/** Whether the last cycle failed for something that may be over by now. */
+export function failedForOutage({ streak }: LoopMemory): boolean {
+  return streak !== null && isOutage(streak.errorClass);
 }
 
 export function waitState({ paused, backoffMs }: LoopMemory) {

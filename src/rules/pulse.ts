@@ -1,4 +1,13 @@
-import type { LoopMemory, LoopStatus, SupervisorStatus } from './loop-contract.js';
+import type { Streak } from './backoff.js';
+import {
+  loopId,
+  SUPERVISOR,
+  TAKE_OVER,
+  workerOfType,
+  type LoopMemory,
+  type LoopStatus,
+  type SupervisorStatus,
+} from './loop-contract.js';
 import { nextRunMs } from './loop-memory.js';
 import type { RunOutcome } from './run.js';
 
@@ -17,6 +26,9 @@ export interface LoopPulse {
   nextRunMs: number | null;
   backoffMs: number | null;
   consecutiveFailures: number;
+  /** The first release wrote neither of these. */
+  streak?: Streak | null;
+  repository?: string | null;
 }
 
 export interface SupervisorPulse extends Pick<SupervisorStatus, 'state' | 'detail'> {
@@ -27,8 +39,12 @@ export interface SupervisorPulse extends Pick<SupervisorStatus, 'state' | 'detai
 
 const MAX_ERROR_CHARS = 300;
 
-export function loopPulse(memory: LoopMemory, state: LoopPulse['state']): LoopPulse {
-  const { lastRun, activeSinceMs, backoffMs, consecutiveFailures } = memory;
+export function loopPulse(
+  memory: LoopMemory,
+  state: LoopPulse['state'],
+  repository: string | null,
+): LoopPulse {
+  const { lastRun, activeSinceMs, backoffMs, consecutiveFailures, streak } = memory;
   return {
     state,
     activeSinceMs,
@@ -38,10 +54,40 @@ export function loopPulse(memory: LoopMemory, state: LoopPulse['state']): LoopPu
     nextRunMs: state === 'sleeping' || state === 'backing-off' ? nextRunMs(memory) : null,
     backoffMs,
     consecutiveFailures,
+    streak,
+    repository,
   };
 }
 
 /** A workflow as Temporal has it. A running one has no pulse until a worker has taken it up. */
 export type Sighting<Pulse> =
-  | { kind: 'running'; pulse: Pulse | undefined }
+  | {
+      kind: 'running';
+      type: string;
+      startedAt: Date;
+      pulse: Pulse | undefined;
+      taskFailure?: string;
+    }
   | { kind: 'not-started' | 'stopped' | 'failed'; detail: string };
+
+/** An entry of Temporal's list. */
+export interface RunningWorkflow {
+  workflowId: string;
+  runId: string;
+  type: string;
+  startedAt: Date;
+  /** Only loops and the supervisor have one. */
+  pulse: LoopPulse | undefined;
+  /** The builds of the workflow code that have run this execution. */
+  buildIds: string[];
+  /** Why its workflow task keeps failing. */
+  taskFailure?: string;
+}
+
+/** Whether it is a loop, or a supervisor, that runs under another id than its own. */
+export function isCopy({ workflowId, type, pulse }: RunningWorkflow): boolean {
+  if (!pulse || type === TAKE_OVER) return false;
+  if (type === SUPERVISOR) return workflowId !== SUPERVISOR;
+  const repository = pulse.repository === undefined ? workflowId.split(':')[2] : pulse.repository;
+  return workflowId !== loopId(workerOfType(type), repository);
+}

@@ -1,20 +1,14 @@
 import pMap from 'p-map';
 import { openTemporal, type Temporal } from '../clients/temporal/connection.js';
-import {
-  readLoop,
-  signalLoop,
-  startLoop,
-  type LoopReport,
-  type LoopTarget,
-} from '../clients/temporal/loops.js';
+import { readLoop, type LoopReport, type LoopTarget } from '../clients/temporal/loops.js';
 import { awaitRun, startRun, type RunOptions, type StartedRun } from '../clients/temporal/runs.js';
-import { runningLoops } from '../clients/temporal/sightings.js';
+import { listRunningLoopIds } from '../clients/temporal/sightings.js';
+import { steerLoop, type SteeringResult } from '../clients/temporal/steering.js';
 import { readSupervisor, type SupervisorReport } from '../clients/temporal/supervisor.js';
 import type { Variable } from '../config/dotenv.js';
 import { temporalOptions, type TemporalOptions } from '../config/temporal-options.js';
 import { parseVariables } from '../config/variables.js';
 import { findLoop, workers, type WorkerName } from '../registry.js';
-import { SECOND } from '../rules/duration.js';
 import { loopId, type LoopSignal } from '../rules/loop-contract.js';
 import type { RunResult } from '../rules/run.js';
 
@@ -28,15 +22,16 @@ export interface LoopOptions {
   repository?: string;
 }
 
+/** The five calls that steer a loop resolve once it has taken the request, or no worker answers. */
 export interface Loops {
   /** Starts a worker's loop. Does nothing if it is running. */
-  start(worker: WorkerName, options?: LoopOptions): Promise<void>;
+  start(worker: WorkerName, options?: LoopOptions): Promise<SteeringResult>;
   /** Cuts the sleep short. */
-  trigger(worker: WorkerName, options?: LoopOptions): Promise<void>;
-  pause(worker: WorkerName, options?: LoopOptions): Promise<void>;
-  resume(worker: WorkerName, options?: LoopOptions): Promise<void>;
+  trigger(worker: WorkerName, options?: LoopOptions): Promise<SteeringResult>;
+  pause(worker: WorkerName, options?: LoopOptions): Promise<SteeringResult>;
+  resume(worker: WorkerName, options?: LoopOptions): Promise<SteeringResult>;
   /** Ends the loop until `start`, or the next start of a worker process. */
-  stop(worker: WorkerName, options?: LoopOptions): Promise<void>;
+  stop(worker: WorkerName, options?: LoopOptions): Promise<SteeringResult>;
   /** The supervisor and every loop. */
   status(): Promise<Status>;
   /** One loop. */
@@ -65,10 +60,10 @@ export function openLoops(
 }
 
 export function createLoops(temporal: Temporal): Loops {
-  const signal =
-    (name: LoopSignal) =>
+  const steer =
+    (request: LoopSignal | 'start') =>
     async (worker: string, options: LoopOptions = {}) =>
-      signalLoop(temporal, loopId(worker, findLoop(worker, options.repository).repository), name);
+      steerLoop(temporal, findLoop(worker, options.repository), request);
   const begin = async (worker: string, options: RunOptions = {}) =>
     startRun(temporal, findLoop(worker, options.repository), options);
 
@@ -79,7 +74,7 @@ export function createLoops(temporal: Temporal): Loops {
     options: LoopOptions = {},
   ): Promise<Status | LoopReport> {
     if (worker !== undefined) return readLoop(temporal, findLoop(worker, options.repository));
-    const running = [...(await runningLoops(temporal, 5 * SECOND)).keys()];
+    const running = await listRunningLoopIds(temporal);
     const targets = workers.flatMap<LoopTarget>(({ name, scope }) => {
       if (scope !== 'repository') return { worker: name, repository: null };
       const prefix = `${loopId(name)}:`;
@@ -95,11 +90,11 @@ export function createLoops(temporal: Temporal): Loops {
   }
 
   return {
-    start: async (worker, options) => startLoop(temporal, findLoop(worker, options?.repository)),
-    trigger: signal('runNow'),
-    pause: signal('pause'),
-    resume: signal('resume'),
-    stop: signal('stop'),
+    start: steer('start'),
+    trigger: steer('runNow'),
+    pause: steer('pause'),
+    resume: steer('resume'),
+    stop: steer('stop'),
     status,
     run: async (worker, options) => awaitRun(temporal, await begin(worker, options)),
     startRun: begin,

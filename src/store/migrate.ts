@@ -21,17 +21,30 @@ async function appliedMigrations(sql: Sql): Promise<string[]> {
   }
 }
 
-/** The migrations that the database lacks. Throws if it has one that this code does not know. */
-export async function pendingMigrations(sql: Sql): Promise<string[]> {
+export interface Schema {
+  /** The migrations that the database lacks. */
+  pending: string[];
+  /** Set if the database has one that this code does not know. It names the fix. */
+  newer: string | null;
+}
+
+export async function readSchema(sql: Sql): Promise<Schema> {
   const applied = await appliedMigrations(sql);
   const unknown = applied.filter((name) => !KNOWN.includes(name));
-  if (unknown.length > 0) {
-    throw new ClassedError(
-      'permanent',
-      `The database schema is newer than this code: it has the migration ${unknown.join(', ')}. Upgrade Hookwarden.`,
-    );
-  }
-  return KNOWN.filter((name) => !applied.includes(name));
+  return {
+    pending: KNOWN.filter((name) => !applied.includes(name)),
+    newer:
+      unknown.length === 0
+        ? null
+        : `A newer version has migrated the database: it has the migration ${unknown.join(', ')}. Upgrade Hookwarden.`,
+  };
+}
+
+/** The migrations that the database lacks. Throws if it has one that this code does not know. */
+export async function pendingMigrations(sql: Sql): Promise<string[]> {
+  const { pending, newer } = await readSchema(sql);
+  if (newer !== null) throw new ClassedError('permanent', newer);
+  return pending;
 }
 
 /** Applies what is pending in one transaction, and returns its names. Processes wait their turn. */

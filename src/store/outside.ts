@@ -1,11 +1,11 @@
 import type { Sql } from '../clients/postgres.js';
-import type { Outsider, Trouble } from '../rules/health-report.js';
+import { BACKGROUND_TASKS, type Trouble, type Troubles } from '../rules/health-report.js';
 import type { Quota } from '../rules/rate-limit.js';
 import { storableJson, storableText } from '../rules/text.js';
 
 export async function saveTrouble(
   sql: Sql,
-  name: Outsider | 'rabbitmq',
+  name: string,
   { failures, error }: Trouble,
 ): Promise<void> {
   await sql.query(
@@ -15,11 +15,16 @@ export async function saveTrouble(
   );
 }
 
-/** A failure that nothing has repeated for 2 hours is of a server that we no longer ask. */
-export async function readTroubles(sql: Sql): Promise<Partial<Record<Outsider, Trouble>>> {
-  const rows = await sql.query<Trouble & { name: Outsider }>(
+/**
+ * A failure that nothing has repeated for 2 hours is of a server that we no longer ask. A background
+ * task is tried every few seconds, so a failure that is a minute old is of a process that has gone.
+ */
+export async function readTroubles(sql: Sql): Promise<Troubles> {
+  const rows = await sql.query<Trouble & { name: string }>(
     `SELECT name, failures_in_a_row AS failures, error FROM outside_status
-     WHERE updated_at > now() - interval '2 hours' AND name <> 'rabbitmq'`,
+     WHERE name <> 'rabbitmq'
+       AND updated_at > now() - CASE WHEN name = ANY($1) THEN interval '1 minute' ELSE '2 hours' END`,
+    [BACKGROUND_TASKS],
   );
   return Object.fromEntries(rows.map(({ name, ...trouble }) => [name, trouble]));
 }

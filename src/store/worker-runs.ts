@@ -18,12 +18,35 @@ export async function recordRunStart(sql: Sql, run: Run): Promise<void> {
   await sql.query(
     `WITH abandoned AS (
        UPDATE worker_runs SET outcome = 'interrupted'
-       WHERE workflow_id = $6 AND outcome = 'running' AND started_at < $7
+       WHERE workflow_id = $6 AND outcome = 'running' AND started_at < $7 AND id <> $1
      )
      INSERT INTO worker_runs (id, worker, repository, trigger, dry_run, workflow_id, started_at)
      VALUES ($1, $2, $3, $4, $5, $6, $7)
-     ON CONFLICT (id) DO NOTHING`,
+     -- A one-off run that was taken over begins again under its id.
+     ON CONFLICT (id) DO UPDATE SET outcome = 'running', started_at = excluded.started_at
+     WHERE worker_runs.finished_at IS NULL`,
     [run.runId, run.worker, run.repository, run.trigger, run.dryRun, run.workflowId, run.startedAt],
+  );
+}
+
+export function listOpenRuns(
+  sql: Sql,
+): Promise<{ runId: string; workflowId: string; startedAt: Date }[]> {
+  return sql.query(
+    `SELECT id AS "runId", workflow_id AS "workflowId", started_at AS "startedAt"
+     FROM worker_runs WHERE outcome = 'running'`,
+  );
+}
+
+/** If a run's result arrives after all, it replaces this outcome. */
+export async function interruptRuns(
+  sql: Sql,
+  runs: { runId: string; startedAt: Date }[],
+): Promise<void> {
+  await sql.query(
+    `UPDATE worker_runs SET outcome = 'interrupted'
+     WHERE outcome = 'running' AND (id, date_trunc('milliseconds', started_at)) IN (SELECT * FROM unnest($1::uuid[], $2::timestamptz[]))`,
+    [runs.map(({ runId }) => runId), runs.map(({ startedAt }) => startedAt)],
   );
 }
 

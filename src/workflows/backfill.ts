@@ -22,7 +22,7 @@ import { isOutage } from '../rules/errors.js';
 import { STATUS_QUERY } from '../rules/loop-contract.js';
 import { asMarkdownText } from '../rules/text.js';
 import { assertActivityFailure, failureOf } from './failure.js';
-import { historyIsLong } from './history.js';
+import { shouldContinueAsNew } from './history.js';
 
 /** A turn's last request may wait a minute to be paced, and then for a token and an answer. */
 const TURN_LIMIT_MS = 3 * MINUTE;
@@ -51,7 +51,7 @@ export async function backfill(input?: Partial<Backfill> | null): Promise<void> 
   setHandler(defineQuery<BackfillStatus>(STATUS_QUERY), () => status);
   upsertMemo({ [BACKFILL]: own });
 
-  while (!historyIsLong()) {
+  while (!shouldContinueAsNew()) {
     say('Asking GitHub.');
     const turn = await advanceBackfill(own, TURN_LIMIT_MS).catch(waitOutOutage);
     if (turn.done) return;

@@ -27,6 +27,12 @@ import { assertActivityFailure, failureOf } from './failure.js';
 const RETRY = { initialInterval: SECOND / 2, backoffCoefficient: 1 };
 const MAX_TAKEOVERS_PER_STEP = 25;
 
+/**
+ * The first window after an outage is this short, and the next cycle follows at once. So health
+ * learns from a whole cycle that the loop works again, without waiting minutes for it.
+ */
+const TRIAL_WINDOW_MS = 3 * SECOND;
+
 const BOOKKEEPING = {
   startToCloseTimeout: TAKEOVER_MS,
   retry: { initialInterval: RETRY.initialInterval, maximumInterval: 5 * SECOND },
@@ -58,13 +64,19 @@ export interface OpenCycle {
   plan: CyclePlan | undefined;
   closeWindow(): void;
   stop(): void;
-  finished: Promise<{ result: RunResult; plan: CyclePlan; unsaved: RunResult[] }>;
+  finished: Promise<{
+    result: RunResult;
+    plan: CyclePlan;
+    unsaved: RunResult[];
+    wasTrial: boolean;
+  }>;
 }
 
 interface CycleRequest {
   run: Run;
   windowMs: number | undefined;
   unsaved: RunResult[];
+  afterOutage: boolean;
   onPlan?: (plan: CyclePlan) => void;
   say: (detail: string) => void;
 }
@@ -78,9 +90,13 @@ export function startCycle<Steps>(request: CycleRequest, body: CycleBody<Steps>)
   });
   let windowScope: CancellationScope | undefined;
   let windowClosed = false;
+  let wasTrial = false;
   let failure: Failure | null = null;
 
   async function window<T>(plan: CyclePlan, consume: (window: Window) => Promise<T>) {
+    // A cycle that has failed already proves nothing, so its window keeps its length.
+    wasTrial = request.afterOutage && failure === null && plan.windowMs > TRIAL_WINDOW_MS;
+    if (wasTrial) plan.windowMs = TRIAL_WINDOW_MS;
     const deadlineMs = Date.now() + (windowClosed ? 0 : plan.windowMs);
     windowScope = new CancellationScope();
     const consuming = windowScope.run(() => consume({ deadlineMs, lengthMs: plan.windowMs }));
@@ -125,7 +141,7 @@ export function startCycle<Steps>(request: CycleRequest, body: CycleBody<Steps>)
     const report = failure ? undefined : await runSteps(plan);
     const result = resultOf(run, report, failure);
     const unsaved = await finishRun(result, { pinged: begun.pinged, unsaved: request.unsaved });
-    return { result, plan, unsaved };
+    return { result, plan, unsaved, wasTrial };
   }
 
   const open: OpenCycle = {

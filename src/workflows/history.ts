@@ -4,12 +4,21 @@ import { DAY } from '../rules/duration.js';
 // Far below the server's own hint, since a worker that takes over must replay it all.
 const MAX_EVENTS = 500;
 
-/** Whether to `continueAsNew`. Age counts too, so that no execution needs old code for long. */
-export function historyIsLong(): boolean {
-  const { historyLength, continueAsNewSuggested, runStartTime } = workflowInfo();
+// Each execution has its own copy of this module.
+let firstBuildId: string | undefined;
+
+/**
+ * Whether to `continueAsNew`. An execution that other code began does so at once, since worker
+ * processes keep checking that they can replay such a history for as long as it is open.
+ */
+export function shouldContinueAsNew(): boolean {
+  // eslint-disable-next-line @typescript-eslint/no-deprecated -- what replaces it needs Worker Versioning
+  const { historyLength, continueAsNewSuggested, runStartTime, currentBuildId } = workflowInfo();
+  firstBuildId ??= currentBuildId;
   return (
     historyLength > MAX_EVENTS ||
     continueAsNewSuggested ||
+    currentBuildId !== firstBuildId ||
     Date.now() - runStartTime.getTime() > DAY
   );
 }

@@ -18,18 +18,26 @@ import {
   KEEP_RUNNING_SIGNAL,
   LOOP_DIED_SIGNAL,
   loopInputProblem,
+  RETRY_NOW_SIGNAL,
   STATUS_QUERY,
   SUPERVISOR,
   type LoopDeath,
   type LoopInput,
   type LoopStatus,
 } from '../rules/loop-contract.js';
-import { afterRun, describeWait, freshMemory, nextRunMs, waitState } from '../rules/loop-memory.js';
+import {
+  afterRun,
+  describeWait,
+  failedForOutage,
+  nextRunMs,
+  restoreMemory,
+  waitState,
+} from '../rules/loop-memory.js';
 import { loopPulse, PULSE_MEMO } from '../rules/pulse.js';
 import type { LoopTiming, RunResult } from '../rules/run.js';
 import { asMarkdownText } from '../rules/text.js';
 import { startCycle, type CycleBody, type OpenCycle } from './cycle.js';
-import { historyIsLong } from './history.js';
+import { shouldContinueAsNew } from './history.js';
 import { handleSignals } from './signals.js';
 
 /** The workflow of a worker: cycle, sleep and repeat, or one cycle if the input says `once`. */
@@ -43,7 +51,7 @@ export function loop<Steps>(worker: string, body: CycleBody<Steps>) {
 
 async function runLoop<Steps>(worker: string, input: LoopInput, body: CycleBody<Steps>) {
   const repository = input.repository?.toLowerCase() ?? null;
-  const memory = input.memory ?? freshMemory(Date.now());
+  const memory = restoreMemory(input.memory, Date.now());
   const workflowScope = CancellationScope.current();
   const live: {
     cycle?: OpenCycle;
@@ -85,6 +93,15 @@ async function runLoop<Steps>(worker: string, input: LoopInput, body: CycleBody<
       memory.paused = false;
     }),
     stop: signal('Ends the loop until the next start of a worker process.', stop),
+    [RETRY_NOW_SIGNAL]: signal(
+      'Sent when a service is back. Ends a backoff from an outage.',
+      () => {
+        // A wait that a server asked for still holds.
+        const mayRetry =
+          failedForOutage(memory) && memory.lastRun?.failure?.retryAfterMs === undefined;
+        if (mayRetry && !memory.paused && !live.cycle) memory.runNow = true;
+      },
+    ),
     [KEEP_RUNNING_SIGNAL]: signal(
       'Sent by the supervisor, with the current settings.',
       (timing) => {
@@ -116,7 +133,7 @@ async function runLoop<Steps>(worker: string, input: LoopInput, body: CycleBody<
 
   async function runCycle(): Promise<RunResult> {
     memory.runNow = false;
-    if (!input.once) upsertMemo({ [PULSE_MEMO]: loopPulse(memory, 'running') });
+    if (!input.once) upsertMemo({ [PULSE_MEMO]: loopPulse(memory, 'running', repository) });
     live.cycle = startCycle(
       {
         run: {
@@ -130,21 +147,23 @@ async function runLoop<Steps>(worker: string, input: LoopInput, body: CycleBody<
         },
         windowMs: input.window === undefined ? undefined : parseDuration(input.window),
         unsaved: memory.unsaved,
+        afterOutage: failedForOutage(memory),
         onPlan: ({ sleepMs, aligned }) => Object.assign(memory, { sleepMs, aligned }),
         say,
       },
       body,
     );
-    const { result, plan, unsaved } = await live.cycle.finished;
+    const { result, plan, unsaved, wasTrial } = await live.cycle.finished;
     delete live.cycle;
     Object.assign(memory, afterRun(memory, result, plan.backoff), { unsaved });
+    if (wasTrial && !result.failure && !memory.paused) memory.runNow = true;
     return result;
   }
 
   async function waitForChange(ms: number): Promise<void> {
     live.changed = false;
     say(describeWait(memory));
-    upsertMemo({ [PULSE_MEMO]: loopPulse(memory, waitState(memory)) });
+    upsertMemo({ [PULSE_MEMO]: loopPulse(memory, waitState(memory), repository) });
     const changed = () => live.changed;
     await (ms === Infinity
       ? condition(changed)
@@ -168,7 +187,7 @@ async function runLoop<Steps>(worker: string, input: LoopInput, body: CycleBody<
 
   while (!live.ending) {
     // Nothing is awaited between this check and the call, so `memory` holds every signal so far.
-    if (historyIsLong()) return continueAsNew({ ...input, memory });
+    if (shouldContinueAsNew()) return continueAsNew({ ...input, memory });
     const waitMs = nextRunMs(memory) - Date.now();
     if (waitMs > 0) {
       await waitForChange(waitMs).catch((error: unknown) => {

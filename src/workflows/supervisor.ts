@@ -9,7 +9,7 @@ import {
   upsertMemo,
 } from '@temporalio/workflow';
 import type { SupervisorActivities } from '../activities/supervisor/activities.js';
-import { backoffMs, extendStreak, type Streak } from '../rules/backoff.js';
+import { backoffMs, extendStreak } from '../rules/backoff.js';
 import { describeDuration } from '../rules/duration.js';
 import { isOutage, type Failure } from '../rules/errors.js';
 import {
@@ -21,12 +21,14 @@ import {
   type Plan,
   type PlannedPreflight,
   type StartRequest,
+  type SupervisorInput,
+  type SupervisorMemory,
   type SupervisorStatus,
 } from '../rules/loop-contract.js';
 import { PULSE_MEMO, type SupervisorPulse } from '../rules/pulse.js';
 import { asMarkdownText } from '../rules/text.js';
 import { assertActivityFailure, failureOf } from './failure.js';
-import { historyIsLong } from './history.js';
+import { shouldContinueAsNew } from './history.js';
 import { handleSignals } from './signals.js';
 
 const { readPlan, preflight, startLoops, stopOtherLoops } = proxyActivities<SupervisorActivities>({
@@ -38,27 +40,24 @@ const { readPlan, preflight, startLoops, stopOtherLoops } = proxyActivities<Supe
 const MAX_ANSWERS = 50;
 const GITHUB_PATIENCE = '5s';
 
-interface Memory {
-  status: SupervisorStatus;
-  /** The plan to put into force, if one is waiting. */
-  plan: Plan | null;
-  /** The processes that wait to hear how it went. */
-  requestIds: string[];
-  deaths: LoopDeath[];
-  streak: Streak | null;
-}
-
 /**
  * Runs the preflights, then starts the planned loops and stops the rest, each time that a worker
  * process starts. The loops are not its children: each outlives it, and can be started by hand.
  */
-export async function supervisor(input?: { memory?: Memory } | null): Promise<never> {
-  const memory: Memory = input?.memory ?? {
-    status: { state: 'preflight', detail: 'Starting.', loops: [], answers: [] },
+export async function supervisor(input?: SupervisorInput | null): Promise<never> {
+  const memory: SupervisorMemory = {
     plan: null,
     requestIds: [],
     deaths: [],
     streak: null,
+    ...input?.memory,
+    status: {
+      state: 'preflight',
+      detail: 'Starting.',
+      loops: [],
+      answers: [],
+      ...input?.memory?.status,
+    },
   };
   const { status } = memory;
   function enter(
@@ -136,7 +135,7 @@ export async function supervisor(input?: { memory?: Memory } | null): Promise<ne
   }
 
   for (;;) {
-    if (historyIsLong()) return continueAsNew({ memory });
+    if (shouldContinueAsNew()) return continueAsNew({ memory });
     const [death] = memory.deaths.splice(0);
     if (death) {
       enter(
@@ -147,7 +146,9 @@ export async function supervisor(input?: { memory?: Memory } | null): Promise<ne
     } else if (memory.plan) {
       await putIntoForce(memory.plan);
     } else {
-      await condition(() => memory.plan !== null || memory.deaths.length > 0 || historyIsLong());
+      await condition(
+        () => memory.plan !== null || memory.deaths.length > 0 || shouldContinueAsNew(),
+      );
     }
   }
 }

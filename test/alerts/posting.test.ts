@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { createDirectAlerts } from '../../src/alerts/direct.js';
 import { raiseAlerts } from '../../src/alerts/raise.js';
 import { startAlertSender } from '../../src/alerts/sender.js';
+import { trackFailures } from '../../src/clients/failures.js';
 import { openAlerting, seen } from '../support/alerts.js';
 import { startEndpoint } from '../support/endpoint.js';
 import { freePort } from '../support/services.js';
@@ -11,7 +12,9 @@ import { waitFor } from '../support/wait.js';
 const ways = {
   async 'the queue in PostgreSQL, with three senders'({ settings, log, signal }) {
     const { db } = await openState();
-    const [sender] = [1, 2, 3].map(() => startAlertSender(db, settings, log, signal));
+    const [sender] = [1, 2, 3].map(() =>
+      startAlertSender({ db, log, failures: trackFailures(log) }, settings, signal),
+    );
     return { ...sender, observe: (observations) => raiseAlerts(db, settings, log, observations) };
   },
   'the direct way': ({ settings, log, signal }) => createDirectAlerts(settings, log, signal),

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { raiseAlerts } from '../../src/alerts/raise.js';
 import { startAlertSender } from '../../src/alerts/sender.js';
+import { trackFailures } from '../../src/clients/failures.js';
 import { alertsRoutes } from '../../src/http/routes/alerts.js';
 import { alertBacklog, claimAlerts, postponeAlert } from '../../src/store/alert-queue.js';
 import { openAlerting, seen } from '../support/alerts.js';
@@ -14,7 +15,8 @@ async function open(overrides) {
     ...state,
     ...alerting,
     raise: (...observations) => raiseAlerts(state.db, settings, log, observations),
-    send: (signal = alerting.signal) => startAlertSender(state.db, settings, log, signal),
+    send: (signal = alerting.signal) =>
+      startAlertSender({ db: state.db, log, failures: trackFailures(log) }, settings, signal),
     queued: async () =>
       (await state.db.query('SELECT * FROM alert_queue ORDER BY sequence')).map((row) => ({
         ...row,

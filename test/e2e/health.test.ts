@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { startEndpoint } from '../support/endpoint.js';
 import { startGitHub } from '../support/github.js';
+import { createProject } from '../support/projects.js';
 import { createSystem } from '../support/system.js';
 import { waitFor } from '../support/wait.js';
 
@@ -131,4 +132,97 @@ it('is degraded, and alerts, for GitHub, the ping server, failed cycles, a backl
   fault();
   await alerted('github', 'ok');
   await alerted('failing:cleanup', 'ok');
+});
+
+it('shows a second copy of a loop, which obeys its pause, and fails a mistyped type at once', async () => {
+  const { system, health, alerted } = await watchedSystem({ loops: ['stale-claims'] });
+  const server = await system.start();
+  const { workflow } = system.temporal.client;
+  const options = (workflowId) => ({ workflowId, taskQueue: 'hookwarden' });
+  await expect(workflow.execute('stale-claims', options('typo'))).rejects.toMatchObject({
+    cause: { message: expect.stringContaining('Did you mean "staleClaims"?') },
+  });
+
+  const copy = await workflow.start('staleClaims', options('my copy'));
+  expect(JSON.stringify(await health(says('A second copy of stale-claims')))).not.toContain(
+    'my copy',
+  );
+  await alerted('loop-copies', 'running');
+  expect(await server.logged(({ subject }) => subject === 'loop-copies')).toMatchObject({
+    level: 'warn',
+  });
+  expect(await system.cli('status')).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("temporal workflow cancel --workflow-id 'my copy'"),
+  });
+  await system.sdk.pause('stale-claims');
+  expect(await copy.query('status')).toMatchObject({ paused: true });
+  await copy.cancel();
+  await alerted('loop-copies', 'ok');
+});
+
+it('shows a workflow whose task keeps failing, and lets no steering command claim success', async () => {
+  const { system, health, alerted } = await watchedSystem({ loops: [] });
+  await system.start();
+  // The next run's time cannot be worked out from this memory, so the workflow's code throws.
+  await system.temporal.client.workflow.start('cleanup', {
+    workflowId: 'worker:cleanup',
+    taskQueue: 'hookwarden',
+    args: [{ memory: { firstRunMs: 9e15 } }],
+  });
+  expect(await health(says('cleanup is stalled'))).toMatchObject({
+    workers: { cleanup: 'stalled' },
+  });
+  expect((await alerted('stalled-workflows', 'stalled')).text).toContain('Invalid time value');
+  const [status, trigger] = await Promise.all([
+    system.cli('status'),
+    system.cli('resume', 'cleanup'),
+  ]);
+  expect(status).toMatchObject({ code: 1, stdout: expect.stringContaining('Invalid time value') });
+  expect(trigger).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('has not taken the request'),
+  });
+});
+
+it.each([
+  ['alert_queue', 'alert-queue', 'The alert queue keeps failing'],
+  ['scheduler_hosts', 'scheduler-lease', 'executor lease keeps failing'],
+])('shows that the table %s cannot be used', async (table, subject, words) => {
+  const { system, health, alerted } = await watchedSystem({
+    loops: [],
+    settings: { workers: { scheduler: { executorLease: '3s' } } },
+  });
+  const server = await system.start();
+  await system.db.query(`ALTER TABLE ${table} RENAME TO away`);
+  await health(says(words));
+  expect((await alerted(subject, 'failing')).text).toContain('does not exist');
+  expect(await server.logged(words)).toMatchObject({ level: 'warn' });
+  expect(await system.cli('status')).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining(words),
+  });
+  await system.db.query(`ALTER TABLE away RENAME TO ${table}`);
+  await alerted(subject, 'ok');
+});
+
+it('closes the runs that Temporal has lost, and no run that is under way', async () => {
+  const system = await createSystem({ loops: ['service', 'scheduler'] });
+  const { id } = await createProject(system.db, 'shop', {}, { host: 'gone' });
+  await system.db.query(
+    `INSERT INTO project_runs (id, project_id, dispatch_id, task, started_at)
+     VALUES (gen_random_uuid(), $1, gen_random_uuid(), 'backup', now())`,
+    [id],
+  );
+  await system.start('worker');
+  await system.loop('service', { state: 'running' });
+  await system.db.query(
+    `INSERT INTO worker_runs (id, worker, trigger, workflow_id, started_at)
+     VALUES (gen_random_uuid(), 'cleanup', 'once', 'run:cleanup:lost', now())`,
+  );
+  await expect.poll(() => system.runs('cleanup')).toMatchObject([{ outcome: 'interrupted' }]);
+  expect(await system.runs('service')).toMatchObject([{ outcome: 'running' }]);
+  await expect
+    .poll(() => system.db.query('SELECT outcome FROM project_runs'))
+    .toEqual([{ outcome: 'interrupted' }]);
 });

@@ -177,8 +177,11 @@ it('keeps its history short, and loses no signal across continueAsNew', async ()
 
 it('obeys signals in their order when they come before any worker does', async () => {
   const system = await oneLoop(SLEEPY);
-  await system.sdk.start('service');
-  for (const action of ['pause', 'resume', 'pause']) await system.sdk[action]('service');
+  expect(await system.cli('start', 'service')).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('service is waiting for a worker'),
+  });
+  for (const signal of ['pause', 'resume', 'pause']) await handleOf(system).signal(signal);
   await system.start('worker');
   await system.loop('service', { state: 'paused', cycles: 0 });
   await system.sdk.trigger('service');
@@ -221,6 +224,22 @@ it('backs off in place of the sleep, stores the failed runs later, and resets on
     error_class: 'network',
     event: { event: 'run_failed' },
   });
+});
+
+it('ends its backoff when the service is back, and is healthy without waiting out a window', async () => {
+  const backoff = { network: { initial: '1h', max: '1h' } };
+  const system = await oneLoop(
+    { window: '1h', sleepBetweenCycles: '1h' },
+    { proxied: true, settings: { backoff } },
+  );
+  const worker = await system.start('worker');
+  await waitFor(() => consumers(system));
+  await system.proxies.postgres.down();
+  await system.loop('service', { state: 'backing-off' });
+  await worker.logged('waiting for a service');
+  await system.proxies.postgres.up();
+  await system.loop('service', { state: 'running', consecutiveFailures: 0, cycles: 2 });
+  expect((await system.cli('status')).code).toBe(0);
 });
 
 it('logs an unknown error at ERROR, and lives on', async () => {

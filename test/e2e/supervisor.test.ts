@@ -87,24 +87,29 @@ it('keeps the intake of `serve` up after a fatal preflight', async () => {
   });
 });
 
-it('stops the other loops when one meets a newer schema, and says why', async () => {
+it('steps aside at a newer schema, ends no loop, and says why', async () => {
   const system = await createSystem({
     settings: { workers: { service: { window: '100ms', sleepBetweenCycles: '100ms' } } },
   });
-  await system.start('worker');
+  const worker = await system.start('worker');
   await system.loop('database-service', { state: 'running' });
   await system.db.query(
     `INSERT INTO hookwarden_migrations (name, run_on) VALUES ('9999_future', now())`,
   );
-  expect((await supervisorIs(system, 'halted')).detail).toContain('9999_future');
-  expect((await system.loop('service', { state: 'failed' })).detail).toContain(
-    'Upgrade Hookwarden',
+  expect(await worker.logged('steps aside')).toMatchObject({ level: 'warn' });
+  await system.loop('service', { state: 'no-worker' });
+  const [status, migrate, second] = await Promise.all(
+    ['status', 'migrate', 'worker'].map((command) => system.cli(command)),
   );
-  await system.loop('database-service', { state: 'stopped' });
-  expect(await system.cli('migrate')).toMatchObject({
-    code: 1,
-    stderr: expect.stringContaining('newer'),
-  });
+  expect(status).toMatchObject({ code: 1, stdout: expect.stringContaining('stepped aside') });
+  for (const refused of [migrate, second])
+    expect(refused).toMatchObject({ code: 1, stderr: expect.stringMatching(/newer.*9999_future/) });
+  const query = `ExecutionStatus != 'Running' AND ExecutionStatus != 'ContinuedAsNew'`;
+  expect((await system.temporal.client.workflow.count(query)).count).toBe(0);
+
+  // As after a restore.
+  await system.db.query(`DELETE FROM hookwarden_migrations WHERE name = '9999_future'`);
+  await system.loop('database-service', { state: 'running' });
 });
 
 it('fails a workflow with invalid input, which stops nothing unless its loop is planned', async () => {
@@ -117,10 +122,16 @@ it('fails a workflow with invalid input, which stops nothing unless its loop is 
   expect(await execute('by-hand')).toContain('unknown key "onse"');
   await supervisorIs(system, 'running');
 
+  await system.sdk.pause('database-service');
   await system.sdk.stop('service');
   await system.loop('service', { state: 'stopped' });
   await execute('worker:service');
   await supervisorIs(system, 'halted');
+  await system.loop('database-service', { state: 'stopped' });
+
+  await system.start('worker');
+  await system.loop('service', { state: 'running' });
+  await system.loop('database-service', { state: 'paused' });
 });
 
 it('plans for itself when it is started by hand', async () => {

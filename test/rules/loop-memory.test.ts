@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { freshMemory, nextRunMs } from '../../src/rules/loop-memory.js';
+import { nextRunMs, restoreMemory } from '../../src/rules/loop-memory.js';
 
 const at = (time) => `2026-01-01T12:${time}.000Z`;
 
@@ -11,7 +11,7 @@ test.each([
   ['a long backoff', '00:00', '00:03', 300_000, '01:00'],
 ])('an aligned loop misses no boundary after %s', (_name, started, finished, backoffMs, next) => {
   const lastRun = { startedAt: at(started), finishedAt: at(finished) };
-  const memory = { ...freshMemory(0), aligned: true, sleepMs: 60_000, backoffMs, lastRun };
+  const memory = { ...restoreMemory({}, 0), aligned: true, sleepMs: 60_000, backoffMs, lastRun };
   expect(new Date(nextRunMs(memory)).toISOString()).toBe(at(next));
 });
 
@@ -23,7 +23,7 @@ test.each([
   "a repository's loop sleeps only what is still owed after %s",
   (_name, finished, backoffMs, next) => {
     const lastRun = { repository: 'acme/api', startedAt: at('00:00'), finishedAt: at(finished) };
-    const memory = { ...freshMemory(0), sleepMs: 10_000, backoffMs, lastRun };
+    const memory = { ...restoreMemory({}, 0), sleepMs: 10_000, backoffMs, lastRun };
     expect(new Date(nextRunMs(memory)).toISOString()).toBe(at(next));
   },
 );

@@ -5,7 +5,7 @@ import { SECOND } from '../../rules/duration.js';
 import { classifyError, isOutage, type Failure } from '../../rules/errors.js';
 import { tallyRun } from '../../rules/run-tally.js';
 import type { Run, RunResult } from '../../rules/run.js';
-import { pendingMigrations } from '../../store/migrate.js';
+import { readSchema } from '../../store/migrate.js';
 import { recordRunEnd, recordRunStart } from '../../store/worker-runs.js';
 import type { WorkerDefinition } from '../define-worker.js';
 import type { Services } from '../services.js';
@@ -33,7 +33,8 @@ export function createLoopActivities(
 
   async function schemaFailure(): Promise<Failure | null> {
     try {
-      const pending = await promptly(pendingMigrations(db));
+      // A newer schema fails no run: migrations only add, and this process is about to step aside.
+      const { pending } = await promptly(readSchema(db));
       if (pending.length === 0) return null;
       const message = 'The database schema is behind this code. Run `hookwarden migrate`.';
       return { errorClass: 'service', message };

@@ -1,6 +1,9 @@
 import pMap from 'p-map';
-import { startDispatch } from '../../clients/temporal/dispatches.js';
+import { isRunning, startDispatch } from '../../clients/temporal/dispatches.js';
 import { classifyError, type Failure } from '../../rules/errors.js';
+import { dispatchId } from '../../rules/projects/dispatch.js';
+import { INTERRUPTED } from '../../rules/projects/items.js';
+import { finishRun, listUnservedRuns } from '../../store/projects/runs.js';
 import { countSkippedTick, listActiveProjects } from '../../store/projects/registry.js';
 import type { Services } from '../services.js';
 import type { StepContext } from '../step.js';
@@ -38,4 +41,19 @@ export async function dispatchProjects(
     { concurrency: STARTS_AT_ONCE, signal },
   );
   return { counts, failure: failures[0] ?? null };
+}
+
+/**
+ * Closes the runs of a host whose executor died and has no successor. A lapsed lease alone is not
+ * enough, since a command goes on through an outage of PostgreSQL.
+ */
+export async function closeCutOffRuns(
+  { db, temporal }: Services,
+  settings: SchedulerSettings,
+): Promise<void> {
+  for (const run of await listUnservedRuns(db)) {
+    const execution = { workflowId: dispatchId(run.project, run.kind), runId: run.dispatchId };
+    if (!(await isRunning(temporal(), execution)))
+      await finishRun(db, run.id, INTERRUPTED, settings.jobs);
+  }
 }

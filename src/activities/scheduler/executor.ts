@@ -28,7 +28,8 @@ export async function offerExecutor(
   settings: SchedulerSettings,
   signal: AbortSignal,
 ): Promise<void> {
-  const { db, log } = services;
+  const { db, log, failures } = services;
+  const renewals = failures.counter('scheduler-lease');
   const leaseMs = settings.executorLease;
   const lease = { host: hostOf(settings), executorId: randomUUID() };
   const selectors = ownSelectors();
@@ -45,20 +46,18 @@ export async function offerExecutor(
     term = { controller, ended };
   }
 
-  async function renew(): Promise<void> {
+  async function renew(): Promise<true> {
     const mayTakeOver = performance.now() >= holdOffUntilMs;
     const holding = holdHost(db, lease, { leaseMs, mayTakeOver, selectors });
     const held = await withDeadline(holding, leaseMs / 2, 'PostgreSQL');
     if (!held) resign();
     else if (held.hasProjects && !term && !signal.aborted) begin();
+    return true;
   }
 
   while (!signal.aborted) {
-    await renew().catch((err: unknown) => {
-      // The outage kept the holder from renewing too. It gets a whole lease to do so.
-      holdOffUntilMs = performance.now() + leaseMs;
-      log.debug({ err }, "the host's lease was not renewed");
-    });
+    // An outage keeps the holder from renewing too. It gets a whole lease to do so.
+    if (!(await renewals.watch(renew()))) holdOffUntilMs = performance.now() + leaseMs;
     await pause(leaseMs / RENEWALS_PER_LEASE, signal);
   }
   await term?.ended;

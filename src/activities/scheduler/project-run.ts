@@ -6,7 +6,7 @@ import type { Schedule } from '../../config/schedule-file.js';
 import type { JobHandler } from '../../config/schedule-format.js';
 import { SECOND } from '../../rules/duration.js';
 import type { DispatchKind, DispatchResult } from '../../rules/projects/dispatch.js';
-import { endingOf, type Ending } from '../../rules/projects/items.js';
+import { endingOf, INTERRUPTED, type Ending } from '../../rules/projects/items.js';
 import { lastStartOf, type Project } from '../../rules/projects/project.js';
 import { isDue } from '../../rules/schedule/due.js';
 import type { HostLease } from '../../store/projects/hosts.js';
@@ -90,9 +90,8 @@ export async function interruptOpenRuns(
   { db, host, settings }: Executor,
   only?: { projectId: string; kind: DispatchKind },
 ): Promise<void> {
-  const ending = endingOf('interrupted', 'was interrupted, and its executor left no result');
   for (const { id } of await listOpenRuns(db, { host, ...only })) {
-    await finishRun(db, id, ending, settings.jobs);
+    await finishRun(db, id, INTERRUPTED, settings.jobs);
   }
 }
 

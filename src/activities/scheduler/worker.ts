@@ -21,6 +21,7 @@ export const schedulerWorker = defineWorker({
     dispatchProjects: async (step: StepContext) =>
       (await import('./dispatch.js')).dispatchProjects(step, services, settings),
     async reviewProjects({ run, log }: StepContext) {
+      await (await import('./dispatch.js')).closeCutOffRuns(services, settings);
       const unserved = await reviewProjects({ ...services, log }, settings, run.runId);
       const pruned = await pruneHistory(services.db, {
         runsMs: settings.runRetention,

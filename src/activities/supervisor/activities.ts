@@ -1,12 +1,27 @@
 import { activityInfo, heartbeat } from '@temporalio/activity';
-import { keepLoopRunning, stopLoopIfRunning } from '../../clients/temporal/loops.js';
+import { keepLoopRunning, signalLoopIfRunning } from '../../clients/temporal/loops.js';
+import { readHistory } from '../../clients/temporal/history.js';
 import type { Temporal } from '../../clients/temporal/connection.js';
-import { runningLoops } from '../../clients/temporal/sightings.js';
+import { listRunningLoopIds } from '../../clients/temporal/sightings.js';
 import { settingsOf } from '../../config/config.js';
-import { MINUTE, SECOND } from '../../rules/duration.js';
-import { loopId, type PlannedLoop, type PlannedPreflight } from '../../rules/loop-contract.js';
+import { MINUTE } from '../../rules/duration.js';
+import {
+  loopId,
+  SUPERVISOR,
+  TAKE_OVER,
+  workflowType,
+  type PlannedLoop,
+  type PlannedPreflight,
+} from '../../rules/loop-contract.js';
+import {
+  loopSuccessor,
+  restartedSuccessor,
+  supervisorSuccessor,
+  type HistoryEvent,
+  type Successor,
+} from '../../rules/takeover.js';
 import type { Services } from '../services.js';
-import { isPlanned, planLoops, type Registry } from '../plan.js';
+import { isPlanned, loopTiming, planLoops, type Registry } from '../plan.js';
 import { supervise } from '../step.js';
 
 /** Enough for thousands of repositories at GitHub's pace. */
@@ -19,7 +34,23 @@ export function createSupervisorActivities(
   registry: Registry,
   temporal: Temporal,
 ) {
+  async function readSuccessor(runId: string, later: HistoryEvent[]): Promise<Successor> {
+    const workflowId = activityInfo().workflowExecution?.workflowId ?? '';
+    const history = await readHistory(temporal, workflowId, runId);
+    history.events.push(...later);
+    if (history.type === TAKE_OVER)
+      return readSuccessor((history.input as { runId: string }).runId, history.events);
+    if (history.type === SUPERVISOR) return supervisorSuccessor(history);
+    const worker = registry.workers.find(({ name }) => workflowType(name) === history.type);
+    if (!worker) return restartedSuccessor(history);
+    const { config } = services;
+    const settings = { ...loopTiming(worker, config), backoff: config.settings.backoff };
+    return loopSuccessor(history, settings, Date.now());
+  }
+
   return {
+    readSuccessor,
+    answerCheck: () => Promise.resolve(),
     readPlan: () => Promise.resolve(planLoops(registry, services.config)),
 
     preflight: ({ name, repositories }: PlannedPreflight) => {
@@ -42,8 +73,8 @@ export function createSupervisorActivities(
     stopOtherLoops: async (keep: string[]) => {
       // Temporal's list lags a little behind, so the ids that can be known are added to it.
       const known = registry.workers.map(({ name }) => loopId(name));
-      for (const id of new Set([...known, ...(await runningLoops(temporal, 5 * SECOND)).keys()])) {
-        if (!keep.includes(id)) await stopLoopIfRunning(temporal, id);
+      for (const id of new Set([...known, ...(await listRunningLoopIds(temporal))])) {
+        if (!keep.includes(id)) await signalLoopIfRunning(temporal, id, 'stop');
         heartbeat();
       }
       for (const worker of registry.workers.filter((other) => !isPlanned(other, services.config))) {

@@ -2,7 +2,7 @@ import { joinErrors } from '../../clients/hedge.js';
 import { openLink } from '../../clients/rabbitmq/connection.js';
 import { QUEUES, REPLACEMENT_QUEUE } from '../../clients/rabbitmq/queues.js';
 import { ClassedError, classifyError, isOutage } from '../../rules/errors.js';
-import { pendingMigrations } from '../../store/migrate.js';
+import { readSchema } from '../../store/migrate.js';
 import type { PreflightDefinition } from '../define-preflight.js';
 import type { Services } from '../services.js';
 
@@ -18,7 +18,7 @@ export const brokerPreflight: PreflightDefinition = {
 };
 
 async function checkDatabase({ db }: Services): Promise<void> {
-  const pending = await pendingMigrations(db).catch((error: unknown) => {
+  const { pending } = await readSchema(db).catch((error: unknown) => {
     throw withFix(error, 'Check the user, the password and the database in DATABASE_URL.');
   });
   if (pending.length > 0) {

@@ -3,3 +3,5 @@
 export class LoopNotRunningError extends Error {}
 
 export class NoWorkerError extends Error {}
+
+export class LoopStalledError extends Error {}

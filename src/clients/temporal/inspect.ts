@@ -1,28 +1,35 @@
-import { WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
+import {
+  QueryNotRegisteredError,
+  WorkflowFailedError,
+  WorkflowNotFoundError,
+} from '@temporalio/client';
 import { SECOND } from '../../rules/duration.js';
 import { classifyError, isOutage } from '../../rules/errors.js';
-import { STATUS_QUERY } from '../../rules/loop-contract.js';
+import { NO_WORKER_ADVICE, STATUS_QUERY, TAKE_OVER } from '../../rules/loop-contract.js';
 import { PULSE_MEMO, type Sighting } from '../../rules/pulse.js';
+import { pause } from '../deadline.js';
 import type { Temporal } from './connection.js';
+import { readTaskFailure } from './task-failure.js';
 
 /** Longer than a dead worker keeps a workflow to itself, so that a live one gets to answer. */
 const QUERY_TIMEOUT_MS = 4 * SECOND;
+const TAKEOVER_POLL_MS = 100;
 
 /** What is known of a workflow that cannot speak for itself. */
 export interface Silence {
-  /** `no-worker`: the workflow is running, but no worker process answers for it. */
-  state: 'not-started' | 'stopped' | 'failed' | 'no-worker';
+  /**
+   * `no-worker`: the workflow is running, but no worker process answers for it.
+   * `stalled`: it is running, but the workers fail on it.
+   */
+  state: 'not-started' | 'stopped' | 'failed' | 'no-worker' | 'stalled';
   detail: string;
 }
-
-export const NO_WORKER_ADVICE =
-  'No worker process answers. Start one with `hookwarden up`, `serve` or `worker`.';
 
 /** What Temporal knows of a workflow without asking a worker. Throws if Temporal is down. */
 export async function sight<Pulse>(
   temporal: Temporal,
   workflowId: string,
-  timeoutMs: number,
+  timeoutMs?: number,
 ): Promise<Sighting<Pulse>> {
   const handle = temporal.client.workflow.getHandle(workflowId);
   let execution;
@@ -37,7 +44,13 @@ export async function sight<Pulse>(
   switch (execution.status.name) {
     case 'RUNNING':
     case 'CONTINUED_AS_NEW':
-      return { kind: 'running', pulse: execution.memo?.[PULSE_MEMO] as Pulse | undefined };
+      return {
+        kind: 'running',
+        type: execution.type,
+        startedAt: execution.startTime,
+        pulse: execution.memo?.[PULSE_MEMO] as Pulse | undefined,
+        taskFailure: await readTaskFailure(temporal, execution, timeoutMs),
+      };
     case 'FAILED': {
       const error: unknown = await temporal
         .call(() => handle.result(), timeoutMs)
@@ -60,13 +73,32 @@ export async function inspect<Status>(
   workflowId: string,
   timeoutMs = QUERY_TIMEOUT_MS,
 ): Promise<{ answer: Status } | { silence: Silence }> {
-  const sighting = await sight(temporal, workflowId, timeoutMs);
+  const stalled = (cause: string) =>
+    ({
+      silence: { state: 'stalled', detail: `Its workflow task keeps failing: ${cause}` },
+    }) as const;
+  const deadlineMs = Date.now() + timeoutMs;
+  let sighting = await sight(temporal, workflowId, timeoutMs);
+  while (sighting.kind === 'running' && sighting.type === TAKE_OVER && !sighting.taskFailure) {
+    if (Date.now() > deadlineMs)
+      return { silence: { state: 'no-worker', detail: NO_WORKER_ADVICE } };
+    await pause(TAKEOVER_POLL_MS);
+    sighting = await sight(temporal, workflowId, timeoutMs);
+  }
   if (sighting.kind !== 'running')
     return { silence: { state: sighting.kind, detail: sighting.detail } };
+  if (sighting.taskFailure !== undefined) return stalled(sighting.taskFailure);
   try {
     const ask = () => temporal.client.workflow.getHandle(workflowId).query<Status>(STATUS_QUERY);
     return { answer: await temporal.call(ask, timeoutMs) };
   } catch (error) {
+    // The SDK gives this class to every query that a worker has failed.
+    if (error instanceof QueryNotRegisteredError) return stalled(error.message);
+    // The task may have begun to fail, or the workflow may have been replaced, while we waited.
+    const later = await sight(temporal, workflowId, timeoutMs);
+    if (later.kind !== 'running') return { silence: { state: later.kind, detail: later.detail } };
+    if (later.taskFailure !== undefined) return stalled(later.taskFailure);
+    if (later.startedAt > sighting.startedAt) return inspect(temporal, workflowId, timeoutMs);
     // Temporal has just answered, so the silence is the worker's.
     const { errorClass, message } = classifyError(error);
     const detail = isOutage(errorClass) ? NO_WORKER_ADVICE : `${NO_WORKER_ADVICE} ${message}`;

@@ -1,14 +1,15 @@
-import { WorkflowNotFoundError } from '@temporalio/client';
 import {
   KEEP_RUNNING_SIGNAL,
   loopId,
   workflowType,
-  type LoopSignal,
+  type LoopInput,
   type LoopStatus,
   type PlannedLoop,
 } from '../../rules/loop-contract.js';
-import type { Temporal } from './connection.js';
-import { LoopNotRunningError } from './errors.js';
+import { restoreMemory } from '../../rules/loop-memory.js';
+import { wasPaused } from '../../rules/takeover.js';
+import { isNotFound, type Temporal } from './connection.js';
+import { readHistory } from './history.js';
 import { inspect, type Silence } from './inspect.js';
 
 export interface LoopTarget {
@@ -21,11 +22,15 @@ export type LoopReport = Omit<LoopStatus, 'state'> & {
   state: LoopStatus['state'] | Silence['state'];
 };
 
-function startOptions({ taskQueue }: Temporal, { worker, repository }: LoopTarget) {
+function startOptions({ taskQueue }: Temporal, { worker, repository }: LoopTarget, paused = false) {
+  const input: LoopInput = {
+    ...(repository !== null && { repository }),
+    ...(paused && { memory: restoreMemory({ paused }, Date.now()) }),
+  };
   return {
     workflowId: loopId(worker, repository),
     taskQueue,
-    args: repository === null ? [] : [{ repository }],
+    args: Object.keys(input).length === 0 ? [] : [input],
   };
 }
 
@@ -41,34 +46,39 @@ export async function startLoop(temporal: Temporal, target: LoopTarget): Promise
 
 /** Starts the loop, or hands the one that is running its current settings. */
 export async function keepLoopRunning(temporal: Temporal, loop: PlannedLoop): Promise<void> {
+  const paused =
+    loop.keepPause &&
+    (await readHistory(temporal, loopId(loop.worker, loop.repository)).then(
+      wasPaused,
+      (error: unknown) => {
+        if (isNotFound(error)) return false;
+        throw error;
+      },
+    ));
   await temporal.call((client) =>
     client.workflow.signalWithStart(workflowType(loop.worker), {
-      ...startOptions(temporal, loop),
+      ...startOptions(temporal, loop, paused),
       signal: KEEP_RUNNING_SIGNAL,
       signalArgs: [{ sleepMs: loop.sleepMs, settingsDigest: loop.settingsDigest }],
     }),
   );
 }
 
-export async function signalLoop(
+/** False if it is not running. */
+export function signalLoopIfRunning(
   temporal: Temporal,
   workflowId: string,
-  signal: LoopSignal,
-): Promise<void> {
-  try {
-    await temporal.call((client) => client.workflow.getHandle(workflowId).signal(signal));
-  } catch (error) {
-    if (!(error instanceof WorkflowNotFoundError)) throw error;
-    throw new LoopNotRunningError(
-      `The loop ${workflowId} is not running. A worker process starts it when it starts, unless the settings disable it.`,
+  signal: string,
+): Promise<boolean> {
+  return temporal
+    .call((client) => client.workflow.getHandle(workflowId).signal(signal))
+    .then(
+      () => true,
+      (error: unknown) => {
+        if (isNotFound(error)) return false;
+        throw error;
+      },
     );
-  }
-}
-
-export async function stopLoopIfRunning(temporal: Temporal, workflowId: string): Promise<void> {
-  await signalLoop(temporal, workflowId, 'stop').catch((error: unknown) => {
-    if (!(error instanceof LoopNotRunningError)) throw error;
-  });
 }
 
 export async function readLoop(

@@ -55,7 +55,7 @@ export async function startPolling(
   repositoryLoops: number,
   log: Logger,
   signal: AbortSignal,
-): Promise<{ stopped: Promise<void> }> {
+): Promise<{ stopped: Promise<void>; buildId: string }> {
   installRuntime(log);
   const connection = await NativeConnection.connect(target).catch((cause: unknown) => {
     throw new ClassedError('network', `Temporal at ${target.address}`, { cause });
@@ -94,7 +94,9 @@ export async function startPolling(
       await connection.close();
       await Promise.all(running);
     });
-    return { stopped };
+    // The SDK derives it from the bundle, and Temporal records it with each workflow task.
+    // eslint-disable-next-line @typescript-eslint/no-deprecated -- what replaces it needs Worker Versioning
+    return { stopped, buildId: worker.options.buildId ?? '' };
   } catch (cause) {
     await connection.close();
     throw new ClassedError('network', `Temporal at ${target.address}`, { cause });

@@ -1,17 +1,24 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { ApplicationFailure, WorkflowFailedError } from '@temporalio/client';
+import { ApplicationFailure, TerminatedFailure, WorkflowFailedError } from '@temporalio/client';
 import { SECOND } from '../../rules/duration.js';
 import { UsageError } from '../../rules/errors.js';
-import { loopInputProblem, workflowType, type LoopInput } from '../../rules/loop-contract.js';
+import {
+  loopInputProblem,
+  NO_WORKER_ADVICE,
+  workflowType,
+  type LoopInput,
+} from '../../rules/loop-contract.js';
 import type { RunResult } from '../../rules/run.js';
 import { pause } from '../deadline.js';
 import type { Temporal } from './connection.js';
-import { NoWorkerError } from './errors.js';
-import { inspect, NO_WORKER_ADVICE } from './inspect.js';
+import { LoopStalledError, NoWorkerError } from './errors.js';
+import { inspect } from './inspect.js';
 import type { LoopTarget } from './loops.js';
 
 const WATCH_INTERVAL_MS = 5 * SECOND;
+/** One a second, which leaves time for a takeover. */
+const MAX_STALLS = 20;
 
 export type RunOptions = Pick<LoopInput, 'window' | 'dryRun' | 'repository'>;
 
@@ -47,9 +54,19 @@ export async function awaitRun(temporal: Temporal, { workflowId }: StartedRun): 
   const done = new AbortController();
   // The SDK leaves a listener on it for each long poll.
   setMaxListeners(0, done.signal);
-  const result = client
-    .withAbortSignal(done.signal, () => client.workflow.getHandle(workflowId).result())
-    .then((value) => value as RunResult, resultOfFailure);
+  const handle = client.workflow.getHandle(workflowId);
+  const follow = (): Promise<RunResult> =>
+    client
+      .withAbortSignal(done.signal, () => handle.result() as Promise<RunResult>)
+      .catch(async (error: unknown) => {
+        // A takeover terminates the execution, and goes on in another.
+        const wasReplaced =
+          error instanceof WorkflowFailedError &&
+          error.cause instanceof TerminatedFailure &&
+          (await temporal.call(() => handle.describe())).status.name !== 'TERMINATED';
+        return wasReplaced ? follow() : resultOfFailure(error);
+      });
+  const result = follow();
   try {
     return await Promise.race([
       result,
@@ -75,11 +92,16 @@ async function watchWorker(
 ): Promise<void> {
   let begun = false;
   let silences = 0;
+  let stalls = 0;
   while (!signal.aborted) {
     const seen = await inspect(temporal, workflowId);
     if ('answer' in seen) {
-      [begun, silences] = [true, 0];
+      [begun, silences, stalls] = [true, 0, 0];
       await pause(WATCH_INTERVAL_MS, signal);
+    } else if (seen.silence.state === 'stalled') {
+      if (++stalls === MAX_STALLS)
+        throw new LoopStalledError(`The run ${workflowId} cannot go on. ${seen.silence.detail}`);
+      await pause(SECOND, signal);
     } else if (seen.silence.state !== 'no-worker') {
       return;
     } else if (!begun && ++silences === 2) {

@@ -39,7 +39,7 @@ function controls(loop: LoopHealth, visit: Visit, parts: DashboardParts): Conten
       fields: { repository },
     });
   const waits = state === 'sleeping' || state === 'backing-off';
-  const cycles = waits || state === 'running' || state === 'overdue';
+  const cycles = waits || state === 'running' || state === 'overdue' || state === 'stalled';
   return html`<div class="tools">
     ${offer('Run', waits ? 'trigger' : 'run')} ${cycles && offer('Pause', 'pause')}
     ${state === 'paused' && offer('Resume', 'resume')}

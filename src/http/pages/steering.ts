@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { pause } from '../../clients/deadline.js';
-import { signalLoop } from '../../clients/temporal/loops.js';
+import { steerLoop } from '../../clients/temporal/steering.js';
 import { startRun } from '../../clients/temporal/runs.js';
 import { findLoop } from '../../registry.js';
 import { SECOND } from '../../rules/duration.js';
 import { loopName } from '../../rules/health-report.js';
-import { loopId } from '../../rules/loop-contract.js';
+import { loopId, WAITING_FOR_WORKER } from '../../rules/loop-contract.js';
 import type { DashboardParts, Site } from './site.js';
 
 const SETTLE_MS = 2 * SECOND;
@@ -39,7 +39,8 @@ export function steeringActions(site: Site, { temporal, monitor, log }: Dashboar
     const workflowId = loopId(target.worker, target.repository);
     const [signal, words] = SIGNALS[action];
     const before = await sight(workflowId);
-    await signalLoop(temporal, workflowId, signal);
+    if (!(await steerLoop(temporal, target, signal)).taken)
+      return `${subject} ${WAITING_FOR_WORKER}`;
     // Without this wait, the next page would still offer the button that was just pressed.
     const limit = AbortSignal.timeout(SETTLE_MS);
     while (!limit.aborted && (await sight(workflowId)) === before) await pause(100);

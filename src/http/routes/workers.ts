@@ -3,7 +3,8 @@ import { z } from 'zod';
 import { isPlanned, repositoriesOf } from '../../activities/plan.js';
 import type { Database } from '../../clients/postgres.js';
 import type { Temporal } from '../../clients/temporal/connection.js';
-import { readLoop, signalLoop, type LoopTarget } from '../../clients/temporal/loops.js';
+import { readLoop, type LoopTarget } from '../../clients/temporal/loops.js';
+import { steerLoop } from '../../clients/temporal/steering.js';
 import { startRun } from '../../clients/temporal/runs.js';
 import type { Config } from '../../config/config.js';
 import { findLoop, findWorker, workers } from '../../registry.js';
@@ -179,7 +180,13 @@ export function workersRoutes(
   );
 
   for (const [action, signal] of Object.entries(SIGNALS)) {
-    const response = { 202: z.object({ workflowId: z.string(), signal: z.string() }) };
+    const response = {
+      202: z.object({
+        workflowId: z.string(),
+        signal: z.string(),
+        taken: z.boolean().describe('False while the signal waits for a worker process'),
+      }),
+    };
     api.post(
       `/workers/:name/${action}`,
       {
@@ -191,10 +198,10 @@ export function workersRoutes(
         },
       },
       async (request, reply) => {
-        const { worker, repository } = loopOf(request.params.name, request.query.repository);
-        const workflowId = loopId(worker, repository);
-        await signalLoop(temporal, workflowId, signal);
-        return reply.code(202).send({ workflowId, signal });
+        const target = loopOf(request.params.name, request.query.repository);
+        const { taken } = await steerLoop(temporal, target, signal);
+        const workflowId = loopId(target.worker, target.repository);
+        return reply.code(202).send({ workflowId, signal, taken });
       },
     );
   }

@@ -120,3 +120,8 @@ export interface Ending extends Pick<
 export function endingOf(outcome: Ending['outcome'], detail: string): Ending {
   return { outcome, detail, durationMs: null, exitCode: null, output: '', outputTruncated: false };
 }
+
+export const INTERRUPTED = endingOf(
+  'interrupted',
+  'was interrupted, and its executor left no result',
+);

@@ -105,6 +105,19 @@ export function listOpenRuns(
   );
 }
 
+/** The open runs on hosts that have no executor, which would otherwise close them. */
+export function listUnservedRuns(
+  sql: Sql,
+): Promise<{ id: string; project: string; kind: DispatchKind; dispatchId: string }[]> {
+  return sql.query(
+    `SELECT r.id, p.name AS project, dispatch_id AS "dispatchId",
+       CASE WHEN task IS NULL THEN 'jobs' ELSE 'schedule' END AS kind
+     FROM project_runs r JOIN projects p ON p.id = project_id
+     WHERE outcome = 'running' AND NOT EXISTS (
+       SELECT FROM scheduler_hosts h WHERE h.host = p.host AND lease_until > now())`,
+  );
+}
+
 export function pageRuns(
   sql: Sql,
   projectId: string | undefined,

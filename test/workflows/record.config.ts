@@ -1,3 +1,0 @@
-import base from '../../vitest.config.js';
-
-export default { test: { ...base.test, include: ['test/workflows/record.ts'] } };
