@@ -67,7 +67,10 @@ export async function runWorker(
 
   try {
     const newer = await readNewerSchema(services.db);
-    if (newer) return options.onFatal(newer);
+    if (newer) {
+      options.onFatal(newer);
+      return;
+    }
     startAlertSender(services, config.settings.alerts, signal);
     background = runBackgrounds(services, signal);
     const { github, failures } = services;

@@ -24,13 +24,14 @@ export async function whileSchemaFits(
   work: (until: AbortSignal) => Promise<void>,
 ): Promise<void> {
   async function waitUntil(wanted: 'newer' | 'fitting', until: AbortSignal): Promise<void> {
-    for (await pause(POLL_MS, until); !until.aborted; await pause(POLL_MS, until)) {
+    for (;;) {
+      await pause(POLL_MS, until);
+      if (until.aborted) return;
       const newer = await readNewerSchema(db);
       if (wanted === 'fitting' && newer === null) return;
       if (wanted === 'newer' && newer) {
-        return log.warn(
-          `This process steps aside, and leaves the loops to newer workers. ${newer}`,
-        );
+        log.warn(`This process steps aside, and leaves the loops to newer workers. ${newer}`);
+        return;
       }
     }
   }

@@ -70,6 +70,7 @@ export async function listWorkerBuilds(temporal: Temporal): Promise<string[]> {
     workflowService.describeTaskQueue({
       namespace,
       taskQueue: { name: temporal.taskQueue },
+      // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- not exported by the SDK
       taskQueueType: ACTIVITY_TASK_QUEUE,
     }),
   );
