@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { relative } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { packagePath } from '../config/version.js';
 import { LOCAL_ENVIRONMENT_FILE } from '../config/environment.js';
 import type { Environment } from '../config/variables.js';
 import { ROOT as DASHBOARD_PATH } from '../http/pages/paths.js';
@@ -13,7 +13,7 @@ export interface Whereabouts {
   temporalUiUrl: string | null;
 }
 
-const PACKAGE_ROOT = fileURLToPath(new URL('../../', import.meta.url));
+const PACKAGE_ROOT = packagePath('');
 const EXAMPLE = `${PACKAGE_ROOT}examples/pull-request.json`;
 
 /** What `up` tells a newcomer once deliveries are taken. `own` is what the user set. */

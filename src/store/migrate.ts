@@ -1,12 +1,12 @@
 import { readdirSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
 import pg from 'pg';
+import { packagePath } from '../config/version.js';
 import type { Logger } from '../clients/log.js';
 import { rethrowClassed, sqlState, type Sql } from '../clients/postgres.js';
 import { SECOND } from '../rules/duration.js';
 import { ClassedError } from '../rules/errors.js';
 
-const DIRECTORY = fileURLToPath(new URL('../../migrations', import.meta.url));
+const DIRECTORY = packagePath('migrations');
 const KNOWN = readdirSync(DIRECTORY)
   .filter((file) => file.endsWith('.sql'))
   .map((file) => file.slice(0, -'.sql'.length));

@@ -1,4 +1,5 @@
 import { Tinypool } from 'tinypool';
+import { packagePath } from '../../config/version.js';
 import { MINUTE } from '../../rules/duration.js';
 import { errorCode } from '../../rules/errors.js';
 import type { Batch, BatchOutcome } from './apply-batch.js';
@@ -8,8 +9,7 @@ export type BatchThread = (batch: Batch) => Promise<BatchOutcome>;
 /** One is parsed while PostgreSQL writes the one before it. They commit in order. */
 export const BATCHES_AT_ONCE = 2;
 
-/** The path holds from `src/` and from `dist/` alike. */
-const ENTRY = new URL('../../../dist/activities/service/thread-entry.js', import.meta.url).href;
+const ENTRY = packagePath('dist/activities/service/thread-entry.js');
 
 /**
  * Applies batches on a second thread, so that answers and heartbeats do not wait behind their

@@ -1,4 +1,3 @@
-import { fileURLToPath } from 'node:url';
 import {
   NativeConnection,
   Runtime,
@@ -7,16 +6,14 @@ import {
   type LogMetadata,
   type WorkerOptions,
 } from '@temporalio/worker';
+import { packagePath } from '../../config/version.js';
 import type { TemporalOptions } from '../../config/temporal-options.js';
 import { ClassedError } from '../../rules/errors.js';
 import { repositoryTaskQueue } from '../../rules/loop-contract.js';
 import { whenAborted } from '../deadline.js';
 import type { Logger } from '../log.js';
 
-/** Built by `npm run build`. The path holds from `src/` and from `dist/` alike. */
-export const WORKFLOW_BUNDLE = fileURLToPath(
-  new URL('../../../dist/workflow-bundle.js', import.meta.url),
-);
+const WORKFLOW_BUNDLE = packagePath('dist/workflow-bundle.js');
 
 let runtimeInstalled = false;
 

@@ -1,15 +1,14 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
+import { packagePath } from '../../config/version.js';
 import { loadConfig, type Config } from '../../config/config.js';
 import { readEnvironmentFile } from '../../config/environment.js';
 import { workers } from '../../registry.js';
 import { shellWord } from '../../rules/shell-word.js';
 import { writePrivateFile } from '../private-files.js';
 
-/** The path holds from `src/` and from `dist/` alike. */
-const CLI = fileURLToPath(new URL('../../../dist/cli/main.js', import.meta.url));
+const CLI = packagePath('dist/cli/main.js');
 
 /** Minutes, hours and days become seconds. Nothing else differs from the defaults. */
 const SETTINGS = {
