@@ -6,7 +6,7 @@ export type { LoopOptions, Status } from './sdk/loops.js';
 export { ApiError, UnreachableError } from './sdk/request.js';
 export type { WorkerName } from './registry.js';
 export type { Claim } from './store/claims.js';
-export type { Page } from './store/page.js';
+export type { Page } from './platform/postgres/page.js';
 export { LoopNotRunningError, LoopStalledError, NoWorkerError } from './clients/temporal/errors.js';
 export type { SteeringResult } from './clients/temporal/steering.js';
 export type { LoopReport } from './clients/temporal/loops.js';

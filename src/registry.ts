@@ -17,9 +17,9 @@ import { serviceWorker } from './activities/service/worker.js';
 import { staleClaimsWorker } from './activities/stale-claims/worker.js';
 import { staleQueuedJobsWorker } from './activities/stale-queued-jobs/worker.js';
 import { brokerPreflight, databasePreflight } from './activities/supervisor/preflights.js';
-import { UsageError } from './rules/errors.js';
-import { parseRepositoryName } from './rules/repository-name.js';
-import { suggest } from './rules/suggest.js';
+import { UsageError } from './platform/errors.js';
+import { parseRepositoryName } from './platform/github/repository-name.js';
+import { suggest } from './platform/text/suggest.js';
 
 /** Every worker. The settings, the workflow bundle, start-up, the CLI and the API follow this list. */
 const registered = [

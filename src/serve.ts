@@ -1,13 +1,13 @@
 import { warnOfOldServices } from './checks/versions.js';
-import { drained, pause, whenAborted } from './clients/deadline.js';
-import type { Logger } from './clients/log.js';
-import { outlast } from './clients/outlast.js';
+import { drained, pause, whenAborted } from './platform/deadline.js';
+import type { Logger } from './platform/log.js';
+import { outlast } from './platform/retry.js';
 import { checkWorkerSecrets, type Config } from './config/config.js';
-import { requireServerVariables } from './config/variables.js';
-import { SECOND } from './rules/duration.js';
-import { describeError } from './rules/errors.js';
+import { requireServerVariables } from './platform/settings/variables.js';
+import { SECOND } from './platform/duration.js';
+import { describeError } from './platform/errors.js';
 import { startServer, type Addresses } from './server.js';
-import { migrate } from './store/migrate.js';
+import { migrate } from './platform/postgres/migrate.js';
 
 const WORKER_RESTART_MS = 30 * SECOND;
 

@@ -1,8 +1,8 @@
 import { applyDeliveries } from '../../dist/activities/service/apply.js';
-import { createLogger } from '../../dist/clients/log.js';
-import { openDatabase } from '../../dist/clients/postgres.js';
+import { createLogger } from '../../dist/platform/log.js';
+import { openDatabase } from '../../dist/platform/postgres/database.js';
 import { insertDeliveries } from '../../dist/store/deliveries.js';
-import { migrate } from '../../dist/store/migrate.js';
+import { migrate } from '../../dist/platform/postgres/migrate.js';
 import { runAlone } from '../rig.js';
 
 const GITHUB_COLUMNS = {

@@ -1,4 +1,4 @@
-import { openTemporal } from '../../dist/clients/temporal/connection.js';
+import { openTemporal } from '../../dist/platform/temporal/connection.js';
 import { until } from '../rig.js';
 
 const CYCLES = 5000;

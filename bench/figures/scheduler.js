@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { enqueueJob } from '../../dist/store/projects/jobs.js';
 import { addProject } from '../../dist/store/projects/registry.js';
-import { openTemporal } from '../../dist/clients/temporal/connection.js';
+import { openTemporal } from '../../dist/platform/temporal/connection.js';
 import { until } from '../rig.js';
 
 const PROJECTS = 100;

@@ -1,8 +1,8 @@
-import { brokerName } from '../clients/rabbitmq/connection.js';
-import type { QueueName } from '../clients/rabbitmq/queues.js';
-import { subscribe, type Received } from '../clients/rabbitmq/subscription.js';
-import { SECOND } from '../rules/duration.js';
-import { classifyError, describeError, isOutage } from '../rules/errors.js';
+import { brokerName } from '../platform/rabbitmq/connection.js';
+import type { QueueName } from '../platform/rabbitmq/queues.js';
+import { subscribe, type Received } from '../platform/rabbitmq/subscription.js';
+import { SECOND } from '../platform/duration.js';
+import { classifyError, describeError, isOutage } from '../platform/errors.js';
 import { closeMarginMs, type Window, type WindowOutcome } from '../rules/window.js';
 import type { Services } from './services.js';
 import type { StepContext } from './step.js';

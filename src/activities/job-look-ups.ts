@@ -1,4 +1,4 @@
-import { idParameter } from '../clients/github/parameters.js';
+import { idParameter } from '../platform/github/parameters.js';
 import type { Finding } from '../rules/jobs/verdict.js';
 import type { Fields } from '../rules/snapshots/fields.js';
 import { runnerJobSnapshot, type RunnerJobSnapshot } from '../rules/snapshots/runner-job.js';

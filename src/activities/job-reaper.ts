@@ -1,4 +1,4 @@
-import { loopFields, section } from '../config/fields.js';
+import { loopFields, section } from '../platform/settings/fields.js';
 import { backstopMs } from '../rules/jobs/clocks.js';
 import type { JobChange } from '../rules/jobs/job.js';
 import { applyVerdict, describeFinding, JOB_VERDICTS } from '../rules/jobs/verdict.js';
@@ -6,7 +6,7 @@ import type { Verdict } from '../rules/run.js';
 import type { RunnerJobSnapshot } from '../rules/snapshots/runner-job.js';
 import { addJobs, findUnknownJobs, repairJobs } from '../store/jobs/changes.js';
 import { selectDueJobs, type DueJob } from '../store/jobs/due.js';
-import type { Page, PageRequest } from '../store/page.js';
+import type { Page, PageRequest } from '../platform/postgres/page.js';
 import { recordVerdicts } from '../store/run-verdicts.js';
 import { backlogOf } from '../store/backlogs.js';
 import { defineWorker, type StepsOf } from './define-worker.js';

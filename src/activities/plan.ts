@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { settingsOf, type Config } from '../config/config.js';
-import { MINUTE, SECOND } from '../rules/duration.js';
-import type { Failure } from '../rules/errors.js';
+import { MINUTE, SECOND } from '../platform/duration.js';
+import type { Failure } from '../platform/errors.js';
 import { deriveLiveness, type Liveness } from '../rules/liveness.js';
 import type { Plan } from '../rules/loop-contract.js';
 import { TAKEOVER_MS, type CyclePlan, type LoopTiming, type Run } from '../rules/run.js';

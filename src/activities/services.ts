@@ -1,12 +1,12 @@
 import { trackFailures, type Failures } from '../clients/failures.js';
-import { openGitHub, type GitHub } from '../clients/github/client.js';
-import type { Logger } from '../clients/log.js';
-import { openDatabase, type Database } from '../clients/postgres.js';
-import { openPublisher, type Publisher } from '../clients/rabbitmq/publisher.js';
-import { openTemporal, type Temporal } from '../clients/temporal/connection.js';
+import { openGitHub, type GitHub } from '../platform/github/client.js';
+import type { Logger } from '../platform/log.js';
+import { openDatabase, type Database } from '../platform/postgres/database.js';
+import { openPublisher, type Publisher } from '../platform/rabbitmq/publisher.js';
+import { openTemporal, type Temporal } from '../platform/temporal/connection.js';
 import type { Config } from '../config/config.js';
-import { temporalOptions } from '../config/temporal-options.js';
-import { requireVariables, type EnvironmentWith } from '../config/variables.js';
+import { temporalOptions } from '../platform/temporal/options.js';
+import { requireVariables, type EnvironmentWith } from '../platform/settings/variables.js';
 
 /** What a worker process has open, for every worker to share. */
 export interface Services {

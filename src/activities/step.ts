@@ -1,10 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure, ApplicationFailureCategory } from '@temporalio/common';
-import { pause, whenAborted } from '../clients/deadline.js';
-import type { Logger } from '../clients/log.js';
-import { describeDuration, SECOND } from '../rules/duration.js';
-import { ClassedError, classifyError } from '../rules/errors.js';
+import { pause, whenAborted } from '../platform/deadline.js';
+import type { Logger } from '../platform/log.js';
+import { describeDuration, SECOND } from '../platform/duration.js';
+import { ClassedError, classifyError } from '../platform/errors.js';
 import type { Run } from '../rules/run.js';
 
 /** The first argument of every step. */

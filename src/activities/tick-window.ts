@@ -1,6 +1,6 @@
-import { pause } from '../clients/deadline.js';
-import { duration, loopFields } from '../config/fields.js';
-import { DAY } from '../rules/duration.js';
+import { pause } from '../platform/deadline.js';
+import { duration, loopFields } from '../platform/settings/fields.js';
+import { DAY } from '../platform/duration.js';
 import type { Window } from '../rules/window.js';
 import type { StepContext } from './step.js';
 

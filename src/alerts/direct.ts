@@ -1,4 +1,4 @@
-import type { Logger } from '../clients/log.js';
+import type { Logger } from '../platform/log.js';
 import type { AlertSettings } from '../config/alert-settings.js';
 import { fitQueue, queuedAlert, type QueuedAlert } from '../rules/alert-queue.js';
 import { judgeObservations, type Observation, type Subject } from '../rules/alert.js';

@@ -1,12 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import { postAlert } from '../clients/alert-endpoint.js';
-import { pause } from '../clients/deadline.js';
-import type { Logger } from '../clients/log.js';
+import { pause } from '../platform/deadline.js';
+import type { Logger } from '../platform/log.js';
 import type { AlertSettings } from '../config/alert-settings.js';
 import { alertMessage } from '../rules/alert-message.js';
 import type { QueuedAlert } from '../rules/alert-queue.js';
-import { doubledMs } from '../rules/backoff.js';
-import { SECOND } from '../rules/duration.js';
+import { doubledMs } from '../platform/backoff.js';
+import { SECOND } from '../platform/duration.js';
 
 /** A queue of alerts, in PostgreSQL or in memory. It reports its own failures, and throws none. */
 export interface Outbox {

@@ -1,4 +1,4 @@
-import type { Logger } from '../clients/log.js';
+import type { Logger } from '../platform/log.js';
 import type { FittedQueue, QueuedAlert } from '../rules/alert-queue.js';
 
 export function logAlerts(log: Logger, entries: QueuedAlert[]): void {

@@ -1,5 +1,5 @@
-import type { Logger } from '../clients/log.js';
-import type { Database, Sql } from '../clients/postgres.js';
+import type { Logger } from '../platform/log.js';
+import type { Database, Sql } from '../platform/postgres/database.js';
 import type { AlertSettings } from '../config/alert-settings.js';
 import { fitQueue, queuedAlert, type FittedQueue, type QueuedAlert } from '../rules/alert-queue.js';
 import {

@@ -1,6 +1,6 @@
 import type { Failures } from '../clients/failures.js';
-import type { Logger } from '../clients/log.js';
-import type { Sql } from '../clients/postgres.js';
+import type { Logger } from '../platform/log.js';
+import type { Sql } from '../platform/postgres/database.js';
 import type { AlertSettings } from '../config/alert-settings.js';
 import {
   claimAlerts,

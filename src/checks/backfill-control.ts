@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { WorkflowNotFoundError } from '@temporalio/client';
-import type { Database } from '../clients/postgres.js';
-import type { Temporal } from '../clients/temporal/connection.js';
+import type { Database } from '../platform/postgres/database.js';
+import type { Temporal } from '../platform/temporal/connection.js';
 import { inspect } from '../clients/temporal/inspect.js';
 import {
   BACKFILL,
@@ -12,8 +12,8 @@ import {
   type BackfillStatus,
 } from '../rules/backfill/contract.js';
 import { isOver, type BackfillReport, type StartedBackfill } from '../rules/backfill/report.js';
-import { UsageError } from '../rules/errors.js';
-import { parseRepositoryName } from '../rules/repository-name.js';
+import { UsageError } from '../platform/errors.js';
+import { parseRepositoryName } from '../platform/github/repository-name.js';
 import { listChanges, tallyBackfill } from '../store/backfill/findings.js';
 
 export class OtherBackfillError extends Error {}

@@ -1,15 +1,15 @@
-import { pause } from '../clients/deadline.js';
-import type { Logger } from '../clients/log.js';
-import { openDatabase } from '../clients/postgres.js';
-import { tryLogin } from '../clients/rabbitmq/login.js';
-import { openTemporal } from '../clients/temporal/connection.js';
-import { readTemporalVersion } from '../clients/temporal/version.js';
-import { temporalOptions } from '../config/temporal-options.js';
-import type { Environment } from '../config/variables.js';
-import { SECOND } from '../rules/duration.js';
+import { pause } from '../platform/deadline.js';
+import type { Logger } from '../platform/log.js';
+import { openDatabase } from '../platform/postgres/database.js';
+import { tryLogin } from '../platform/rabbitmq/login.js';
+import { openTemporal } from '../platform/temporal/connection.js';
+import { readTemporalVersion } from '../platform/temporal/version.js';
+import { temporalOptions } from '../platform/temporal/options.js';
+import type { Environment } from '../platform/settings/variables.js';
+import { SECOND } from '../platform/duration.js';
 import type { ServiceName } from '../rules/health-report.js';
 import { unsupportedVersion } from '../rules/service-versions.js';
-import { readServerFacts } from '../store/server-facts.js';
+import { readServerFacts } from '../platform/postgres/server-facts.js';
 
 const LOGIN_MS = 5 * SECOND;
 const RETRY_MS = 10 * SECOND;

@@ -1,15 +1,15 @@
 import { Command } from 'commander';
-import { openGitHub } from '../clients/github/client.js';
-import { openDatabase } from '../clients/postgres.js';
-import { openPublisher } from '../clients/rabbitmq/publisher.js';
-import { requireVariables } from '../config/variables.js';
+import { openGitHub } from '../platform/github/client.js';
+import { openDatabase } from '../platform/postgres/database.js';
+import { openPublisher } from '../platform/rabbitmq/publisher.js';
+import { requireVariables } from '../platform/settings/variables.js';
 import type { AuditOptions, AuditReport } from '../rules/audit.js';
-import { withCommas } from '../rules/counted.js';
-import { SECOND } from '../rules/duration.js';
+import { withCommas } from '../platform/text/counted.js';
+import { SECOND } from '../platform/duration.js';
 import { loadContext, shutdownSignal } from './context.js';
-import { jsonOption, relativeTime, report, table, type JsonFlag } from './output.js';
-import { openProgress } from './progress.js';
-import { timeOption } from './time-option.js';
+import { jsonOption, relativeTime, report, table, type JsonFlag } from '../platform/cli/output.js';
+import { openProgress } from '../platform/cli/progress.js';
+import { timeOption } from '../platform/cli/time-option.js';
 
 export function auditCommand(): Command {
   return new Command('audit')

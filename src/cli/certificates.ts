@@ -3,7 +3,7 @@ import { CERTIFICATE_STATUSES, type CertificateItem } from '../rules/certificate
 import { connect } from '../sdk/client.js';
 import { paginate } from '../sdk/collection.js';
 import type { CertificateFilter } from '../store/certificates.js';
-import { jsonOption, relativeTime, report, table, type JsonFlag } from './output.js';
+import { jsonOption, relativeTime, report, table, type JsonFlag } from '../platform/cli/output.js';
 
 const NONE =
   'None found. Targets are set in workers.certificates.targets, and show after a cycle or `hookwarden run certificates`.';

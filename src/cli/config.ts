@@ -4,11 +4,11 @@ import { z } from 'zod';
 import { maskedAlertSettings } from '../config/alert-settings.js';
 import { checkWorkerSecrets, settingsJsonSchema, settingsSchema } from '../config/config.js';
 import { maskedDestination } from '../config/destinations.js';
-import { temporalOptions } from '../config/temporal-options.js';
-import { maskEnvironment } from '../config/variables.js';
+import { temporalOptions } from '../platform/temporal/options.js';
+import { maskEnvironment } from '../platform/settings/variables.js';
 import { workers } from '../registry.js';
 import { loadContext } from './context.js';
-import { jsonOption, report, type JsonFlag } from './output.js';
+import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
 
 export function configCommand(): Command {
   const command = new Command('config').description('check the settings');

@@ -1,7 +1,7 @@
-import { createLogger, type Logger } from '../clients/log.js';
-import type { Temporal } from '../clients/temporal/connection.js';
+import { createLogger, type Logger } from '../platform/log.js';
+import type { Temporal } from '../platform/temporal/connection.js';
 import { loadConfig, type Config } from '../config/config.js';
-import { temporalOptions } from '../config/temporal-options.js';
+import { temporalOptions } from '../platform/temporal/options.js';
 import { workers } from '../registry.js';
 
 export function loadContext(): { config: Config; log: Logger } {
@@ -15,7 +15,7 @@ export function loadContext(): { config: Config; log: Logger } {
  */
 export async function connectTemporal(config: Config): Promise<Temporal> {
   const options = temporalOptions(config.env);
-  return (await import('../clients/temporal/connection.js')).openTemporal(options);
+  return (await import('../platform/temporal/connection.js')).openTemporal(options);
 }
 
 /** Aborts on SIGINT, SIGTERM or SIGHUP. A repeat changes nothing: a drain is short and bounded. */

@@ -1,11 +1,11 @@
 import { Command } from 'commander';
-import { inheritedEnvironment, LOCAL_DIRECTORY } from '../config/environment.js';
-import { forgetEnvironment } from '../config/forget-environment.js';
+import { inheritedEnvironment, LOCAL_DIRECTORY } from '../platform/settings/environment.js';
+import { forgetEnvironment } from '../platform/settings/forget-environment.js';
 import { childEnvironment } from '../local/programs.js';
 import { claimDirectory } from '../local/stack-directory.js';
 import type { Stack } from '../local/stack.js';
 import { shutdownSignal } from './context.js';
-import { printError, report } from './output.js';
+import { printError, report } from '../platform/cli/output.js';
 
 export function demoCommand(): Command {
   return new Command('demo')

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import type { Check } from '../rules/doctor/check.js';
 import { loadContext } from './context.js';
-import { jsonOption, report, type JsonFlag } from './output.js';
+import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
 
 export function doctorCommand(): Command {
   return new Command('doctor')

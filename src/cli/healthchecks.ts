@@ -1,8 +1,8 @@
 import { Command } from 'commander';
 import { syncChecks, type SyncReport } from '../health/sync-checks.js';
-import { describeDuration, SECOND } from '../rules/duration.js';
+import { describeDuration, SECOND } from '../platform/duration.js';
 import { loadContext } from './context.js';
-import { jsonOption, printError, report, table, type JsonFlag } from './output.js';
+import { jsonOption, printError, report, table, type JsonFlag } from '../platform/cli/output.js';
 
 interface Flags extends JsonFlag {
   channels: string;

@@ -2,8 +2,8 @@ import { Command, Option } from 'commander';
 import { JOB_STATUSES, type JobItem } from '../rules/items.js';
 import type { JobDetail } from '../rules/jobs/items.js';
 import { connect } from '../sdk/client.js';
-import { listCommand } from './list.js';
-import { jsonOption, relativeTime, report, table, type JsonFlag } from './output.js';
+import { listCommand } from '../platform/cli/list.js';
+import { jsonOption, relativeTime, report, table, type JsonFlag } from '../platform/cli/output.js';
 
 const jobs = async () => (await connect()).jobs;
 const statusOf = ({ status, conclusion }: JobItem) =>

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
-import { VERSION } from '../config/version.js';
-import { describeError, UsageError } from '../rules/errors.js';
+import { VERSION } from '../platform/package.js';
+import { describeError, UsageError } from '../platform/errors.js';
 import { auditCommand } from './audit.js';
 import { backfillCommand } from './backfill.js';
 import { certificatesCommand } from './certificates.js';
@@ -13,7 +13,7 @@ import { healthchecksCommand } from './healthchecks.js';
 import { issuesCommand } from './issues.js';
 import { jobsCommand } from './jobs.js';
 import { migrateCommand } from './migrate.js';
-import { printError } from './output.js';
+import { printError } from '../platform/cli/output.js';
 import { planCommand } from './plan.js';
 import { projectCommand } from './project.js';
 import { runCommand } from './run.js';

@@ -1,8 +1,8 @@
 import { Command } from 'commander';
-import { requireVariables } from '../config/variables.js';
-import { migrate } from '../store/migrate.js';
+import { requireVariables } from '../platform/settings/variables.js';
+import { migrate } from '../platform/postgres/migrate.js';
 import { loadContext } from './context.js';
-import { jsonOption, report, type JsonFlag } from './output.js';
+import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
 
 export function migrateCommand(): Command {
   return new Command('migrate')

@@ -2,10 +2,10 @@ import { Command } from 'commander';
 import { planLoops } from '../activities/plan.js';
 import { settingsOf } from '../config/config.js';
 import { findWorker, registry } from '../registry.js';
-import { describeDuration } from '../rules/duration.js';
+import { describeDuration } from '../platform/duration.js';
 import { loopId } from '../rules/loop-contract.js';
 import { loadContext } from './context.js';
-import { jsonOption, report, table, type JsonFlag } from './output.js';
+import { jsonOption, report, table, type JsonFlag } from '../platform/cli/output.js';
 
 export function planCommand(): Command {
   return new Command('plan')

@@ -1,10 +1,10 @@
 import { ownSelectors, readProject } from '../activities/scheduler/environment.js';
 import { hostOf } from '../activities/scheduler/settings.js';
 import { schedulerWorker } from '../activities/scheduler/worker.js';
-import { openDatabase } from '../clients/postgres.js';
+import { openDatabase } from '../platform/postgres/database.js';
 import { settingsOf } from '../config/config.js';
-import { requireVariables } from '../config/variables.js';
-import { UsageError } from '../rules/errors.js';
+import { requireVariables } from '../platform/settings/variables.js';
+import { UsageError } from '../platform/errors.js';
 import type { ProjectItem } from '../rules/projects/items.js';
 import {
   describeProject,
@@ -12,7 +12,7 @@ import {
   noSuchProject,
   type Project,
 } from '../rules/projects/project.js';
-import { pendingMigrations } from '../store/migrate.js';
+import { pendingMigrations } from '../platform/postgres/migrate.js';
 import { findProject, listProjects } from '../store/projects/registry.js';
 import { loadContext } from './context.js';
 

@@ -1,8 +1,8 @@
 import { Command, Option } from 'commander';
-import { UsageError } from '../rules/errors.js';
+import { UsageError } from '../platform/errors.js';
 import { JOB_STATES, MAX_PAYLOAD_KIB, newJob } from '../rules/projects/items.js';
 import { noSuchJob, notRetriable } from '../rules/projects/project.js';
-import type { PageRequest } from '../store/page.js';
+import type { PageRequest } from '../platform/postgres/page.js';
 import {
   enqueueJob,
   findJob,
@@ -10,8 +10,8 @@ import {
   retryJob,
   type ProjectJobFilter,
 } from '../store/projects/jobs.js';
-import { pageLines, withPaging } from './list.js';
-import { jsonOption, relativeTime, report, table, type JsonFlag } from './output.js';
+import { pageLines, withPaging } from '../platform/cli/list.js';
+import { jsonOption, relativeTime, report, table, type JsonFlag } from '../platform/cli/output.js';
 import { openRegistry } from './project-context.js';
 
 const TYPED_AS: Record<string, string> = { id: '--id', payloadJson: '--payload' };

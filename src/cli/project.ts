@@ -1,11 +1,11 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Command } from 'commander';
-import { UsageError } from '../rules/errors.js';
+import { UsageError } from '../platform/errors.js';
 import { projectName } from '../rules/projects/items.js';
 import { noSuchProject } from '../rules/projects/project.js';
 import { addProject, removeProject, setPaused } from '../store/projects/registry.js';
-import { jsonOption, report, table, type JsonFlag } from './output.js';
+import { jsonOption, report, table, type JsonFlag } from '../platform/cli/output.js';
 import { NO_PROJECTS, openRegistry, troubles } from './project-context.js';
 import { projectJobCommand } from './project-job.js';
 

@@ -1,9 +1,9 @@
 import { Option } from 'commander';
 import type { WorkerDefinition } from '../activities/define-worker.js';
 import type { Config } from '../config/config.js';
-import { UsageError } from '../rules/errors.js';
-import { parseRepositoryName } from '../rules/repository-name.js';
-import { closestWord } from '../rules/suggest.js';
+import { UsageError } from '../platform/errors.js';
+import { parseRepositoryName } from '../platform/github/repository-name.js';
+import { closestWord } from '../platform/text/suggest.js';
 
 export const repositoryOption = () =>
   new Option(

@@ -1,13 +1,13 @@
 import { Command } from 'commander';
-import { whenAborted } from '../clients/deadline.js';
-import { openDatabase } from '../clients/postgres.js';
+import { whenAborted } from '../platform/deadline.js';
+import { openDatabase } from '../platform/postgres/database.js';
 import type { RunOptions } from '../clients/temporal/runs.js';
-import { requireVariables } from '../config/variables.js';
+import { requireVariables } from '../platform/settings/variables.js';
 import { findLoop, findWorker } from '../registry.js';
-import { UsageError } from '../rules/errors.js';
+import { UsageError } from '../platform/errors.js';
 import { listVerdicts } from '../store/run-verdicts.js';
 import { connectTemporal, loadContext, shutdownSignal } from './context.js';
-import { jsonOption, report } from './output.js';
+import { jsonOption, report } from '../platform/cli/output.js';
 import { chosenRepository, repositoryOption } from './repository-option.js';
 
 export function runCommand(): Command {

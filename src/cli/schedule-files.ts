@@ -2,15 +2,15 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
 import { DateTime } from 'luxon';
-import { inheritedEnvironment } from '../config/environment.js';
+import { inheritedEnvironment } from '../platform/settings/environment.js';
 import { loadSchedule } from '../config/schedule-file.js';
 import { SCHEDULE_TEMPLATES } from '../config/schedule-templates.js';
-import { DAY } from '../rules/duration.js';
-import { describeError, errorCode, UsageError } from '../rules/errors.js';
+import { DAY } from '../platform/duration.js';
+import { describeError, errorCode, UsageError } from '../platform/errors.js';
 import { MAX_PREVIEW_RUNS, previewRuns } from '../rules/schedule/preview.js';
 import { describeRule } from '../rules/schedule/task.js';
-import { jsonOption, report, table, type JsonFlag } from './output.js';
-import { parseIsoTime } from './time-option.js';
+import { jsonOption, report, table, type JsonFlag } from '../platform/cli/output.js';
+import { parseIsoTime } from '../platform/cli/time-option.js';
 
 export function scheduleInitCommand(): Command {
   return new Command('init')

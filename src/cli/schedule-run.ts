@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { Command } from 'commander';
-import { pause, whenAborted } from '../clients/deadline.js';
-import type { Temporal } from '../clients/temporal/connection.js';
-import { describeDuration, SECOND } from '../rules/duration.js';
-import { describeError } from '../rules/errors.js';
+import { pause, whenAborted } from '../platform/deadline.js';
+import type { Temporal } from '../platform/temporal/connection.js';
+import { describeDuration, SECOND } from '../platform/duration.js';
+import { describeError } from '../platform/errors.js';
 import type { DispatchResult } from '../rules/projects/dispatch.js';
 import type { ProjectRunItem } from '../rules/projects/items.js';
 import { noExecutor, type Project } from '../rules/projects/project.js';
@@ -11,7 +11,7 @@ import { findProject } from '../store/projects/registry.js';
 import { hasExecutor } from '../store/projects/hosts.js';
 import { listDispatchRuns } from '../store/projects/runs.js';
 import { connectTemporal, shutdownSignal } from './context.js';
-import { jsonOption, printError, report, type JsonFlag } from './output.js';
+import { jsonOption, printError, report, type JsonFlag } from '../platform/cli/output.js';
 import { NO_PROJECTS, openRegistry, type Registry } from './project-context.js';
 
 interface Verdict {

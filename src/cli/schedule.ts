@@ -1,9 +1,9 @@
 import { Command, Option } from 'commander';
 import { RUN_OUTCOMES, type ProjectItem } from '../rules/projects/items.js';
-import type { PageRequest } from '../store/page.js';
+import type { PageRequest } from '../platform/postgres/page.js';
 import { pageRuns, type ProjectRunFilter } from '../store/projects/runs.js';
-import { pageLines, withPaging } from './list.js';
-import { jsonOption, relativeTime, report, table, type JsonFlag } from './output.js';
+import { pageLines, withPaging } from '../platform/cli/list.js';
+import { jsonOption, relativeTime, report, table, type JsonFlag } from '../platform/cli/output.js';
 import { NO_PROJECTS, openRegistry, troubles } from './project-context.js';
 import { scheduleInitCommand, schedulePreviewCommand } from './schedule-files.js';
 import { describeRun, scheduleRunCommand } from './schedule-run.js';

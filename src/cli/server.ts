@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { whenAborted } from '../clients/deadline.js';
+import { whenAborted } from '../platform/deadline.js';
 import { loadContext, shutdownSignal } from './context.js';
 
 export function serverCommand(): Command {

@@ -1,10 +1,10 @@
 import { Command } from 'commander';
-import { openDatabase } from '../clients/postgres.js';
-import { openPublisher } from '../clients/rabbitmq/publisher.js';
-import { requireVariables } from '../config/variables.js';
-import { describeDuration } from '../rules/duration.js';
+import { openDatabase } from '../platform/postgres/database.js';
+import { openPublisher } from '../platform/rabbitmq/publisher.js';
+import { requireVariables } from '../platform/settings/variables.js';
+import { describeDuration } from '../platform/duration.js';
 import { connectTemporal, loadContext } from './context.js';
-import { jsonOption, relativeTime, report, table, type JsonFlag } from './output.js';
+import { jsonOption, relativeTime, report, table, type JsonFlag } from '../platform/cli/output.js';
 import { listedRepository } from './repository-option.js';
 import type { StatusReport } from '../health/status.js';
 

@@ -4,7 +4,7 @@ import { loopName } from '../rules/health-report.js';
 import { WAITING_FOR_WORKER } from '../rules/loop-contract.js';
 import { createClient } from '../sdk/client.js';
 import { connectTemporal, loadContext } from './context.js';
-import { jsonOption, report, type JsonFlag } from './output.js';
+import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
 import { chosenRepository, repositoryOption } from './repository-option.js';
 
 const ACTIONS = [

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { loadConfig } from '../config/config.js';
-import { inheritedEnvironment, LOCAL_DIRECTORY, readVariables } from '../config/environment.js';
-import type { Environment } from '../config/variables.js';
+import { inheritedEnvironment, LOCAL_DIRECTORY, readVariables } from '../platform/settings/environment.js';
+import type { Environment } from '../platform/settings/variables.js';
 import { planStack, writeLocalEnvironment } from '../local/environment-file.js';
 import { checkListenerPorts } from '../local/ports.js';
 import { claimDirectory, type StackDirectory } from '../local/stack-directory.js';
@@ -9,7 +9,7 @@ import type { Stack } from '../local/stack.js';
 import { welcome } from '../local/welcome.js';
 import { workers } from '../registry.js';
 import { loadContext, shutdownSignal } from './context.js';
-import { jsonOption, printError, report, type JsonFlag } from './output.js';
+import { jsonOption, printError, report, type JsonFlag } from '../platform/cli/output.js';
 
 export function upCommand(): Command {
   return new Command('up')

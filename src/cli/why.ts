@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import type { Explanation } from '../rules/why/explanation.js';
 import { parseThing, THING_FORMS } from '../rules/why/thing.js';
 import { connect } from '../sdk/client.js';
-import { jsonOption, report, type JsonFlag } from './output.js';
+import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
 
 export function whyCommand(): Command {
   return new Command('why')

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { drained } from '../clients/deadline.js';
+import { drained } from '../platform/deadline.js';
 import { loadContext, shutdownSignal } from './context.js';
 
 export function workerCommand(): Command {

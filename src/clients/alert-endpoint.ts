@@ -1,7 +1,7 @@
-import { describeDuration } from '../rules/duration.js';
-import { errorCode } from '../rules/errors.js';
-import { retryAfterMs } from '../rules/rate-limit.js';
-import { describeStatus, httpPost, NoAnswerError } from './http-post.js';
+import { describeDuration } from '../platform/duration.js';
+import { errorCode } from '../platform/errors.js';
+import { retryAfterMs } from '../platform/github/rate-limit.js';
+import { describeStatus, httpPost, NoAnswerError } from '../platform/http/post.js';
 
 export interface Refusal {
   reason: string;

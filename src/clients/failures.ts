@@ -1,4 +1,4 @@
-import { describeError } from '../rules/errors.js';
+import { describeError } from '../platform/errors.js';
 import {
   NO_TROUBLE,
   REPEATED_FAILURES,
@@ -7,7 +7,7 @@ import {
   type Trouble,
 } from '../rules/health-report.js';
 import { TITLES } from '../rules/health.js';
-import type { Logger } from './log.js';
+import type { Logger } from '../platform/log.js';
 
 export interface FailureCounter {
   /** Counts how the work ends. If it fails, the result is undefined. */

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { UsageError } from '../rules/errors.js';
-import type { Variable } from './dotenv.js';
-import { age, backoffRange, count, duration, section, variableName } from './fields.js';
-import { HTTP_URL_RULE, isHttpUrl } from './http-url.js';
+import { UsageError } from '../platform/errors.js';
+import type { Variable } from '../platform/settings/dotenv.js';
+import { age, backoffRange, count, duration, section, variableName } from '../platform/settings/fields.js';
+import { HTTP_URL_RULE, isHttpUrl } from '../platform/settings/http-url.js';
 
 // No message quotes the URL: whoever has it can post to the channel.
 export const alertSettings = section({

@@ -1,16 +1,16 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import { UsageError } from '../rules/errors.js';
+import { UsageError } from '../platform/errors.js';
 import { resolveAlertUrl } from './alert-settings.js';
-import type { Variable } from './dotenv.js';
-import { readVariables } from './environment.js';
+import type { Variable } from '../platform/settings/dotenv.js';
+import { readVariables } from '../platform/settings/environment.js';
 import { destinationSecret } from './destinations.js';
-import { gitHubCredentials } from './github-options.js';
-import { section } from './fields.js';
+import { gitHubCredentials } from '../platform/github/options.js';
+import { section } from '../platform/settings/fields.js';
 import { sharedSettings, type SharedSettings } from './shared-settings.js';
-import { readTextFile } from './text-file.js';
-import { parseVariables, type Environment } from './variables.js';
-import { parseYamlFile } from './yaml-file.js';
+import { readTextFile } from '../platform/settings/text-file.js';
+import { parseVariables, type Environment } from '../platform/settings/variables.js';
+import { parseYamlFile } from '../platform/settings/yaml-file.js';
 
 export interface LoopSettings {
   enabled: boolean;

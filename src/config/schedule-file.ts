@@ -1,10 +1,10 @@
 import { lstatSync, statSync, type Stats } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { describeError, errorCode, UsageError } from '../rules/errors.js';
+import { describeError, errorCode, UsageError } from '../platform/errors.js';
 import type { Task } from '../rules/schedule/task.js';
-import { parseDotenv, type Variable } from './dotenv.js';
+import { parseDotenv, type Variable } from '../platform/settings/dotenv.js';
 import { parseSchedule, type JobHandler } from './schedule-format.js';
-import { readTextFile } from './text-file.js';
+import { readTextFile } from '../platform/settings/text-file.js';
 
 export interface Schedule {
   /** An absolute path, or null for the built-in default, which has no tasks. */

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { Command, Rule, Task } from '../rules/schedule/task.js';
 import { closestTimeZone, isTimeZone } from '../rules/schedule/time-zone.js';
-import { duration } from './fields.js';
-import { parsePingUrl } from './variables.js';
-import { keepAsTyped } from './yaml-as-typed.js';
-import { parseYamlFile } from './yaml-file.js';
+import { duration } from '../platform/settings/fields.js';
+import { parsePingUrl } from '../platform/settings/variables.js';
+import { keepAsTyped } from '../platform/settings/yaml-as-typed.js';
+import { parseYamlFile } from '../platform/settings/yaml-file.js';
 
 export interface JobHandler {
   command: Command;

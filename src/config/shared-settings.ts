@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { isRange } from '../rules/address.js';
-import { MAX_JSON_VALUES } from '../rules/raw-json.js';
+import { isRange } from '../platform/http/address.js';
+import { MAX_JSON_VALUES } from '../platform/text/raw-json.js';
 import { alertSettings } from './alert-settings.js';
 import { destinationSettings } from './destinations.js';
-import { backoffRange, count, duration, flag, repositoryName, section } from './fields.js';
+import { backoffRange, count, duration, flag, repositoryName, section } from '../platform/settings/fields.js';
 import { jobSettings } from './job-settings.js';
 
 /** The settings that belong to no single worker. */

@@ -1,18 +1,18 @@
 import { isPlanned, livenessOf, repositoriesOf } from '../activities/plan.js';
-import { withDeadline } from '../clients/deadline.js';
-import type { Database } from '../clients/postgres.js';
-import type { Publisher } from '../clients/rabbitmq/publisher.js';
-import type { Temporal } from '../clients/temporal/connection.js';
+import { withDeadline } from '../platform/deadline.js';
+import type { Database } from '../platform/postgres/database.js';
+import type { Publisher } from '../platform/rabbitmq/publisher.js';
+import type { Temporal } from '../platform/temporal/connection.js';
 import type { WorkflowReader } from '../clients/temporal/sightings.js';
 import { settingsOf, type Config } from '../config/config.js';
 import { workers } from '../registry.js';
-import { SECOND } from '../rules/duration.js';
-import { describeError } from '../rules/errors.js';
+import { SECOND } from '../platform/duration.js';
+import { describeError } from '../platform/errors.js';
 import type { ServiceName } from '../rules/health-report.js';
 import type { ExpectedLoop, Sightings } from '../rules/health.js';
 import { loopId } from '../rules/loop-contract.js';
 import { readBacklog, type Backlog } from '../store/backlogs.js';
-import { readSchema } from '../store/migrate.js';
+import { readSchema } from '../platform/postgres/migrate.js';
 import { readBrokerError, readTroubles } from '../store/outside.js';
 
 const PROBE_MS = 3 * SECOND;

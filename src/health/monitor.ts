@@ -1,6 +1,6 @@
-import { pause } from '../clients/deadline.js';
+import { pause } from '../platform/deadline.js';
 import { createWorkflowReader } from '../clients/temporal/sightings.js';
-import { SECOND } from '../rules/duration.js';
+import { SECOND } from '../platform/duration.js';
 import { withFailure, type HealthReport } from '../rules/health-report.js';
 import { judgeHealth } from '../rules/health.js';
 import { expectedLoops, look, type Look, type Watched } from './look.js';

@@ -1,9 +1,9 @@
-import { pause } from '../clients/deadline.js';
-import type { Logger } from '../clients/log.js';
-import type { Sql } from '../clients/postgres.js';
-import { SECOND } from '../rules/duration.js';
+import { pause } from '../platform/deadline.js';
+import type { Logger } from '../platform/log.js';
+import type { Sql } from '../platform/postgres/database.js';
+import { SECOND } from '../platform/duration.js';
 import type { Trouble, Troubles } from '../rules/health-report.js';
-import type { Quota } from '../rules/rate-limit.js';
+import type { Quota } from '../platform/github/rate-limit.js';
 import { saveQuotas, saveTrouble } from '../store/outside.js';
 
 /** Stores what only this process sees, for the servers' monitors and for `status`. */

@@ -1,7 +1,7 @@
 import { livenessOf, planLoops } from '../activities/plan.js';
-import { openHealthChecksApi } from '../clients/healthchecks-api.js';
+import { openHealthChecksApi } from '../platform/healthchecks/api.js';
 import type { Config } from '../config/config.js';
-import { pingVariable } from '../config/variables.js';
+import { pingVariable } from '../platform/settings/variables.js';
 import { findWorker, registry } from '../registry.js';
 import {
   CHECK_UUID,
@@ -9,9 +9,9 @@ import {
   chooseChannels,
   HOSTED_PING_URL,
   type Check,
-} from '../rules/healthchecks.js';
-import { SECOND } from '../rules/duration.js';
-import { describeError, UsageError } from '../rules/errors.js';
+} from '../platform/healthchecks/checks.js';
+import { SECOND } from '../platform/duration.js';
+import { describeError, UsageError } from '../platform/errors.js';
 
 export interface SyncedCheck {
   worker: string;

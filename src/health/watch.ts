@@ -2,7 +2,7 @@ import { createDirectAlerts } from '../alerts/direct.js';
 import { raiseAlerts } from '../alerts/raise.js';
 import { startAlertSender } from '../alerts/sender.js';
 import { trackFailures } from '../clients/failures.js';
-import type { Logger } from '../clients/log.js';
+import type { Logger } from '../platform/log.js';
 import { queuedObservations, urgentObservations } from '../rules/health-alerts.js';
 import type { Watched } from './look.js';
 import { startMonitor, type Monitor } from './monitor.js';

@@ -6,20 +6,20 @@ import {
   validatorCompiler,
   type ZodTypeProvider,
 } from 'fastify-type-provider-zod';
-import type { Logger } from '../clients/log.js';
-import type { Database } from '../clients/postgres.js';
-import type { Publisher } from '../clients/rabbitmq/publisher.js';
-import type { Temporal } from '../clients/temporal/connection.js';
+import type { Logger } from '../platform/log.js';
+import type { Database } from '../platform/postgres/database.js';
+import type { Publisher } from '../platform/rabbitmq/publisher.js';
+import type { Temporal } from '../platform/temporal/connection.js';
 import type { Config } from '../config/config.js';
-import { VERSION } from '../config/version.js';
+import { VERSION } from '../platform/package.js';
 import type { Monitor } from '../health/monitor.js';
-import { MINUTE } from '../rules/duration.js';
-import { bearsToken, NO_TOKEN_ADVICE } from './admin-token.js';
+import { MINUTE } from '../platform/duration.js';
+import { bearsToken, NO_TOKEN_ADVICE } from '../platform/http/admin-token.js';
 import type { Metrics } from './metrics/intake.js';
 import { createScraper } from './metrics/scrape.js';
 import { addDashboard } from './pages/dashboard.js';
-import { isPage } from './pages/paths.js';
-import { answerErrorsWithProblems, sendProblem } from './problem.js';
+import { isPage } from '../platform/pages/paths.js';
+import { answerErrorsWithProblems, sendProblem } from '../platform/http/problem.js';
 import { alertsRoutes } from './routes/alerts.js';
 import { backfillRoutes } from './routes/backfill.js';
 import { certificatesRoutes } from './routes/certificates.js';

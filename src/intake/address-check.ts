@@ -1,9 +1,9 @@
 import type { IncomingMessage } from 'node:http';
-import { pause } from '../clients/deadline.js';
-import type { Sql } from '../clients/postgres.js';
+import { pause } from '../platform/deadline.js';
+import type { Sql } from '../platform/postgres/database.js';
 import type { SharedSettings } from '../config/shared-settings.js';
-import { rangeMatcher, senderAddress } from '../rules/address.js';
-import { SECOND } from '../rules/duration.js';
+import { rangeMatcher, senderAddress } from '../platform/http/address.js';
+import { SECOND } from '../platform/duration.js';
 import { readHookRanges } from '../store/hook-ranges.js';
 
 const FRESH_MS = SECOND;

@@ -1,6 +1,6 @@
-import type { Logger } from '../clients/log.js';
-import type { QueueName } from '../clients/rabbitmq/queues.js';
-import type { Publisher } from '../clients/rabbitmq/publisher.js';
+import type { Logger } from '../platform/log.js';
+import type { QueueName } from '../platform/rabbitmq/queues.js';
+import type { Publisher } from '../platform/rabbitmq/publisher.js';
 import { encodeIds } from './messages.js';
 
 /**

@@ -1,10 +1,10 @@
-import { withDeadline } from '../clients/deadline.js';
-import { firstSuccess, joinErrors } from '../clients/hedge.js';
-import type { Logger } from '../clients/log.js';
-import { openDatabase } from '../clients/postgres.js';
-import type { Publisher } from '../clients/rabbitmq/publisher.js';
+import { withDeadline } from '../platform/deadline.js';
+import { firstSuccess, joinErrors } from '../platform/hedge.js';
+import type { Logger } from '../platform/log.js';
+import { openDatabase } from '../platform/postgres/database.js';
+import type { Publisher } from '../platform/rabbitmq/publisher.js';
 import type { Delivery } from '../rules/delivery.js';
-import { SECOND } from '../rules/duration.js';
+import { SECOND } from '../platform/duration.js';
 import { checkDeliveriesWritable } from '../store/probe.js';
 import { MIB } from './body-budget.js';
 import { createGroupCommit, GROUP_COMMIT_CONNECTIONS } from './group-commit.js';

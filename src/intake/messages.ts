@@ -1,7 +1,7 @@
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
 import { z } from 'zod';
-import type { Logger } from '../clients/log.js';
+import type { Logger } from '../platform/log.js';
 import {
   BODY_ENCODINGS,
   DELIVERY_SOURCES,

@@ -1,5 +1,5 @@
 import { NAME_PATTERN, NAME_RULE, type Delivery } from '../rules/delivery.js';
-import { hasMoreValuesThan, MAX_JSON_VALUES, rawMember } from '../rules/raw-json.js';
+import { hasMoreValuesThan, MAX_JSON_VALUES, rawMember } from '../platform/text/raw-json.js';
 import { isObject } from '../rules/snapshots/fields.js';
 import { Refusal } from './refusal.js';
 

@@ -1,6 +1,6 @@
-import type { Logger } from '../clients/log.js';
-import type { Sql } from '../clients/postgres.js';
-import type { Publisher } from '../clients/rabbitmq/publisher.js';
+import type { Logger } from '../platform/log.js';
+import type { Sql } from '../platform/postgres/database.js';
+import type { Publisher } from '../platform/rabbitmq/publisher.js';
 import type { Delivery } from '../rules/delivery.js';
 import { insertDeliveries } from '../store/deliveries.js';
 import { noteRepeats } from '../store/delivery-history.js';

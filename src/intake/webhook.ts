@@ -1,7 +1,7 @@
 import type { KeyObject } from 'node:crypto';
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { NAME_PATTERN, NAME_RULE, type BodyEncoding, type Delivery } from '../rules/delivery.js';
-import { formatDuration } from '../rules/duration.js';
+import { formatDuration } from '../platform/duration.js';
 import { keptHeaders } from '../rules/kept-headers.js';
 import type { Allowance } from './body-budget.js';
 import { Refusal } from './refusal.js';

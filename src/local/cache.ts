@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { accessSync, chmodSync, constants, existsSync, lstatSync } from 'node:fs';
 import { mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { UsageError } from '../rules/errors.js';
+import { UsageError } from '../platform/errors.js';
 import type { Variables } from './programs.js';
 
 // RabbitMQ passes paths through shells and glob patterns unescaped. A space in its own path breaks

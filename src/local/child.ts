@@ -4,7 +4,7 @@ import { closeSync, existsSync, mkdirSync, openSync, readdirSync } from 'node:fs
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SECOND } from '../rules/duration.js';
+import { SECOND } from '../platform/duration.js';
 import { readIfPresent } from './private-files.js';
 import { identify, isRunning, processTree, sendSignal } from './process-table.js';
 import type { ProcessIdentity } from './process-table.js';

@@ -1,8 +1,8 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describeDuration, SECOND } from '../rules/duration.js';
-import { UsageError } from '../rules/errors.js';
+import { describeDuration, SECOND } from '../platform/duration.js';
+import { UsageError } from '../platform/errors.js';
 import { cacheDirectory, openCache } from './cache.js';
 import { finish, logLines, startChild, stopOrphans } from './child.js';
 import { tryLock } from './lock.js';

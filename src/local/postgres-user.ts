@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { lchownSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { UsageError } from '../rules/errors.js';
+import { UsageError } from '../platform/errors.js';
 import type { ChildSpec } from './child.js';
 import { readIfPresent } from './private-files.js';
 

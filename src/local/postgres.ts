@@ -1,8 +1,8 @@
 import { chownSync, existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import pg from 'pg';
-import { SECOND } from '../rules/duration.js';
-import { UsageError } from '../rules/errors.js';
+import { SECOND } from '../platform/duration.js';
+import { UsageError } from '../platform/errors.js';
 import { finish, startChild } from './child.js';
 import type { CondaPackage } from './install.js';
 import { LOOPBACK } from './ports.js';

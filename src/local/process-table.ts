@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
-import { errorCode } from '../rules/errors.js';
+import { errorCode } from '../platform/errors.js';
 
 /** The system reuses a pid, but never with the same start time. */
 export interface ProcessIdentity {

@@ -1,8 +1,8 @@
 import { realpathSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { connect } from 'amqplib';
-import { SECOND } from '../rules/duration.js';
-import { UsageError } from '../rules/errors.js';
+import { SECOND } from '../platform/duration.js';
+import { UsageError } from '../platform/errors.js';
 import { plainPath } from './cache.js';
 import type { CondaPackage } from './install.js';
 import { LOOPBACK } from './ports.js';

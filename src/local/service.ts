@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describeDuration, MINUTE, SECOND } from '../rules/duration.js';
-import { describeError } from '../rules/errors.js';
+import { describeDuration, MINUTE, SECOND } from '../platform/duration.js';
+import { describeError } from '../platform/errors.js';
 import { describeExit, logTail, startChild, type Child, type ChildSpec } from './child.js';
 import { removeDurably, writePrivateFile } from './private-files.js';
 import type { Host } from './programs.js';

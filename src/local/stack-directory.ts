@@ -1,6 +1,6 @@
 import { chmodSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { UsageError } from '../rules/errors.js';
+import { UsageError } from '../platform/errors.js';
 import { stopOrphans } from './child.js';
 import { tryLock } from './lock.js';
 import type { Host } from './programs.js';

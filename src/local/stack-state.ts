@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { UsageError } from '../rules/errors.js';
+import { UsageError } from '../platform/errors.js';
 import { freePort } from './ports.js';
 import { readIfPresent, writePrivateFile } from './private-files.js';
 import type { ServiceName } from './service.js';

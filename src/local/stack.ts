@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { describeDuration } from '../rules/duration.js';
+import { describeDuration } from '../platform/duration.js';
 import { install, installedPrograms } from './install.js';
 import { isPortFree, LOOPBACK } from './ports.js';
 import { findPostgres, POSTGRES, postgresRecipe, postgresUrl } from './postgres.js';

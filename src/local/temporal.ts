@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { Connection } from '@temporalio/client';
-import { SECOND } from '../rules/duration.js';
+import { SECOND } from '../platform/duration.js';
 import { logLines } from './child.js';
 import type { CondaPackage } from './install.js';
 import { LOOPBACK } from './ports.js';

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { relative } from 'node:path';
-import { packagePath } from '../config/version.js';
-import { LOCAL_ENVIRONMENT_FILE } from '../config/environment.js';
-import type { Environment } from '../config/variables.js';
-import { ROOT as DASHBOARD_PATH } from '../http/pages/paths.js';
-import { shellWord } from '../rules/shell-word.js';
+import { packagePath } from '../platform/package.js';
+import { LOCAL_ENVIRONMENT_FILE } from '../platform/settings/environment.js';
+import type { Environment } from '../platform/settings/variables.js';
+import { ROOT as DASHBOARD_PATH } from '../platform/pages/paths.js';
+import { shellWord } from '../platform/text/shell-word.js';
 
 export interface Whereabouts {
   webhookUrl: string;

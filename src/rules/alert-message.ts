@@ -1,6 +1,6 @@
 import type { QueuedAlert } from './alert-queue.js';
 import type { Alert } from './alert.js';
-import { printableText } from './text.js';
+import { printableText } from '../platform/text/safe-text.js';
 
 const ZERO_WIDTH_SPACE = '\u200b';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { MINUTE } from './duration.js';
-import { storableText } from './text.js';
+import { MINUTE } from '../platform/duration.js';
+import { storableText } from '../platform/text/safe-text.js';
 
 export const SEVERITIES = ['warning', 'critical'] as const;
 export type Severity = (typeof SEVERITIES)[number];

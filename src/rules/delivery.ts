@@ -1,4 +1,4 @@
-import { formField } from './form-field.js';
+import { formField } from '../platform/http/form-field.js';
 
 export const DELIVERY_STATES = ['pending', 'applied', 'held', 'dead'] as const;
 export const DELIVERY_SOURCES = ['webhook', 'relay', 'recovered', 'repair'] as const;

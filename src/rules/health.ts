@@ -1,4 +1,4 @@
-import { describeDuration } from './duration.js';
+import { describeDuration } from '../platform/duration.js';
 import {
   BACKGROUND_TASKS,
   loopName,

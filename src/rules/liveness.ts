@@ -1,4 +1,4 @@
-import { DAY, MINUTE } from './duration.js';
+import { DAY, MINUTE } from '../platform/duration.js';
 
 /** Every bound on a loop, derived from its worst legal cycle. None is guessed. */
 export interface Liveness {

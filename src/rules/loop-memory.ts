@@ -1,6 +1,6 @@
-import { backoffMs, extendStreak, type Backoff } from './backoff.js';
-import { describeDuration } from './duration.js';
-import { isOutage } from './errors.js';
+import { backoffMs, extendStreak, type Backoff } from '../platform/backoff.js';
+import { describeDuration } from '../platform/duration.js';
+import { isOutage } from '../platform/errors.js';
 import type { LoopMemory } from './loop-contract.js';
 import type { RunResult } from './run.js';
 

@@ -1,4 +1,4 @@
-import type { Streak } from './backoff.js';
+import type { Streak } from '../platform/backoff.js';
 import {
   loopId,
   SUPERVISOR,

@@ -1,4 +1,4 @@
-import { SECOND } from './duration.js';
+import { SECOND } from '../platform/duration.js';
 import type { RunResult } from './run.js';
 
 /** From a pass that finds nothing to do, to a doubled consume window and beyond. */

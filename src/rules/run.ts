@@ -1,6 +1,6 @@
-import type { Backoff } from './backoff.js';
-import { SECOND } from './duration.js';
-import type { Failure } from './errors.js';
+import type { Backoff } from '../platform/backoff.js';
+import { SECOND } from '../platform/duration.js';
+import type { Failure } from '../platform/errors.js';
 
 /** How long a killed worker's silence goes unnoticed. A takeover is promised within 15 s. */
 export const TAKEOVER_MS = 8 * SECOND;

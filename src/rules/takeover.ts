@@ -1,5 +1,5 @@
 import { BACKFILL } from './backfill/contract.js';
-import type { Backoff } from './backoff.js';
+import type { Backoff } from '../platform/backoff.js';
 import {
   KEEP_RUNNING_SIGNAL,
   LOOP_DIED_SIGNAL,

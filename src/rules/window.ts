@@ -1,4 +1,4 @@
-import { MINUTE } from './duration.js';
+import { MINUTE } from '../platform/duration.js';
 import type { RunReport } from './run.js';
 
 /** The workflow sets the deadline, so a takeover goes on with the same window. */

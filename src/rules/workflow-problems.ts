@@ -2,7 +2,7 @@ import { loopName, type LoopHealth, type Problem } from './health-report.js';
 import { SUPERVISOR, workerOfType } from './loop-contract.js';
 import { OLDER_WORKER_ADVICE } from './older-worker.js';
 import { isCopy, type RunningWorkflow } from './pulse.js';
-import { shellWord } from './shell-word.js';
+import { shellWord } from '../platform/text/shell-word.js';
 
 export const STALLED = 'stalled:';
 export const COPY = 'copy:';

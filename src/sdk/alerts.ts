@@ -1,6 +1,6 @@
 import { alertSubjectItem, type AlertSubjectItem } from '../rules/alert.js';
 import type { AlertFilter } from '../store/alert-subjects.js';
-import type { Page } from '../store/page.js';
+import type { Page } from '../platform/postgres/page.js';
 import { page } from './answers.js';
 import type { ListOptions } from './collection.js';
 import type { Request } from './request.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Page } from '../store/page.js';
+import type { Page } from '../platform/postgres/page.js';
 
 /** Reads an answer that has this schema. */
 export function one<Item>(item: z.ZodType<Item>): (text: string) => Item {

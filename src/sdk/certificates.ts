@@ -1,6 +1,6 @@
 import { certificateItem, type CertificateItem } from '../rules/certificate-item.js';
 import type { CertificateFilter } from '../store/certificates.js';
-import type { Page } from '../store/page.js';
+import type { Page } from '../platform/postgres/page.js';
 import { page } from './answers.js';
 import type { ListOptions } from './collection.js';
 import type { Request } from './request.js';

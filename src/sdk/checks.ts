@@ -1,6 +1,6 @@
 import { auditReport, type AuditOptions, type AuditReport } from '../rules/audit.js';
 import { doctorReport, type DoctorReport } from '../rules/doctor/check.js';
-import { DAY, parseDuration, SECOND } from '../rules/duration.js';
+import { DAY, parseDuration, SECOND } from '../platform/duration.js';
 import { one } from './answers.js';
 import type { Request } from './request.js';
 

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { Page, PageRequest } from '../store/page.js';
+import type { Page, PageRequest } from '../platform/postgres/page.js';
 import { one, page } from './answers.js';
 import type { Request } from './request.js';
 

@@ -1,7 +1,7 @@
 import { deliveryItem, type DeliveryItem } from '../rules/items.js';
 import { deliveryDetail, type DeliveryDetail } from '../rules/timeline.js';
 import type { DeliveryFilter } from '../store/deliveries.js';
-import type { Page } from '../store/page.js';
+import type { Page } from '../platform/postgres/page.js';
 import type { ReplayOptions } from '../store/replay.js';
 import { page } from './answers.js';
 import { collection, type Collection, type ListOptions } from './collection.js';

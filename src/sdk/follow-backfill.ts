@@ -1,8 +1,8 @@
-import { pause } from '../clients/deadline.js';
+import { pause } from '../platform/deadline.js';
 import { NoWorkerError } from '../clients/temporal/errors.js';
 import { isOver, type BackfillReport, type StartedBackfill } from '../rules/backfill/report.js';
-import { SECOND } from '../rules/duration.js';
-import { classifyError, isOutage } from '../rules/errors.js';
+import { SECOND } from '../platform/duration.js';
+import { classifyError, isOutage } from '../platform/errors.js';
 
 export interface BackfillHandle {
   get: () => Promise<BackfillReport | undefined>;

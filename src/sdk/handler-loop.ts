@@ -1,9 +1,9 @@
 import { setMaxListeners } from 'node:events';
-import { pause } from '../clients/deadline.js';
+import { pause } from '../platform/deadline.js';
 import { MAX_CLAIM_LIMIT, type ClaimItem } from '../rules/bot-items.js';
-import { DAY, SECOND } from '../rules/duration.js';
-import { classifyError, describeError, isOutage, UsageError } from '../rules/errors.js';
-import { printableText } from '../rules/text.js';
+import { DAY, SECOND } from '../platform/duration.js';
+import { classifyError, describeError, isOutage, UsageError } from '../platform/errors.js';
+import { printableText } from '../platform/text/safe-text.js';
 import type { Claims } from './claims.js';
 
 /**

@@ -9,7 +9,7 @@ import {
   type SetAsideIssue,
 } from '../rules/items.js';
 import type { IssueFilter } from '../store/issues.js';
-import type { Page } from '../store/page.js';
+import type { Page } from '../platform/postgres/page.js';
 import type { SetAsideFilter } from '../store/set-aside-issues.js';
 import { one, page } from './answers.js';
 import { collection, type Collection, type ListOptions } from './collection.js';

@@ -1,13 +1,13 @@
 import pMap from 'p-map';
-import { openTemporal, type Temporal } from '../clients/temporal/connection.js';
+import { openTemporal, type Temporal } from '../platform/temporal/connection.js';
 import { readLoop, type LoopReport, type LoopTarget } from '../clients/temporal/loops.js';
 import { awaitRun, startRun, type RunOptions, type StartedRun } from '../clients/temporal/runs.js';
 import { listRunningLoopIds } from '../clients/temporal/sightings.js';
 import { steerLoop, type SteeringResult } from '../clients/temporal/steering.js';
 import { readSupervisor, type SupervisorReport } from '../clients/temporal/supervisor.js';
-import type { Variable } from '../config/dotenv.js';
-import { temporalOptions, type TemporalOptions } from '../config/temporal-options.js';
-import { parseVariables } from '../config/variables.js';
+import type { Variable } from '../platform/settings/dotenv.js';
+import { temporalOptions, type TemporalOptions } from '../platform/temporal/options.js';
+import { parseVariables } from '../platform/settings/variables.js';
 import { findLoop, workers, type WorkerName } from '../registry.js';
 import { loopId, type LoopSignal } from '../rules/loop-contract.js';
 import type { RunResult } from '../rules/run.js';

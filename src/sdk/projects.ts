@@ -10,7 +10,7 @@ import {
   type ProjectJobItem,
   type ProjectRunItem,
 } from '../rules/projects/items.js';
-import type { Page, PageRequest } from '../store/page.js';
+import type { Page, PageRequest } from '../platform/postgres/page.js';
 import type { ProjectJobFilter } from '../store/projects/jobs.js';
 import type { ProjectRunFilter } from '../store/projects/runs.js';
 import { one, page } from './answers.js';

@@ -1,6 +1,6 @@
-import type { AdminOptions } from '../config/admin-options.js';
-import { describeDuration, SECOND } from '../rules/duration.js';
-import { ClassedError, describeError, UsageError } from '../rules/errors.js';
+import type { AdminOptions } from './admin-options.js';
+import { describeDuration, SECOND } from '../platform/duration.js';
+import { ClassedError, describeError, UsageError } from '../platform/errors.js';
 
 /** The admin API answered, and not with a success. The message is its problem's `detail`. */
 export class ApiError extends ClassedError {

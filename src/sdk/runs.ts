@@ -1,6 +1,6 @@
 import type { WorkerName } from '../registry.js';
 import { runItem, type RunItem } from '../rules/run-item.js';
-import type { Page } from '../store/page.js';
+import type { Page } from '../platform/postgres/page.js';
 import type { RunFilter } from '../store/worker-runs.js';
 import { page } from './answers.js';
 import type { ListOptions } from './collection.js';

@@ -1,4 +1,4 @@
-import type { Sql } from '../clients/postgres.js';
+import type { Sql } from '../platform/postgres/database.js';
 import type { FittedQueue, QueuedAlert } from '../rules/alert-queue.js';
 
 const COLUMNS = `id, alert, folded, attempts, failure,

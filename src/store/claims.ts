@@ -1,4 +1,4 @@
-import type { Sql } from '../clients/postgres.js';
+import type { Sql } from '../platform/postgres/database.js';
 import { claimItem, type ClaimItem } from '../rules/bot-items.js';
 import { pullRequestItem, type PullRequestItem } from '../rules/items.js';
 import { itemColumns } from './item-columns.js';

@@ -1,4 +1,4 @@
-import type { Sql } from '../clients/postgres.js';
+import type { Sql } from '../platform/postgres/database.js';
 
 const SUCCEEDED = `github_workflow_runs WHERE status = 'completed' AND conclusion = 'success'`;
 

@@ -1,12 +1,12 @@
-import { Pieces } from '../clients/postgres-pieces.js';
-import type { Sql } from '../clients/postgres.js';
+import { Pieces } from '../platform/postgres/pieces.js';
+import type { Sql } from '../platform/postgres/database.js';
 import type { Delivery } from '../rules/delivery.js';
 import { deliveryItem, type DeliveryItem } from '../rules/items.js';
-import { storableJson, storableText } from '../rules/text.js';
+import { storableJson, storableText } from '../platform/text/safe-text.js';
 import type { ForwardItem } from '../rules/timeline.js';
 import { inRepository, timeRange, type CommonFilter } from './filters.js';
 import { itemColumns } from './item-columns.js';
-import { selectPage, type Page, type PageRequest } from './page.js';
+import { selectPage, type Page, type PageRequest } from '../platform/postgres/page.js';
 
 export interface DeliveryFilter extends CommonFilter {
   id?: string;

@@ -1,4 +1,4 @@
-import type { Sql } from '../clients/postgres.js';
+import type { Sql } from '../platform/postgres/database.js';
 
 /** The first bytes of a delivery's body, without reading the rest. */
 export async function readBodyStart(sql: Sql, id: string, bytes: number): Promise<Buffer> {

@@ -1,5 +1,5 @@
-import type { Sql } from '../clients/postgres.js';
-import type { Listing } from './page.js';
+import type { Sql } from '../platform/postgres/database.js';
+import type { Listing } from '../platform/postgres/page.js';
 
 type Conditions = Listing['where'];
 

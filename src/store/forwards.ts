@@ -1,7 +1,7 @@
-import type { Database, Sql } from '../clients/postgres.js';
+import type { Database, Sql } from '../platform/postgres/database.js';
 import type { Delivery } from '../rules/delivery.js';
 import { wants, type Destination, type Routable } from '../rules/destination.js';
-import { storableText } from '../rules/text.js';
+import { storableText } from '../platform/text/safe-text.js';
 import type { ForwardItem } from '../rules/timeline.js';
 
 // Every change to `forwards` is in this file.

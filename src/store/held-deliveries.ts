@@ -1,4 +1,4 @@
-import type { Sql } from '../clients/postgres.js';
+import type { Sql } from '../platform/postgres/database.js';
 import type { Delivery } from '../rules/delivery.js';
 
 // Every way out of `held` is in this file.

@@ -1,9 +1,9 @@
-import type { Database, Sql } from '../clients/postgres.js';
+import type { Database, Sql } from '../platform/postgres/database.js';
 import { idleItem, type IdleItem } from '../rules/bot-items.js';
 import type { Destination } from '../rules/destination.js';
 import { isRepositoryName } from './filters.js';
 import { itemColumns } from './item-columns.js';
-import { selectPage, type Listing, type Page, type PageRequest } from './page.js';
+import { selectPage, type Listing, type Page, type PageRequest } from '../platform/postgres/page.js';
 import { repositoryCondition } from './pull-requests.js';
 import { tellOfRepairs } from './repair-events.js';
 

@@ -1,4 +1,4 @@
-import type { Sql } from '../clients/postgres.js';
+import type { Sql } from '../platform/postgres/database.js';
 import type { InstallationSnapshot } from '../rules/snapshots/installation.js';
 import { upsertNewest } from './upsert-newest.js';
 

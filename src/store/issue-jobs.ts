@@ -1,4 +1,4 @@
-import type { Database, Sql } from '../clients/postgres.js';
+import type { Database, Sql } from '../platform/postgres/database.js';
 import {
   EXPLAINED_ISSUES,
   storeExplanation,

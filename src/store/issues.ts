@@ -1,11 +1,11 @@
-import type { Sql } from '../clients/postgres.js';
+import type { Sql } from '../platform/postgres/database.js';
 import type { Classification } from '../rules/classification.js';
 import { issueItem, issueWithBody, type IssueItem, type IssueWithBody } from '../rules/items.js';
 import type { IssueSnapshot } from '../rules/snapshots/issue.js';
 import { HAS_LABEL, inRepository, timeRange, type CommonFilter } from './filters.js';
 import { EXPLAINED_ISSUES } from './issue-explanations.js';
 import { itemColumns, UNDER_CURRENT_NAME } from './item-columns.js';
-import { selectPage, type Page, type PageRequest } from './page.js';
+import { selectPage, type Page, type PageRequest } from '../platform/postgres/page.js';
 import { upsertNewest } from './upsert-newest.js';
 
 export interface IssueFilter extends CommonFilter {

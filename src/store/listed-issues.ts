@@ -1,4 +1,4 @@
-import type { Sql } from '../clients/postgres.js';
+import type { Sql } from '../platform/postgres/database.js';
 import type { IssueSnapshot } from '../rules/snapshots/issue.js';
 import { newest } from '../rules/snapshots/version.js';
 import { upsertIssues } from './issues.js';

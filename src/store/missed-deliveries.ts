@@ -1,4 +1,4 @@
-import type { Sql } from '../clients/postgres.js';
+import type { Sql } from '../platform/postgres/database.js';
 import {
   missedDeliveryItem,
   type LogEntry,
@@ -6,7 +6,7 @@ import {
 } from '../rules/missed-delivery.js';
 import { inRepository, timeRange, type CommonFilter } from './filters.js';
 import { itemColumns, UNDER_CURRENT_NAME } from './item-columns.js';
-import { selectPage, type Page, type PageRequest } from './page.js';
+import { selectPage, type Page, type PageRequest } from '../platform/postgres/page.js';
 
 // Recording and listing. The changes of state are in pending-recoveries.ts.
 

@@ -1,7 +1,7 @@
-import type { Sql } from '../clients/postgres.js';
+import type { Sql } from '../platform/postgres/database.js';
 import { BACKGROUND_TASKS, type Trouble, type Troubles } from '../rules/health-report.js';
-import type { Quota } from '../rules/rate-limit.js';
-import { storableJson, storableText } from '../rules/text.js';
+import type { Quota } from '../platform/github/rate-limit.js';
+import { storableJson, storableText } from '../platform/text/safe-text.js';
 
 export async function saveTrouble(
   sql: Sql,

@@ -1,4 +1,4 @@
-import type { Sql, Transaction } from '../clients/postgres.js';
+import type { Sql, Transaction } from '../platform/postgres/database.js';
 import type { Destination } from '../rules/destination.js';
 import { readDelivery, unreadDelivery, type Reading } from '../rules/snapshots/read-delivery.js';
 import { oweForwards } from './forwards.js';

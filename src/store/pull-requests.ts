@@ -1,9 +1,9 @@
-import type { Sql } from '../clients/postgres.js';
+import type { Sql } from '../platform/postgres/database.js';
 import { pullRequestItem, type PullRequestItem } from '../rules/items.js';
 import type { PullRequestChange } from '../rules/snapshots/pull-request.js';
 import { HAS_LABEL, isRepositoryName, timeRange, type CommonFilter } from './filters.js';
 import { itemColumns } from './item-columns.js';
-import { selectPage, type Page, type PageRequest } from './page.js';
+import { selectPage, type Page, type PageRequest } from '../platform/postgres/page.js';
 
 export interface PullRequestFilter extends CommonFilter {
   number?: number;

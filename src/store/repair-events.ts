@@ -1,4 +1,4 @@
-import type { Sql } from '../clients/postgres.js';
+import type { Sql } from '../platform/postgres/database.js';
 import { REPAIR_EVENT, type Destination } from '../rules/destination.js';
 
 /** For each repair: the table of its subject, its key in the payload, and that row `s` as GitHub would give it. */

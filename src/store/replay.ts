@@ -1,9 +1,9 @@
-import type { Database, Sql } from '../clients/postgres.js';
+import type { Database, Sql } from '../platform/postgres/database.js';
 import type { DeliveryItem } from '../rules/items.js';
 import { listDeliveries, type DeliveryFilter } from './deliveries.js';
 import { noteReplays } from './delivery-history.js';
 import { oweAgain } from './forwards.js';
-import type { Page, PageRequest } from './page.js';
+import type { Page, PageRequest } from '../platform/postgres/page.js';
 
 export interface ReplayOptions {
   dryRun?: boolean;

@@ -1,4 +1,4 @@
-import type { Sql } from '../clients/postgres.js';
+import type { Sql } from '../platform/postgres/database.js';
 import type { InstallationLink, RepositorySnapshot } from '../rules/snapshots/repository.js';
 import { newest } from '../rules/snapshots/version.js';
 import { followRenames } from './pull-requests.js';

@@ -1,6 +1,6 @@
-import type { Sql } from '../clients/postgres.js';
-import { storableText } from '../rules/text.js';
-import { selectPage, type Page, type PageRequest } from './page.js';
+import type { Sql } from '../platform/postgres/database.js';
+import { storableText } from '../platform/text/safe-text.js';
+import { selectPage, type Page, type PageRequest } from '../platform/postgres/page.js';
 import { RUNS_WITH_REPOSITORY, STORED_RUN, type StoredRun } from './run-look-ups.js';
 
 export interface RerunPolicy {

@@ -1,7 +1,7 @@
-import type { Sql } from '../clients/postgres.js';
+import type { Sql } from '../platform/postgres/database.js';
 import type { Destination } from '../rules/destination.js';
 import type { WorkflowRunSnapshot } from '../rules/snapshots/workflow-run.js';
-import { selectPage, type Page, type PageRequest } from './page.js';
+import { selectPage, type Page, type PageRequest } from '../platform/postgres/page.js';
 import { tellOfRepairs } from './repair-events.js';
 
 /** A run as it stood when we set out to ask GitHub about it. */

@@ -1,4 +1,4 @@
-import type { Sql } from '../clients/postgres.js';
+import type { Sql } from '../platform/postgres/database.js';
 import type { Snapshots } from '../rules/snapshots/event.js';
 import { pullRequestChanges } from '../rules/snapshots/pull-request.js';
 import { upsertInstallations } from './installations.js';

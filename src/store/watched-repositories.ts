@@ -1,4 +1,4 @@
-import type { Database, Sql } from '../clients/postgres.js';
+import type { Database, Sql } from '../platform/postgres/database.js';
 import type { RepositorySnapshot } from '../rules/snapshots/repository.js';
 import { upsertRepositories } from './repositories.js';
 

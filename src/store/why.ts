@@ -1,4 +1,4 @@
-import type { Sql } from '../clients/postgres.js';
+import type { Sql } from '../platform/postgres/database.js';
 import { missedDeliveryItem, type MissedDeliveryItem } from '../rules/missed-delivery.js';
 import type { PullRequestFacts } from '../rules/why/pull-request.js';
 import type { RunFacts } from '../rules/why/run.js';

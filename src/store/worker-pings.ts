@@ -1,4 +1,4 @@
-import type { Sql } from '../clients/postgres.js';
+import type { Sql } from '../platform/postgres/database.js';
 import type { Run } from '../rules/run.js';
 
 /** True for one run in `intervalMs`, and again for that run if its activity is retried. */

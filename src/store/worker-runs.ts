@@ -1,9 +1,9 @@
-import type { Sql } from '../clients/postgres.js';
+import type { Sql } from '../platform/postgres/database.js';
 import type { RunItem } from '../rules/run-item.js';
 import type { TalliedRun } from '../rules/run-tally.js';
 import type { Run, RunLogEvent } from '../rules/run.js';
-import { storableJson } from '../rules/text.js';
-import { selectPage, type Page, type PageRequest } from './page.js';
+import { storableJson } from '../platform/text/safe-text.js';
+import { selectPage, type Page, type PageRequest } from '../platform/postgres/page.js';
 
 export interface RunRecord extends RunItem {
   event: RunLogEvent | null;

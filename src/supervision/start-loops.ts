@@ -1,11 +1,11 @@
-import { pause } from '../clients/deadline.js';
-import type { Logger } from '../clients/log.js';
-import { outlast } from '../clients/outlast.js';
-import type { Temporal } from '../clients/temporal/connection.js';
+import { pause } from '../platform/deadline.js';
+import type { Logger } from '../platform/log.js';
+import { outlast } from '../platform/retry.js';
+import type { Temporal } from '../platform/temporal/connection.js';
 import { sight } from '../clients/temporal/inspect.js';
 import { readSupervisor, requestStart } from '../clients/temporal/supervisor.js';
 import { listWorkerBuilds, olderWorkersHaveLeft } from '../clients/temporal/takeover.js';
-import { SECOND } from '../rules/duration.js';
+import { SECOND } from '../platform/duration.js';
 import { SUPERVISOR, type Plan } from '../rules/loop-contract.js';
 import { cameFromOlderWorker, OLDER_WORKER_ADVICE } from '../rules/older-worker.js';
 import type { SupervisorPulse } from '../rules/pulse.js';

@@ -1,8 +1,8 @@
-import { pause, withDeadline } from '../clients/deadline.js';
-import type { Logger } from '../clients/log.js';
-import type { Sql } from '../clients/postgres.js';
-import { SECOND } from '../rules/duration.js';
-import { readSchema } from '../store/migrate.js';
+import { pause, withDeadline } from '../platform/deadline.js';
+import type { Logger } from '../platform/log.js';
+import type { Sql } from '../platform/postgres/database.js';
+import { SECOND } from '../platform/duration.js';
+import { readSchema } from '../platform/postgres/migrate.js';
 
 const POLL_MS = 2 * SECOND;
 

@@ -1,11 +1,11 @@
 import pMap from 'p-map';
 import type { Services } from '../activities/services.js';
-import { pause, withDeadline } from '../clients/deadline.js';
+import { pause, withDeadline } from '../platform/deadline.js';
 import { sight } from '../clients/temporal/inspect.js';
 import { signalLoopIfRunning } from '../clients/temporal/loops.js';
 import { listRunning } from '../clients/temporal/sightings.js';
 import { findReplayError, startTakeover } from '../clients/temporal/takeover.js';
-import { SECOND } from '../rules/duration.js';
+import { SECOND } from '../platform/duration.js';
 import { RETRY_NOW_SIGNAL } from '../rules/loop-contract.js';
 import type { RunningWorkflow } from '../rules/pulse.js';
 import { interruptRuns, listOpenRuns } from '../store/worker-runs.js';

@@ -17,10 +17,10 @@ import {
   type BackfillStatus,
   type Turn,
 } from '../rules/backfill/contract.js';
-import { MINUTE, SECOND } from '../rules/duration.js';
-import { isOutage } from '../rules/errors.js';
+import { MINUTE, SECOND } from '../platform/duration.js';
+import { isOutage } from '../platform/errors.js';
 import { STATUS_QUERY } from '../rules/loop-contract.js';
-import { asMarkdownText } from '../rules/text.js';
+import { asMarkdownText } from '../platform/text/safe-text.js';
 import { assertActivityFailure, failureOf } from './failure.js';
 import { shouldContinueAsNew } from './history.js';
 

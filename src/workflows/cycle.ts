@@ -9,8 +9,8 @@ import {
 } from '@temporalio/workflow';
 import type { LoopActivities } from '../activities/loop/activities.js';
 import type { StepCalls } from '../activities/step.js';
-import { describeDuration, SECOND } from '../rules/duration.js';
-import type { Failure } from '../rules/errors.js';
+import { describeDuration, SECOND } from '../platform/duration.js';
+import type { Failure } from '../platform/errors.js';
 import { repositoryTaskQueue } from '../rules/loop-contract.js';
 import {
   TAKEOVER_MS,

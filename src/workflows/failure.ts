@@ -1,5 +1,5 @@
 import { ActivityFailure, ApplicationFailure, TimeoutFailure } from '@temporalio/workflow';
-import type { ErrorClass, Failure } from '../rules/errors.js';
+import type { ErrorClass, Failure } from '../platform/errors.js';
 
 const CLASSES: readonly string[] = ['network', 'service', 'unknown', 'permanent'];
 

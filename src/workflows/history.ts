@@ -1,5 +1,5 @@
 import { workflowInfo } from '@temporalio/workflow';
-import { DAY } from '../rules/duration.js';
+import { DAY } from '../platform/duration.js';
 
 // Far below the server's own hint, since a worker that takes over must replay it all.
 const MAX_EVENTS = 500;

@@ -13,7 +13,7 @@ import {
   uuid4,
   workflowInfo,
 } from '@temporalio/workflow';
-import { parseDuration } from '../rules/duration.js';
+import { parseDuration } from '../platform/duration.js';
 import {
   KEEP_RUNNING_SIGNAL,
   LOOP_DIED_SIGNAL,
@@ -35,7 +35,7 @@ import {
 } from '../rules/loop-memory.js';
 import { loopPulse, PULSE_MEMO } from '../rules/pulse.js';
 import type { LoopTiming, RunResult } from '../rules/run.js';
-import { asMarkdownText } from '../rules/text.js';
+import { asMarkdownText } from '../platform/text/safe-text.js';
 import { startCycle, type CycleBody, type OpenCycle } from './cycle.js';
 import { shouldContinueAsNew } from './history.js';
 import { handleSignals } from './signals.js';

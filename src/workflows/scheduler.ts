@@ -1,7 +1,7 @@
 import { ActivityCancellationType, proxyActivities } from '@temporalio/workflow';
 import type { ExecutorActivities } from '../activities/scheduler/activities.js';
 import type { SchedulerSteps } from '../activities/scheduler/worker.js';
-import { DAY, SECOND } from '../rules/duration.js';
+import { DAY, SECOND } from '../platform/duration.js';
 import type { Dispatch } from '../rules/projects/dispatch.js';
 import { loop } from './loop.js';
 

@@ -9,9 +9,9 @@ import {
   upsertMemo,
 } from '@temporalio/workflow';
 import type { SupervisorActivities } from '../activities/supervisor/activities.js';
-import { backoffMs, extendStreak } from '../rules/backoff.js';
-import { describeDuration } from '../rules/duration.js';
-import { isOutage, type Failure } from '../rules/errors.js';
+import { backoffMs, extendStreak } from '../platform/backoff.js';
+import { describeDuration } from '../platform/duration.js';
+import { isOutage, type Failure } from '../platform/errors.js';
 import {
   LOOP_DIED_SIGNAL,
   loopId,
@@ -26,7 +26,7 @@ import {
   type SupervisorStatus,
 } from '../rules/loop-contract.js';
 import { PULSE_MEMO, type SupervisorPulse } from '../rules/pulse.js';
-import { asMarkdownText } from '../rules/text.js';
+import { asMarkdownText } from '../platform/text/safe-text.js';
 import { assertActivityFailure, failureOf } from './failure.js';
 import { shouldContinueAsNew } from './history.js';
 import { handleSignals } from './signals.js';

@@ -1,5 +1,5 @@
 import { ApplicationFailure, workflowInfo } from '@temporalio/workflow';
-import { suggest } from '../rules/suggest.js';
+import { suggest } from '../platform/text/suggest.js';
 
 /** Runs for a type that the bundle lacks. Temporal would otherwise retry its first task for ever. */
 export function unknownType(known: string[]) {

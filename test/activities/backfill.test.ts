@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { takeTurn } from '../../src/activities/backfill/turn.js';
 import { jobBody, pullRequestBody, runBody } from '../../src/local/github/bodies.js';
 import { timestamp } from '../../src/local/github/state.js';
-import { HOUR, SECOND } from '../../src/rules/duration.js';
+import { HOUR, SECOND } from '../../src/platform/duration.js';
 import { eventSnapshots } from '../../src/rules/snapshots/event.js';
 import { listChanges, tallyBackfill } from '../../src/store/backfill/findings.js';
 import { writeSnapshots } from '../../src/store/state-tables.js';

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { audit } from '../../src/checks/audit/audit.js';
-import { openGitHub } from '../../src/clients/github/client.js';
+import { openGitHub } from '../../src/platform/github/client.js';
 import { judgeAudit } from '../../src/rules/audit.js';
-import { DAY, HOUR, MINUTE } from '../../src/rules/duration.js';
+import { DAY, HOUR, MINUTE } from '../../src/platform/duration.js';
 import { ago, API_HOOK, LOG, openHooks, ORG_HOOK } from '../activities/hooks/setup.js';
 
 async function openAudit(own = {}) {

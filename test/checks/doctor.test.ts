@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { runDoctor } from '../../src/checks/doctor/doctor.js';
 import { judgeClock } from '../../src/rules/doctor/clock.js';
 import { judgeHookUrl } from '../../src/rules/doctor/hook.js';
-import { MINUTE } from '../../src/rules/duration.js';
+import { MINUTE } from '../../src/platform/duration.js';
 import { startGitHub } from '../support/github.js';
 import { configIn } from '../support/inside.js';
 import { createFolder } from '../support/process.js';

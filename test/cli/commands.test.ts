@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { table } from '../../src/cli/output.js';
+import { table } from '../../src/platform/cli/output.js';
 import { createFolder, startCli } from '../support/process.js';
 import { freePort } from '../support/services.js';
 import { createSystem } from '../support/system.js';

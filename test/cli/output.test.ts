@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { table } from '../../src/cli/output.js';
-import { timeOption } from '../../src/cli/time-option.js';
+import { table } from '../../src/platform/cli/output.js';
+import { timeOption } from '../../src/platform/cli/time-option.js';
 
 test('a table may have more rows than a call has arguments', () => {
   expect(table(['ID'], Array(200_000).fill([1]))).toHaveLength(200_001);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { openProgress } from '../../src/cli/progress.js';
+import { openProgress } from '../../src/platform/cli/progress.js';
 
 function written(isTTY, ...shown) {
   const writes = [];

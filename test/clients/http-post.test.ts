@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { postAlert } from '../../src/clients/alert-endpoint.js';
-import { createPinger } from '../../src/clients/healthchecks.js';
-import { httpPost, NoAnswerError } from '../../src/clients/http-post.js';
-import { createLogger } from '../../src/clients/log.js';
+import { createPinger } from '../../src/platform/healthchecks/pinger.js';
+import { httpPost, NoAnswerError } from '../../src/platform/http/post.js';
+import { createLogger } from '../../src/platform/log.js';
 import { startEndpoint } from '../support/endpoint.js';
 
 test('a body that never ends fails the post only if it was asked for', async () => {

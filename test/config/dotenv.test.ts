@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { parseDotenv } from '../../src/config/dotenv.js';
-import { UsageError } from '../../src/rules/errors.js';
+import { parseDotenv } from '../../src/platform/settings/dotenv.js';
+import { UsageError } from '../../src/platform/errors.js';
 
 it.each([
   ['A=b', 'b'],

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { settingsJsonSchema, settingsSchema } from '../../src/config/config.js';
-import { parseDotenv } from '../../src/config/dotenv.js';
-import { temporalOptions } from '../../src/config/temporal-options.js';
-import { maskEnvironment, parseVariables } from '../../src/config/variables.js';
-import { parseYamlFile } from '../../src/config/yaml-file.js';
+import { parseDotenv } from '../../src/platform/settings/dotenv.js';
+import { temporalOptions } from '../../src/platform/temporal/options.js';
+import { maskEnvironment, parseVariables } from '../../src/platform/settings/variables.js';
+import { parseYamlFile } from '../../src/platform/settings/yaml-file.js';
 import { workers } from '../../src/registry.js';
 
 const settings = (text) => parseYamlFile(text, 'h.yaml', settingsSchema(workers));

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { maskEnvironment } from '../../src/config/variables.js';
+import { maskEnvironment } from '../../src/platform/settings/variables.js';
 import { connect } from '../../src/index.js';
 import { findWorker } from '../../src/registry.js';
 import { changeIssue, generated, LABEL, refused, startOllama } from '../support/ollama.js';

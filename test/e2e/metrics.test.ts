@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { openPublisher } from '../../src/clients/rabbitmq/publisher.js';
+import { openPublisher } from '../../src/platform/rabbitmq/publisher.js';
 import { saveCertificates } from '../../src/store/certificates.js';
 import { saveQuotas } from '../../src/store/outside.js';
 import { namesOf, samplesOf } from '../support/metrics.js';

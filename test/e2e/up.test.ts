@@ -5,7 +5,7 @@ import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { connect } from 'amqplib';
 import { expect, test } from 'vitest';
-import { readEnvironmentFile } from '../../src/config/environment.js';
+import { readEnvironmentFile } from '../../src/platform/settings/environment.js';
 import { stopOrphans } from '../../src/local/child.js';
 import { identify, isRunning, processTree, sendSignal } from '../../src/local/process-table.js';
 import { createCacheHome } from '../local/sandbox.js';

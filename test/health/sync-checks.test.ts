@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { syncChecks } from '../../src/health/sync-checks.js';
 import { workers } from '../../src/registry.js';
-import { UsageError } from '../../src/rules/errors.js';
+import { UsageError } from '../../src/platform/errors.js';
 import { startEndpoint } from '../support/endpoint.js';
 import { READ_ONLY_KEY, startHealthChecks } from '../support/healthchecks.js';
 import { configIn } from '../support/inside.js';

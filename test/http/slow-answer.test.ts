@@ -1,7 +1,7 @@
 import Fastify from 'fastify';
 import { expect, test } from 'vitest';
-import { whenAborted } from '../../src/clients/deadline.js';
-import { sendSlowAnswer } from '../../src/http/slow-answer.js';
+import { whenAborted } from '../../src/platform/deadline.js';
+import { sendSlowAnswer } from '../../src/platform/http/slow-answer.js';
 import { onFinished } from '../support/services.js';
 
 async function serve(work) {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { cacheDirectory } from '../../src/local/cache.js';
 import { install, installedPrograms } from '../../src/local/install.js';
-import { UsageError } from '../../src/rules/errors.js';
+import { UsageError } from '../../src/platform/errors.js';
 import { waitFor } from '../support/wait.js';
 import { createCacheHome, createHost, createSandbox } from './sandbox.js';
 

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { isRange, rangeMatcher, senderAddress } from '../../src/rules/address.js';
+import { isRange, rangeMatcher, senderAddress } from '../../src/platform/http/address.js';
 
 it.each([
   ['::ffff:192.30.252.1', '', '192.30.252.1'],

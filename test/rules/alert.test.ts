@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { alertMessage } from '../../src/rules/alert-message.js';
 import { fitQueue, queuedAlert } from '../../src/rules/alert-queue.js';
 import { judgeObservations } from '../../src/rules/alert.js';
-import { DAY, HOUR } from '../../src/rules/duration.js';
+import { DAY, HOUR } from '../../src/platform/duration.js';
 
 const policy = { remindEvery: DAY, confirmations: 2, forgetAfter: DAY };
 const lost = (observationId) => ({ state: 'lost', flaps: true, observationId });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { describeDuration, formatDuration, parseDuration } from '../../src/rules/duration.js';
+import { describeDuration, formatDuration, parseDuration } from '../../src/platform/duration.js';
 
 it.each([
   ['500ms', 500],

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { hasMoreValuesThan, MAX_JSON_VALUES } from '../../src/rules/raw-json.js';
+import { hasMoreValuesThan, MAX_JSON_VALUES } from '../../src/platform/text/raw-json.js';
 import { webhookExamples } from '../support/payloads.js';
 
 function valuesIn(value) {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { beforeAll, expect, test } from 'vitest';
-import { adminOptions } from '../../src/config/admin-options.js';
+import { adminOptions } from '../../src/sdk/admin-options.js';
 import { ApiError, connect, UnreachableError } from '../../src/index.js';
 import { openLoops } from '../../src/sdk/loops.js';
 import { recordRunStart } from '../../src/store/worker-runs.js';

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { whenAborted } from '../../src/clients/deadline.js';
+import { whenAborted } from '../../src/platform/deadline.js';
 import { connect, UnreachableError } from '../../src/index.js';
 import { adminToken, serveAdmin, setPullRequests } from '../support/bot.js';
 import { startProxy } from '../support/proxy.js';

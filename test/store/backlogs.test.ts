@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { DAY } from '../../src/rules/duration.js';
+import { DAY } from '../../src/platform/duration.js';
 import { readBacklog } from '../../src/store/backlogs.js';
 import { delivery } from '../support/payloads.js';
 import { openState } from '../support/state.js';

@@ -1,4 +1,4 @@
-import { createLogger } from '../../src/clients/log.js';
+import { createLogger } from '../../src/platform/log.js';
 import { alertSettings } from '../../src/config/alert-settings.js';
 import { startEndpoint } from './endpoint.js';
 import { readLogs } from './process.js';

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import { whenAborted } from '../../src/clients/deadline.js';
-import { createLogger } from '../../src/clients/log.js';
+import { whenAborted } from '../../src/platform/deadline.js';
+import { createLogger } from '../../src/platform/log.js';
 import { loadConfig } from '../../src/config/config.js';
 import { workers } from '../../src/registry.js';
 import { serve } from '../../src/serve.js';

@@ -3,8 +3,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import type { Connection } from '@temporalio/client';
 import pg from 'pg';
 import { afterAll, inject, onTestFinished, TestRunner } from 'vitest';
-import { createLogger } from '../../src/clients/log.js';
-import { migrate } from '../../src/store/migrate.js';
+import { createLogger } from '../../src/platform/log.js';
+import { migrate } from '../../src/platform/postgres/migrate.js';
 import { waitFor } from './wait.js';
 
 export { freePort } from '../../src/local/ports.js';

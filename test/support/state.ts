@@ -3,9 +3,9 @@ import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod
 import pg from 'pg';
 import { expect } from 'vitest';
 import { applyDeliveries } from '../../src/activities/service/apply.js';
-import { createLogger } from '../../src/clients/log.js';
-import { openDatabase } from '../../src/clients/postgres.js';
-import { answerErrorsWithProblems } from '../../src/http/problem.js';
+import { createLogger } from '../../src/platform/log.js';
+import { openDatabase } from '../../src/platform/postgres/database.js';
+import { answerErrorsWithProblems } from '../../src/platform/http/problem.js';
 import { insertDeliveries } from '../../src/store/deliveries.js';
 import { createDatabase, onFinished } from './services.js';
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { openServices } from '../../src/activities/services.js';
-import { createLogger } from '../../src/clients/log.js';
+import { createLogger } from '../../src/platform/log.js';
 import { settingsOf } from '../../src/config/config.js';
 import { findWorker } from '../../src/registry.js';
 import { recordRunStart } from '../../src/store/worker-runs.js';

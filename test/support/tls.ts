@@ -5,7 +5,7 @@ import { createServer as createTcpServer } from 'node:net';
 import { join } from 'node:path';
 import { createServer } from 'node:tls';
 import * as x509 from '@peculiar/x509';
-import { DAY } from '../../src/rules/duration.js';
+import { DAY } from '../../src/platform/duration.js';
 import { createFolder } from './process.js';
 import { onFinished } from './services.js';
 

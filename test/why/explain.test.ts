@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from 'vitest';
 import { expectedLoops } from '../../src/health/look.js';
 import { whyRoutes } from '../../src/http/routes/why.js';
-import { DAY, HOUR, MINUTE } from '../../src/rules/duration.js';
+import { DAY, HOUR, MINUTE } from '../../src/platform/duration.js';
 import { claimPullRequests } from '../../src/store/claims.js';
 import { deleteSucceededRuns } from '../../src/store/deleted-runs.js';
 import { listIdle } from '../../src/store/idle-pull-requests.js';

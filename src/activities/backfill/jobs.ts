@@ -1,4 +1,4 @@
-import { idParameter } from '../../clients/github/parameters.js';
+import { idParameter } from '../../platform/github/parameters.js';
 import type { Verdict } from '../../rules/backfill/report.js';
 import { PER_PAGE } from '../../rules/backfill/run-pages.js';
 import { judgeJob } from '../../rules/backfill/verdicts.js';

@@ -1,5 +1,5 @@
-import { isRefusal } from '../../clients/github/errors.js';
-import { idParameter } from '../../clients/github/parameters.js';
+import { isRefusal } from '../../platform/github/errors.js';
+import { idParameter } from '../../platform/github/parameters.js';
 import type { Verdict } from '../../rules/backfill/report.js';
 import { nextRunPage, PER_PAGE, type RunPage } from '../../rules/backfill/run-pages.js';
 import { judgeRun } from '../../rules/backfill/verdicts.js';

@@ -1,9 +1,9 @@
 import type { Octokit } from '@octokit/rest';
-import { isRefusal } from '../../clients/github/errors.js';
-import type { Database } from '../../clients/postgres.js';
+import { isRefusal } from '../../platform/github/errors.js';
+import type { Database } from '../../platform/postgres/database.js';
 import type { Kind } from '../../rules/backfill/report.js';
 import type { Destination } from '../../rules/destination.js';
-import { describeError } from '../../rules/errors.js';
+import { describeError } from '../../platform/errors.js';
 import { UnusablePayload } from '../../rules/snapshots/fields.js';
 import { findNextUnlisted, type UnlistedRow } from '../../store/backfill/known-rows.js';
 import type { Task } from '../../store/backfill/tasks.js';

@@ -1,9 +1,9 @@
-import type { GitHub } from '../../clients/github/client.js';
-import { isRefusal } from '../../clients/github/errors.js';
-import type { Scope } from '../../clients/github/identities.js';
-import { repositoryParameters } from '../../clients/github/parameters.js';
+import type { GitHub } from '../../platform/github/client.js';
+import { isRefusal } from '../../platform/github/errors.js';
+import type { Scope } from '../../platform/github/identities.js';
+import { repositoryParameters } from '../../platform/github/parameters.js';
 import { PER_PAGE } from '../../rules/backfill/run-pages.js';
-import { describeError } from '../../rules/errors.js';
+import { describeError } from '../../platform/errors.js';
 import { installationLink, repositorySnapshot } from '../../rules/snapshots/repository.js';
 import { addTasks, type NewTask, type Task, type TaskChange } from '../../store/backfill/tasks.js';
 import { linkInstallations, upsertRepositories } from '../../store/repositories.js';

@@ -1,10 +1,10 @@
 import pMap from 'p-map';
-import { isRefusal, RateLimitedError } from '../../clients/github/errors.js';
+import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
 import type { Backfill, Turn } from '../../rules/backfill/contract.js';
-import { backoffMs, type Backoff } from '../../rules/backoff.js';
-import { SECOND } from '../../rules/duration.js';
-import { ClassedError, classifyError, isOutage } from '../../rules/errors.js';
-import { parseRepositoryName } from '../../rules/repository-name.js';
+import { backoffMs, type Backoff } from '../../platform/backoff.js';
+import { SECOND } from '../../platform/duration.js';
+import { ClassedError, classifyError, isOutage } from '../../platform/errors.js';
+import { parseRepositoryName } from '../../platform/github/repository-name.js';
 import { tallyBackfill } from '../../store/backfill/findings.js';
 import {
   findDueTasks,

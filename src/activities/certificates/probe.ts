@@ -1,4 +1,4 @@
-import { pause } from '../../clients/deadline.js';
+import { pause } from '../../platform/deadline.js';
 import { shakeHands } from '../../clients/tls-handshake.js';
 import type { CertificateItem } from '../../rules/certificate-item.js';
 import { judgeCertificate, unseenVerdict } from '../../rules/certificate.js';

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import pMap from 'p-map';
-import { pause } from '../../clients/deadline.js';
+import { pause } from '../../platform/deadline.js';
 
 /**
  * Works on each item once its delay is over, `concurrency` at a time. The delays all count from

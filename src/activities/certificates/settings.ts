@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { age, count, duration, loopFields, section } from '../../config/fields.js';
-import { suggest } from '../../rules/suggest.js';
+import { age, count, duration, loopFields, section } from '../../platform/settings/fields.js';
+import { suggest } from '../../platform/text/suggest.js';
 import { readCaFile } from './ca-file.js';
 import { isHostName, parseAddress } from './target.js';
 

@@ -1,4 +1,4 @@
-import { SECOND } from '../../rules/duration.js';
+import { SECOND } from '../../platform/duration.js';
 import { defineWorker, type StepsOf } from '../define-worker.js';
 import type { StepContext } from '../step.js';
 import { forgetRemovedTargets, probeTargets } from './check.js';

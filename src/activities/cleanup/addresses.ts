@@ -1,6 +1,6 @@
-import type { Scope } from '../../clients/github/identities.js';
+import type { Scope } from '../../platform/github/identities.js';
 import { announce } from '../../intake/announce.js';
-import { isRange } from '../../rules/address.js';
+import { isRange } from '../../platform/http/address.js';
 import { list, object } from '../../rules/snapshots/fields.js';
 import type { Window } from '../../rules/window.js';
 import { judgeHeld, settleHeld } from '../../store/held-deliveries.js';

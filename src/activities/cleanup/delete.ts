@@ -1,4 +1,4 @@
-import type { Database } from '../../clients/postgres.js';
+import type { Database } from '../../platform/postgres/database.js';
 import { countSucceededRuns, deleteSucceededRuns } from '../../store/deleted-runs.js';
 import { countExpired, deleteExpired, type Expiring } from '../../store/retention.js';
 import { recordVerdicts } from '../../store/run-verdicts.js';

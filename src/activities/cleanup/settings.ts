@@ -1,6 +1,6 @@
 import type { z } from 'zod';
-import { age, count, duration, loopFields, section, windowFields } from '../../config/fields.js';
-import { DAY } from '../../rules/duration.js';
+import { age, count, duration, loopFields, section, windowFields } from '../../platform/settings/fields.js';
+import { DAY } from '../../platform/duration.js';
 
 export const cleanupSettings = section({
   ...loopFields('300s'),

@@ -1,5 +1,5 @@
-import { deliveryLogDays } from '../../config/github-options.js';
-import { DAY, MINUTE } from '../../rules/duration.js';
+import { deliveryLogDays } from '../../platform/github/options.js';
+import { DAY, MINUTE } from '../../platform/duration.js';
 import type { Window } from '../../rules/window.js';
 import { backlogOf } from '../../store/backlogs.js';
 import {

@@ -1,8 +1,8 @@
-import { pause, whenAborted } from '../../clients/deadline.js';
-import { firstSuccess } from '../../clients/hedge.js';
-import { brokerName, openLink, type Link } from '../../clients/rabbitmq/connection.js';
-import { REPLACEMENT_QUEUE } from '../../clients/rabbitmq/queues.js';
-import { SECOND } from '../../rules/duration.js';
+import { pause, whenAborted } from '../../platform/deadline.js';
+import { firstSuccess } from '../../platform/hedge.js';
+import { brokerName, openLink, type Link } from '../../platform/rabbitmq/connection.js';
+import { REPLACEMENT_QUEUE } from '../../platform/rabbitmq/queues.js';
+import { SECOND } from '../../platform/duration.js';
 import type { Services } from '../services.js';
 import { storeMessages } from './store-messages.js';
 

@@ -1,6 +1,6 @@
-import { pause, withDeadline } from '../../clients/deadline.js';
-import { SECOND } from '../../rules/duration.js';
-import { describeError } from '../../rules/errors.js';
+import { pause, withDeadline } from '../../platform/deadline.js';
+import { SECOND } from '../../platform/duration.js';
+import { describeError } from '../../platform/errors.js';
 import { NO_TROUBLE, withFailure } from '../../rules/health-report.js';
 import { saveTrouble } from '../../store/outside.js';
 import type { Services } from '../services.js';

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Logger } from '../../clients/log.js';
+import type { Logger } from '../../platform/log.js';
 import { decodeDelivery } from '../../intake/messages.js';
 import { storeBatch } from '../../intake/store-batch.js';
 import { MAX_BODY_BYTES, type Delivery } from '../../rules/delivery.js';

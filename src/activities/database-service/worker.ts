@@ -1,4 +1,4 @@
-import { loopFields, section, windowFields } from '../../config/fields.js';
+import { loopFields, section, windowFields } from '../../platform/settings/fields.js';
 import type { Window } from '../../rules/window.js';
 import { consumeWindow } from '../consume-window.js';
 import {

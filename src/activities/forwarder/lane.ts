@@ -1,13 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import { raiseAlerts } from '../../alerts/raise.js';
-import { pause } from '../../clients/deadline.js';
+import { pause } from '../../platform/deadline.js';
 import { postDelivery, type PostResult } from '../../clients/destination.js';
 import { destinationSecret } from '../../config/destinations.js';
 import type { Observation } from '../../rules/alert.js';
-import { doubledMs } from '../../rules/backoff.js';
+import { doubledMs } from '../../platform/backoff.js';
 import { payloadBytes } from '../../rules/delivery.js';
 import type { Destination } from '../../rules/destination.js';
-import { SECOND } from '../../rules/duration.js';
+import { SECOND } from '../../platform/duration.js';
 import { countedObservation } from '../../rules/health-alerts.js';
 import {
   claimForwards,

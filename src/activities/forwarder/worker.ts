@@ -1,4 +1,4 @@
-import { joinErrors } from '../../clients/hedge.js';
+import { joinErrors } from '../../platform/hedge.js';
 import type { Window } from '../../rules/window.js';
 import { backlogOf } from '../../store/backlogs.js';
 import { setAsideOverdue } from '../../store/forwards.js';

@@ -1,11 +1,11 @@
-import type { GitHub } from '../../clients/github/client.js';
+import type { GitHub } from '../../platform/github/client.js';
 import { openDeliveryLog, type LogSource } from '../../clients/github/delivery-log.js';
-import { isRefusal, RateLimitedError } from '../../clients/github/errors.js';
-import type { Logger } from '../../clients/log.js';
+import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
+import type { Logger } from '../../platform/log.js';
 import type { Config } from '../../config/config.js';
 import { announce } from '../../intake/announce.js';
 import { MAX_BODY_BYTES, type Delivery } from '../../rules/delivery.js';
-import { classifyError, isOutage } from '../../rules/errors.js';
+import { classifyError, isOutage } from '../../platform/errors.js';
 import { insertDeliveries } from '../../store/deliveries.js';
 import {
   beginAttempt,

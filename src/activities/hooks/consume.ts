@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import pMap from 'p-map';
 import type { LogSource } from '../../clients/github/delivery-log.js';
-import { deliveryLogDays } from '../../config/github-options.js';
-import { DAY, MINUTE } from '../../rules/duration.js';
+import { deliveryLogDays } from '../../platform/github/options.js';
+import { DAY, MINUTE } from '../../platform/duration.js';
 import type { Window } from '../../rules/window.js';
 import {
   findDue,

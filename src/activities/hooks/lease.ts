@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import type { Database } from '../../clients/postgres.js';
-import { ClassedError } from '../../rules/errors.js';
+import type { Database } from '../../platform/postgres/database.js';
+import { ClassedError } from '../../platform/errors.js';
 import { releaseCheckLease, renewCheckLease, takeCheckLease } from '../../store/hook-check.js';
 import type { StepContext } from '../step.js';
 

@@ -1,6 +1,6 @@
 import type { DeliveryLog } from '../../clients/github/delivery-log.js';
-import { isRefusal } from '../../clients/github/errors.js';
-import type { Logger } from '../../clients/log.js';
+import { isRefusal } from '../../platform/github/errors.js';
+import type { Logger } from '../../platform/log.js';
 import type { LogEntry } from '../../rules/missed-delivery.js';
 import type { LogPosition } from '../../store/hook-sources.js';
 import { afterPage, mayHaveBeenDeleted, readSince, type Reach } from './reach.js';

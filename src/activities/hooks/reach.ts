@@ -1,6 +1,6 @@
 import type { Config } from '../../config/config.js';
-import { deliveryLogDays } from '../../config/github-options.js';
-import { DAY } from '../../rules/duration.js';
+import { deliveryLogDays } from '../../platform/github/options.js';
+import { DAY } from '../../platform/duration.js';
 import type { LogEntry } from '../../rules/missed-delivery.js';
 import type { LogPosition } from '../../store/hook-sources.js';
 import type { HooksSettings } from './settings.js';

@@ -8,8 +8,8 @@ import {
   repositoryName,
   section,
   windowFields,
-} from '../../config/fields.js';
-import { SECOND } from '../../rules/duration.js';
+} from '../../platform/settings/fields.js';
+import { SECOND } from '../../platform/duration.js';
 
 const HOOK_ID_RULE = "must be the number that ends the address of the hook's settings page";
 const LOGIN_RULE = "must be an organization's login, such as acme";

@@ -1,4 +1,4 @@
-import { MINUTE } from '../../rules/duration.js';
+import { MINUTE } from '../../platform/duration.js';
 import type { Window } from '../../rules/window.js';
 import { backlogOf } from '../../store/backlogs.js';
 import {

@@ -1,5 +1,5 @@
-import { count, duration, loopFields, section } from '../../config/fields.js';
-import { DAY, MINUTE } from '../../rules/duration.js';
+import { count, duration, loopFields, section } from '../../platform/settings/fields.js';
+import { DAY, MINUTE } from '../../platform/duration.js';
 import { defineWorker, type StepsOf } from '../define-worker.js';
 import type { StepContext } from '../step.js';
 import { retryIdle } from './retry.js';

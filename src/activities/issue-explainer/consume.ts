@@ -1,6 +1,6 @@
-import { pause } from '../../clients/deadline.js';
+import { pause } from '../../platform/deadline.js';
 import { decodeIds } from '../../intake/messages.js';
-import { classifyError, type Failure } from '../../rules/errors.js';
+import { classifyError, type Failure } from '../../platform/errors.js';
 import type { Window, WindowOutcome } from '../../rules/window.js';
 import { requeueAbandoned, takeEvents } from '../../store/issue-jobs.js';
 import { consumeWindow } from '../consume-window.js';

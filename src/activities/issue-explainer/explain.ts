@@ -1,7 +1,7 @@
 import { askOllama, BreakdownError, type Answer } from '../../clients/ollama.js';
-import type { Database } from '../../clients/postgres.js';
-import { MINUTE } from '../../rules/duration.js';
-import { describeError } from '../../rules/errors.js';
+import type { Database } from '../../platform/postgres/database.js';
+import { MINUTE } from '../../platform/duration.js';
+import { describeError } from '../../platform/errors.js';
 import {
   finishJob,
   leaseNextJob,

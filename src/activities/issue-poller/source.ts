@@ -1,7 +1,7 @@
-import type { GitHub } from '../../clients/github/client.js';
-import { isRefusal } from '../../clients/github/errors.js';
-import { repositoryParameters } from '../../clients/github/parameters.js';
-import type { Database } from '../../clients/postgres.js';
+import type { GitHub } from '../../platform/github/client.js';
+import { isRefusal } from '../../platform/github/errors.js';
+import { repositoryParameters } from '../../platform/github/parameters.js';
+import type { Database } from '../../platform/postgres/database.js';
 import type { Fields } from '../../rules/snapshots/fields.js';
 import { issueSnapshot } from '../../rules/snapshots/issue.js';
 import { announceIssues } from '../../store/issue-outbox.js';

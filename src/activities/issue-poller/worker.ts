@@ -1,7 +1,7 @@
-import { RateLimitedError } from '../../clients/github/errors.js';
+import { RateLimitedError } from '../../platform/github/errors.js';
 import { outboxRepositories, type Config } from '../../config/config.js';
-import { age, section } from '../../config/fields.js';
-import { MINUTE, SECOND } from '../../rules/duration.js';
+import { age, section } from '../../platform/settings/fields.js';
+import { MINUTE, SECOND } from '../../platform/duration.js';
 import type { Window } from '../../rules/window.js';
 import { findWatched } from '../../store/watched-repositories.js';
 import { defineWorker, type StepsOf } from '../define-worker.js';

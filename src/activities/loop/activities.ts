@@ -1,11 +1,11 @@
-import { withDeadline } from '../../clients/deadline.js';
-import type { Pinger } from '../../clients/healthchecks.js';
-import type { Logger } from '../../clients/log.js';
-import { SECOND } from '../../rules/duration.js';
-import { classifyError, isOutage, type Failure } from '../../rules/errors.js';
+import { withDeadline } from '../../platform/deadline.js';
+import type { Pinger } from '../../platform/healthchecks/pinger.js';
+import type { Logger } from '../../platform/log.js';
+import { SECOND } from '../../platform/duration.js';
+import { classifyError, isOutage, type Failure } from '../../platform/errors.js';
 import { tallyRun } from '../../rules/run-tally.js';
 import type { Run, RunResult } from '../../rules/run.js';
-import { readSchema } from '../../store/migrate.js';
+import { readSchema } from '../../platform/postgres/migrate.js';
 import { recordRunEnd, recordRunStart } from '../../store/worker-runs.js';
 import type { WorkerDefinition } from '../define-worker.js';
 import type { Services } from '../services.js';

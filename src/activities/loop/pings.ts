@@ -1,6 +1,6 @@
-import { withDeadline } from '../../clients/deadline.js';
-import type { Pinger } from '../../clients/healthchecks.js';
-import { SECOND } from '../../rules/duration.js';
+import { withDeadline } from '../../platform/deadline.js';
+import type { Pinger } from '../../platform/healthchecks/pinger.js';
+import { SECOND } from '../../platform/duration.js';
 import type { Run, RunResult } from '../../rules/run.js';
 import { claimPingedRun, swapEndPing } from '../../store/worker-pings.js';
 import type { Services } from '../services.js';

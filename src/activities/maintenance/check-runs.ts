@@ -1,5 +1,5 @@
-import { idParameter } from '../../clients/github/parameters.js';
-import { doubledMs } from '../../rules/backoff.js';
+import { idParameter } from '../../platform/github/parameters.js';
+import { doubledMs } from '../../platform/backoff.js';
 import { workflowRunSnapshot } from '../../rules/snapshots/workflow-run.js';
 import {
   correctRun,

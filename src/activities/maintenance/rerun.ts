@@ -1,5 +1,5 @@
-import { idParameter } from '../../clients/github/parameters.js';
-import { HOUR } from '../../rules/duration.js';
+import { idParameter } from '../../platform/github/parameters.js';
+import { HOUR } from '../../platform/duration.js';
 import { id, object } from '../../rules/snapshots/fields.js';
 import { workflowRunSnapshot } from '../../rules/snapshots/workflow-run.js';
 import {

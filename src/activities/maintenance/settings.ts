@@ -1,6 +1,6 @@
 import type { z } from 'zod';
-import { age, count, duration, flag, loopFields, section } from '../../config/fields.js';
-import { DAY } from '../../rules/duration.js';
+import { age, count, duration, flag, loopFields, section } from '../../platform/settings/fields.js';
+import { DAY } from '../../platform/duration.js';
 import { passFields } from '../repair-pass.js';
 
 export const maintenanceSettings = section({

@@ -1,7 +1,7 @@
 import { outboxRepositories } from '../../config/config.js';
-import { section } from '../../config/fields.js';
+import { section } from '../../platform/settings/fields.js';
 import { encodeIds } from '../../intake/messages.js';
-import { MINUTE, SECOND } from '../../rules/duration.js';
+import { MINUTE, SECOND } from '../../platform/duration.js';
 import type { Window } from '../../rules/window.js';
 import {
   announceOverlooked,

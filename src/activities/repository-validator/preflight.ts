@@ -1,8 +1,8 @@
 import pMap from 'p-map';
-import type { GitHub } from '../../clients/github/client.js';
-import { isRefusal } from '../../clients/github/errors.js';
-import { repositoryParameters } from '../../clients/github/parameters.js';
-import { ClassedError, classifyError, describeError, isOutage } from '../../rules/errors.js';
+import type { GitHub } from '../../platform/github/client.js';
+import { isRefusal } from '../../platform/github/errors.js';
+import { repositoryParameters } from '../../platform/github/parameters.js';
+import { ClassedError, classifyError, describeError, isOutage } from '../../platform/errors.js';
 import { repositoryName, repositorySnapshot } from '../../rules/snapshots/repository.js';
 import { findWatched, recordValidation } from '../../store/watched-repositories.js';
 import type { PreflightDefinition } from '../define-preflight.js';

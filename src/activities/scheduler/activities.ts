@@ -1,11 +1,11 @@
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure, CancelledFailure } from '@temporalio/common';
-import { whenAborted } from '../../clients/deadline.js';
-import { outlast } from '../../clients/outlast.js';
-import type { Temporal } from '../../clients/temporal/connection.js';
+import { whenAborted } from '../../platform/deadline.js';
+import { outlast } from '../../platform/retry.js';
+import type { Temporal } from '../../platform/temporal/connection.js';
 import { isRunning, type Execution } from '../../clients/temporal/dispatches.js';
-import { SECOND } from '../../rules/duration.js';
-import { classifyError } from '../../rules/errors.js';
+import { SECOND } from '../../platform/duration.js';
+import { classifyError } from '../../platform/errors.js';
 import type { Dispatch, DispatchResult } from '../../rules/projects/dispatch.js';
 import { runJobs, runSchedule, type Executor } from './project-run.js';
 

@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
-import { describeDuration, SECOND } from '../../rules/duration.js';
-import { describeError } from '../../rules/errors.js';
+import { describeDuration, SECOND } from '../../platform/duration.js';
+import { describeError } from '../../platform/errors.js';
 import { endingOf, type Ending } from '../../rules/projects/items.js';
 import type { Command } from '../../rules/schedule/task.js';
 

@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import { isRunning, startDispatch } from '../../clients/temporal/dispatches.js';
-import { classifyError, type Failure } from '../../rules/errors.js';
+import { classifyError, type Failure } from '../../platform/errors.js';
 import { dispatchId } from '../../rules/projects/dispatch.js';
 import { INTERRUPTED } from '../../rules/projects/items.js';
 import { finishRun, listUnservedRuns } from '../../store/projects/runs.js';

@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Config } from '../../config/config.js';
-import { inheritedEnvironment } from '../../config/environment.js';
+import { inheritedEnvironment } from '../../platform/settings/environment.js';
 import { loadSchedule, type Schedule } from '../../config/schedule-file.js';
-import { UsageError } from '../../rules/errors.js';
+import { UsageError } from '../../platform/errors.js';
 import type { Reading } from '../../rules/projects/project.js';
 
 const SELECTORS = /^(SCHEDULE_FILE|SCHEDULE_ENV|APP_ENV|HOOKWARDEN_ENV)$/;

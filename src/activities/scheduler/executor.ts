@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { pause, withDeadline } from '../../clients/deadline.js';
-import { createPinger } from '../../clients/healthchecks.js';
+import { pause, withDeadline } from '../../platform/deadline.js';
+import { createPinger } from '../../platform/healthchecks/pinger.js';
 import { pollActivities } from '../../clients/temporal/poller.js';
-import { temporalOptions } from '../../config/temporal-options.js';
-import { SECOND } from '../../rules/duration.js';
+import { temporalOptions } from '../../platform/temporal/options.js';
+import { SECOND } from '../../platform/duration.js';
 import { hostTaskQueue } from '../../rules/projects/dispatch.js';
 import { holdHost, releaseHost, type HostLease } from '../../store/projects/hosts.js';
 import type { Services } from '../services.js';

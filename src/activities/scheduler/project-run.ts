@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { pause } from '../../clients/deadline.js';
-import type { Pinger } from '../../clients/healthchecks.js';
-import { outlast } from '../../clients/outlast.js';
+import { pause } from '../../platform/deadline.js';
+import type { Pinger } from '../../platform/healthchecks/pinger.js';
+import { outlast } from '../../platform/retry.js';
 import type { Schedule } from '../../config/schedule-file.js';
 import type { JobHandler } from '../../config/schedule-format.js';
-import { SECOND } from '../../rules/duration.js';
+import { SECOND } from '../../platform/duration.js';
 import type { DispatchKind, DispatchResult } from '../../rules/projects/dispatch.js';
 import { endingOf, INTERRUPTED, type Ending } from '../../rules/projects/items.js';
 import { lastStartOf, type Project } from '../../rules/projects/project.js';

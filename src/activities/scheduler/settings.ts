@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import { z } from 'zod';
-import { age, count, duration, loopFields, section } from '../../config/fields.js';
+import { age, count, duration, loopFields, section } from '../../platform/settings/fields.js';
 
 const HOST_RULE = 'must be 1 to 100 ASCII letters, digits, "-", "_" or "."';
 const loop = loopFields('1m');

@@ -1,4 +1,4 @@
-import { MINUTE } from '../../rules/duration.js';
+import { MINUTE } from '../../platform/duration.js';
 import { pruneHistory } from '../../store/projects/prune.js';
 import { defineWorker, type StepsOf } from '../define-worker.js';
 import type { StepContext } from '../step.js';

@@ -1,6 +1,6 @@
-import { sqlState, type Database } from '../../clients/postgres.js';
+import { sqlState, type Database } from '../../platform/postgres/database.js';
 import type { Destination } from '../../rules/destination.js';
-import { classifyError, type Failure } from '../../rules/errors.js';
+import { classifyError, type Failure } from '../../platform/errors.js';
 import { finishTaken, takePending } from '../../store/pending-deliveries.js';
 import { limitLockWaits, writeSnapshots, type WriteOptions } from '../../store/state-tables.js';
 

@@ -1,9 +1,9 @@
 import pMap from 'p-map';
-import type { Logger } from '../../clients/log.js';
-import type { Database, Transaction } from '../../clients/postgres.js';
-import { counted } from '../../rules/counted.js';
-import { SECOND } from '../../rules/duration.js';
-import { ClassedError } from '../../rules/errors.js';
+import type { Logger } from '../../platform/log.js';
+import type { Database, Transaction } from '../../platform/postgres/database.js';
+import { counted } from '../../platform/text/counted.js';
+import { SECOND } from '../../platform/duration.js';
+import { ClassedError } from '../../platform/errors.js';
 import type { Reading } from '../../rules/snapshots/read-delivery.js';
 import {
   beginAttempts,

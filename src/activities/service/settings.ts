@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { count, loopFields, section, windowFields } from '../../config/fields.js';
+import { count, loopFields, section, windowFields } from '../../platform/settings/fields.js';
 import { WEEKDAYS } from './peak-hours.js';
 
 export const MAX_UNFINISHED_ATTEMPTS = 3;

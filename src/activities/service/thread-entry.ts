@@ -1,5 +1,5 @@
-import { createLogger } from '../../clients/log.js';
-import { openDatabase, type Database } from '../../clients/postgres.js';
+import { createLogger } from '../../platform/log.js';
+import { openDatabase, type Database } from '../../platform/postgres/database.js';
 import { applyBatch, type Batch, type BatchOutcome } from './apply-batch.js';
 
 let db: Database | undefined;

@@ -1,5 +1,5 @@
-import { count, duration, loopFields, section } from '../../config/fields.js';
-import { MINUTE } from '../../rules/duration.js';
+import { count, duration, loopFields, section } from '../../platform/settings/fields.js';
+import { MINUTE } from '../../platform/duration.js';
 import { moveJob } from '../../rules/jobs/job.js';
 import { repairJobs } from '../../store/jobs/changes.js';
 import { selectDueJobs } from '../../store/jobs/due.js';

@@ -1,10 +1,10 @@
 import { activityInfo, heartbeat } from '@temporalio/activity';
 import { keepLoopRunning, signalLoopIfRunning } from '../../clients/temporal/loops.js';
 import { readHistory } from '../../clients/temporal/history.js';
-import type { Temporal } from '../../clients/temporal/connection.js';
+import type { Temporal } from '../../platform/temporal/connection.js';
 import { listRunningLoopIds } from '../../clients/temporal/sightings.js';
 import { settingsOf } from '../../config/config.js';
-import { MINUTE } from '../../rules/duration.js';
+import { MINUTE } from '../../platform/duration.js';
 import {
   loopId,
   SUPERVISOR,

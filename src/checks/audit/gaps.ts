@@ -1,8 +1,8 @@
 import { drain } from '../../activities/hooks/consume.js';
-import { pause } from '../../clients/deadline.js';
+import { pause } from '../../platform/deadline.js';
 import type { LogSource } from '../../clients/github/delivery-log.js';
-import { counted, withCommas } from '../../rules/counted.js';
-import { SECOND } from '../../rules/duration.js';
+import { counted, withCommas } from '../../platform/text/counted.js';
+import { SECOND } from '../../platform/duration.js';
 import { findUnstored, findRecoveries, insertMissed } from '../../store/missed-deliveries.js';
 import { reopenRecoveries } from '../../store/pending-recoveries.js';
 import type { AuditParts, Missing } from './read-logs.js';

@@ -2,16 +2,16 @@ import pMap from 'p-map';
 import type { Recovery } from '../../activities/hooks/attempt.js';
 import { mayHaveBeenDeleted, type Reach } from '../../activities/hooks/reach.js';
 import { describeLogFailure, SOURCES_AT_A_TIME } from '../../activities/hooks/sources.js';
-import { pause } from '../../clients/deadline.js';
+import { pause } from '../../platform/deadline.js';
 import {
   openDeliveryLog,
   type LogPage,
   type LogSource,
 } from '../../clients/github/delivery-log.js';
-import { backoffMs } from '../../rules/backoff.js';
-import { counted, withCommas } from '../../rules/counted.js';
-import { describeDuration, MINUTE } from '../../rules/duration.js';
-import { classifyError, isOutage } from '../../rules/errors.js';
+import { backoffMs } from '../../platform/backoff.js';
+import { counted, withCommas } from '../../platform/text/counted.js';
+import { describeDuration, MINUTE } from '../../platform/duration.js';
+import { classifyError, isOutage } from '../../platform/errors.js';
 import type { LogEntry } from '../../rules/missed-delivery.js';
 import { findLogPositions } from '../../store/hook-sources.js';
 import { findUnstored } from '../../store/missed-deliveries.js';

@@ -1,14 +1,14 @@
-import type { GitHub } from '../../clients/github/client.js';
-import { isRefusal } from '../../clients/github/errors.js';
+import type { GitHub } from '../../platform/github/client.js';
+import { isRefusal } from '../../platform/github/errors.js';
 import type { Config } from '../../config/config.js';
-import { counted } from '../../rules/counted.js';
+import { counted } from '../../platform/text/counted.js';
 import { failed, ok, skipped, warning, type Finding } from '../../rules/doctor/check.js';
 import {
   describePermissions,
   lackingPermissions,
   type Permission,
 } from '../../rules/doctor/needs.js';
-import { describeError } from '../../rules/errors.js';
+import { describeError } from '../../platform/errors.js';
 import { id, list, login, object, type Fields } from '../../rules/snapshots/fields.js';
 import { tryStep } from './time-limits.js';
 

@@ -1,5 +1,5 @@
-import type { Logger } from '../../clients/log.js';
-import { openDatabase } from '../../clients/postgres.js';
+import type { Logger } from '../../platform/log.js';
+import { openDatabase } from '../../platform/postgres/database.js';
 import type { Config } from '../../config/config.js';
 import type { DoctorReport } from '../../rules/doctor/check.js';
 import { checkGitHub, checkGitHubClock } from './github.js';

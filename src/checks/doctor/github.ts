@@ -2,13 +2,13 @@ import { logSources } from '../../activities/hooks/sources.js';
 import { hooksWorker } from '../../activities/hooks/worker.js';
 import { maintenanceWorker } from '../../activities/maintenance/worker.js';
 import { isPlanned } from '../../activities/plan.js';
-import { openGitHub, type GitHub } from '../../clients/github/client.js';
-import { readGitHubClock } from '../../clients/github/clock.js';
-import { isRefusal, RateLimitedError } from '../../clients/github/errors.js';
-import type { Database } from '../../clients/postgres.js';
+import { openGitHub, type GitHub } from '../../platform/github/client.js';
+import { readGitHubClock } from '../../platform/github/clock.js';
+import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
+import type { Database } from '../../platform/postgres/database.js';
 import { settingsOf, type Config } from '../../config/config.js';
-import { hasCredentials } from '../../config/github-options.js';
-import type { Environment } from '../../config/variables.js';
+import { hasCredentials } from '../../platform/github/options.js';
+import type { Environment } from '../../platform/settings/variables.js';
 import { workers } from '../../registry.js';
 import { failed, ok, skipped, type Check, type Finding } from '../../rules/doctor/check.js';
 import { judgeClock } from '../../rules/doctor/clock.js';
@@ -18,7 +18,7 @@ import {
   neededPermissions,
   type Usage,
 } from '../../rules/doctor/needs.js';
-import { describeError } from '../../rules/errors.js';
+import { describeError } from '../../platform/errors.js';
 import { list, object, text, type Fields } from '../../rules/snapshots/fields.js';
 import { checkInstallations, checkTokenAccess } from './access.js';
 import { checkHook } from './hooks.js';

@@ -1,9 +1,9 @@
-import type { GitHub } from '../../clients/github/client.js';
+import type { GitHub } from '../../platform/github/client.js';
 import { openDeliveryLog, type LogSource } from '../../clients/github/delivery-log.js';
-import { isRefusal } from '../../clients/github/errors.js';
-import type { Database } from '../../clients/postgres.js';
+import { isRefusal } from '../../platform/github/errors.js';
+import type { Database } from '../../platform/postgres/database.js';
 import type { Config } from '../../config/config.js';
-import { WEBHOOK_PATH } from '../../config/local-url.js';
+import { WEBHOOK_PATH } from '../../platform/http/local-url.js';
 import { failed, skipped, type Check, type Finding } from '../../rules/doctor/check.js';
 import {
   judgeDeliveries,
@@ -12,8 +12,8 @@ import {
   wasAccepted,
 } from '../../rules/doctor/hook.js';
 import { judgeEvents, type Need } from '../../rules/doctor/needs.js';
-import { SECOND } from '../../rules/duration.js';
-import { describeError } from '../../rules/errors.js';
+import { SECOND } from '../../platform/duration.js';
+import { describeError } from '../../platform/errors.js';
 import type { LogEntry } from '../../rules/missed-delivery.js';
 import { list, object } from '../../rules/snapshots/fields.js';
 import { findLogPositions } from '../../store/hook-sources.js';

@@ -1,13 +1,13 @@
-import type { Database } from '../../clients/postgres.js';
-import { brokerName } from '../../clients/rabbitmq/connection.js';
-import { tryLogin } from '../../clients/rabbitmq/login.js';
-import { checkNamespace, openTemporal, type Temporal } from '../../clients/temporal/connection.js';
+import type { Database } from '../../platform/postgres/database.js';
+import { brokerName } from '../../platform/rabbitmq/connection.js';
+import { tryLogin } from '../../platform/rabbitmq/login.js';
+import { checkNamespace, openTemporal, type Temporal } from '../../platform/temporal/connection.js';
 import { readSupervisor } from '../../clients/temporal/supervisor.js';
-import { readTemporalVersion } from '../../clients/temporal/version.js';
+import { readTemporalVersion } from '../../platform/temporal/version.js';
 import type { Config } from '../../config/config.js';
-import { temporalOptions } from '../../config/temporal-options.js';
-import type { Environment } from '../../config/variables.js';
-import { counted } from '../../rules/counted.js';
+import { temporalOptions } from '../../platform/temporal/options.js';
+import type { Environment } from '../../platform/settings/variables.js';
+import { counted } from '../../platform/text/counted.js';
 import {
   failed,
   ok,
@@ -17,12 +17,12 @@ import {
   type Finding,
 } from '../../rules/doctor/check.js';
 import { judgeClock } from '../../rules/doctor/clock.js';
-import { SECOND } from '../../rules/duration.js';
-import { classifyError, describeError, isOutage } from '../../rules/errors.js';
+import { SECOND } from '../../platform/duration.js';
+import { classifyError, describeError, isOutage } from '../../platform/errors.js';
 import type { ServiceName } from '../../rules/health-report.js';
 import { unsupportedVersion } from '../../rules/service-versions.js';
-import { pendingMigrations } from '../../store/migrate.js';
-import { readServerFacts } from '../../store/server-facts.js';
+import { pendingMigrations } from '../../platform/postgres/migrate.js';
+import { readServerFacts } from '../../platform/postgres/server-facts.js';
 import { STEP_MS, tryStep } from './time-limits.js';
 
 const unset = (variable: string) =>

@@ -1,5 +1,5 @@
-import { withDeadline } from '../../clients/deadline.js';
-import { SECOND } from '../../rules/duration.js';
+import { withDeadline } from '../../platform/deadline.js';
+import { SECOND } from '../../platform/duration.js';
 
 /** No check waits for more than two steps in a row, so the doctor is done within 10 s. */
 export const STEP_MS = 4 * SECOND;

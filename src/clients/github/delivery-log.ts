@@ -1,12 +1,12 @@
 import { buffer } from 'node:stream/consumers';
 import { NAME_PATTERN } from '../../rules/delivery.js';
-import { ClassedError } from '../../rules/errors.js';
+import { ClassedError } from '../../platform/errors.js';
 import { keptHeaders } from '../../rules/kept-headers.js';
 import type { LogEntry } from '../../rules/missed-delivery.js';
-import { rawMember } from '../../rules/raw-json.js';
+import { rawMember } from '../../platform/text/raw-json.js';
 import { id, integer, object, text, time } from '../../rules/snapshots/fields.js';
-import type { CallOptions, GitHub } from './client.js';
-import type { Scope } from './identities.js';
+import type { CallOptions, GitHub } from '../../platform/github/client.js';
+import type { Scope } from '../../platform/github/identities.js';
 
 /** A hook whose delivery log can be read. */
 export interface LogSource {

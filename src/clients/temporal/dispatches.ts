@@ -1,5 +1,5 @@
 import { WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError } from '@temporalio/client';
-import { SECOND } from '../../rules/duration.js';
+import { SECOND } from '../../platform/duration.js';
 import {
   DISPATCH_TYPES,
   dispatchId,
@@ -8,7 +8,7 @@ import {
   type DispatchKind,
 } from '../../rules/projects/dispatch.js';
 import type { Project } from '../../rules/projects/project.js';
-import type { Temporal } from './connection.js';
+import type { Temporal } from '../../platform/temporal/connection.js';
 
 /** A tick makes hundreds of these calls at once. */
 const START_TIMEOUT_MS = 15 * SECOND;

@@ -7,7 +7,7 @@ import {
 } from '@temporalio/common';
 import { PULSE_MEMO } from '../../rules/pulse.js';
 import type { History, HistoryEvent } from '../../rules/takeover.js';
-import type { Temporal } from './connection.js';
+import type { Temporal } from '../../platform/temporal/connection.js';
 
 type RawHistory = Awaited<ReturnType<WorkflowHandle['fetchHistory']>>;
 type RawEvent = NonNullable<RawHistory['events']>[number];

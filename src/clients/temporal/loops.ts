@@ -8,7 +8,7 @@ import {
 } from '../../rules/loop-contract.js';
 import { restoreMemory } from '../../rules/loop-memory.js';
 import { wasPaused } from '../../rules/takeover.js';
-import { isNotFound, type Temporal } from './connection.js';
+import { isNotFound, type Temporal } from '../../platform/temporal/connection.js';
 import { readHistory } from './history.js';
 import { inspect, type Silence } from './inspect.js';
 

@@ -6,12 +6,12 @@ import {
   type LogMetadata,
   type WorkerOptions,
 } from '@temporalio/worker';
-import { packagePath } from '../../config/version.js';
-import type { TemporalOptions } from '../../config/temporal-options.js';
-import { ClassedError } from '../../rules/errors.js';
+import { packagePath } from '../../platform/package.js';
+import type { TemporalOptions } from '../../platform/temporal/options.js';
+import { ClassedError } from '../../platform/errors.js';
 import { repositoryTaskQueue } from '../../rules/loop-contract.js';
-import { whenAborted } from '../deadline.js';
-import type { Logger } from '../log.js';
+import { whenAborted } from '../../platform/deadline.js';
+import type { Logger } from '../../platform/log.js';
 
 const WORKFLOW_BUNDLE = packagePath('dist/workflow-bundle.js');
 

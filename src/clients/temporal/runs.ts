@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { ApplicationFailure, TerminatedFailure, WorkflowFailedError } from '@temporalio/client';
-import { SECOND } from '../../rules/duration.js';
-import { UsageError } from '../../rules/errors.js';
+import { SECOND } from '../../platform/duration.js';
+import { UsageError } from '../../platform/errors.js';
 import {
   loopInputProblem,
   NO_WORKER_ADVICE,
@@ -10,8 +10,8 @@ import {
   type LoopInput,
 } from '../../rules/loop-contract.js';
 import type { RunResult } from '../../rules/run.js';
-import { pause } from '../deadline.js';
-import type { Temporal } from './connection.js';
+import { pause } from '../../platform/deadline.js';
+import type { Temporal } from '../../platform/temporal/connection.js';
 import { LoopStalledError, NoWorkerError } from './errors.js';
 import { inspect } from './inspect.js';
 import type { LoopTarget } from './loops.js';

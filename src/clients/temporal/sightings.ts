@@ -9,9 +9,9 @@ import {
   type Sighting,
   type SupervisorPulse,
 } from '../../rules/pulse.js';
-import type { Temporal } from './connection.js';
+import type { Temporal } from '../../platform/temporal/connection.js';
 import { sight } from './inspect.js';
-import { readTaskFailure } from './task-failure.js';
+import { readTaskFailure } from '../../platform/temporal/task-failure.js';
 
 const CALLS_AT_ONCE = 20;
 

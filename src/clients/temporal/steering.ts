@@ -1,8 +1,8 @@
-import { SECOND } from '../../rules/duration.js';
+import { SECOND } from '../../platform/duration.js';
 import { loopId, workflowType, type LoopSignal } from '../../rules/loop-contract.js';
 import { isCopy } from '../../rules/pulse.js';
-import { pause } from '../deadline.js';
-import type { Temporal } from './connection.js';
+import { pause } from '../../platform/deadline.js';
+import type { Temporal } from '../../platform/temporal/connection.js';
 import { LoopNotRunningError, LoopStalledError } from './errors.js';
 import { inspect } from './inspect.js';
 import { signalLoopIfRunning, startLoop, type LoopTarget } from './loops.js';

@@ -6,7 +6,7 @@ import {
   type StartRequest,
   type SupervisorStatus,
 } from '../../rules/loop-contract.js';
-import type { Temporal } from './connection.js';
+import type { Temporal } from '../../platform/temporal/connection.js';
 import { inspect, type Silence } from './inspect.js';
 
 export type SupervisorReport = Omit<SupervisorStatus, 'state'> & {

@@ -1,11 +1,11 @@
 import { QueryNotRegisteredError } from '@temporalio/client';
 import { defaultPayloadConverter } from '@temporalio/common';
-import { SECOND } from '../../rules/duration.js';
+import { SECOND } from '../../platform/duration.js';
 import { CHECK_WORKERS } from '../../rules/older-worker.js';
 import type { RunningWorkflow } from '../../rules/pulse.js';
 import { TAKE_OVER } from '../../rules/loop-contract.js';
-import type { Temporal } from './connection.js';
-import { readTaskFailure } from './task-failure.js';
+import type { Temporal } from '../../platform/temporal/connection.js';
+import { readTaskFailure } from '../../platform/temporal/task-failure.js';
 
 const TERMINATE_EXISTING = 3;
 const ACTIVITY_TASK_QUEUE = 2;

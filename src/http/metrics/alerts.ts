@@ -1,6 +1,6 @@
-import type { Sql } from '../../clients/postgres.js';
+import type { Sql } from '../../platform/postgres/database.js';
 import { alertBacklog } from '../../store/alert-queue.js';
-import { counter, gauge, type Family } from './family.js';
+import { counter, gauge, type Family } from '../../platform/metrics.js';
 
 export async function readAlerts(sql: Sql): Promise<Family[]> {
   const { queued, folded } = await alertBacklog(sql);

@@ -1,8 +1,8 @@
-import type { Sql } from '../../clients/postgres.js';
-import { QUEUES } from '../../clients/rabbitmq/queues.js';
-import type { Publisher } from '../../clients/rabbitmq/publisher.js';
+import type { Sql } from '../../platform/postgres/database.js';
+import { QUEUES } from '../../platform/rabbitmq/queues.js';
+import type { Publisher } from '../../platform/rabbitmq/publisher.js';
 import { workers } from '../../registry.js';
-import { gauge, type Family, type Sample } from './family.js';
+import { gauge, type Family, type Sample } from '../../platform/metrics.js';
 
 const workerBacklog = (samples: Sample[]) =>
   gauge(

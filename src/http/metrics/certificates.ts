@@ -1,10 +1,10 @@
 import { resolveTargets } from '../../activities/certificates/target.js';
 import { certificatesWorker } from '../../activities/certificates/worker.js';
-import type { Sql } from '../../clients/postgres.js';
+import type { Sql } from '../../platform/postgres/database.js';
 import { settingsOf, type Config } from '../../config/config.js';
 import { CERTIFICATE_STATUSES } from '../../rules/certificate-item.js';
 import { listCertificates } from '../../store/certificates.js';
-import { epochSeconds, gauge, oneOf, type Family } from './family.js';
+import { epochSeconds, gauge, oneOf, type Family } from '../../platform/metrics.js';
 
 export async function readCertificates(sql: Sql, config: Config): Promise<Family[]> {
   // A removed target keeps its row until a worker process runs with the new settings.

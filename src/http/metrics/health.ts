@@ -1,11 +1,11 @@
-import { SECOND } from '../../rules/duration.js';
+import { SECOND } from '../../platform/duration.js';
 import {
   OUTSIDERS,
   SERVICES,
   type HealthReport,
   type LoopHealth,
 } from '../../rules/health-report.js';
-import { epochSeconds, gauge, oneOf, type Family } from './family.js';
+import { epochSeconds, gauge, oneOf, type Family } from '../../platform/metrics.js';
 
 export function healthFamilies({
   status,

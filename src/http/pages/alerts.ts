@@ -1,10 +1,10 @@
 import type { AlertSubjectItem } from '../../rules/alert.js';
 import { listAlertSubjects } from '../../store/alert-subjects.js';
-import { word } from '../routes/parameters.js';
-import { listInput, pagedTable, type Columns } from './blocks.js';
-import { html } from './html.js';
-import type { DashboardParts, Site } from './site.js';
-import { aside, badge, inWords, prose, relativeTime } from './values.js';
+import { word } from '../../platform/http/parameters.js';
+import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
+import { html } from '../../platform/pages/html.js';
+import type { DashboardParts, Site } from '../../platform/pages/site.js';
+import { aside, badge, inWords, prose, relativeTime } from '../../platform/pages/values.js';
 
 const COLUMNS: Columns<AlertSubjectItem> = {
   Subject: ({ subject }) => subject,

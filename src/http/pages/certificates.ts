@@ -1,12 +1,12 @@
 import { certificatesWorker } from '../../activities/certificates/worker.js';
 import type { CertificateItem } from '../../rules/certificate-item.js';
 import { pageCertificates } from '../../store/certificates.js';
-import { listInput, pagedTable, type Columns } from './blocks.js';
-import { button } from './forms.js';
-import { html } from './html.js';
-import { path } from './paths.js';
-import type { DashboardParts, Site } from './site.js';
-import { aside, badge, prose, relativeTime } from './values.js';
+import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
+import { button } from '../../platform/pages/forms.js';
+import { html } from '../../platform/pages/html.js';
+import { path } from '../../platform/pages/paths.js';
+import type { DashboardParts, Site } from '../../platform/pages/site.js';
+import { aside, badge, prose, relativeTime } from '../../platform/pages/values.js';
 
 const COLUMNS: Columns<CertificateItem> = {
   Target: ({ target, issuer }) => [target, aside(issuer)],

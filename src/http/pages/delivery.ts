@@ -3,19 +3,19 @@ import type { DeliveryDetail, ForwardItem } from '../../rules/timeline.js';
 import { findDeliveryBody } from '../../store/deliveries.js';
 import { findDeliveryDetail } from '../../store/delivery-history.js';
 import { readBodyStart } from '../../store/delivery-start.js';
-import { Problem } from '../problem.js';
+import { Problem } from '../../platform/http/problem.js';
 import { byGuid } from '../routes/deliveries.js';
-import { word } from '../routes/parameters.js';
+import { word } from '../../platform/http/parameters.js';
 import { replayOne } from '../routes/replay.js';
-import { card, facts, table, timeline } from './blocks.js';
+import { card, facts, table, timeline } from '../../platform/pages/blocks.js';
 import { eventOf } from './deliveries.js';
-import { button } from './forms.js';
-import { html, type Content } from './html.js';
-import type { Visit } from './layout.js';
-import { path } from './paths.js';
+import { button } from '../../platform/pages/forms.js';
+import { html, type Content } from '../../platform/pages/html.js';
+import type { Visit } from '../../platform/pages/layout.js';
+import { path } from '../../platform/pages/paths.js';
 import { showPayload } from './payload.js';
-import type { DashboardParts, Site } from './site.js';
-import { badge, exactTime, prose, size } from './values.js';
+import type { DashboardParts, Site } from '../../platform/pages/site.js';
+import { badge, exactTime, prose, size } from '../../platform/pages/values.js';
 
 const SHOWN_BYTES = 128 * 1024;
 

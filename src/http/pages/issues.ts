@@ -2,12 +2,12 @@ import { z } from 'zod';
 import { ISSUE_KINDS, ISSUE_PRIORITIES } from '../../rules/classification.js';
 import type { IssueItem } from '../../rules/items.js';
 import { listIssues } from '../../store/issues.js';
-import { commonFilters, label, openOrClosed } from '../routes/parameters.js';
-import { listInput, pagedTable, type Columns } from './blocks.js';
-import { filters, REPOSITORY_FIELD } from './forms.js';
-import { html } from './html.js';
-import type { DashboardParts, Site } from './site.js';
-import { aside, badge, cut, numbered, outsideLink, prose, relativeTime } from './values.js';
+import { commonFilters, label, openOrClosed } from '../../platform/http/parameters.js';
+import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
+import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
+import { html } from '../../platform/pages/html.js';
+import type { DashboardParts, Site } from '../../platform/pages/site.js';
+import { aside, badge, cut, numbered, outsideLink, prose, relativeTime } from '../../platform/pages/values.js';
 
 const input = listInput({
   ...commonFilters('githubUpdatedAt'),

@@ -1,11 +1,11 @@
 import { loopName, type LoopHealth } from '../../rules/health-report.js';
-import type { Columns } from './blocks.js';
-import { button } from './forms.js';
-import { html, type Content } from './html.js';
-import type { Visit } from './layout.js';
-import { path } from './paths.js';
-import type { DashboardParts } from './site.js';
-import { aside, badge, relativeTime, toneOf } from './values.js';
+import type { Columns } from '../../platform/pages/blocks.js';
+import { button } from '../../platform/pages/forms.js';
+import { html, type Content } from '../../platform/pages/html.js';
+import type { Visit } from '../../platform/pages/layout.js';
+import { path } from '../../platform/pages/paths.js';
+import type { DashboardParts } from '../../platform/pages/site.js';
+import { aside, badge, relativeTime, toneOf } from '../../platform/pages/values.js';
 
 const RISING_URGENCY = ['warn', 'bad'];
 

@@ -1,21 +1,21 @@
 import { z } from 'zod';
 import { countBacklogs } from '../../health/look.js';
 import { workers } from '../../registry.js';
-import { counted, withCommas } from '../../rules/counted.js';
+import { counted, withCommas } from '../../platform/text/counted.js';
 import type { LoopHealth } from '../../rules/health-report.js';
 import { listAlertSubjects } from '../../store/alert-subjects.js';
 import { countUnapplied } from '../../store/delivery-figures.js';
 import { readDeliverySeries } from '../../store/delivery-series.js';
 import { listRepairTotals } from '../../store/run-totals.js';
-import { PAGE_ROWS, table } from './blocks.js';
-import { html, type Content } from './html.js';
-import type { Visit } from './layout.js';
+import { PAGE_ROWS, table } from '../../platform/pages/blocks.js';
+import { html, type Content } from '../../platform/pages/html.js';
+import type { Visit } from '../../platform/pages/layout.js';
 import { loopColumns, troubledFirst } from './loops.js';
-import { path, withQuery } from './paths.js';
+import { path, withQuery } from '../../platform/pages/paths.js';
 import { plots, RANGES, type Range } from './plots.js';
 import { recent } from './recent.js';
-import type { DashboardParts, Site } from './site.js';
-import { aside, badge, inWords, link } from './values.js';
+import type { DashboardParts, Site } from '../../platform/pages/site.js';
+import { aside, badge, inWords, link } from '../../platform/pages/values.js';
 import { verdict } from './verdict.js';
 
 const REFRESH_SECONDS = 5;

@@ -1,8 +1,8 @@
-import { withCommas } from '../../rules/counted.js';
-import { DAY, describeDuration, HOUR, MINUTE, SECOND } from '../../rules/duration.js';
+import { withCommas } from '../../platform/text/counted.js';
+import { DAY, describeDuration, HOUR, MINUTE, SECOND } from '../../platform/duration.js';
 import type { DeliverySlot } from '../../store/delivery-series.js';
-import { chart } from './chart.js';
-import { html, type Html } from './html.js';
+import { chart } from '../../platform/pages/chart.js';
+import { html, type Html } from '../../platform/pages/html.js';
 
 export const RANGES = {
   '10m': { name: '10 minutes', slots: 60, slotMs: 10 * SECOND },

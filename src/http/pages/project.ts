@@ -1,19 +1,19 @@
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
-import { describeDuration } from '../../rules/duration.js';
+import { describeDuration } from '../../platform/duration.js';
 import { RUN_OUTCOMES, type ProjectRunItem } from '../../rules/projects/items.js';
 import { describeProject, noExecutor } from '../../rules/projects/project.js';
 import { setPaused } from '../../store/projects/registry.js';
 import { pageRuns } from '../../store/projects/runs.js';
-import { word } from '../routes/parameters.js';
+import { word } from '../../platform/http/parameters.js';
 import { byProject, projectNamed } from '../routes/projects.js';
-import { listInput, pagedTable, table, type Columns } from './blocks.js';
-import { filters } from './forms.js';
-import { html, type Content } from './html.js';
-import { path, withQuery } from './paths.js';
+import { listInput, pagedTable, table, type Columns } from '../../platform/pages/blocks.js';
+import { filters } from '../../platform/pages/forms.js';
+import { html, type Content } from '../../platform/pages/html.js';
+import { path, withQuery } from '../../platform/pages/paths.js';
 import { pauseButton } from './schedules.js';
-import type { DashboardParts, Site } from './site.js';
-import { aside, badge, link, prose, relativeTime } from './values.js';
+import type { DashboardParts, Site } from '../../platform/pages/site.js';
+import { aside, badge, link, prose, relativeTime } from '../../platform/pages/values.js';
 
 const input = listInput({
   ...byProject.shape,

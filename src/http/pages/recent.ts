@@ -1,5 +1,5 @@
-import { pause } from '../../clients/deadline.js';
-import { MINUTE, SECOND } from '../../rules/duration.js';
+import { pause } from '../../platform/deadline.js';
+import { MINUTE, SECOND } from '../../platform/duration.js';
 
 const PATIENCE_MS = 100;
 const FIRST_PATIENCE_MS = SECOND;

@@ -1,13 +1,13 @@
 import type { WorkflowRunItem } from '../../rules/items.js';
 import { listWorkflowRuns } from '../../store/workflow-runs.js';
-import { commonFilters, word } from '../routes/parameters.js';
-import { listInput, pagedTable, type Columns } from './blocks.js';
-import { filters, REPOSITORY_FIELD } from './forms.js';
-import { html } from './html.js';
-import { path, withQuery } from './paths.js';
+import { commonFilters, word } from '../../platform/http/parameters.js';
+import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
+import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
+import { html } from '../../platform/pages/html.js';
+import { path, withQuery } from '../../platform/pages/paths.js';
 import { whyLink } from './search.js';
-import type { DashboardParts, Site } from './site.js';
-import { aside, badge, cut, outsideLink, prose, relativeTime } from './values.js';
+import type { DashboardParts, Site } from '../../platform/pages/site.js';
+import { aside, badge, cut, outsideLink, prose, relativeTime } from '../../platform/pages/values.js';
 
 const input = listInput({
   ...commonFilters('githubCreatedAt'),

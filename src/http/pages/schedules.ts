@@ -1,14 +1,14 @@
-import { counted } from '../../rules/counted.js';
+import { counted } from '../../platform/text/counted.js';
 import type { ProjectItem } from '../../rules/projects/items.js';
 import { describeProject } from '../../rules/projects/project.js';
 import { pageProjects } from '../../store/projects/registry.js';
-import { listInput, pagedTable } from './blocks.js';
-import { button } from './forms.js';
-import { html, type Content } from './html.js';
-import type { Visit } from './layout.js';
-import { path } from './paths.js';
-import type { DashboardParts, Site } from './site.js';
-import { aside, badge, link, relativeTime, toneOf } from './values.js';
+import { listInput, pagedTable } from '../../platform/pages/blocks.js';
+import { button } from '../../platform/pages/forms.js';
+import { html, type Content } from '../../platform/pages/html.js';
+import type { Visit } from '../../platform/pages/layout.js';
+import { path } from '../../platform/pages/paths.js';
+import type { DashboardParts, Site } from '../../platform/pages/site.js';
+import { aside, badge, link, relativeTime, toneOf } from '../../platform/pages/values.js';
 
 export function pauseButton({ name, paused }: ProjectItem, visit: Visit): Content {
   const label = paused ? 'Resume' : 'Pause';

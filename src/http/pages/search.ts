@@ -2,11 +2,11 @@ import { z } from 'zod';
 import type { Explanation, NextStep } from '../../rules/why/explanation.js';
 import { THING_FORMS } from '../../rules/why/thing.js';
 import { explain } from '../../why/explain.js';
-import { card } from './blocks.js';
-import { html, type Content } from './html.js';
-import { path, withQuery } from './paths.js';
-import type { DashboardParts, Site } from './site.js';
-import { badge, cut, link, outsideLink } from './values.js';
+import { card } from '../../platform/pages/blocks.js';
+import { html, type Content } from '../../platform/pages/html.js';
+import { path, withQuery } from '../../platform/pages/paths.js';
+import type { DashboardParts, Site } from '../../platform/pages/site.js';
+import { badge, cut, link, outsideLink } from '../../platform/pages/values.js';
 
 const input = z.object({ thing: z.string(`must be ${THING_FORMS}`).max(2000) });
 

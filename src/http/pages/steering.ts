@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { pause } from '../../clients/deadline.js';
+import { pause } from '../../platform/deadline.js';
 import { steerLoop } from '../../clients/temporal/steering.js';
 import { startRun } from '../../clients/temporal/runs.js';
 import { findLoop } from '../../registry.js';
-import { SECOND } from '../../rules/duration.js';
+import { SECOND } from '../../platform/duration.js';
 import { loopName } from '../../rules/health-report.js';
 import { loopId, WAITING_FOR_WORKER } from '../../rules/loop-contract.js';
-import type { DashboardParts, Site } from './site.js';
+import type { DashboardParts, Site } from '../../platform/pages/site.js';
 
 const SETTLE_MS = 2 * SECOND;
 

@@ -1,11 +1,11 @@
 import type { AlertSubjectItem } from '../../rules/alert.js';
-import { counted, withCommas } from '../../rules/counted.js';
+import { counted, withCommas } from '../../platform/text/counted.js';
 import { SERVICES, type HealthReport, type LoopState } from '../../rules/health-report.js';
 import { TITLES } from '../../rules/health.js';
-import type { Page } from '../../store/page.js';
-import { html, type Content, type Html } from './html.js';
-import { path } from './paths.js';
-import { aside, badge, link } from './values.js';
+import type { Page } from '../../platform/postgres/page.js';
+import { html, type Content, type Html } from '../../platform/pages/html.js';
+import { path } from '../../platform/pages/paths.js';
+import { aside, badge, link } from '../../platform/pages/values.js';
 
 const MAX_PROBLEMS = 6;
 const NAMED = 3;

@@ -1,18 +1,18 @@
 import { z } from 'zod';
-import { withDeadline } from '../../clients/deadline.js';
+import { withDeadline } from '../../platform/deadline.js';
 import { workers } from '../../registry.js';
-import { describeDuration, SECOND } from '../../rules/duration.js';
-import { describeError } from '../../rules/errors.js';
+import { describeDuration, SECOND } from '../../platform/duration.js';
+import { describeError } from '../../platform/errors.js';
 import { runItem } from '../../rules/run-item.js';
 import { listRuns, type RunRecord } from '../../store/worker-runs.js';
-import { Problem } from '../problem.js';
-import { word } from '../routes/parameters.js';
-import { listInput, PAGE_ROWS, pagedTable, type Columns } from './blocks.js';
-import { filters, REPOSITORY_FIELD } from './forms.js';
-import { html } from './html.js';
+import { Problem } from '../../platform/http/problem.js';
+import { word } from '../../platform/http/parameters.js';
+import { listInput, PAGE_ROWS, pagedTable, type Columns } from '../../platform/pages/blocks.js';
+import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
+import { html } from '../../platform/pages/html.js';
 import { loopColumns, troubledFirst } from './loops.js';
-import type { DashboardParts, Site } from './site.js';
-import { aside, badge, inWords, prose, relativeTime } from './values.js';
+import type { DashboardParts, Site } from '../../platform/pages/site.js';
+import { aside, badge, inWords, prose, relativeTime } from '../../platform/pages/values.js';
 
 const RUNS_DEADLINE_MS = 2 * SECOND;
 const { outcome } = runItem.shape;

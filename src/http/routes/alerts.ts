@@ -1,9 +1,9 @@
-import type { Database } from '../../clients/postgres.js';
+import type { Database } from '../../platform/postgres/database.js';
 import { alertSubjectItem } from '../../rules/alert.js';
 import { listAlertSubjects } from '../../store/alert-subjects.js';
-import type { Api } from '../api.js';
-import { listQuery, pageOf } from '../schemas.js';
-import { flag } from './parameters.js';
+import type { Api } from '../../platform/http/api.js';
+import { listQuery, pageOf } from '../../platform/http/schemas.js';
+import { flag } from '../../platform/http/parameters.js';
 
 export function alertsRoutes(api: Api, db: Database): void {
   api.get(

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { controlBackfill, OtherBackfillError } from '../../checks/backfill-control.js';
-import type { Database } from '../../clients/postgres.js';
-import type { Temporal } from '../../clients/temporal/connection.js';
+import type { Database } from '../../platform/postgres/database.js';
+import type { Temporal } from '../../platform/temporal/connection.js';
 import { backfillReport, startedBackfill } from '../../rules/backfill/report.js';
-import type { Api } from '../api.js';
-import { Problem } from '../problem.js';
+import type { Api } from '../../platform/http/api.js';
+import { Problem } from '../../platform/http/problem.js';
 
 export function backfillRoutes(
   api: Api,

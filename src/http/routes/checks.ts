@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { audit, type Auditor } from '../../checks/audit/audit.js';
 import { runDoctor } from '../../checks/doctor/doctor.js';
-import { openGitHub, type GitHub } from '../../clients/github/client.js';
+import { openGitHub, type GitHub } from '../../platform/github/client.js';
 import { auditReport } from '../../rules/audit.js';
 import { doctorReport } from '../../rules/doctor/check.js';
-import { SECOND } from '../../rules/duration.js';
-import type { Api } from '../api.js';
-import { timeParameter } from '../schemas.js';
-import { sendSlowAnswer } from '../slow-answer.js';
+import { SECOND } from '../../platform/duration.js';
+import type { Api } from '../../platform/http/api.js';
+import { timeParameter } from '../../platform/http/schemas.js';
+import { sendSlowAnswer } from '../../platform/http/slow-answer.js';
 
 const KEEP_ALIVE_MS = 5 * SECOND;
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { Database } from '../../clients/postgres.js';
+import type { Database } from '../../platform/postgres/database.js';
 import type { Config } from '../../config/config.js';
-import { duration } from '../../config/fields.js';
+import { duration } from '../../platform/settings/fields.js';
 import { claimItem, MAX_CLAIM_LIMIT } from '../../rules/bot-items.js';
 import { pullRequestItem } from '../../rules/items.js';
 import {
@@ -16,10 +16,10 @@ import {
   type Refusal,
 } from '../../store/claims.js';
 import { findPullRequest } from '../../store/pull-requests.js';
-import type { Api } from '../api.js';
-import { Problem } from '../problem.js';
-import { pageOf } from '../schemas.js';
-import { byId, notFound, repository } from './parameters.js';
+import type { Api } from '../../platform/http/api.js';
+import { Problem } from '../../platform/http/problem.js';
+import { pageOf } from '../../platform/http/schemas.js';
+import { byId, notFound, repository } from '../../platform/http/parameters.js';
 
 const TOKEN_RULE = 'must be the `claimToken` that the claim gave';
 const withToken = z.strictObject(

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Database } from '../../clients/postgres.js';
+import type { Database } from '../../platform/postgres/database.js';
 import {
   DELIVERY_SOURCES,
   DELIVERY_STATES,
@@ -11,10 +11,10 @@ import { deliveryItem } from '../../rules/items.js';
 import { deliveryDetail, FORWARD_STATES } from '../../rules/timeline.js';
 import { findDeliveryBody, listDeliveries } from '../../store/deliveries.js';
 import { findDeliveryDetail } from '../../store/delivery-history.js';
-import type { Api } from '../api.js';
-import { Problem } from '../problem.js';
-import { listQuery, pageOf } from '../schemas.js';
-import { commonFilters, notFound, word } from './parameters.js';
+import type { Api } from '../../platform/http/api.js';
+import { Problem } from '../../platform/http/problem.js';
+import { listQuery, pageOf } from '../../platform/http/schemas.js';
+import { commonFilters, notFound, word } from '../../platform/http/parameters.js';
 
 export const deliveryFilters = {
   ...commonFilters('receivedAt'),

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import type { Database } from '../../clients/postgres.js';
+import type { Database } from '../../platform/postgres/database.js';
 import { ISSUE_KINDS, ISSUE_PRIORITIES } from '../../rules/classification.js';
 import { issueItem, issueWithBody, retriedIssues, setAsideIssue } from '../../rules/items.js';
 import { findIssue, listIssues } from '../../store/issues.js';
 import { listSetAside, retrySetAside } from '../../store/set-aside-issues.js';
-import type { Api } from '../api.js';
-import { Problem } from '../problem.js';
-import { listQuery, pageOf } from '../schemas.js';
+import type { Api } from '../../platform/http/api.js';
+import { Problem } from '../../platform/http/problem.js';
+import { listQuery, pageOf } from '../../platform/http/schemas.js';
 import {
   byId,
   commonFilters,
@@ -17,7 +17,7 @@ import {
   openOrClosed,
   repository,
   word,
-} from './parameters.js';
+} from '../../platform/http/parameters.js';
 
 export function issuesRoutes(api: Api, db: Database): void {
   api.get(

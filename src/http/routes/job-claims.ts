@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import type { Database } from '../../clients/postgres.js';
+import type { Database } from '../../platform/postgres/database.js';
 import type { SharedSettings } from '../../config/shared-settings.js';
 import { jobItem } from '../../rules/items.js';
 import { claimedJob } from '../../rules/jobs/items.js';
 import { claimJob, releaseJob, startJob } from '../../store/jobs/claims.js';
 import { findJob } from '../../store/jobs/list.js';
-import type { Api } from '../api.js';
-import { Problem } from '../problem.js';
-import { byId, notFound } from './parameters.js';
+import type { Api } from '../../platform/http/api.js';
+import { Problem } from '../../platform/http/problem.js';
+import { byId, notFound } from '../../platform/http/parameters.js';
 
 const name = z
   .string()

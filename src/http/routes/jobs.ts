@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import type { Database } from '../../clients/postgres.js';
+import type { Database } from '../../platform/postgres/database.js';
 import { JOB_STATUSES, jobItem } from '../../rules/items.js';
 import { jobDetail } from '../../rules/jobs/items.js';
 import type { JobPolicy } from '../../rules/jobs/job.js';
 import { findJobDetail } from '../../store/jobs/detail.js';
 import { listJobs } from '../../store/jobs/list.js';
-import type { Api } from '../api.js';
-import { githubId, listQuery, pageOf } from '../schemas.js';
-import { byId, commonFilters, label, notFound, word } from './parameters.js';
+import type { Api } from '../../platform/http/api.js';
+import { githubId, listQuery, pageOf } from '../../platform/http/schemas.js';
+import { byId, commonFilters, label, notFound, word } from '../../platform/http/parameters.js';
 
 export function jobsRoutes(api: Api, db: Database, policy: JobPolicy): void {
   api.get(

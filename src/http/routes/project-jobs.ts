@@ -1,7 +1,7 @@
 import type { FastifyRequest } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import { z } from 'zod';
-import type { Database } from '../../clients/postgres.js';
+import type { Database } from '../../platform/postgres/database.js';
 import {
   JOB_STATES,
   newJob,
@@ -9,12 +9,12 @@ import {
   projectJobItem,
 } from '../../rules/projects/items.js';
 import { noSuchJob, notRetriable } from '../../rules/projects/project.js';
-import { rawMember } from '../../rules/raw-json.js';
+import { rawMember } from '../../platform/text/raw-json.js';
 import { enqueueJob, findJob, pageJobs, retryJob } from '../../store/projects/jobs.js';
-import type { Api } from '../api.js';
-import { Problem } from '../problem.js';
-import { listQuery, pageOf } from '../schemas.js';
-import { word } from './parameters.js';
+import type { Api } from '../../platform/http/api.js';
+import { Problem } from '../../platform/http/problem.js';
+import { listQuery, pageOf } from '../../platform/http/schemas.js';
+import { word } from '../../platform/http/parameters.js';
 import { byProject, projectNamed } from './projects.js';
 
 const byJob = byProject.extend({ id: z.string() });

@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import type { Database } from '../../clients/postgres.js';
+import type { Database } from '../../platform/postgres/database.js';
 import { projectItem, projectRunItem, RUN_OUTCOMES } from '../../rules/projects/items.js';
 import { describeProject, noSuchProject, type Project } from '../../rules/projects/project.js';
 import { findProject, pageProjects, setPaused } from '../../store/projects/registry.js';
 import { pageRuns } from '../../store/projects/runs.js';
-import type { Api } from '../api.js';
-import { Problem } from '../problem.js';
-import { listQuery, pageOf } from '../schemas.js';
-import { word } from './parameters.js';
+import type { Api } from '../../platform/http/api.js';
+import { Problem } from '../../platform/http/problem.js';
+import { listQuery, pageOf } from '../../platform/http/schemas.js';
+import { word } from '../../platform/http/parameters.js';
 
 export const byProject = z.object({ name: z.string() });
 

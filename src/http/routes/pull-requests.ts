@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { Database } from '../../clients/postgres.js';
+import type { Database } from '../../platform/postgres/database.js';
 import { PROCESSING_STATES, pullRequestItem } from '../../rules/items.js';
 import { findPullRequest, listPullRequests } from '../../store/pull-requests.js';
-import type { Api } from '../api.js';
-import { listQuery, pageOf } from '../schemas.js';
+import type { Api } from '../../platform/http/api.js';
+import { listQuery, pageOf } from '../../platform/http/schemas.js';
 import {
   byId,
   commonFilters,
@@ -13,7 +13,7 @@ import {
   number,
   openOrClosed,
   word,
-} from './parameters.js';
+} from '../../platform/http/parameters.js';
 
 export function pullRequestsRoutes(api: Api, db: Database): void {
   api.get(

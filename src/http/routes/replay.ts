@@ -1,15 +1,15 @@
 import { z } from 'zod';
-import type { Logger } from '../../clients/log.js';
-import type { Database } from '../../clients/postgres.js';
+import type { Logger } from '../../platform/log.js';
+import type { Database } from '../../platform/postgres/database.js';
 import type { Config } from '../../config/config.js';
-import { suggest } from '../../rules/suggest.js';
+import { suggest } from '../../platform/text/suggest.js';
 import { replayResult } from '../../rules/timeline.js';
 import { findDelivery } from '../../store/deliveries.js';
 import { replayDeliveries, type ReplayOptions } from '../../store/replay.js';
-import type { Api } from '../api.js';
-import { Problem } from '../problem.js';
+import type { Api } from '../../platform/http/api.js';
+import { Problem } from '../../platform/http/problem.js';
 import { byGuid, deliveryFilters } from './deliveries.js';
-import { notFound } from './parameters.js';
+import { notFound } from '../../platform/http/parameters.js';
 
 const options = {
   dryRun: z.boolean().optional(),

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { explanation } from '../../rules/why/explanation.js';
 import { THING_FORMS } from '../../rules/why/thing.js';
 import { explain, type WhyParts } from '../../why/explain.js';
-import type { Api } from '../api.js';
+import type { Api } from '../../platform/http/api.js';
 
 export function whyRoutes(api: Api, parts: WhyParts): void {
   api.get(

@@ -1,22 +1,22 @@
 import pMap from 'p-map';
 import { z } from 'zod';
 import { isPlanned, repositoriesOf } from '../../activities/plan.js';
-import type { Database } from '../../clients/postgres.js';
-import type { Temporal } from '../../clients/temporal/connection.js';
+import type { Database } from '../../platform/postgres/database.js';
+import type { Temporal } from '../../platform/temporal/connection.js';
 import { readLoop, type LoopTarget } from '../../clients/temporal/loops.js';
 import { steerLoop } from '../../clients/temporal/steering.js';
 import { startRun } from '../../clients/temporal/runs.js';
 import type { Config } from '../../config/config.js';
 import { findLoop, findWorker, workers } from '../../registry.js';
-import { describeError } from '../../rules/errors.js';
+import { describeError } from '../../platform/errors.js';
 import { loopId, type LoopSignal } from '../../rules/loop-contract.js';
 import { runItem } from '../../rules/run-item.js';
-import { refuseCursor } from '../../store/page.js';
+import { refuseCursor } from '../../platform/postgres/page.js';
 import { listVerdicts } from '../../store/run-verdicts.js';
 import { lastFinishedRun, listRuns } from '../../store/worker-runs.js';
-import type { Api } from '../api.js';
-import { Problem } from '../problem.js';
-import { listQuery, pageOf } from '../schemas.js';
+import type { Api } from '../../platform/http/api.js';
+import { Problem } from '../../platform/http/problem.js';
+import { listQuery, pageOf } from '../../platform/http/schemas.js';
 
 const workerItem = z.object({
   name: z.string(),

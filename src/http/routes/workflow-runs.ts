@@ -1,9 +1,9 @@
-import type { Database } from '../../clients/postgres.js';
+import type { Database } from '../../platform/postgres/database.js';
 import { workflowRunItem } from '../../rules/items.js';
 import { findWorkflowRun, listWorkflowRuns } from '../../store/workflow-runs.js';
-import type { Api } from '../api.js';
-import { githubId, listQuery, pageOf } from '../schemas.js';
-import { byId, commonFilters, notFound, word } from './parameters.js';
+import type { Api } from '../../platform/http/api.js';
+import { githubId, listQuery, pageOf } from '../../platform/http/schemas.js';
+import { byId, commonFilters, notFound, word } from '../../platform/http/parameters.js';
 
 export function workflowRunsRoutes(api: Api, db: Database): void {
   api.get(

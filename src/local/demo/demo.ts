@@ -1,14 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { join, relative } from 'node:path';
 import { destination } from 'pino';
-import { createLogger } from '../../clients/log.js';
-import { openDatabase } from '../../clients/postgres.js';
-import { shellWord } from '../../rules/shell-word.js';
+import { createLogger } from '../../platform/log.js';
+import { openDatabase } from '../../platform/postgres/database.js';
+import { shellWord } from '../../platform/text/shell-word.js';
 import { pullRequests } from '../../sdk/pull-requests.js';
 import { createRequest } from '../../sdk/request.js';
 import { serve } from '../../serve.js';
 import type { Addresses } from '../../server.js';
-import { migrate } from '../../store/migrate.js';
+import { migrate } from '../../platform/postgres/migrate.js';
 import { LOOPBACK } from '../ports.js';
 import { configureFolder, writeLauncher } from './folder.js';
 import { tellStories, type Cast } from './stories.js';

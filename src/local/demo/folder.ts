@@ -1,11 +1,11 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { packagePath } from '../../config/version.js';
+import { packagePath } from '../../platform/package.js';
 import { loadConfig, type Config } from '../../config/config.js';
-import { readEnvironmentFile } from '../../config/environment.js';
+import { readEnvironmentFile } from '../../platform/settings/environment.js';
 import { workers } from '../../registry.js';
-import { shellWord } from '../../rules/shell-word.js';
+import { shellWord } from '../../platform/text/shell-word.js';
 import { writePrivateFile } from '../private-files.js';
 
 const CLI = packagePath('dist/cli/main.js');

@@ -1,6 +1,6 @@
-import { pause } from '../../clients/deadline.js';
-import type { Sql } from '../../clients/postgres.js';
-import { describeDuration, MINUTE, SECOND } from '../../rules/duration.js';
+import { pause } from '../../platform/deadline.js';
+import type { Sql } from '../../platform/postgres/database.js';
+import { describeDuration, MINUTE, SECOND } from '../../platform/duration.js';
 import type { JobPolicy } from '../../rules/jobs/job.js';
 import { findDelivery } from '../../store/deliveries.js';
 import { findJobDetail } from '../../store/jobs/detail.js';

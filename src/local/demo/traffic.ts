@@ -1,5 +1,5 @@
-import { pause } from '../../clients/deadline.js';
-import { SECOND } from '../../rules/duration.js';
+import { pause } from '../../platform/deadline.js';
+import { SECOND } from '../../platform/duration.js';
 import type { World } from './world.js';
 
 const BEAT_MS = 4 * SECOND;

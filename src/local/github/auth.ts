@@ -1,5 +1,5 @@
 import { randomBytes, verify, type KeyObject } from 'node:crypto';
-import { HOUR, MINUTE, SECOND } from '../../rules/duration.js';
+import { HOUR, MINUTE, SECOND } from '../../platform/duration.js';
 import { timestamp } from './state.js';
 
 export interface Credentials {

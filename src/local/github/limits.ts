@@ -1,4 +1,4 @@
-import { SECOND } from '../../rules/duration.js';
+import { SECOND } from '../../platform/duration.js';
 import { refuse, type Reply } from './route.js';
 
 export interface LimitSettings {

@@ -29,8 +29,8 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import { JSONStringify } from 'json-with-bigint';
-import { HOUR, MINUTE } from '../../rules/duration.js';
-import { describeError } from '../../rules/errors.js';
+import { HOUR, MINUTE } from '../../platform/duration.js';
+import { describeError } from '../../platform/errors.js';
 import { createApi } from './api.js';
 import { createAuth, type Caller, type Credentials } from './auth.js';
 import { createFaults, type LoggedRequest } from './faults.js';

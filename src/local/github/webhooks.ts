@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { JSONStringify } from 'json-with-bigint';
 import { sign } from '../../intake/signature.js';
-import { SECOND } from '../../rules/duration.js';
+import { SECOND } from '../../platform/duration.js';
 import { object, text } from '../../rules/snapshots/fields.js';
 import { timestamp, toId, type Id, type Repository, type Schemas } from './state.js';
 

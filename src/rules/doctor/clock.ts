@@ -1,4 +1,4 @@
-import { describeDuration, SECOND } from '../duration.js';
+import { describeDuration, SECOND } from '../../platform/duration.js';
 import { failed, ok, warning, type Finding } from './check.js';
 
 /** An App's tokens are dated 30 s back, so GitHub refuses those of a clock that is further ahead. */

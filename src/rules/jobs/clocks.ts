@@ -1,4 +1,4 @@
-import { describeDuration } from '../duration.js';
+import { describeDuration } from '../../platform/duration.js';
 import type { Job, JobPolicy } from './job.js';
 
 // When things fall due for a job. `selectDueJobs` has the same in SQL, and a test compares them.

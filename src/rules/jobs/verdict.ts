@@ -1,4 +1,4 @@
-import { doubledMs } from '../backoff.js';
+import { doubledMs } from '../../platform/backoff.js';
 import type { RunnerJobSnapshot } from '../snapshots/runner-job.js';
 import { backstopMs } from './clocks.js';
 import { moveJob, type Job, type JobChange, type JobPolicy, type Move } from './job.js';

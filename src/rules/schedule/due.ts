@@ -1,4 +1,4 @@
-import { DAY, HOUR, MINUTE } from '../duration.js';
+import { DAY, HOUR, MINUTE } from '../../platform/duration.js';
 import type { Timing } from './task.js';
 import { floorTo, localDate, nextHourAfter, timeOnDate } from './wall-clock.js';
 

@@ -1,5 +1,5 @@
 import { IANAZone } from 'luxon';
-import { closestWord } from '../suggest.js';
+import { closestWord } from '../../platform/text/suggest.js';
 
 /** Node also takes offsets, and abbreviations that IANA has not: to it, BST is Bangladesh. */
 const NOT_IANA = /^[^a-z]|^(?!UTC|UCT|GMT|[CEMW]ET|[EHM]ST|PRC|RO[CK])[a-z]{3}$/i;

@@ -1,5 +1,5 @@
 import { IANAZone } from 'luxon';
-import { DAY, HOUR, MINUTE } from '../duration.js';
+import { DAY, HOUR, MINUTE } from '../../platform/duration.js';
 
 /*
  * An instant is milliseconds since the epoch. A wall time is what a zone's clocks show, counted the

@@ -1,4 +1,4 @@
-import { storableText } from '../text.js';
+import { storableText } from '../../platform/text/safe-text.js';
 
 /**
  * Readers for the fields of a payload. GitHub may leave out or null nearly any field, so each

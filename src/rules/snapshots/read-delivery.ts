@@ -1,7 +1,7 @@
 import { JSONParse as parseWithBigInts } from 'json-with-bigint';
 import { payloadBytes, type Delivery } from '../delivery.js';
 import { REPAIR_EVENT } from '../destination.js';
-import { hasMoreValuesThan, MAX_JSON_VALUES } from '../raw-json.js';
+import { hasMoreValuesThan, MAX_JSON_VALUES } from '../../platform/text/raw-json.js';
 import { eventSnapshots, type Snapshots } from './event.js';
 import { id, isObject, object, RoundedId, text, UnusablePayload, type Fields } from './fields.js';
 import { repositoryName } from './repository.js';

@@ -1,6 +1,6 @@
-import { counted } from '../counted.js';
+import { counted } from '../../platform/text/counted.js';
 import type { MissedDeliveryItem } from '../missed-delivery.js';
-import { shellWord } from '../shell-word.js';
+import { shellWord } from '../../platform/text/shell-word.js';
 import type { DeliveryDetail, ForwardItem } from '../timeline.js';
 import {
   explained,

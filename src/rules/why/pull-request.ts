@@ -1,5 +1,5 @@
-import { counted } from '../counted.js';
-import { describeDuration } from '../duration.js';
+import { counted } from '../../platform/text/counted.js';
+import { describeDuration } from '../../platform/duration.js';
 import type { PullRequestItem } from '../items.js';
 import { explained, titled, type Account, type Explanation } from './explanation.js';
 import { byLoop, byOthers, relative, type Outlook } from './timing.js';

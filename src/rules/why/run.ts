@@ -1,5 +1,5 @@
-import { counted } from '../counted.js';
-import { describeDuration } from '../duration.js';
+import { counted } from '../../platform/text/counted.js';
+import { describeDuration } from '../../platform/duration.js';
 import type { WorkflowRunItem } from '../items.js';
 import { explained, sentence, titled, type Account, type Explanation } from './explanation.js';
 import { byLoop, deletion, NO_REPOSITORY, relative, type Outlook } from './timing.js';

@@ -1,5 +1,5 @@
 import { NAME_PATTERN } from '../delivery.js';
-import { UsageError } from '../errors.js';
+import { UsageError } from '../../platform/errors.js';
 
 /** `host` is null for a thing that was not given as an address. */
 export type Thing = { host: string | null } & (

@@ -1,4 +1,4 @@
-import { describeDuration, SECOND } from '../duration.js';
+import { describeDuration, SECOND } from '../../platform/duration.js';
 import type { LoopHealth, LoopState } from '../health-report.js';
 import { sentence, type NextStep } from './explanation.js';
 

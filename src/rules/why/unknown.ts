@@ -1,4 +1,4 @@
-import { DAY, describeDuration } from '../duration.js';
+import { DAY, describeDuration } from '../../platform/duration.js';
 import { explained, type Explanation } from './explanation.js';
 import { THING_FORMS, type Thing } from './thing.js';
 import { byLoop, type Outlook } from './timing.js';

@@ -1,4 +1,4 @@
-import type { Sql } from '../../clients/postgres.js';
+import type { Sql } from '../../platform/postgres/database.js';
 import type { Kind } from '../../rules/backfill/report.js';
 import type { KnownPullRequest, KnownRun } from '../../rules/backfill/verdicts.js';
 import type { Task } from './tasks.js';

@@ -1,9 +1,9 @@
-import type { Database, Sql } from '../../clients/postgres.js';
+import type { Database, Sql } from '../../platform/postgres/database.js';
 import type { Destination } from '../../rules/destination.js';
 import { afterEvents, newJob } from '../../rules/jobs/events.js';
 import type { Job, JobCause, JobChange } from '../../rules/jobs/job.js';
 import type { RunnerJobSnapshot } from '../../rules/snapshots/runner-job.js';
-import { storableJson } from '../../rules/text.js';
+import { storableJson } from '../../platform/text/safe-text.js';
 import { tellOfRepairs } from '../repair-events.js';
 
 // Every write to `runner_jobs` is in this file. Each is one statement with its history.

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Database, Sql } from '../../clients/postgres.js';
+import type { Database, Sql } from '../../platform/postgres/database.js';
 import { moveJob, type Job, type JobChange } from '../../rules/jobs/job.js';
 import { changeJobs, JOB, lockJobs } from './changes.js';
 

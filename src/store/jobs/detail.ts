@@ -1,4 +1,4 @@
-import type { Sql } from '../../clients/postgres.js';
+import type { Sql } from '../../platform/postgres/database.js';
 import { nextAction } from '../../rules/jobs/clocks.js';
 import type { JobDetail } from '../../rules/jobs/items.js';
 import type { Job, JobPolicy } from '../../rules/jobs/job.js';

@@ -1,6 +1,6 @@
-import type { Sql } from '../../clients/postgres.js';
+import type { Sql } from '../../platform/postgres/database.js';
 import type { Job, JobPolicy } from '../../rules/jobs/job.js';
-import { selectPage, type Page, type PageRequest } from '../page.js';
+import { selectPage, type Page, type PageRequest } from '../../platform/postgres/page.js';
 import { JOB } from './changes.js';
 
 export type DueJob = Job & {

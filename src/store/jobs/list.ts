@@ -1,8 +1,8 @@
-import type { Sql } from '../../clients/postgres.js';
+import type { Sql } from '../../platform/postgres/database.js';
 import { jobItem, type JobItem } from '../../rules/items.js';
 import { HAS_LABEL, inRepository, timeRange, type CommonFilter } from '../filters.js';
 import { itemColumns, UNDER_CURRENT_NAME } from '../item-columns.js';
-import { selectPage, type Page, type PageRequest } from '../page.js';
+import { selectPage, type Page, type PageRequest } from '../../platform/postgres/page.js';
 
 export interface JobFilter extends CommonFilter {
   status?: JobItem['status'];

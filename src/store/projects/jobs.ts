@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Sql } from '../../clients/postgres.js';
+import type { Sql } from '../../platform/postgres/database.js';
 import {
   projectJobDetail,
   projectJobItem,
@@ -8,7 +8,7 @@ import {
   type ProjectJobItem,
 } from '../../rules/projects/items.js';
 import { itemColumns } from '../item-columns.js';
-import { selectPage, type Page, type PageRequest } from '../page.js';
+import { selectPage, type Page, type PageRequest } from '../../platform/postgres/page.js';
 import { MAY_START } from './hosts.js';
 import { PROJECT_NAME, type RunStart } from './runs.js';
 

@@ -1,4 +1,4 @@
-import type { Sql } from '../../clients/postgres.js';
+import type { Sql } from '../../platform/postgres/database.js';
 
 /** Of each kind. It is far more than a tick adds. */
 const BATCH = 10_000;

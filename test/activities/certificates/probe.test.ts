@@ -4,7 +4,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { probeTarget } from '../../../src/activities/certificates/probe.js';
 import { certificatesSettings } from '../../../src/activities/certificates/settings.js';
 import { resolveTargets } from '../../../src/activities/certificates/target.js';
-import { DAY } from '../../../src/rules/duration.js';
+import { DAY } from '../../../src/platform/duration.js';
 import { freePort } from '../../support/services.js';
 import { createRoot, issue, startTcpServer, startTlsServer } from '../../support/tls.js';
 import { waitFor } from '../../support/wait.js';

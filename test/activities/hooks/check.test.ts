@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { DAY, HOUR, MINUTE } from '../../../src/rules/duration.js';
+import { DAY, HOUR, MINUTE } from '../../../src/platform/duration.js';
 import { insertDeadDelivery, insertDeliveries } from '../../../src/store/deliveries.js';
 import { takeCheckLease } from '../../../src/store/hook-check.js';
 import { listVerdicts } from '../../../src/store/run-verdicts.js';

@@ -1,4 +1,4 @@
-import { HOUR } from '../../../src/rules/duration.js';
+import { HOUR } from '../../../src/platform/duration.js';
 import { startGitHub } from '../../support/github.js';
 import { openSteps } from '../../support/steps.js';
 import { waitFor } from '../../support/wait.js';

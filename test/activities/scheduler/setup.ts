@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { runJobs, runSchedule } from '../../../src/activities/scheduler/project-run.js';
 import { createSlots } from '../../../src/activities/scheduler/slots.js';
-import { createPinger } from '../../../src/clients/healthchecks.js';
+import { createPinger } from '../../../src/platform/healthchecks/pinger.js';
 import { holdHost } from '../../../src/store/projects/hosts.js';
 import { pageRuns } from '../../../src/store/projects/runs.js';
 import { HOST } from '../../support/projects.js';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { createLoopActivities } from '../../../src/activities/loop/activities.js';
 import { readCycles } from '../../../src/http/metrics/cycles.js';
-import { render } from '../../../src/http/metrics/family.js';
+import { render } from '../../../src/platform/metrics.js';
 import { workers } from '../../../src/registry.js';
 import { deleteExpired } from '../../../src/store/retention.js';
 import { recordRunStart } from '../../../src/store/worker-runs.js';

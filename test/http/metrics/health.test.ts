@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { render } from '../../../src/http/metrics/family.js';
+import { render } from '../../../src/platform/metrics.js';
 import { healthFamilies } from '../../../src/http/metrics/health.js';
 import { samplesOf } from '../../support/metrics.js';
 

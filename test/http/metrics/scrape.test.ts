@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { readLag } from '../../../src/http/metrics/deliveries.js';
-import { gauge, render } from '../../../src/http/metrics/family.js';
+import { gauge, render } from '../../../src/platform/metrics.js';
 import { createMetrics } from '../../../src/http/metrics/intake.js';
 import { createScraper } from '../../../src/http/metrics/scrape.js';
 import { configIn } from '../../support/inside.js';

@@ -1,5 +1,5 @@
 import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { SESSION_MS } from '../../../src/http/pages/session.js';
+import { SESSION_MS } from '../../../src/platform/pages/session.js';
 import { LISTS, SAMPLE_PAGES } from '../../support/sample-data.js';
 import { createSystem, TOKEN } from '../../support/system.js';
 import { loggedIn, visitor } from '../../support/visitor.js';

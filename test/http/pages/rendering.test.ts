@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { scaleTop } from '../../../src/http/pages/chart.js';
+import { scaleTop } from '../../../src/platform/pages/chart.js';
 import { showPayload } from '../../../src/http/pages/payload.js';
 import { recent } from '../../../src/http/pages/recent.js';
 import { verdict } from '../../../src/http/pages/verdict.js';

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { HOUR, SECOND } from '../../../src/rules/duration.js';
+import { HOUR, SECOND } from '../../../src/platform/duration.js';
 import { idsOf, serveAdmin, setPullRequests } from '../../support/bot.js';
 import { at, delivery, pullRequestPayload } from '../../support/payloads.js';
 import { openState } from '../../support/state.js';

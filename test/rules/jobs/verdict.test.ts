@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { jobSettings } from '../../../src/config/job-settings.js';
-import { DAY, HOUR, MINUTE } from '../../../src/rules/duration.js';
+import { DAY, HOUR, MINUTE } from '../../../src/platform/duration.js';
 import { backstopMs } from '../../../src/rules/jobs/clocks.js';
 import { applyVerdict, jobVerdict } from '../../../src/rules/jobs/verdict.js';
 import { runnerJobSnapshot } from '../../../src/rules/snapshots/runner-job.js';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { DAY, HOUR, MINUTE } from '../../../src/rules/duration.js';
+import { DAY, HOUR, MINUTE } from '../../../src/platform/duration.js';
 import { isDue, nextDueAt } from '../../../src/rules/schedule/due.js';
 import { previewRuns } from '../../../src/rules/schedule/preview.js';
 import { describeRule } from '../../../src/rules/schedule/task.js';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { UsageError } from '../../../src/rules/errors.js';
+import { UsageError } from '../../../src/platform/errors.js';
 import { parseThing } from '../../../src/rules/why/thing.js';
 
 const HOME = 'https://github.com/acme/api';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { HOUR, MINUTE } from '../../../src/rules/duration.js';
+import { HOUR, MINUTE } from '../../../src/platform/duration.js';
 import { byLoop } from '../../../src/rules/why/timing.js';
 
 const NOW = Date.UTC(2026, 0, 1);

@@ -1,4 +1,4 @@
-import { DAY } from '../../../rules/duration.js';
+import { DAY } from '../../../platform/duration.js';
 import { jobBody, runBody } from '../bodies.js';
 import { numberedPage } from '../paging.js';
 import { found, NOT_FOUND, refuse, type Reply, type RepositoryRoute } from '../route.js';

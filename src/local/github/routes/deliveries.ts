@@ -1,5 +1,5 @@
 import { JSONParse } from 'json-with-bigint';
-import { DAY } from '../../../rules/duration.js';
+import { DAY } from '../../../platform/duration.js';
 import { link, pageSize } from '../paging.js';
 import { NOT_FOUND, ok, refuse, type Call, type Reply, type Route } from '../route.js';
 import type { Schemas } from '../state.js';

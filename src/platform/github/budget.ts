@@ -1,0 +1,95 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { describeDuration, MINUTE, SECOND } from '../duration.js';
+import {
+  newerQuota,
+  quotaWaitMs,
+  rateLimitWaitMs,
+  readQuota,
+  type Quota,
+} from './rate-limit.js';
+import { RateLimitedError } from './errors.js';
+
+/** A `repair` leaves a share of the quota to the user's bot. `essential` work may use all of it. */
+export type Priority = 'repair' | 'essential';
+
+export interface BudgetSettings {
+  reservePercent: number;
+  pointsPerMinute: number;
+}
+
+/** GitHub's secondary limit, and the points that it charges. */
+const SECONDARY_POINTS_PER_MINUTE = 900;
+const WRITE_POINTS = 5;
+const WRITE_GAP_MS = SECOND;
+
+type Headers = Parameters<typeof readQuota>[0];
+
+/** The rate limits of one token or installation, as far as this process has seen them. */
+export function createBudget(name: string, settings: BudgetSettings) {
+  let quota: Quota | undefined;
+  let blockedUntilMs = 0;
+  let limitsInARow = 0;
+  let nextWriteMs = 0;
+  // When each point of the last minute was spent. Repairs cannot crowd out what is essential.
+  const spent: Record<Priority, number[]> = { repair: [], essential: [] };
+
+  function refuseIfLimited(priority: Priority): void {
+    const nowMs = Date.now();
+    const reserve = priority === 'repair' ? settings.reservePercent / 100 : 0;
+    const waitMs = Math.max(blockedUntilMs - nowMs, quotaWaitMs(quota, reserve, nowMs));
+    if (waitMs <= 0) return;
+    const why =
+      blockedUntilMs > nowMs || quota?.remaining === 0
+        ? 'is rate-limited'
+        : 'has only its reserve left';
+    throw new RateLimitedError(`${name} ${why}, for ${describeDuration(waitMs)} more`, waitMs);
+  }
+
+  function paceMs(priority: Priority, points: number, write: boolean): number {
+    const nowMs = Date.now();
+    const recent = spent[priority];
+    while ((recent[0] ?? Infinity) <= nowMs - MINUTE) recent.shift();
+    // A server that sets no hourly limit, or one above the secondary limit, has that one off too.
+    const paced = quota !== undefined && quota.limit <= SECONDARY_POINTS_PER_MINUTE * 60;
+    const over = paced ? recent.length + points - settings.pointsPerMinute : 0;
+    const freeAtMs = over > 0 ? (recent[over - 1] ?? nowMs) + MINUTE : 0;
+    return Math.max(freeAtMs, write ? nextWriteMs : 0) - nowMs;
+  }
+
+  return {
+    quota: () => quota,
+
+    /** Waits out our own pacing, which is a minute at most. A longer wait is thrown. */
+    async admit(priority: Priority, write: boolean, signal?: AbortSignal): Promise<void> {
+      const points = write ? WRITE_POINTS : 1;
+      for (;;) {
+        refuseIfLimited(priority);
+        const waitMs = paceMs(priority, points, write);
+        if (waitMs <= 0) break;
+        await delay(waitMs, undefined, { signal });
+      }
+      spent[priority].push(...Array<number>(points).fill(Date.now()));
+      if (write) nextWriteMs = Date.now() + WRITE_GAP_MS;
+    },
+
+    /** Learns from an answer, and returns the error to throw if it is a rate limit. */
+    observe(status: number, headers: Headers, message = ''): RateLimitedError | undefined {
+      const nowMs = Date.now();
+      const seen = readQuota(headers, nowMs);
+      if (seen) quota = newerQuota(quota, seen);
+      const waitMs = rateLimitWaitMs({ status, headers, message }, limitsInARow, nowMs);
+      // Requests that were already under way belong to the same offence.
+      if (blockedUntilMs <= nowMs) limitsInARow = waitMs === undefined ? 0 : limitsInARow + 1;
+      else if (waitMs !== undefined)
+        return new RateLimitedError(`${name} is rate-limited`, blockedUntilMs - nowMs);
+      if (waitMs === undefined) return undefined;
+      blockedUntilMs = nowMs + waitMs;
+      return new RateLimitedError(
+        `${name} is rate-limited for ${describeDuration(waitMs)}`,
+        waitMs,
+      );
+    },
+  };
+}
+
+export type Budget = ReturnType<typeof createBudget>;

@@ -1,0 +1,136 @@
+import { Octokit } from '@octokit/rest';
+import { gitHubCredentials, type GitHubCredentials } from './options.js';
+import type { SharedSettings } from '../../config/shared-settings.js';
+import type { Environment } from '../settings/variables.js';
+import { VERSION } from '../package.js';
+import { ClassedError, describeError } from '../errors.js';
+import { NO_TROUBLE, withFailure, type Trouble } from '../../rules/health-report.js';
+import { retryAfterMs, type Quota } from './rate-limit.js';
+import { createBudget, type Budget, type Priority } from './budget.js';
+import { GitHubRefusal, isRefusal, RateLimitedError } from './errors.js';
+import { guardedFetch } from './fetch.js';
+import { createIdentities, type Identity, type Scope } from './identities.js';
+
+export interface CallOptions {
+  priority: Priority;
+  signal?: AbortSignal;
+  /** Called as each request leaves, for counting them. */
+  onRequest?: () => void;
+}
+
+export interface GitHub {
+  kind: GitHubCredentials['kind'];
+  /**
+   * An Octokit whose every request has a deadline, obeys the signal and keeps to the rate limits.
+   * It retries nothing. It throws `RateLimitedError`, `GitHubRefusal`, the signal's reason, or an
+   * error classed `network` or `service`. Large ids come back as `bigint`: take `String(id)`.
+   */
+  as(scope: Scope, options: CallOptions): Octokit;
+  /** The primary limits seen so far, by token or installation. */
+  quotas(): Map<string, Quota>;
+  /** Whether GitHub has been answering. Undefined until it is first asked. */
+  trouble(): Trouble | undefined;
+}
+
+interface Answer {
+  status: number;
+  headers: Record<string, string | number | undefined>;
+  data: unknown;
+}
+
+const ignore = () => undefined;
+// Octokit would write each failed request to the console.
+const SILENT = { debug: ignore, info: ignore, warn: ignore, error: ignore };
+
+/** The one place that makes an Octokit. Null if no credentials are set. */
+export function openGitHub(env: Environment, settings: SharedSettings['github']): GitHub | null {
+  const credentials = gitHubCredentials(env);
+  if (!credentials) return null;
+  const budgets = new Map<string, Budget>();
+  let trouble: Trouble | undefined;
+  // Tokens are shared between callers, so no one caller's signal may cancel the request for one.
+  const identify = createIdentities(credentials, () =>
+    as({ kind: 'app' }, { priority: 'essential' }),
+  );
+
+  function budgetOf({ name }: Identity): Budget {
+    const budget = budgets.get(name) ?? createBudget(`GitHub: ${name}`, settings);
+    budgets.set(name, budget);
+    return budget;
+  }
+
+  /** A refusal is an answer, unless it is of our credentials. A rate limit or a `stop` says nothing. */
+  function noteFailure(error: unknown): void {
+    if (error instanceof RateLimitedError || !(error instanceof ClassedError)) return;
+    trouble =
+      isRefusal(error) && error.status !== 401
+        ? NO_TROUBLE
+        : withFailure(trouble, describeError(error));
+  }
+
+  function as(scope: Scope, { priority, signal, onRequest }: CallOptions): Octokit {
+    const octokit = new Octokit({
+      baseUrl: env.GITHUB_API_URL,
+      userAgent: `hookwarden/${VERSION}`,
+      request: { fetch: guardedFetch(settings.timeout, signal) },
+      log: SILENT,
+    });
+    octokit.hook.wrap('request', async (send, request) => {
+      // Asking for a token creates no content, and is not paced as a write.
+      const write = request.method !== 'GET' && !request.url.endsWith('/access_tokens');
+      const what = `${request.method} ${new URL(octokit.request.endpoint(request).url).pathname}`;
+
+      async function attempt(identity: Identity) {
+        const budget = budgetOf(identity);
+        await budget.admit(priority, write, signal);
+        onRequest?.();
+        if (identity.token !== undefined)
+          request.headers.authorization = `Bearer ${identity.token}`;
+        let answer;
+        try {
+          answer = await send(request);
+        } catch (error) {
+          signal?.throwIfAborted();
+          const { response, cause } = error as { response?: Answer; cause?: unknown };
+          if (response) throw failureOf(response, what, budget);
+          throw new ClassedError('network', `GitHub: ${what}`, { cause: cause ?? error });
+        }
+        // Only a write gets here with a redirect, which it must not follow.
+        if (answer.status >= 300) throw failureOf(answer, what, budget);
+        budget.observe(answer.status, answer.headers);
+        return answer;
+      }
+
+      const identity = await identify(scope);
+      const answering = attempt(identity).catch(async (error: unknown) => {
+        if (!identity.forget || !isRefusal(error, 401)) throw error;
+        identity.forget();
+        return attempt(await identify(scope));
+      });
+      answering.then(() => (trouble = NO_TROUBLE), noteFailure);
+      return answering;
+    });
+    return octokit;
+  }
+
+  return {
+    kind: credentials.kind,
+    as,
+    trouble: () => trouble,
+    quotas() {
+      const seen = [...budgets].map(([name, { quota }]) => [name, quota()] as const);
+      return new Map(seen.filter((entry): entry is [string, Quota] => entry[1] !== undefined));
+    },
+  };
+}
+
+function failureOf({ status, headers, data }: Answer, what: string, budget: Budget): Error {
+  const said = (data as { message?: unknown } | null | undefined)?.message;
+  const words = typeof said === 'string' ? said.slice(0, 200) : '';
+  const message = `GitHub answered ${status} to ${what}${words && `: ${words}`}`;
+  const limited = budget.observe(status, headers, words);
+  if (limited) return limited;
+  if (status >= 500)
+    return new ClassedError('service', message, { retryAfterMs: retryAfterMs(headers) });
+  return new GitHubRefusal(status, message);
+}

@@ -1,0 +1,33 @@
+import { ClassedError } from '../errors.js';
+import { hasMoreValuesThan, MAX_JSON_VALUES } from '../text/raw-json.js';
+import { withTimeout } from '../deadline.js';
+
+/**
+ * The `fetch` under Octokit. Octokit has no timeout, drops the signal when it pages, takes a body
+ * that was cut off for an empty one, and lets a redirect turn a POST into a GET that looks done.
+ */
+export function guardedFetch(timeoutMs: number, signal: AbortSignal | undefined): typeof fetch {
+  return (url, init) =>
+    withTimeout(timeoutMs, signal, async (bounded) => {
+      const redirect = init?.method === 'GET' ? 'follow' : 'manual';
+      const response = await fetch(url, { ...init, redirect, signal: bounded });
+      const text = await response.text();
+      if (response.status === 200 && !isJson(text)) {
+        throw new ClassedError('network', 'the answer was cut off, or is not JSON');
+      }
+      const whole = new Response(text === '' ? null : text, response);
+      // Octokit's paging reads the address, which the constructor cannot set.
+      return Object.defineProperty(whole, 'url', { value: response.url });
+    });
+}
+
+function isJson(text: string): boolean {
+  // A logged delivery holds whatever was sent. Its reader does not parse it, and sees a cut itself.
+  if (hasMoreValuesThan(text, MAX_JSON_VALUES)) return true;
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}

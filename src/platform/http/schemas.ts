@@ -1,0 +1,24 @@
+import { z } from 'zod';
+import { id } from '../../rules/snapshots/fields.js';
+
+/** A GitHub id in a path, a query or a body. */
+export const githubId = z
+  .string()
+  .refine((text) => id(text) !== null, 'must be a GitHub id: digits');
+
+export const timeParameter = z.iso
+  .datetime({ offset: true, error: 'must be an ISO 8601 time, such as 2026-01-31T12:00:00Z' })
+  .or(z.iso.date().transform((date) => `${date}T00:00:00Z`));
+
+/** A list's query string. An unknown parameter is refused, since a mistyped filter would list all. */
+export function listQuery<Filters extends z.ZodRawShape>(filters: Filters) {
+  return z.strictObject({
+    ...filters,
+    limit: z.coerce.number().int().min(1).max(1000).default(50),
+    cursor: z.string().optional().describe('`nextCursor` of the page before'),
+  });
+}
+
+export function pageOf<Item extends z.ZodType>(item: Item) {
+  return z.object({ items: z.array(item), nextCursor: z.string().nullable() });
+}

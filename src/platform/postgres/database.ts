@@ -1,0 +1,144 @@
+import pg from 'pg';
+import { ClassedError, classifyError, describeError, errorCode } from '../errors.js';
+import { SECOND } from '../duration.js';
+import type { Logger } from '../log.js';
+import { Pieces, queryWithPieces, type PieceValue } from './pieces.js';
+import { limitStatements, runQuery, type Target } from './timeout.js';
+
+/** What the store needs: the pool, or one transaction. */
+export interface Sql {
+  /** Runs one statement and returns its rows. `bigint` columns come back as strings. */
+  query<Row = unknown>(text: string, values?: unknown[]): Promise<Row[]>;
+}
+
+export interface Transaction extends Sql {
+  /**
+   * Turns each row into a result as it arrives. Large rows then die young, where a whole batch of
+   * them would be copied by each garbage collection.
+   */
+  mapRows<Result>(text: string, values: unknown[], map: (row: never) => Result): Promise<Result[]>;
+}
+
+export interface Database extends Sql {
+  /** Commits if `work` returns, and rolls back if it throws. */
+  transaction<T>(work: (sql: Transaction) => Promise<T>): Promise<T>;
+  close(): Promise<void>;
+}
+
+export interface DatabaseOptions {
+  connections?: number;
+  connectTimeoutMs?: number;
+  queryTimeoutMs?: number;
+}
+
+/** The server ends a statement before its client would give up, and open another connection. */
+const SERVER_SHARE = 0.9;
+
+/** Connects on first use. Every wait has a limit, so a hung server is an error and not a stall. */
+export function openDatabase(url: string, log: Logger, options: DatabaseOptions = {}): Database {
+  const { connections = 10, connectTimeoutMs = 5 * SECOND, queryTimeoutMs = 30 * SECOND } = options;
+  const pool = new pg.Pool({
+    connectionString: url,
+    application_name: 'hookwarden',
+    max: connections,
+    connectionTimeoutMillis: connectTimeoutMs,
+    query_timeout: queryTimeoutMs,
+    idleTimeoutMillis: 60 * SECOND,
+    keepAlive: true,
+  });
+  pool.on('error', (err) => log.debug({ err }, 'an idle PostgreSQL connection was lost'));
+  // The pool listens to idle clients only. A busy one reports the same error through its query.
+  pool.on('connect', (client) => client.on('error', () => undefined));
+
+  const limit = limitStatements(queryTimeoutMs * SERVER_SHARE);
+  const sqlOn = (target: Target): Sql => ({
+    async query<Row>(text: string, values?: unknown[]) {
+      const answer = values?.some((value) => value instanceof Pieces)
+        ? queryWithPieces(target, text, values as PieceValue[])
+        : runQuery(target, text, values);
+      return (await answer.catch(rethrowClassed)).rows as Row[];
+    },
+  });
+
+  return {
+    ...sqlOn({ pool, limit }),
+    async transaction(work) {
+      const client = await pool.connect().catch(rethrowClassed);
+      const sql: Transaction = {
+        ...sqlOn({ client }),
+        mapRows: (text, values, map) => mapRows(client, text, values, map),
+      };
+      let broken = false;
+      try {
+        // A frozen process must not keep its row locks from the one that takes over.
+        await sql.query(`BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'; ${limit}`);
+        const result = await work(sql);
+        await sql.query('COMMIT');
+        return result;
+      } catch (error) {
+        broken = classifyError(error).errorClass === 'network';
+        if (!broken) await sql.query('ROLLBACK').catch(() => (broken = true));
+        throw error;
+      } finally {
+        client.release(broken);
+      }
+    },
+    close: () => pool.end(),
+  };
+}
+
+async function mapRows<Result>(
+  client: pg.PoolClient,
+  text: string,
+  values: unknown[],
+  map: (row: never) => Result,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  const thrown: unknown[] = [];
+  await new Promise<void>((resolve, reject) => {
+    const query = new pg.Query<Record<string, unknown>>(text, values, (error) =>
+      error ? reject(error) : resolve(),
+    );
+    query.on('row', (row) => {
+      try {
+        results.push(map(row as never));
+      } catch (error) {
+        // Thrown from here, it would end the process.
+        thrown.push(error);
+      }
+      // The driver keeps each row until the end.
+      for (const column of Object.keys(row)) row[column] = null;
+    });
+    client.query(query);
+  }).catch(rethrowClassed);
+  if (thrown.length > 0) throw thrown[0];
+  return results;
+}
+
+/** The SQLSTATE of an error that the server sent. */
+export function sqlState(error: unknown): string | undefined {
+  const original = error instanceof ClassedError ? error.cause : error;
+  return original instanceof pg.DatabaseError ? original.code : undefined;
+}
+
+// Rollback, out of resources, lock timeout, shutdown or cancel, system error, read-only after a
+// failover, and our own idle-transaction limit.
+const PASSING_STATES = /^(40|53|55P03|57|58|25006|25P03)/;
+
+export function rethrowClassed(cause: unknown): never {
+  const state = sqlState(cause);
+  const message = `PostgreSQL: ${describeError(cause)}`;
+  if (state === undefined) {
+    // The driver gives its timeouts and lost connections no code. A missing socket file is a
+    // server that is down. Any other code, such as a refused certificate, speaks for itself.
+    const code = errorCode(cause);
+    const lost = (code === undefined && !(cause instanceof TypeError)) || code === 'ENOENT';
+    throw lost ? new ClassedError('network', message, { cause }) : new Error(message, { cause });
+  }
+  const errorClass = state.startsWith('08')
+    ? 'network'
+    : PASSING_STATES.test(state)
+      ? 'service'
+      : 'unknown';
+  throw new ClassedError(errorClass, message, { cause });
+}

@@ -1,0 +1,86 @@
+import { readdirSync } from 'node:fs';
+import pg from 'pg';
+import { packagePath } from '../package.js';
+import type { Logger } from '../log.js';
+import { rethrowClassed, sqlState, type Sql } from './database.js';
+import { SECOND } from '../duration.js';
+import { ClassedError } from '../errors.js';
+
+const DIRECTORY = packagePath('migrations');
+const KNOWN = readdirSync(DIRECTORY)
+  .filter((file) => file.endsWith('.sql'))
+  .map((file) => file.slice(0, -'.sql'.length));
+
+async function appliedMigrations(sql: Sql): Promise<string[]> {
+  try {
+    const rows = await sql.query<{ name: string }>('SELECT name FROM hookwarden_migrations');
+    return rows.map(({ name }) => name);
+  } catch (error) {
+    if (sqlState(error) === '42P01') return [];
+    throw error;
+  }
+}
+
+export interface Schema {
+  /** The migrations that the database lacks. */
+  pending: string[];
+  /** Set if the database has one that this code does not know. It names the fix. */
+  newer: string | null;
+}
+
+export async function readSchema(sql: Sql): Promise<Schema> {
+  const applied = await appliedMigrations(sql);
+  const unknown = applied.filter((name) => !KNOWN.includes(name));
+  return {
+    pending: KNOWN.filter((name) => !applied.includes(name)),
+    newer:
+      unknown.length === 0
+        ? null
+        : `A newer version has migrated the database: it has the migration ${unknown.join(', ')}. Upgrade Hookwarden.`,
+  };
+}
+
+/** The migrations that the database lacks. Throws if it has one that this code does not know. */
+export async function pendingMigrations(sql: Sql): Promise<string[]> {
+  const { pending, newer } = await readSchema(sql);
+  if (newer !== null) throw new ClassedError('permanent', newer);
+  return pending;
+}
+
+/** Applies what is pending in one transaction, and returns its names. Processes wait their turn. */
+export async function migrate(url: string, log: Logger): Promise<string[]> {
+  const client = new pg.Client({
+    connectionString: url,
+    connectionTimeoutMillis: 5 * SECOND,
+    keepAlive: true,
+  });
+  client.on('error', () => undefined);
+  await client.connect().catch(rethrowClassed);
+  try {
+    const pending = await pendingMigrations({
+      query: async <Row>(text: string) =>
+        (await client.query(text).catch(rethrowClassed)).rows as Row[],
+    });
+    if (pending.length === 0) return [];
+    const { runner } = await import('node-pg-migrate');
+    const applied = await runner({
+      dbClient: client,
+      dir: DIRECTORY,
+      direction: 'up',
+      migrationsTable: 'hookwarden_migrations',
+      advisoryLockMode: 'wait',
+      singleTransaction: true,
+      log: (message) => log.debug(message),
+    }).catch(rethrowMigrationError);
+    return applied.map(({ name }) => name);
+  } finally {
+    await client.end();
+  }
+}
+
+/** The runner wraps a refused `CREATE TABLE` in a plain error, which must not pass for an outage. */
+function rethrowMigrationError(cause: unknown): never {
+  if (sqlState(cause) !== undefined) rethrowClassed(cause);
+  const [summary] = (cause instanceof Error ? cause.message : String(cause)).split('\n');
+  throw new Error(summary);
+}

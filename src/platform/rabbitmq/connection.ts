@@ -1,0 +1,96 @@
+import { connect, type ConfirmChannel, type SocketOptions } from 'amqplib';
+import { SECOND } from '../duration.js';
+import { ClassedError, errorCode } from '../errors.js';
+import { withDeadline } from '../deadline.js';
+import { declareQueues, REPLACEMENT_QUEUE, type QueueName } from './queues.js';
+
+const CONNECT_TIMEOUT_MS = 5 * SECOND;
+const CLOSE_TIMEOUT_MS = SECOND / 2;
+const HEARTBEAT_SECONDS = '10';
+
+/** One connection with one channel, on which every queue exists. */
+export interface Link {
+  channel: ConfirmChannel;
+  /** Whether `github-database` is unsafe here, or once was, so that another queue does its job. */
+  hasReplacement: boolean;
+  /** The name under which this broker has the queue to publish to and to consume. */
+  nameOf(queue: QueueName): string;
+  /** Resolves, with the reason, when the link can no longer be used. */
+  lost: Promise<Error>;
+  /** Whether the broker has stopped reading from publishers, for lack of memory or disk. */
+  isBlocked(): boolean;
+  /** Says goodbye if the broker answers promptly, and hangs up either way. */
+  close(): Promise<void>;
+}
+
+/** A broker's address without its credentials, fit for logs. */
+export function brokerName(url: string): string {
+  const { protocol, host, pathname } = new URL(url);
+  return `${protocol}//${host}${pathname}`;
+}
+
+export async function openLink(url: string): Promise<Link> {
+  const socket = new AbortController();
+  try {
+    return await withDeadline(handshake(url, socket), CONNECT_TIMEOUT_MS, 'it');
+  } catch (error) {
+    socket.abort();
+    throw brokerError(url, error);
+  }
+}
+
+async function handshake(url: string, socket: AbortController): Promise<Link> {
+  const target = new URL(url);
+  if (!target.searchParams.has('heartbeat'))
+    target.searchParams.set('heartbeat', HEARTBEAT_SECONDS);
+  // amqplib hands its options to the socket, and the signal is the only way to drop a hung one.
+  const options: SocketOptions & { signal: AbortSignal } = { noDelay: true, signal: socket.signal };
+  const connection = await connect(target.href, options);
+
+  let lose: (cause?: unknown) => void = () => undefined;
+  const lost = new Promise<Error>((resolve) => {
+    lose = (cause = new Error('the connection closed')) => resolve(brokerError(url, cause));
+  });
+  let blocked = false;
+  connection.on('error', lose).on('close', lose);
+  connection.on('blocked', () => (blocked = true)).on('unblocked', () => (blocked = false));
+
+  const channel = await connection.createConfirmChannel();
+  channel.on('error', lose).on('close', lose);
+  const hasReplacement = await declareQueues(url, connection, channel);
+
+  const sayGoodbye = async () => {
+    // The channel goes first: its close waits behind the acknowledgements that were sent on it.
+    await channel.close().catch(() => undefined);
+    await connection.close();
+  };
+  return {
+    channel,
+    hasReplacement,
+    nameOf: (queue) => (queue === 'github-database' && hasReplacement ? REPLACEMENT_QUEUE : queue),
+    lost,
+    isBlocked: () => blocked,
+    async close() {
+      await withDeadline(sayGoodbye(), CLOSE_TIMEOUT_MS, 'it').catch(() => undefined);
+      socket.abort();
+    },
+  };
+}
+
+/** A refusal needs a person. Anything else from a broker is an outage. */
+export function brokerError(url: string, cause: unknown): Error {
+  const name = `RabbitMQ at ${brokerName(url)}`;
+  const code = errorCode(cause) ?? handshakeCode(cause);
+  if (code === '403' || code === '530') {
+    return new Error(`${name} refused the login, the vhost or a permission`, { cause });
+  }
+  if (code === '406' || code?.includes('CERT')) return new Error(name, { cause });
+  return new ClassedError('network', name, { cause });
+}
+
+/** During the handshake amqplib keeps the broker's reply code nowhere but in its message. */
+function handshakeCode(error: unknown): string | undefined {
+  const message = error instanceof Error ? error.message : '';
+  if (message.startsWith('Expected ConnectionOpenOk')) return '530';
+  return /^Handshake terminated by server: (\d+)/.exec(message)?.[1];
+}

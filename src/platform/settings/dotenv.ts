@@ -1,0 +1,53 @@
+import { UsageError } from '../errors.js';
+
+export interface Variable {
+  value: string;
+  /** Where it was set, for messages: `.env:3`. */
+  origin: string;
+}
+
+const BLANK = /\s*(?:#[^\n]*)?/y;
+const NAME = /(?:export[^\S\n]+)?([A-Za-z_][\w.-]*)[^\S\n]*=/y;
+const QUOTED = /[^\S\n]*(?:"((?:[^"\\]|\\[^])*)"|'([^']*)')[^\S\n]*(?:#[^\n]*)?(?=\n|$)/y;
+const BARE = /[^\n]*/y;
+const ESCAPES: Record<string, string> = { n: '\n', r: '\r', '"': '"', '\\': '\\' };
+
+/**
+ * Parses a `.env` file. The usual libraries give no line numbers, skip a broken line in silence
+ * and cut a bare secret at its first `#`. Here a comment needs a space before it, as in a shell.
+ */
+export function parseDotenv(text: string, file: string): Map<string, Variable> {
+  const variables = new Map<string, Variable>();
+  let position = 0;
+  let line = 1;
+  const take = (pattern: RegExp) => {
+    pattern.lastIndex = position;
+    const match = pattern.exec(text);
+    position += match?.[0].length ?? 0;
+    line += (match?.[0].split('\n').length ?? 1) - 1;
+    return match;
+  };
+
+  while (position < text.length) {
+    if (take(BLANK)?.[0]) continue;
+    const origin = `${file}:${line}`;
+    const name = take(NAME)?.[1];
+    if (name === undefined) {
+      throw new UsageError(
+        `${origin}: expected NAME=value. Put a value that spans lines in quotes, and # before a comment.`,
+      );
+    }
+    const [, double, single] = take(QUOTED) ?? [];
+    let value = double?.replace(/\\([^])/g, (all, char: string) => ESCAPES[char] ?? all) ?? single;
+    if (value === undefined) {
+      value = (take(BARE)?.[0] ?? '').replace(/\s#.*/s, '').trim();
+      if (/^["'“‘]/.test(value)) {
+        throw new UsageError(
+          `${origin}: the quotes around ${name} do not match. Use one pair of plain " or ' quotes.`,
+        );
+      }
+    }
+    variables.set(name, { value, origin });
+  }
+  return variables;
+}
