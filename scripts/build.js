@@ -20,13 +20,13 @@ execFileSync(
 chmodSync(path('dist/cli/main.js'), 0o755);
 
 const { workers } = await load('dist/registry.js');
-const { settingsJsonSchema } = await load('dist/config/config.js');
+const { settingsJsonSchema } = await load('dist/runtime/config.js');
 const schema = JSON.stringify(settingsJsonSchema(workers), null, 2);
 writeFileSync(path('hookwarden.schema.json'), `${schema}\n`);
 
 // The registry decides what the bundle holds, so a worker is listed in one place only.
 const entry = path('dist/workflows/bundle-entry.js');
-const { workflowType } = await load('dist/rules/loop-contract.js');
+const { workflowType } = await load('dist/runtime/loops/contract.js');
 const startable = ['supervisor', 'backfill', ...workers.map(({ name }) => name)];
 const lines = [
   ...[...startable, 'take-over', 'check-workers'].map((name) => `export * from './${name}.js';`),

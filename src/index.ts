@@ -7,10 +7,10 @@ export { ApiError, UnreachableError } from './sdk/request.js';
 export type { WorkerName } from './registry.js';
 export type { Claim } from './store/claims.js';
 export type { Page } from './platform/postgres/page.js';
-export { LoopNotRunningError, LoopStalledError, NoWorkerError } from './clients/temporal/errors.js';
-export type { SteeringResult } from './clients/temporal/steering.js';
-export type { LoopReport } from './clients/temporal/loops.js';
-export type { RunOptions, StartedRun } from './clients/temporal/runs.js';
+export { LoopNotRunningError, LoopStalledError, NoWorkerError } from './runtime/loops/errors.js';
+export type { SteeringResult } from './runtime/loops/steering.js';
+export type { LoopReport } from './runtime/loops/client.js';
+export type { RunOptions, StartedRun } from './runtime/runs/one-off.js';
 export type { AlertSubjectItem } from './rules/alert.js';
 export type { CertificateItem } from './rules/certificate-item.js';
 export type { ClaimItem, IdleItem } from './rules/bot-items.js';
@@ -23,8 +23,8 @@ export type {
   SetAsideIssue,
   WorkflowRunItem,
 } from './rules/items.js';
-export type { RunItem } from './rules/run-item.js';
-export type { RunLogEvent, RunOutcome, RunResult } from './rules/run.js';
+export type { RunItem } from './runtime/runs/item.js';
+export type { RunLogEvent, RunOutcome, RunResult } from './runtime/runs/run.js';
 export type { ClaimedJob, JobDetail } from './rules/jobs/items.js';
 export type { DeliveryDetail } from './rules/timeline.js';
 export type {

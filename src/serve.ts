@@ -2,7 +2,7 @@ import { warnOfOldServices } from './checks/versions.js';
 import { drained, pause, whenAborted } from './platform/deadline.js';
 import type { Logger } from './platform/log.js';
 import { outlast } from './platform/retry.js';
-import { checkWorkerSecrets, type Config } from './config/config.js';
+import { checkWorkerSecrets, type Config } from './runtime/config.js';
 import { requireServerVariables } from './platform/settings/variables.js';
 import { SECOND } from './platform/duration.js';
 import { describeError } from './platform/errors.js';

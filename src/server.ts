@@ -4,7 +4,7 @@ import type { Logger } from './platform/log.js';
 import { openDatabase } from './platform/postgres/database.js';
 import { openPublisher } from './platform/rabbitmq/publisher.js';
 import { openTemporal } from './platform/temporal/connection.js';
-import type { Config } from './config/config.js';
+import type { Config } from './runtime/config.js';
 import { WEBHOOK_PATH } from './platform/http/local-url.js';
 import { temporalOptions } from './platform/temporal/options.js';
 import { requireServerVariables } from './platform/settings/variables.js';

@@ -1,4 +1,4 @@
-import { settingsSchema } from '../../dist/config/config.js';
+import { settingsSchema } from '../../dist/runtime/config.js';
 import { workers } from '../../dist/registry.js';
 import { selectDueJobs } from '../../dist/store/jobs/due.js';
 import { quantile } from '../load.js';

@@ -6,7 +6,7 @@ import { count, duration } from '../platform/settings/fields.js';
 import { MINUTE } from '../platform/duration.js';
 import { classifyError, isOutage, type Failure } from '../platform/errors.js';
 import type { Page, PageRequest } from '../platform/postgres/page.js';
-import type { StepContext } from './step.js';
+import type { StepContext } from '../runtime/step.js';
 
 // What the workers share that go through rows and ask GitHub about each.
 

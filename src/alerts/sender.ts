@@ -1,4 +1,4 @@
-import type { Failures } from '../clients/failures.js';
+import type { Failures } from '../runtime/health/failures.js';
 import type { Logger } from '../platform/log.js';
 import type { Sql } from '../platform/postgres/database.js';
 import type { AlertSettings } from '../config/alert-settings.js';

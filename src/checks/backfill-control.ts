@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { WorkflowNotFoundError } from '@temporalio/client';
 import type { Database } from '../platform/postgres/database.js';
 import type { Temporal } from '../platform/temporal/connection.js';
-import { inspect } from '../clients/temporal/inspect.js';
+import { inspect } from '../runtime/loops/inspect.js';
 import {
   BACKFILL,
   covers,

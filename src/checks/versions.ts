@@ -7,7 +7,7 @@ import { readTemporalVersion } from '../platform/temporal/version.js';
 import { temporalOptions } from '../platform/temporal/options.js';
 import type { Environment } from '../platform/settings/variables.js';
 import { SECOND } from '../platform/duration.js';
-import type { ServiceName } from '../rules/health-report.js';
+import type { ServiceName } from '../runtime/health/report.js';
 import { unsupportedVersion } from '../rules/service-versions.js';
 import { readServerFacts } from '../platform/postgres/server-facts.js';
 

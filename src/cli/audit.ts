@@ -6,7 +6,7 @@ import { requireVariables } from '../platform/settings/variables.js';
 import type { AuditOptions, AuditReport } from '../rules/audit.js';
 import { withCommas } from '../platform/text/counted.js';
 import { SECOND } from '../platform/duration.js';
-import { loadContext, shutdownSignal } from './context.js';
+import { loadContext, shutdownSignal } from '../runtime/command-context.js';
 import { jsonOption, relativeTime, report, table, type JsonFlag } from '../platform/cli/output.js';
 import { openProgress } from '../platform/cli/progress.js';
 import { timeOption } from '../platform/cli/time-option.js';

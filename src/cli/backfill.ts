@@ -6,7 +6,7 @@ import { describeBackfill, type BackfillOptions } from '../rules/backfill/contra
 import { KINDS, MAX_LISTED, VERDICTS, type BackfillReport } from '../rules/backfill/report.js';
 import { counted, withCommas } from '../platform/text/counted.js';
 import { followBackfill } from '../sdk/follow-backfill.js';
-import { connectTemporal, loadContext, shutdownSignal } from './context.js';
+import { connectTemporal, loadContext, shutdownSignal } from '../runtime/command-context.js';
 import { jsonOption, printError, report, table, type JsonFlag } from '../platform/cli/output.js';
 import { openProgress } from '../platform/cli/progress.js';
 

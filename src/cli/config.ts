@@ -2,12 +2,12 @@ import { Command } from 'commander';
 import { stringify } from 'yaml';
 import { z } from 'zod';
 import { maskedAlertSettings } from '../config/alert-settings.js';
-import { checkWorkerSecrets, settingsJsonSchema, settingsSchema } from '../config/config.js';
+import { checkWorkerSecrets, settingsJsonSchema, settingsSchema } from '../runtime/config.js';
 import { maskedDestination } from '../config/destinations.js';
 import { temporalOptions } from '../platform/temporal/options.js';
 import { maskEnvironment } from '../platform/settings/variables.js';
 import { workers } from '../registry.js';
-import { loadContext } from './context.js';
+import { loadContext } from '../runtime/command-context.js';
 import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
 
 export function configCommand(): Command {

@@ -4,7 +4,7 @@ import { forgetEnvironment } from '../platform/settings/forget-environment.js';
 import { childEnvironment } from '../local/programs.js';
 import { claimDirectory } from '../local/stack-directory.js';
 import type { Stack } from '../local/stack.js';
-import { shutdownSignal } from './context.js';
+import { shutdownSignal } from '../runtime/command-context.js';
 import { printError, report } from '../platform/cli/output.js';
 
 export function demoCommand(): Command {

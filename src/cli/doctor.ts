@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import type { Check } from '../rules/doctor/check.js';
-import { loadContext } from './context.js';
+import { loadContext } from '../runtime/command-context.js';
 import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
 
 export function doctorCommand(): Command {

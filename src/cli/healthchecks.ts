@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { syncChecks, type SyncReport } from '../health/sync-checks.js';
 import { describeDuration, SECOND } from '../platform/duration.js';
-import { loadContext } from './context.js';
+import { loadContext } from '../runtime/command-context.js';
 import { jsonOption, printError, report, table, type JsonFlag } from '../platform/cli/output.js';
 
 interface Flags extends JsonFlag {

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { requireVariables } from '../platform/settings/variables.js';
 import { migrate } from '../platform/postgres/migrate.js';
-import { loadContext } from './context.js';
+import { loadContext } from '../runtime/command-context.js';
 import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
 
 export function migrateCommand(): Command {

@@ -1,10 +1,10 @@
 import { Command } from 'commander';
-import { planLoops } from '../activities/plan.js';
-import { settingsOf } from '../config/config.js';
+import { planLoops } from '../runtime/plan.js';
+import { settingsOf } from '../runtime/config.js';
 import { findWorker, registry } from '../registry.js';
 import { describeDuration } from '../platform/duration.js';
-import { loopId } from '../rules/loop-contract.js';
-import { loadContext } from './context.js';
+import { loopId } from '../runtime/loops/contract.js';
+import { loadContext } from '../runtime/command-context.js';
 import { jsonOption, report, table, type JsonFlag } from '../platform/cli/output.js';
 
 export function planCommand(): Command {

@@ -2,7 +2,7 @@ import { ownSelectors, readProject } from '../activities/scheduler/environment.j
 import { hostOf } from '../activities/scheduler/settings.js';
 import { schedulerWorker } from '../activities/scheduler/worker.js';
 import { openDatabase } from '../platform/postgres/database.js';
-import { settingsOf } from '../config/config.js';
+import { settingsOf } from '../runtime/config.js';
 import { requireVariables } from '../platform/settings/variables.js';
 import { UsageError } from '../platform/errors.js';
 import type { ProjectItem } from '../rules/projects/items.js';
@@ -14,7 +14,7 @@ import {
 } from '../rules/projects/project.js';
 import { pendingMigrations } from '../platform/postgres/migrate.js';
 import { findProject, listProjects } from '../store/projects/registry.js';
-import { loadContext } from './context.js';
+import { loadContext } from '../runtime/command-context.js';
 
 export type Registry = Awaited<ReturnType<typeof openRegistry>>;
 

@@ -1,6 +1,6 @@
 import { Option } from 'commander';
-import type { WorkerDefinition } from '../activities/define-worker.js';
-import type { Config } from '../config/config.js';
+import type { WorkerDefinition } from '../runtime/define-worker.js';
+import type { Config } from '../runtime/config.js';
 import { UsageError } from '../platform/errors.js';
 import { parseRepositoryName } from '../platform/github/repository-name.js';
 import { closestWord } from '../platform/text/suggest.js';

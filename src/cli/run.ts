@@ -1,12 +1,12 @@
 import { Command } from 'commander';
 import { whenAborted } from '../platform/deadline.js';
 import { openDatabase } from '../platform/postgres/database.js';
-import type { RunOptions } from '../clients/temporal/runs.js';
+import type { RunOptions } from '../runtime/runs/one-off.js';
 import { requireVariables } from '../platform/settings/variables.js';
 import { findLoop, findWorker } from '../registry.js';
 import { UsageError } from '../platform/errors.js';
-import { listVerdicts } from '../store/run-verdicts.js';
-import { connectTemporal, loadContext, shutdownSignal } from './context.js';
+import { listVerdicts } from '../runtime/runs/verdicts.js';
+import { connectTemporal, loadContext, shutdownSignal } from '../runtime/command-context.js';
 import { jsonOption, report } from '../platform/cli/output.js';
 import { chosenRepository, repositoryOption } from './repository-option.js';
 
@@ -30,8 +30,8 @@ export function runCommand(): Command {
       const db =
         dryRun && openDatabase(requireVariables(config.env, 'DATABASE_URL').DATABASE_URL, log);
       const temporal = await connectTemporal(config);
-      const { awaitRun, startRun } = await import('../clients/temporal/runs.js');
-      const { signalLoopIfRunning } = await import('../clients/temporal/loops.js');
+      const { awaitRun, startRun } = await import('../runtime/runs/one-off.js');
+      const { signalLoopIfRunning } = await import('../runtime/loops/client.js');
       const run = await startRun(temporal, target, { window, dryRun });
       // Ctrl-C ends the run too. Otherwise it would go on unseen, for up to half an hour.
       whenAborted(shutdownSignal())

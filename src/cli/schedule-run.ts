@@ -10,7 +10,7 @@ import { noExecutor, type Project } from '../rules/projects/project.js';
 import { findProject } from '../store/projects/registry.js';
 import { hasExecutor } from '../store/projects/hosts.js';
 import { listDispatchRuns } from '../store/projects/runs.js';
-import { connectTemporal, shutdownSignal } from './context.js';
+import { connectTemporal, shutdownSignal } from '../runtime/command-context.js';
 import { jsonOption, printError, report, type JsonFlag } from '../platform/cli/output.js';
 import { NO_PROJECTS, openRegistry, type Registry } from './project-context.js';
 

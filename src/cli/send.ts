@@ -10,7 +10,7 @@ import { sign } from '../intake/signature.js';
 import { NAME_PATTERN, NAME_RULE } from '../rules/delivery.js';
 import { SECOND } from '../platform/duration.js';
 import { describeError, UsageError } from '../platform/errors.js';
-import { loadContext } from './context.js';
+import { loadContext } from '../runtime/command-context.js';
 import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
 
 interface Flags extends JsonFlag {

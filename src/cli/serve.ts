@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { loadContext, shutdownSignal } from './context.js';
+import { loadContext, shutdownSignal } from '../runtime/command-context.js';
 
 export function serveCommand(): Command {
   return new Command('serve')

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { whenAborted } from '../platform/deadline.js';
-import { loadContext, shutdownSignal } from './context.js';
+import { loadContext, shutdownSignal } from '../runtime/command-context.js';
 
 export function serverCommand(): Command {
   return new Command('server')

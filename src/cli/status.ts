@@ -3,7 +3,7 @@ import { openDatabase } from '../platform/postgres/database.js';
 import { openPublisher } from '../platform/rabbitmq/publisher.js';
 import { requireVariables } from '../platform/settings/variables.js';
 import { describeDuration } from '../platform/duration.js';
-import { connectTemporal, loadContext } from './context.js';
+import { connectTemporal, loadContext } from '../runtime/command-context.js';
 import { jsonOption, relativeTime, report, table, type JsonFlag } from '../platform/cli/output.js';
 import { listedRepository } from './repository-option.js';
 import type { StatusReport } from '../health/status.js';

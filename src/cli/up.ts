@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { loadConfig } from '../config/config.js';
+import { loadConfig } from '../runtime/config.js';
 import { inheritedEnvironment, LOCAL_DIRECTORY, readVariables } from '../platform/settings/environment.js';
 import type { Environment } from '../platform/settings/variables.js';
 import { planStack, writeLocalEnvironment } from '../local/environment-file.js';
@@ -8,7 +8,7 @@ import { claimDirectory, type StackDirectory } from '../local/stack-directory.js
 import type { Stack } from '../local/stack.js';
 import { welcome } from '../local/welcome.js';
 import { workers } from '../registry.js';
-import { loadContext, shutdownSignal } from './context.js';
+import { loadContext, shutdownSignal } from '../runtime/command-context.js';
 import { jsonOption, printError, report, type JsonFlag } from '../platform/cli/output.js';
 
 export function upCommand(): Command {

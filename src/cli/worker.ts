@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { drained } from '../platform/deadline.js';
-import { loadContext, shutdownSignal } from './context.js';
+import { loadContext, shutdownSignal } from '../runtime/command-context.js';
 
 export function workerCommand(): Command {
   return new Command('worker')

@@ -1,19 +1,19 @@
-import { isPlanned, livenessOf, repositoriesOf } from '../activities/plan.js';
+import { isPlanned, livenessOf, repositoriesOf } from '../runtime/plan.js';
 import { withDeadline } from '../platform/deadline.js';
 import type { Database } from '../platform/postgres/database.js';
 import type { Publisher } from '../platform/rabbitmq/publisher.js';
 import type { Temporal } from '../platform/temporal/connection.js';
-import type { WorkflowReader } from '../clients/temporal/sightings.js';
-import { settingsOf, type Config } from '../config/config.js';
+import type { WorkflowReader } from '../runtime/loops/list.js';
+import { settingsOf, type Config } from '../runtime/config.js';
 import { workers } from '../registry.js';
 import { SECOND } from '../platform/duration.js';
 import { describeError } from '../platform/errors.js';
-import type { ServiceName } from '../rules/health-report.js';
+import type { ServiceName } from '../runtime/health/report.js';
 import type { ExpectedLoop, Sightings } from '../rules/health.js';
-import { loopId } from '../rules/loop-contract.js';
+import { loopId } from '../runtime/loops/contract.js';
 import { readBacklog, type Backlog } from '../store/backlogs.js';
 import { readSchema } from '../platform/postgres/migrate.js';
-import { readBrokerError, readTroubles } from '../store/outside.js';
+import { readBrokerError, readTroubles } from '../runtime/health/store.js';
 
 const PROBE_MS = 3 * SECOND;
 

@@ -1,7 +1,7 @@
 import { pause } from '../platform/deadline.js';
-import { createWorkflowReader } from '../clients/temporal/sightings.js';
+import { createWorkflowReader } from '../runtime/loops/list.js';
 import { SECOND } from '../platform/duration.js';
-import { withFailure, type HealthReport } from '../rules/health-report.js';
+import { withFailure, type HealthReport } from '../runtime/health/report.js';
 import { judgeHealth } from '../rules/health.js';
 import { expectedLoops, look, type Look, type Watched } from './look.js';
 

@@ -1,6 +1,6 @@
-import { createWorkflowReader } from '../clients/temporal/sightings.js';
-import { readSupervisor } from '../clients/temporal/supervisor.js';
-import type { HealthReport, LoopHealth, Problem } from '../rules/health-report.js';
+import { createWorkflowReader } from '../runtime/loops/list.js';
+import { readSupervisor } from '../runtime/supervision/client.js';
+import type { HealthReport, LoopHealth, Problem } from '../runtime/health/report.js';
 import { judgeHealth, worstLevel } from '../rules/health.js';
 import { countBacklogs, expectedLoops, look, type Watched } from './look.js';
 

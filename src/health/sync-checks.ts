@@ -1,6 +1,6 @@
-import { livenessOf, planLoops } from '../activities/plan.js';
+import { livenessOf, planLoops } from '../runtime/plan.js';
 import { openHealthChecksApi } from '../platform/healthchecks/api.js';
-import type { Config } from '../config/config.js';
+import type { Config } from '../runtime/config.js';
 import { pingVariable } from '../platform/settings/variables.js';
 import { findWorker, registry } from '../registry.js';
 import {

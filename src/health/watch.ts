@@ -1,12 +1,12 @@
 import { createDirectAlerts } from '../alerts/direct.js';
 import { raiseAlerts } from '../alerts/raise.js';
 import { startAlertSender } from '../alerts/sender.js';
-import { trackFailures } from '../clients/failures.js';
+import { trackFailures } from '../runtime/health/failures.js';
 import type { Logger } from '../platform/log.js';
 import { queuedObservations, urgentObservations } from '../rules/health-alerts.js';
 import type { Watched } from './look.js';
 import { startMonitor, type Monitor } from './monitor.js';
-import { reportOutside } from './outside-reporter.js';
+import { reportOutside } from '../runtime/health/process-reporter.js';
 
 /** The server's monitor, with the alerts that it raises and their senders. */
 export function startWatch(watched: Watched, log: Logger, signal: AbortSignal): Monitor {

@@ -10,7 +10,7 @@ import type { Logger } from '../platform/log.js';
 import type { Database } from '../platform/postgres/database.js';
 import type { Publisher } from '../platform/rabbitmq/publisher.js';
 import type { Temporal } from '../platform/temporal/connection.js';
-import type { Config } from '../config/config.js';
+import type { Config } from '../runtime/config.js';
 import { VERSION } from '../platform/package.js';
 import type { Monitor } from '../health/monitor.js';
 import { MINUTE } from '../platform/duration.js';

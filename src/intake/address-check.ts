@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { pause } from '../platform/deadline.js';
 import type { Sql } from '../platform/postgres/database.js';
-import type { SharedSettings } from '../config/shared-settings.js';
+import type { SharedSettings } from '../runtime/settings.js';
 import { rangeMatcher, senderAddress } from '../platform/http/address.js';
 import { SECOND } from '../platform/duration.js';
 import { readHookRanges } from '../store/hook-ranges.js';

@@ -6,7 +6,7 @@ import {
   type HealthReport,
   type LoopHealth,
   type Problem,
-} from './health-report.js';
+} from '../runtime/health/report.js';
 import { TITLES, type Sightings } from './health.js';
 import { COPY, STALLED } from './workflow-problems.js';
 

@@ -12,10 +12,10 @@ import {
   type Problem,
   type ServiceName,
   type Troubles,
-} from './health-report.js';
-import { loopId } from './loop-contract.js';
-import { cameFromOlderWorker } from './older-worker.js';
-import type { LoopPulse, RunningWorkflow, Sighting, SupervisorPulse } from './pulse.js';
+} from '../runtime/health/report.js';
+import { loopId } from '../runtime/loops/contract.js';
+import { cameFromOlderWorker } from '../runtime/upgrades/older-worker.js';
+import type { LoopPulse, RunningWorkflow, Sighting, SupervisorPulse } from '../runtime/loops/memo.js';
 import { upgradeProblems, workflowProblems } from './workflow-problems.js';
 
 export interface ExpectedLoop {

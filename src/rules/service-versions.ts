@@ -1,4 +1,4 @@
-import type { ServiceName } from './health-report.js';
+import type { ServiceName } from '../runtime/health/report.js';
 
 const OLDEST: Record<ServiceName, { title: string; version: string; variable: string }> = {
   postgres: { title: 'PostgreSQL', version: '15', variable: 'DATABASE_URL' },

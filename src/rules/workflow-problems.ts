@@ -1,7 +1,7 @@
-import { loopName, type LoopHealth, type Problem } from './health-report.js';
-import { SUPERVISOR, workerOfType } from './loop-contract.js';
-import { OLDER_WORKER_ADVICE } from './older-worker.js';
-import { isCopy, type RunningWorkflow } from './pulse.js';
+import { loopName, type LoopHealth, type Problem } from '../runtime/health/report.js';
+import { SUPERVISOR, workerOfType } from '../runtime/loops/contract.js';
+import { OLDER_WORKER_ADVICE } from '../runtime/upgrades/older-worker.js';
+import { isCopy, type RunningWorkflow } from '../runtime/loops/memo.js';
 import { shellWord } from '../platform/text/shell-word.js';
 
 export const STALLED = 'stalled:';

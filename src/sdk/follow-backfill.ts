@@ -1,5 +1,5 @@
 import { pause } from '../platform/deadline.js';
-import { NoWorkerError } from '../clients/temporal/errors.js';
+import { NoWorkerError } from '../runtime/loops/errors.js';
 import { isOver, type BackfillReport, type StartedBackfill } from '../rules/backfill/report.js';
 import { SECOND } from '../platform/duration.js';
 import { classifyError, isOutage } from '../platform/errors.js';

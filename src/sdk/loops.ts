@@ -1,16 +1,16 @@
 import pMap from 'p-map';
 import { openTemporal, type Temporal } from '../platform/temporal/connection.js';
-import { readLoop, type LoopReport, type LoopTarget } from '../clients/temporal/loops.js';
-import { awaitRun, startRun, type RunOptions, type StartedRun } from '../clients/temporal/runs.js';
-import { listRunningLoopIds } from '../clients/temporal/sightings.js';
-import { steerLoop, type SteeringResult } from '../clients/temporal/steering.js';
-import { readSupervisor, type SupervisorReport } from '../clients/temporal/supervisor.js';
+import { readLoop, type LoopReport, type LoopTarget } from '../runtime/loops/client.js';
+import { awaitRun, startRun, type RunOptions, type StartedRun } from '../runtime/runs/one-off.js';
+import { listRunningLoopIds } from '../runtime/loops/list.js';
+import { steerLoop, type SteeringResult } from '../runtime/loops/steering.js';
+import { readSupervisor, type SupervisorReport } from '../runtime/supervision/client.js';
 import type { Variable } from '../platform/settings/dotenv.js';
 import { temporalOptions, type TemporalOptions } from '../platform/temporal/options.js';
 import { parseVariables } from '../platform/settings/variables.js';
 import { findLoop, workers, type WorkerName } from '../registry.js';
-import { loopId, type LoopSignal } from '../rules/loop-contract.js';
-import type { RunResult } from '../rules/run.js';
+import { loopId, type LoopSignal } from '../runtime/loops/contract.js';
+import type { RunResult } from '../runtime/runs/run.js';
 
 export interface Status {
   supervisor: Pick<SupervisorReport, 'state' | 'detail'>;

@@ -1,7 +1,7 @@
 import type { WorkerName } from '../registry.js';
-import { runItem, type RunItem } from '../rules/run-item.js';
+import { runItem, type RunItem } from '../runtime/runs/item.js';
 import type { Page } from '../platform/postgres/page.js';
-import type { RunFilter } from '../store/worker-runs.js';
+import type { RunFilter } from '../runtime/runs/store.js';
 import { page } from './answers.js';
 import type { ListOptions } from './collection.js';
 import type { Request } from './request.js';

@@ -4,7 +4,7 @@ import { hooksWorker } from '../activities/hooks/worker.js';
 import { idlePullRequestsWorker } from '../activities/idle-pull-requests/worker.js';
 import { maintenanceWorker } from '../activities/maintenance/worker.js';
 import type { Database } from '../platform/postgres/database.js';
-import { settingsOf, type Config } from '../config/config.js';
+import { settingsOf, type Config } from '../runtime/config.js';
 import { deliveryLogDays, hasCredentials } from '../platform/github/options.js';
 import type { Monitor } from '../health/monitor.js';
 import { DAY } from '../platform/duration.js';

@@ -19,7 +19,7 @@ import {
 } from '../rules/backfill/contract.js';
 import { MINUTE, SECOND } from '../platform/duration.js';
 import { isOutage } from '../platform/errors.js';
-import { STATUS_QUERY } from '../rules/loop-contract.js';
+import { STATUS_QUERY } from '../runtime/loops/contract.js';
 import { asMarkdownText } from '../platform/text/safe-text.js';
 import { assertActivityFailure, failureOf } from './failure.js';
 import { shouldContinueAsNew } from './history.js';

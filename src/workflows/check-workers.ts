@@ -1,5 +1,5 @@
 import { proxyActivities } from '@temporalio/workflow';
-import type { SupervisorActivities } from '../activities/supervisor/activities.js';
+import type { SupervisorActivities } from '../runtime/supervision/activities.js';
 
 const { answerCheck } = proxyActivities<SupervisorActivities>({
   startToCloseTimeout: '3s',

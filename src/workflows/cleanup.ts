@@ -1,5 +1,5 @@
 import type { CleanupSteps } from '../activities/cleanup/worker.js';
-import { NO_CREDENTIALS } from '../rules/run.js';
+import { NO_CREDENTIALS } from '../runtime/runs/run.js';
 import { loop } from './loop.js';
 
 // The count of a step that failed is null.

@@ -7,19 +7,19 @@ import {
   scheduleActivity,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { LoopActivities } from '../activities/loop/activities.js';
-import type { StepCalls } from '../activities/step.js';
+import type { LoopActivities } from '../runtime/runs/activities.js';
+import type { StepCalls } from '../runtime/step.js';
 import { describeDuration, SECOND } from '../platform/duration.js';
 import type { Failure } from '../platform/errors.js';
-import { repositoryTaskQueue } from '../rules/loop-contract.js';
+import { repositoryTaskQueue } from '../runtime/loops/contract.js';
 import {
   TAKEOVER_MS,
   type CyclePlan,
   type Run,
   type RunReport,
   type RunResult,
-} from '../rules/run.js';
-import type { Window } from '../rules/window.js';
+} from '../runtime/runs/run.js';
+import type { Window } from '../runtime/windows/window.js';
 import { assertActivityFailure, failureOf } from './failure.js';
 
 // Temporal retries only what a crash or a deploy cut off. A step's own errors come back classed

@@ -1,5 +1,5 @@
 import type { DatabaseServiceSteps } from '../activities/database-service/worker.js';
-import { queueConsumed } from '../rules/window.js';
+import { queueConsumed } from '../runtime/windows/window.js';
 import { loop } from './loop.js';
 
 export const databaseService = loop<DatabaseServiceSteps>(

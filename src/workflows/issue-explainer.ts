@@ -1,5 +1,5 @@
 import type { IssueExplainerSteps } from '../activities/issue-explainer/worker.js';
-import { queueConsumed } from '../rules/window.js';
+import { queueConsumed } from '../runtime/windows/window.js';
 import { loop } from './loop.js';
 
 export const issueExplainer = loop<IssueExplainerSteps>(

@@ -1,5 +1,5 @@
 import type { IssuePollerSteps } from '../activities/issue-poller/worker.js';
-import { NO_CREDENTIALS } from '../rules/run.js';
+import { NO_CREDENTIALS } from '../runtime/runs/run.js';
 import { loop } from './loop.js';
 
 const NOTHING = { ticks: 0, github_calls: 0, not_modified: 0, issues: 0, events: 0, deferred: 0 };

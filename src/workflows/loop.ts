@@ -24,7 +24,7 @@ import {
   type LoopDeath,
   type LoopInput,
   type LoopStatus,
-} from '../rules/loop-contract.js';
+} from '../runtime/loops/contract.js';
 import {
   afterRun,
   describeWait,
@@ -32,9 +32,9 @@ import {
   nextRunMs,
   restoreMemory,
   waitState,
-} from '../rules/loop-memory.js';
-import { loopPulse, PULSE_MEMO } from '../rules/pulse.js';
-import type { LoopTiming, RunResult } from '../rules/run.js';
+} from '../runtime/loops/memory.js';
+import { loopPulse, PULSE_MEMO } from '../runtime/loops/memo.js';
+import type { LoopTiming, RunResult } from '../runtime/runs/run.js';
 import { asMarkdownText } from '../platform/text/safe-text.js';
 import { startCycle, type CycleBody, type OpenCycle } from './cycle.js';
 import { shouldContinueAsNew } from './history.js';

@@ -1,5 +1,5 @@
 import type { MaintenanceSteps } from '../activities/maintenance/worker.js';
-import { NO_CREDENTIALS } from '../rules/run.js';
+import { NO_CREDENTIALS } from '../runtime/runs/run.js';
 import { loop } from './loop.js';
 
 export const maintenance = loop<MaintenanceSteps>(

@@ -1,5 +1,5 @@
 import type { ServiceSteps } from '../activities/service/worker.js';
-import { queueConsumed } from '../rules/window.js';
+import { queueConsumed } from '../runtime/windows/window.js';
 import { loop } from './loop.js';
 
 export const service = loop<ServiceSteps>('service', async ({ steps, window, plan }) => {

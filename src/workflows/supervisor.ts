@@ -8,7 +8,7 @@ import {
   setHandler,
   upsertMemo,
 } from '@temporalio/workflow';
-import type { SupervisorActivities } from '../activities/supervisor/activities.js';
+import type { SupervisorActivities } from '../runtime/supervision/activities.js';
 import { backoffMs, extendStreak } from '../platform/backoff.js';
 import { describeDuration } from '../platform/duration.js';
 import { isOutage, type Failure } from '../platform/errors.js';
@@ -24,8 +24,8 @@ import {
   type SupervisorInput,
   type SupervisorMemory,
   type SupervisorStatus,
-} from '../rules/loop-contract.js';
-import { PULSE_MEMO, type SupervisorPulse } from '../rules/pulse.js';
+} from '../runtime/loops/contract.js';
+import { PULSE_MEMO, type SupervisorPulse } from '../runtime/loops/memo.js';
 import { asMarkdownText } from '../platform/text/safe-text.js';
 import { assertActivityFailure, failureOf } from './failure.js';
 import { shouldContinueAsNew } from './history.js';

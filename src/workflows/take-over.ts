@@ -5,9 +5,9 @@ import {
   proxyActivities,
   setDefaultSignalHandler,
 } from '@temporalio/workflow';
-import type { SupervisorActivities } from '../activities/supervisor/activities.js';
-import { TAKEOVER_MS } from '../rules/run.js';
-import type { SignalEvent, Successor } from '../rules/takeover.js';
+import type { SupervisorActivities } from '../runtime/supervision/activities.js';
+import { TAKEOVER_MS } from '../runtime/runs/run.js';
+import type { SignalEvent, Successor } from '../runtime/upgrades/successor.js';
 
 const { readSuccessor } = proxyActivities<SupervisorActivities>({
   startToCloseTimeout: TAKEOVER_MS,

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { applyDeliveries } from '../../src/activities/service/apply.js';
 import { storeBatch } from '../../src/intake/store-batch.js';
 import { readHookRanges } from '../../src/store/hook-ranges.js';
-import { listVerdicts } from '../../src/store/run-verdicts.js';
+import { listVerdicts } from '../../src/runtime/runs/verdicts.js';
 import { startGitHub } from '../support/github.js';
 import { configIn } from '../support/inside.js';
 import { at, delivery, workflowRunPayload } from '../support/payloads.js';

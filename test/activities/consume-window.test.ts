@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { consumeWindow } from '../../src/activities/consume-window.js';
+import { consumeWindow } from '../../src/runtime/windows/consume-window.js';
 import { createLogger } from '../../src/platform/log.js';
 import { publishRaw, queueState } from '../support/broker.js';
 import { startProxy } from '../support/proxy.js';

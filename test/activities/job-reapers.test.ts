@@ -3,7 +3,7 @@ import { nextAction } from '../../src/rules/jobs/clocks.js';
 import { JOB } from '../../src/store/jobs/changes.js';
 import { claimJob, releaseJob, startJob } from '../../src/store/jobs/claims.js';
 import { selectDueJobs } from '../../src/store/jobs/due.js';
-import { listVerdicts } from '../../src/store/run-verdicts.js';
+import { listVerdicts } from '../../src/runtime/runs/verdicts.js';
 import { startGitHub } from '../support/github.js';
 import { hearOf, hoursAgo, jobHistory, jobRow } from '../support/jobs.js';
 import { openSteps } from '../support/steps.js';

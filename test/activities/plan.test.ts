@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { planCycle } from '../../src/activities/plan.js';
-import { settingsSchema } from '../../src/config/config.js';
+import { planCycle } from '../../src/runtime/plan.js';
+import { settingsSchema } from '../../src/runtime/config.js';
 import { findWorker, workers } from '../../src/registry.js';
 
 const config = { settings: settingsSchema(workers).parse({}) };

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { raiseAlerts } from '../../src/alerts/raise.js';
 import { startAlertSender } from '../../src/alerts/sender.js';
-import { trackFailures } from '../../src/clients/failures.js';
+import { trackFailures } from '../../src/runtime/health/failures.js';
 import { alertsRoutes } from '../../src/http/routes/alerts.js';
 import { alertBacklog, claimAlerts, postponeAlert } from '../../src/store/alert-queue.js';
 import { openAlerting, seen } from '../support/alerts.js';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { settingsJsonSchema, settingsSchema } from '../../src/config/config.js';
+import { settingsJsonSchema, settingsSchema } from '../../src/runtime/config.js';
 import { parseDotenv } from '../../src/platform/settings/dotenv.js';
 import { temporalOptions } from '../../src/platform/temporal/options.js';
 import { maskEnvironment, parseVariables } from '../../src/platform/settings/variables.js';

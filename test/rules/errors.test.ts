@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { sharedSettings } from '../../src/config/shared-settings.js';
+import { sharedSettings } from '../../src/runtime/settings.js';
 import { backoffMs, extendStreak } from '../../src/platform/backoff.js';
 import { ClassedError, classifyError, describeError } from '../../src/platform/errors.js';
 

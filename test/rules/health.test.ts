@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { livenessOf } from '../../src/activities/plan.js';
-import { settingsSchema } from '../../src/config/config.js';
+import { livenessOf } from '../../src/runtime/plan.js';
+import { settingsSchema } from '../../src/runtime/config.js';
 import { findWorker, workers } from '../../src/registry.js';
 import { queuedObservations, urgentObservations } from '../../src/rules/health-alerts.js';
 import { judgeHealth } from '../../src/rules/health.js';

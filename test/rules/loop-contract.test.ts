@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { loopInputProblem, workflowType } from '../../src/rules/loop-contract.js';
-import { closeMarginMs } from '../../src/rules/window.js';
+import { loopInputProblem, workflowType } from '../../src/runtime/loops/contract.js';
+import { closeMarginMs } from '../../src/runtime/windows/window.js';
 
 it.each([
   [undefined],

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { nextRunMs, restoreMemory } from '../../src/rules/loop-memory.js';
+import { nextRunMs, restoreMemory } from '../../src/runtime/loops/memory.js';
 
 const at = (time) => `2026-01-01T12:${time}.000Z`;
 

@@ -2,14 +2,14 @@ import { readFileSync } from 'node:fs';
 import { historyFromJSON } from '@temporalio/common/lib/proto-utils';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { decodeHistory } from '../../src/clients/temporal/history.js';
-import { loopInputProblem } from '../../src/rules/loop-contract.js';
-import { nextRunMs } from '../../src/rules/loop-memory.js';
+import { decodeHistory } from '../../src/runtime/upgrades/history.js';
+import { loopInputProblem } from '../../src/runtime/loops/contract.js';
+import { nextRunMs } from '../../src/runtime/loops/memory.js';
 import {
   loopSuccessor,
   restartedSuccessor,
   supervisorSuccessor,
-} from '../../src/rules/takeover.js';
+} from '../../src/runtime/upgrades/successor.js';
 
 const wait = { initial: 1000, max: 60_000 };
 const SETTINGS = { sleepMs: 500, backoff: { network: wait, service: wait, unknown: wait } };

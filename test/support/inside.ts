@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { whenAborted } from '../../src/platform/deadline.js';
 import { createLogger } from '../../src/platform/log.js';
-import { loadConfig } from '../../src/config/config.js';
+import { loadConfig } from '../../src/runtime/config.js';
 import { workers } from '../../src/registry.js';
 import { serve } from '../../src/serve.js';
 import { startServer } from '../../src/server.js';

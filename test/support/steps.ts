@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { openServices } from '../../src/activities/services.js';
+import { openServices } from '../../src/runtime/services.js';
 import { createLogger } from '../../src/platform/log.js';
-import { settingsOf } from '../../src/config/config.js';
+import { settingsOf } from '../../src/runtime/config.js';
 import { findWorker } from '../../src/registry.js';
-import { recordRunStart } from '../../src/store/worker-runs.js';
+import { recordRunStart } from '../../src/runtime/runs/store.js';
 import { configIn } from './inside.js';
 import { createFolder } from './process.js';
 import { createDatabase, createVhost, freePort, onFinished } from './services.js';

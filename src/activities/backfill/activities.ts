@@ -1,6 +1,6 @@
 import type { Backfill } from '../../rules/backfill/contract.js';
-import type { Services } from '../services.js';
-import { supervise } from '../step.js';
+import type { Services } from '../../runtime/services.js';
+import { supervise } from '../../runtime/step.js';
 import { takeTurn } from './turn.js';
 
 export function createBackfillActivities(services: Services) {

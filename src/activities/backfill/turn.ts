@@ -14,7 +14,7 @@ import {
   type Task,
   type TaskChange,
 } from '../../store/backfill/tasks.js';
-import type { Services } from '../services.js';
+import type { Services } from '../../runtime/services.js';
 import { takeStep, type Work } from './steps.js';
 
 /** No step starts after this, so that a task whose wait is over soon gets its turn. */

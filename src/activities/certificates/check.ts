@@ -1,8 +1,8 @@
 import { raiseAlerts, withdrawAlerts } from '../../alerts/raise.js';
 import { CERTIFICATE_STATUSES, type CertificateItem } from '../../rules/certificate-item.js';
 import { deleteOtherCertificates, saveCertificates } from '../../store/certificates.js';
-import type { Services } from '../services.js';
-import type { StepContext } from '../step.js';
+import type { Services } from '../../runtime/services.js';
+import type { StepContext } from '../../runtime/step.js';
 import { probeTarget } from './probe.js';
 import { forEachWhenDue } from './schedule.js';
 import type { CertificatesSettings } from './settings.js';

@@ -1,6 +1,6 @@
 import { SECOND } from '../../platform/duration.js';
-import { defineWorker, type StepsOf } from '../define-worker.js';
-import type { StepContext } from '../step.js';
+import { defineWorker, type StepsOf } from '../../runtime/define-worker.js';
+import type { StepContext } from '../../runtime/step.js';
 import { forgetRemovedTargets, probeTargets } from './check.js';
 import { certificatesSettings } from './settings.js';
 import { resolveTargets } from './target.js';

@@ -1,8 +1,8 @@
 import type { Database } from '../../platform/postgres/database.js';
 import { countSucceededRuns, deleteSucceededRuns } from '../../store/deleted-runs.js';
 import { countExpired, deleteExpired, type Expiring } from '../../store/retention.js';
-import { recordVerdicts } from '../../store/run-verdicts.js';
-import type { StepContext } from '../step.js';
+import { recordVerdicts } from '../../runtime/runs/verdicts.js';
+import type { StepContext } from '../../runtime/step.js';
 import type { CleanupSettings } from './settings.js';
 
 type Deleter = { count(): Promise<number>; deleteBatch(limit: number): Promise<number> };

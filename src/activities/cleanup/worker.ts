@@ -1,14 +1,14 @@
 import { deliveryLogDays } from '../../platform/github/options.js';
 import { DAY, MINUTE } from '../../platform/duration.js';
-import type { Window } from '../../rules/window.js';
+import type { Window } from '../../runtime/windows/window.js';
 import { backlogOf } from '../../store/backlogs.js';
 import {
   consumingWindow,
   defineWorker,
   WINDOW_OVERRUN_MS,
   type StepsOf,
-} from '../define-worker.js';
-import type { StepContext } from '../step.js';
+} from '../../runtime/define-worker.js';
+import type { StepContext } from '../../runtime/step.js';
 import { drainForbidden, syncHookRanges } from './addresses.js';
 import { deleteOldRows, deleteRunsThatSucceeded } from './delete.js';
 import { cleanupSettings } from './settings.js';

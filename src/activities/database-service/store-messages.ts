@@ -4,7 +4,7 @@ import { decodeDelivery } from '../../intake/messages.js';
 import { storeBatch } from '../../intake/store-batch.js';
 import { MAX_BODY_BYTES, type Delivery } from '../../rules/delivery.js';
 import { insertDeadDelivery } from '../../store/deliveries.js';
-import type { Services } from '../services.js';
+import type { Services } from '../../runtime/services.js';
 
 /** Returns how many deliveries the messages held, repeats included. */
 export async function storeMessages(

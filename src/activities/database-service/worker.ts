@@ -1,15 +1,15 @@
 import { loopFields, section, windowFields } from '../../platform/settings/fields.js';
-import type { Window } from '../../rules/window.js';
-import { consumeWindow } from '../consume-window.js';
+import type { Window } from '../../runtime/windows/window.js';
+import { consumeWindow } from '../../runtime/windows/consume-window.js';
 import {
   consumingWindow,
   defineWorker,
   WINDOW_OVERRUN_MS,
   type StepsOf,
-} from '../define-worker.js';
-import type { StepContext } from '../step.js';
+} from '../../runtime/define-worker.js';
+import type { StepContext } from '../../runtime/step.js';
 import { drainReplacedQueue } from './drain-replaced-queue.js';
-import { reportBroker } from './report-broker.js';
+import { reportBroker } from '../../runtime/health/report-broker.js';
 import { storeMessages } from './store-messages.js';
 
 /** Stores the deliveries that the intake left with the broker while PostgreSQL was down. */

@@ -16,8 +16,8 @@ import {
   setAsideOverdue,
   type Forward,
 } from '../../store/forwards.js';
-import type { Services } from '../services.js';
-import type { StepContext } from '../step.js';
+import type { Services } from '../../runtime/services.js';
+import type { StepContext } from '../../runtime/step.js';
 import { watchForOutage, type PostsUnanswered } from './outage.js';
 import type { ForwarderSettings } from './settings.js';
 

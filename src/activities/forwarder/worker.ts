@@ -1,5 +1,5 @@
 import { joinErrors } from '../../platform/hedge.js';
-import type { Window } from '../../rules/window.js';
+import type { Window } from '../../runtime/windows/window.js';
 import { backlogOf } from '../../store/backlogs.js';
 import { setAsideOverdue } from '../../store/forwards.js';
 import {
@@ -7,9 +7,9 @@ import {
   defineWorker,
   WINDOW_OVERRUN_MS,
   type StepsOf,
-} from '../define-worker.js';
-import type { Services } from '../services.js';
-import type { StepContext } from '../step.js';
+} from '../../runtime/define-worker.js';
+import type { Services } from '../../runtime/services.js';
+import type { StepContext } from '../../runtime/step.js';
 import { runLane, type ForwardCounts, type SharedWindow } from './lane.js';
 import type { PostsUnanswered } from './outage.js';
 import { forwarderSettings, type ForwarderSettings } from './settings.js';

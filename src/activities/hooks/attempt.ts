@@ -2,7 +2,7 @@ import type { GitHub } from '../../platform/github/client.js';
 import { openDeliveryLog, type LogSource } from '../../clients/github/delivery-log.js';
 import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
 import type { Logger } from '../../platform/log.js';
-import type { Config } from '../../config/config.js';
+import type { Config } from '../../runtime/config.js';
 import { announce } from '../../intake/announce.js';
 import { MAX_BODY_BYTES, type Delivery } from '../../rules/delivery.js';
 import { classifyError, isOutage } from '../../platform/errors.js';
@@ -15,7 +15,7 @@ import {
   undoAttempt,
   type Attempt,
 } from '../../store/pending-recoveries.js';
-import type { Services } from '../services.js';
+import type { Services } from '../../runtime/services.js';
 import type { HooksSettings } from './settings.js';
 
 export interface Recovery extends Pick<Services, 'db' | 'publisher'> {

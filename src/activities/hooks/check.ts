@@ -12,9 +12,9 @@ import {
   insertMissed,
 } from '../../store/missed-deliveries.js';
 import { markArrived } from '../../store/pending-recoveries.js';
-import { listVerdicts, recordVerdicts } from '../../store/run-verdicts.js';
-import type { Services } from '../services.js';
-import type { StepContext } from '../step.js';
+import { listVerdicts, recordVerdicts } from '../../runtime/runs/verdicts.js';
+import type { Services } from '../../runtime/services.js';
+import type { StepContext } from '../../runtime/step.js';
 import { asOnlyCheck } from './lease.js';
 import { readLog, type Reader } from './pass.js';
 import { reachOf } from './reach.js';

@@ -3,7 +3,7 @@ import pMap from 'p-map';
 import type { LogSource } from '../../clients/github/delivery-log.js';
 import { deliveryLogDays } from '../../platform/github/options.js';
 import { DAY, MINUTE } from '../../platform/duration.js';
-import type { Window } from '../../rules/window.js';
+import type { Window } from '../../runtime/windows/window.js';
 import {
   findDue,
   findDueSources,
@@ -11,10 +11,10 @@ import {
   loseRedelivered,
   markArrived,
 } from '../../store/pending-recoveries.js';
-import { recordVerdicts } from '../../store/run-verdicts.js';
-import { consumeWindow } from '../consume-window.js';
-import type { Services } from '../services.js';
-import type { StepContext } from '../step.js';
+import { recordVerdicts } from '../../runtime/runs/verdicts.js';
+import { consumeWindow } from '../../runtime/windows/consume-window.js';
+import type { Services } from '../../runtime/services.js';
+import type { StepContext } from '../../runtime/step.js';
 import { recoverFrom, type Recovery } from './attempt.js';
 import type { HooksSettings } from './settings.js';
 import { logSources, SOURCES_AT_A_TIME } from './sources.js';

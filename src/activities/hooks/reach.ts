@@ -1,4 +1,4 @@
-import type { Config } from '../../config/config.js';
+import type { Config } from '../../runtime/config.js';
 import { deliveryLogDays } from '../../platform/github/options.js';
 import { DAY } from '../../platform/duration.js';
 import type { LogEntry } from '../../rules/missed-delivery.js';

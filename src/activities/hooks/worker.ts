@@ -1,13 +1,13 @@
 import { MINUTE } from '../../platform/duration.js';
-import type { Window } from '../../rules/window.js';
+import type { Window } from '../../runtime/windows/window.js';
 import { backlogOf } from '../../store/backlogs.js';
 import {
   consumingWindow,
   defineWorker,
   WINDOW_OVERRUN_MS,
   type StepsOf,
-} from '../define-worker.js';
-import type { StepContext } from '../step.js';
+} from '../../runtime/define-worker.js';
+import type { StepContext } from '../../runtime/step.js';
 import { checkDeliveryLogs, countQueued } from './check.js';
 import { recoverDeliveries } from './consume.js';
 import { hooksSettings } from './settings.js';

@@ -1,4 +1,4 @@
-import type { RunReport } from '../../rules/run.js';
+import type { RunReport } from '../../runtime/runs/run.js';
 import {
   previewIdleRetries,
   spendIdleRetries,
@@ -6,10 +6,10 @@ import {
   type IdlePolicy,
   type IdleRetry,
 } from '../../store/idle-pull-requests.js';
-import { recordVerdicts } from '../../store/run-verdicts.js';
-import { recordRunStart } from '../../store/worker-runs.js';
-import type { Services } from '../services.js';
-import type { StepContext } from '../step.js';
+import { recordVerdicts } from '../../runtime/runs/verdicts.js';
+import { recordRunStart } from '../../runtime/runs/store.js';
+import type { Services } from '../../runtime/services.js';
+import type { StepContext } from '../../runtime/step.js';
 
 export async function retryIdle(
   { run, signal }: StepContext,

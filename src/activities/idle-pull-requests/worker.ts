@@ -1,7 +1,7 @@
 import { count, duration, loopFields, section } from '../../platform/settings/fields.js';
 import { DAY, MINUTE } from '../../platform/duration.js';
-import { defineWorker, type StepsOf } from '../define-worker.js';
-import type { StepContext } from '../step.js';
+import { defineWorker, type StepsOf } from '../../runtime/define-worker.js';
+import type { StepContext } from '../../runtime/step.js';
 import { retryIdle } from './retry.js';
 
 /** Hands pull requests that the bot has processed, and that have since stalled, back to the bot. */

@@ -9,7 +9,7 @@ import {
   recordInvalidAnswer,
   releaseJobs,
 } from '../../store/issue-jobs.js';
-import type { StepContext } from '../step.js';
+import type { StepContext } from '../../runtime/step.js';
 import { questionFor, readAnswer } from './question.js';
 import type { ExplainerSettings } from './settings.js';
 

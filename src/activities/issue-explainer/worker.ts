@@ -1,12 +1,12 @@
-import type { Window } from '../../rules/window.js';
+import type { Window } from '../../runtime/windows/window.js';
 import { countUnexplained } from '../../store/issue-jobs.js';
 import {
   consumingWindow,
   defineWorker,
   WINDOW_OVERRUN_MS,
   type StepsOf,
-} from '../define-worker.js';
-import type { StepContext } from '../step.js';
+} from '../../runtime/define-worker.js';
+import type { StepContext } from '../../runtime/step.js';
 import { explainIssues } from './consume.js';
 import { explainerSettings } from './settings.js';
 

@@ -7,7 +7,7 @@ import { issueSnapshot } from '../../rules/snapshots/issue.js';
 import { announceIssues } from '../../store/issue-outbox.js';
 import { recordListedIssues } from '../../store/listed-issues.js';
 import { saveIssueCursor, type WatchedRepository } from '../../store/watched-repositories.js';
-import type { Counts } from '../tick-window.js';
+import type { Counts } from '../../runtime/windows/tick-window.js';
 import { PER_PAGE, type Listed, type Source } from './poll.js';
 
 interface Parts {

@@ -1,12 +1,12 @@
 import { RateLimitedError } from '../../platform/github/errors.js';
-import { outboxRepositories, type Config } from '../../config/config.js';
+import { outboxRepositories, type Config } from '../../runtime/config.js';
 import { age, section } from '../../platform/settings/fields.js';
 import { MINUTE, SECOND } from '../../platform/duration.js';
-import type { Window } from '../../rules/window.js';
+import type { Window } from '../../runtime/windows/window.js';
 import { findWatched } from '../../store/watched-repositories.js';
-import { defineWorker, type StepsOf } from '../define-worker.js';
-import type { StepContext } from '../step.js';
-import { tickFields, tickingWindow, tickWindow, type Counts } from '../tick-window.js';
+import { defineWorker, type StepsOf } from '../../runtime/define-worker.js';
+import type { StepContext } from '../../runtime/step.js';
+import { tickFields, tickingWindow, tickWindow, type Counts } from '../../runtime/windows/tick-window.js';
 import { poll } from './poll.js';
 import { issueSource } from './source.js';
 

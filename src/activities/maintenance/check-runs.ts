@@ -7,10 +7,10 @@ import {
   selectQuietRuns,
   type StoredRun,
 } from '../../store/run-look-ups.js';
-import { recordVerdicts } from '../../store/run-verdicts.js';
+import { recordVerdicts } from '../../runtime/runs/verdicts.js';
 import { startPass, type PassResult, type RepairPass } from '../repair-pass.js';
-import type { Services } from '../services.js';
-import type { StepContext } from '../step.js';
+import type { Services } from '../../runtime/services.js';
+import type { StepContext } from '../../runtime/step.js';
 import type { MaintenanceSettings } from './settings.js';
 
 export function getRun(pass: RepairPass, run: StoredRun) {

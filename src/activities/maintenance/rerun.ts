@@ -11,10 +11,10 @@ import {
   withdrawRerun,
 } from '../../store/reruns.js';
 import { correctRun, type StoredRun } from '../../store/run-look-ups.js';
-import { recordVerdicts } from '../../store/run-verdicts.js';
+import { recordVerdicts } from '../../runtime/runs/verdicts.js';
 import { startPass, type Answer, type PassResult, type RepairPass } from '../repair-pass.js';
-import type { Services } from '../services.js';
-import type { StepContext } from '../step.js';
+import type { Services } from '../../runtime/services.js';
+import type { StepContext } from '../../runtime/step.js';
 import { getRun } from './check-runs.js';
 import { rerunVerdict, type RerunFacts, type RerunVerdict } from './rerun-rule.js';
 import type { MaintenanceSettings } from './settings.js';

@@ -1,7 +1,7 @@
 import { backlogOf } from '../../store/backlogs.js';
-import { defineWorker, type StepsOf } from '../define-worker.js';
+import { defineWorker, type StepsOf } from '../../runtime/define-worker.js';
 import { worstPassMs } from '../repair-pass.js';
-import type { StepContext } from '../step.js';
+import type { StepContext } from '../../runtime/step.js';
 import { checkQuietRuns } from './check-runs.js';
 import { rerequestCancelledRuns } from './rerun.js';
 import { maintenanceSettings } from './settings.js';

@@ -1,8 +1,8 @@
-import { outboxRepositories } from '../../config/config.js';
+import { outboxRepositories } from '../../runtime/config.js';
 import { section } from '../../platform/settings/fields.js';
 import { encodeIds } from '../../intake/messages.js';
 import { MINUTE, SECOND } from '../../platform/duration.js';
-import type { Window } from '../../rules/window.js';
+import type { Window } from '../../runtime/windows/window.js';
 import {
   announceOverlooked,
   markRelayed,
@@ -10,9 +10,9 @@ import {
   unrelayedEvents,
 } from '../../store/issue-outbox.js';
 import { findWatched } from '../../store/watched-repositories.js';
-import { defineWorker, type StepsOf } from '../define-worker.js';
-import type { StepContext } from '../step.js';
-import { tickFields, tickingWindow, tickWindow } from '../tick-window.js';
+import { defineWorker, type StepsOf } from '../../runtime/define-worker.js';
+import type { StepContext } from '../../runtime/step.js';
+import { tickFields, tickingWindow, tickWindow } from '../../runtime/windows/tick-window.js';
 
 const BATCH = 500;
 const MAX_TICK_MS = 30 * SECOND;

@@ -5,8 +5,8 @@ import { repositoryParameters } from '../../platform/github/parameters.js';
 import { ClassedError, classifyError, describeError, isOutage } from '../../platform/errors.js';
 import { repositoryName, repositorySnapshot } from '../../rules/snapshots/repository.js';
 import { findWatched, recordValidation } from '../../store/watched-repositories.js';
-import type { PreflightDefinition } from '../define-preflight.js';
-import type { Services } from '../services.js';
+import type { PreflightDefinition } from '../../runtime/define-preflight.js';
+import type { Services } from '../../runtime/services.js';
 
 /** Well under the 100 requests at a time that GitHub allows. */
 const AT_A_TIME = 20;

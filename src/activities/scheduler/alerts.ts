@@ -4,7 +4,7 @@ import { historyOf, noExecutor } from '../../rules/projects/project.js';
 import { listHosts } from '../../store/projects/hosts.js';
 import { listUntoldJobs, markTold } from '../../store/projects/jobs.js';
 import { findProject, listRemovedProjects } from '../../store/projects/registry.js';
-import type { Services } from '../services.js';
+import type { Services } from '../../runtime/services.js';
 import type { SchedulerSettings } from './settings.js';
 
 // Alerts follow from what is stored, so a crash between a result and its alert only delays the alert.

@@ -5,8 +5,8 @@ import { dispatchId } from '../../rules/projects/dispatch.js';
 import { INTERRUPTED } from '../../rules/projects/items.js';
 import { finishRun, listUnservedRuns } from '../../store/projects/runs.js';
 import { countSkippedTick, listActiveProjects } from '../../store/projects/registry.js';
-import type { Services } from '../services.js';
-import type { StepContext } from '../step.js';
+import type { Services } from '../../runtime/services.js';
+import type { StepContext } from '../../runtime/step.js';
 import type { SchedulerSettings } from './settings.js';
 
 const STARTS_AT_ONCE = 20;

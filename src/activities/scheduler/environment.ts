@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Config } from '../../config/config.js';
+import type { Config } from '../../runtime/config.js';
 import { inheritedEnvironment } from '../../platform/settings/environment.js';
 import { loadSchedule, type Schedule } from '../../config/schedule-file.js';
 import { UsageError } from '../../platform/errors.js';

@@ -19,7 +19,7 @@ import {
   type RetryPolicy,
   type RunStart,
 } from '../../store/projects/runs.js';
-import type { Services } from '../services.js';
+import type { Services } from '../../runtime/services.js';
 import { alertOnJobs, alertOnSchedule } from './alerts.js';
 import { runCommand } from './command.js';
 import { commandEnvironment, ownSelectors, readProject } from './environment.js';

@@ -1,7 +1,7 @@
 import { MINUTE } from '../../platform/duration.js';
 import { pruneHistory } from '../../store/projects/prune.js';
-import { defineWorker, type StepsOf } from '../define-worker.js';
-import type { StepContext } from '../step.js';
+import { defineWorker, type StepsOf } from '../../runtime/define-worker.js';
+import type { StepContext } from '../../runtime/step.js';
 import { reviewProjects } from './alerts.js';
 import { schedulerSettings } from './settings.js';
 

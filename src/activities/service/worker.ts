@@ -1,10 +1,10 @@
-import { outboxRepositories } from '../../config/config.js';
-import { consumeWindow } from '../consume-window.js';
+import { outboxRepositories } from '../../runtime/config.js';
+import { consumeWindow } from '../../runtime/windows/consume-window.js';
 import { backlogOf } from '../../store/backlogs.js';
-import { defineWorker, WINDOW_OVERRUN_MS, type StepsOf } from '../define-worker.js';
-import type { StepContext } from '../step.js';
+import { defineWorker, WINDOW_OVERRUN_MS, type StepsOf } from '../../runtime/define-worker.js';
+import type { StepContext } from '../../runtime/step.js';
 import { decodeIds } from '../../intake/messages.js';
-import type { Window } from '../../rules/window.js';
+import type { Window } from '../../runtime/windows/window.js';
 import { applyDeliveries, sweepDeliveries } from './apply.js';
 import { isPeakHour } from './peak-hours.js';
 import { serviceSettings } from './settings.js';

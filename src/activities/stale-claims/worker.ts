@@ -3,10 +3,10 @@ import { MINUTE } from '../../platform/duration.js';
 import { moveJob } from '../../rules/jobs/job.js';
 import { repairJobs } from '../../store/jobs/changes.js';
 import { selectDueJobs } from '../../store/jobs/due.js';
-import { recordVerdicts } from '../../store/run-verdicts.js';
+import { recordVerdicts } from '../../runtime/runs/verdicts.js';
 import { backlogOf } from '../../store/backlogs.js';
-import { defineWorker, type StepsOf } from '../define-worker.js';
-import type { StepContext } from '../step.js';
+import { defineWorker, type StepsOf } from '../../runtime/define-worker.js';
+import type { StepContext } from '../../runtime/step.js';
 
 /** Requeues jobs whose pool manager claimed them and went quiet. It asks GitHub nothing. */
 export const staleClaimsWorker = defineWorker({

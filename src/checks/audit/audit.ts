@@ -5,7 +5,7 @@ import type { GitHub } from '../../platform/github/client.js';
 import type { Logger } from '../../platform/log.js';
 import type { Database } from '../../platform/postgres/database.js';
 import type { Publisher } from '../../platform/rabbitmq/publisher.js';
-import { settingsOf, type Config } from '../../config/config.js';
+import { settingsOf, type Config } from '../../runtime/config.js';
 import { judgeAudit, type AuditOptions, type AuditReport } from '../../rules/audit.js';
 import { DAY, DURATION_EXAMPLES, parseDuration } from '../../platform/duration.js';
 import { UsageError } from '../../platform/errors.js';

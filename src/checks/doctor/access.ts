@@ -1,6 +1,6 @@
 import type { GitHub } from '../../platform/github/client.js';
 import { isRefusal } from '../../platform/github/errors.js';
-import type { Config } from '../../config/config.js';
+import type { Config } from '../../runtime/config.js';
 import { counted } from '../../platform/text/counted.js';
 import { failed, ok, skipped, warning, type Finding } from '../../rules/doctor/check.js';
 import {

@@ -1,6 +1,6 @@
 import type { Logger } from '../../platform/log.js';
 import { openDatabase } from '../../platform/postgres/database.js';
-import type { Config } from '../../config/config.js';
+import type { Config } from '../../runtime/config.js';
 import type { DoctorReport } from '../../rules/doctor/check.js';
 import { checkGitHub, checkGitHubClock } from './github.js';
 import { checkBrokers, checkPostgres, checkSecrets, checkTemporal } from './services.js';

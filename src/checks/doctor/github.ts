@@ -1,12 +1,12 @@
 import { logSources } from '../../activities/hooks/sources.js';
 import { hooksWorker } from '../../activities/hooks/worker.js';
 import { maintenanceWorker } from '../../activities/maintenance/worker.js';
-import { isPlanned } from '../../activities/plan.js';
+import { isPlanned } from '../../runtime/plan.js';
 import { openGitHub, type GitHub } from '../../platform/github/client.js';
 import { readGitHubClock } from '../../platform/github/clock.js';
 import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
 import type { Database } from '../../platform/postgres/database.js';
-import { settingsOf, type Config } from '../../config/config.js';
+import { settingsOf, type Config } from '../../runtime/config.js';
 import { hasCredentials } from '../../platform/github/options.js';
 import type { Environment } from '../../platform/settings/variables.js';
 import { workers } from '../../registry.js';

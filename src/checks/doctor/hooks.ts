@@ -2,7 +2,7 @@ import type { GitHub } from '../../platform/github/client.js';
 import { openDeliveryLog, type LogSource } from '../../clients/github/delivery-log.js';
 import { isRefusal } from '../../platform/github/errors.js';
 import type { Database } from '../../platform/postgres/database.js';
-import type { Config } from '../../config/config.js';
+import type { Config } from '../../runtime/config.js';
 import { WEBHOOK_PATH } from '../../platform/http/local-url.js';
 import { failed, skipped, type Check, type Finding } from '../../rules/doctor/check.js';
 import {

@@ -1,7 +1,7 @@
 import { resolveTargets } from '../../activities/certificates/target.js';
 import { certificatesWorker } from '../../activities/certificates/worker.js';
 import type { Sql } from '../../platform/postgres/database.js';
-import { settingsOf, type Config } from '../../config/config.js';
+import { settingsOf, type Config } from '../../runtime/config.js';
 import { CERTIFICATE_STATUSES } from '../../rules/certificate-item.js';
 import { listCertificates } from '../../store/certificates.js';
 import { epochSeconds, gauge, oneOf, type Family } from '../../platform/metrics.js';

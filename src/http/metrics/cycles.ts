@@ -1,8 +1,8 @@
 import type { Sql } from '../../platform/postgres/database.js';
 import { workers } from '../../registry.js';
-import { CYCLE_BUCKETS_SECONDS } from '../../rules/run-tally.js';
-import { RUN_OUTCOMES } from '../../rules/run.js';
-import { listCycleTotals, listRepairTotals, type CycleTotal } from '../../store/run-totals.js';
+import { CYCLE_BUCKETS_SECONDS } from '../../runtime/runs/tally.js';
+import { RUN_OUTCOMES } from '../../runtime/runs/run.js';
+import { listCycleTotals, listRepairTotals, type CycleTotal } from '../../runtime/runs/totals.js';
 import { counter, histogram, type Family, type Sample } from '../../platform/metrics.js';
 
 /** Every series is there from the start: one that appears with its first count hides it from rate(). */

@@ -4,7 +4,7 @@ import {
   SERVICES,
   type HealthReport,
   type LoopHealth,
-} from '../../rules/health-report.js';
+} from '../../runtime/health/report.js';
 import { epochSeconds, gauge, oneOf, type Family } from '../../platform/metrics.js';
 
 export function healthFamilies({

@@ -2,7 +2,7 @@ import { withDeadline } from '../../platform/deadline.js';
 import type { Logger } from '../../platform/log.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import type { Publisher } from '../../platform/rabbitmq/publisher.js';
-import type { Config } from '../../config/config.js';
+import type { Config } from '../../runtime/config.js';
 import type { Monitor } from '../../health/monitor.js';
 import { SECOND } from '../../platform/duration.js';
 import { readAlerts } from './alerts.js';

@@ -1,5 +1,5 @@
 import { idlePullRequestsWorker } from '../../activities/idle-pull-requests/worker.js';
-import { settingsOf } from '../../config/config.js';
+import { settingsOf } from '../../runtime/config.js';
 import { IDLE_STATUSES, type IdleItem } from '../../rules/bot-items.js';
 import { describeDuration } from '../../platform/duration.js';
 import { listIdle, withIdlePolicy } from '../../store/idle-pull-requests.js';

@@ -1,4 +1,4 @@
-import { loopName, type LoopHealth } from '../../rules/health-report.js';
+import { loopName, type LoopHealth } from '../../runtime/health/report.js';
 import type { Columns } from '../../platform/pages/blocks.js';
 import { button } from '../../platform/pages/forms.js';
 import { html, type Content } from '../../platform/pages/html.js';

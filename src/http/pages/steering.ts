@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { pause } from '../../platform/deadline.js';
-import { steerLoop } from '../../clients/temporal/steering.js';
-import { startRun } from '../../clients/temporal/runs.js';
+import { steerLoop } from '../../runtime/loops/steering.js';
+import { startRun } from '../../runtime/runs/one-off.js';
 import { findLoop } from '../../registry.js';
 import { SECOND } from '../../platform/duration.js';
-import { loopName } from '../../rules/health-report.js';
-import { loopId, WAITING_FOR_WORKER } from '../../rules/loop-contract.js';
+import { loopName } from '../../runtime/health/report.js';
+import { loopId, WAITING_FOR_WORKER } from '../../runtime/loops/contract.js';
 import type { DashboardParts, Site } from '../../platform/pages/site.js';
 
 const SETTLE_MS = 2 * SECOND;

@@ -1,6 +1,6 @@
 import type { AlertSubjectItem } from '../../rules/alert.js';
 import { counted, withCommas } from '../../platform/text/counted.js';
-import { SERVICES, type HealthReport, type LoopState } from '../../rules/health-report.js';
+import { SERVICES, type HealthReport, type LoopState } from '../../runtime/health/report.js';
 import { TITLES } from '../../rules/health.js';
 import type { Page } from '../../platform/postgres/page.js';
 import { html, type Content, type Html } from '../../platform/pages/html.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Database } from '../../platform/postgres/database.js';
-import type { Config } from '../../config/config.js';
+import type { Config } from '../../runtime/config.js';
 import { duration } from '../../platform/settings/fields.js';
 import { claimItem, MAX_CLAIM_LIMIT } from '../../rules/bot-items.js';
 import { pullRequestItem } from '../../rules/items.js';

@@ -1,6 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import type { Monitor } from '../../health/monitor.js';
-import { loopName } from '../../rules/health-report.js';
+import { loopName } from '../../runtime/health/report.js';
 import type { Api } from '../../platform/http/api.js';
 
 export const HEALTHZ_PATH = '/healthz';

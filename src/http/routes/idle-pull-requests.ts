@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { idlePullRequestsWorker } from '../../activities/idle-pull-requests/worker.js';
 import type { Database } from '../../platform/postgres/database.js';
-import { settingsOf, type Config } from '../../config/config.js';
+import { settingsOf, type Config } from '../../runtime/config.js';
 import { IDLE_STATUSES, idleItem } from '../../rules/bot-items.js';
 import { listIdle, withIdlePolicy } from '../../store/idle-pull-requests.js';
 import type { Api } from '../../platform/http/api.js';

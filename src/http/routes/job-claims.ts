@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Database } from '../../platform/postgres/database.js';
-import type { SharedSettings } from '../../config/shared-settings.js';
+import type { SharedSettings } from '../../runtime/settings.js';
 import { jobItem } from '../../rules/items.js';
 import { claimedJob } from '../../rules/jobs/items.js';
 import { claimJob, releaseJob, startJob } from '../../store/jobs/claims.js';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Logger } from '../../platform/log.js';
 import type { Database } from '../../platform/postgres/database.js';
-import type { Config } from '../../config/config.js';
+import type { Config } from '../../runtime/config.js';
 import { suggest } from '../../platform/text/suggest.js';
 import { replayResult } from '../../rules/timeline.js';
 import { findDelivery } from '../../store/deliveries.js';

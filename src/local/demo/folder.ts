@@ -2,7 +2,7 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { packagePath } from '../../platform/package.js';
-import { loadConfig, type Config } from '../../config/config.js';
+import { loadConfig, type Config } from '../../runtime/config.js';
 import { readEnvironmentFile } from '../../platform/settings/environment.js';
 import { workers } from '../../registry.js';
 import { shellWord } from '../../platform/text/shell-word.js';

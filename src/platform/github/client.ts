@@ -1,10 +1,10 @@
 import { Octokit } from '@octokit/rest';
 import { gitHubCredentials, type GitHubCredentials } from './options.js';
-import type { SharedSettings } from '../../config/shared-settings.js';
+import type { SharedSettings } from '../../runtime/settings.js';
 import type { Environment } from '../settings/variables.js';
 import { VERSION } from '../package.js';
 import { ClassedError, describeError } from '../errors.js';
-import { NO_TROUBLE, withFailure, type Trouble } from '../../rules/health-report.js';
+import { NO_TROUBLE, withFailure, type Trouble } from '../../runtime/health/report.js';
 import { retryAfterMs, type Quota } from './rate-limit.js';
 import { createBudget, type Budget, type Priority } from './budget.js';
 import { GitHubRefusal, isRefusal, RateLimitedError } from './errors.js';

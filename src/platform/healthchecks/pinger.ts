@@ -1,5 +1,5 @@
 import { describeError } from '../errors.js';
-import { NO_TROUBLE, withFailure, type Trouble } from '../../rules/health-report.js';
+import { NO_TROUBLE, withFailure, type Trouble } from '../../runtime/health/report.js';
 import { describeStatus, httpPost } from '../http/post.js';
 import type { Logger } from '../log.js';
 

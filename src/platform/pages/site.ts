@@ -4,7 +4,7 @@ import { withDeadline } from '../deadline.js';
 import type { Logger } from '../log.js';
 import type { Database } from '../postgres/database.js';
 import type { Temporal } from '../temporal/connection.js';
-import type { Config } from '../../config/config.js';
+import type { Config } from '../../runtime/config.js';
 import type { Watched } from '../../health/look.js';
 import type { Monitor } from '../../health/monitor.js';
 import { SECOND } from '../duration.js';

@@ -1,5 +1,5 @@
 import { describeDuration, SECOND } from '../../platform/duration.js';
-import type { LoopHealth, LoopState } from '../health-report.js';
+import type { LoopHealth, LoopState } from '../../runtime/health/report.js';
 import { sentence, type NextStep } from './explanation.js';
 
 export type Loop = Pick<LoopHealth, 'worker' | 'repository' | 'state' | 'nextRunAt'> &

@@ -3,7 +3,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../../src/platform/duration.js';
 import { insertDeadDelivery, insertDeliveries } from '../../../src/store/deliveries.js';
 import { takeCheckLease } from '../../../src/store/hook-check.js';
-import { listVerdicts } from '../../../src/store/run-verdicts.js';
+import { listVerdicts } from '../../../src/runtime/runs/verdicts.js';
 import { startEndpoint } from '../../support/endpoint.js';
 import { delivery } from '../../support/payloads.js';
 import { openSteps } from '../../support/steps.js';

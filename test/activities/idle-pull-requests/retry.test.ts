@@ -1,7 +1,7 @@
 import { beforeAll, beforeEach, expect, test } from 'vitest';
 import { paginate } from '../../../src/index.js';
 import { DAY } from '../../../src/platform/duration.js';
-import { listVerdicts } from '../../../src/store/run-verdicts.js';
+import { listVerdicts } from '../../../src/runtime/runs/verdicts.js';
 import { idsOf, serveAdmin, setPullRequests } from '../../support/bot.js';
 import { openSteps } from '../../support/steps.js';
 

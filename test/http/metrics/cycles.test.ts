@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { createLoopActivities } from '../../../src/activities/loop/activities.js';
+import { createLoopActivities } from '../../../src/runtime/runs/activities.js';
 import { readCycles } from '../../../src/http/metrics/cycles.js';
 import { render } from '../../../src/platform/metrics.js';
 import { workers } from '../../../src/registry.js';
 import { deleteExpired } from '../../../src/store/retention.js';
-import { recordRunStart } from '../../../src/store/worker-runs.js';
+import { recordRunStart } from '../../../src/runtime/runs/store.js';
 import { samplesOf } from '../../support/metrics.js';
 import { openSteps } from '../../support/steps.js';
 

@@ -1,0 +1,50 @@
+import { describeError } from '../../platform/errors.js';
+import {
+  NO_TROUBLE,
+  REPEATED_FAILURES,
+  withFailure,
+  type BackgroundTask,
+  type Trouble,
+} from './report.js';
+import { TITLES } from '../../rules/health.js';
+import type { Logger } from '../../platform/log.js';
+
+export interface FailureCounter {
+  /** Counts how the work ends. If it fails, the result is undefined. */
+  watch<T>(work: Promise<T>): Promise<T | undefined>;
+}
+
+export type Failures = ReturnType<typeof trackFailures>;
+
+/** Counts the failures of the work that a process does outside any loop, for health to show. */
+export function trackFailures(log: Logger) {
+  const counters: { task: BackgroundTask; trouble: Trouble }[] = [];
+  return {
+    /** Each step of a task takes its own, so that one which works does not hide one which fails. */
+    counter(task: BackgroundTask): FailureCounter {
+      const counter = { task, trouble: NO_TROUBLE };
+      counters.push(counter);
+      return {
+        async watch(work) {
+          try {
+            const result = await work;
+            if (counter.trouble.failures >= REPEATED_FAILURES)
+              log.info(`${TITLES[task]} works again`);
+            counter.trouble = NO_TROUBLE;
+            return result;
+          } catch (err) {
+            counter.trouble = withFailure(counter.trouble, describeError(err));
+            const level = counter.trouble.failures === REPEATED_FAILURES ? 'warn' : 'debug';
+            log[level]({ err }, `${TITLES[task]} keeps failing, and is tried again`);
+            return undefined;
+          }
+        },
+      };
+    },
+    /** The worst of each task's counters. */
+    troubles(): Partial<Record<BackgroundTask, Trouble>> {
+      const rising = counters.toSorted((a, b) => a.trouble.failures - b.trouble.failures);
+      return Object.fromEntries(rising.map(({ task, trouble }) => [task, trouble]));
+    },
+  };
+}

@@ -1,0 +1,35 @@
+import { pause, withDeadline } from '../../platform/deadline.js';
+import { SECOND } from '../../platform/duration.js';
+import { describeError } from '../../platform/errors.js';
+import { NO_TROUBLE, withFailure } from './report.js';
+import { saveTrouble } from './store.js';
+import type { Services } from '../services.js';
+
+const INTERVAL_MS = 2 * SECOND;
+const PROBE_MS = 3 * SECOND;
+
+/**
+ * Tells the servers' monitors when this worker process reaches no broker. The sweeps keep its cycles
+ * passing meanwhile, so nothing else would show it. The report is repeated for as long as it holds,
+ * and lapses if the process is gone.
+ */
+export async function reportBroker({ db, publisher, log }: Services, signal: AbortSignal) {
+  let trouble = NO_TROUBLE;
+  let isReported = false;
+  while (!signal.aborted) {
+    trouble = await withDeadline(publisher.check(), PROBE_MS, 'RabbitMQ').then(
+      () => NO_TROUBLE,
+      (error: unknown) => withFailure(trouble, describeError(error)),
+    );
+    // One failure may be a connection that died while idle.
+    const isDown = trouble.failures >= 2;
+    try {
+      // A process that reaches the broker clears no report but its own.
+      if (isDown || isReported) await saveTrouble(db, 'rabbitmq', trouble);
+      isReported = isDown;
+    } catch (err) {
+      log.warn({ err }, 'the state of RabbitMQ was not saved');
+    }
+    await pause(INTERVAL_MS, signal);
+  }
+}

@@ -1,0 +1,90 @@
+import type { RunOutcome } from '../runs/run.js';
+
+export const SERVICES = ['postgres', 'rabbitmq', 'temporal'] as const;
+/** Others' servers. No restart of ours mends them. */
+export const OUTSIDERS = ['github', 'pings', 'alerts'] as const;
+
+/** Work that a process does outside any loop, so that no failed cycle would tell of it. */
+export const BACKGROUND_TASKS = ['alert-queue', 'scheduler-lease', 'watchdog'] as const;
+/** This many failures in a row of such a task are a problem. */
+export const REPEATED_FAILURES = 3;
+
+export type BackgroundTask = (typeof BACKGROUND_TASKS)[number];
+export type ServiceName = (typeof SERVICES)[number];
+export type Outsider = (typeof OUTSIDERS)[number];
+
+export type LoopState =
+  | 'running'
+  | 'sleeping'
+  | 'backing-off'
+  | 'paused'
+  | 'stopped'
+  | 'failed'
+  | 'not-started'
+  | 'overdue'
+  /** Its workflow task keeps failing. */
+  | 'stalled'
+  /** The settings plan no loop for it. */
+  | 'disabled'
+  /** Temporal does not answer. */
+  | 'unknown';
+
+export interface LoopHealth {
+  worker: string;
+  repository: string | null;
+  workflowId: string;
+  state: LoopState;
+  lastOutcome: RunOutcome | null;
+  lastError: string | null;
+  /** When its last cycle ended, well or not. */
+  lastCycleAt: Date | null;
+  nextRunAt: Date | null;
+  consecutiveFailures: number;
+  /** With any backoff that is in force. */
+  thresholdMs: number;
+  /** It is overdue from here plus the threshold. Null while it is not expected to cycle. */
+  staleFrom: Date | null;
+}
+
+/** A loop as a sentence names it. */
+export function loopName({
+  worker,
+  repository,
+}: Pick<LoopHealth, 'worker' | 'repository'>): string {
+  return repository === null ? worker : `${worker} of ${repository}`;
+}
+
+export interface Problem {
+  /** Such as `worker:service` or `postgres`. */
+  subject: string;
+  /** `failing`: a restart may mend it. `degraded`: a restart would not. */
+  level: 'failing' | 'degraded';
+  /** Our own words, fit for anyone to read. */
+  summary: string;
+  /** An error's message, for those who hold the token. */
+  detail: string | null;
+}
+
+export interface HealthReport {
+  status: 'ok' | 'degraded' | 'failing';
+  checkedAt: Date;
+  problems: Problem[];
+  services: Record<ServiceName, 'up' | 'down'>;
+  supervisor: { state: string; detail: string };
+  workers: LoopHealth[];
+}
+
+/** How the latest requests to someone's server went. */
+export interface Trouble {
+  failures: number;
+  error: string | null;
+}
+
+export type Troubles = Partial<Record<Outsider | BackgroundTask, Trouble>>;
+
+export const NO_TROUBLE: Trouble = { failures: 0, error: null };
+
+/** A new object for each failure, so that a reader can tell by identity that there is news. */
+export function withFailure(trouble: Trouble | undefined, error: string): Trouble {
+  return { failures: (trouble?.failures ?? 0) + 1, error };
+}

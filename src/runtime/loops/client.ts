@@ -1,0 +1,104 @@
+import {
+  KEEP_RUNNING_SIGNAL,
+  loopId,
+  workflowType,
+  type LoopInput,
+  type LoopStatus,
+  type PlannedLoop,
+} from './contract.js';
+import { restoreMemory } from './memory.js';
+import { wasPaused } from '../upgrades/successor.js';
+import { isNotFound, type Temporal } from '../../platform/temporal/connection.js';
+import { readHistory } from '../upgrades/history.js';
+import { inspect, type Silence } from './inspect.js';
+
+export interface LoopTarget {
+  worker: string;
+  repository: string | null;
+}
+
+export type LoopReport = Omit<LoopStatus, 'state'> & {
+  workflowId: string;
+  state: LoopStatus['state'] | Silence['state'];
+};
+
+function startOptions({ taskQueue }: Temporal, { worker, repository }: LoopTarget, paused = false) {
+  const input: LoopInput = {
+    ...(repository !== null && { repository }),
+    ...(paused && { memory: restoreMemory({ paused }, Date.now()) }),
+  };
+  return {
+    workflowId: loopId(worker, repository),
+    taskQueue,
+    args: Object.keys(input).length === 0 ? [] : [input],
+  };
+}
+
+/** Does nothing to a loop that is running. */
+export async function startLoop(temporal: Temporal, target: LoopTarget): Promise<void> {
+  await temporal.call((client) =>
+    client.workflow.start(workflowType(target.worker), {
+      ...startOptions(temporal, target),
+      workflowIdConflictPolicy: 'USE_EXISTING',
+    }),
+  );
+}
+
+/** Starts the loop, or hands the one that is running its current settings. */
+export async function keepLoopRunning(temporal: Temporal, loop: PlannedLoop): Promise<void> {
+  const paused =
+    loop.keepPause &&
+    (await readHistory(temporal, loopId(loop.worker, loop.repository)).then(
+      wasPaused,
+      (error: unknown) => {
+        if (isNotFound(error)) return false;
+        throw error;
+      },
+    ));
+  await temporal.call((client) =>
+    client.workflow.signalWithStart(workflowType(loop.worker), {
+      ...startOptions(temporal, loop, paused),
+      signal: KEEP_RUNNING_SIGNAL,
+      signalArgs: [{ sleepMs: loop.sleepMs, settingsDigest: loop.settingsDigest }],
+    }),
+  );
+}
+
+/** False if it is not running. */
+export function signalLoopIfRunning(
+  temporal: Temporal,
+  workflowId: string,
+  signal: string,
+): Promise<boolean> {
+  return temporal
+    .call((client) => client.workflow.getHandle(workflowId).signal(signal))
+    .then(
+      () => true,
+      (error: unknown) => {
+        if (isNotFound(error)) return false;
+        throw error;
+      },
+    );
+}
+
+export async function readLoop(
+  temporal: Temporal,
+  target: LoopTarget,
+  timeoutMs?: number,
+): Promise<LoopReport> {
+  const workflowId = loopId(target.worker, target.repository);
+  const seen = await inspect<LoopStatus>(temporal, workflowId, timeoutMs);
+  if ('answer' in seen) return { workflowId, ...seen.answer };
+  return {
+    workflowId,
+    worker: target.worker,
+    repository: target.repository,
+    ...seen.silence,
+    paused: false,
+    cycles: 0,
+    consecutiveFailures: 0,
+    currentRunId: null,
+    lastRun: null,
+    nextRunAt: null,
+  };
+}

@@ -1,0 +1,61 @@
+import { withDeadline } from '../../platform/deadline.js';
+import type { Pinger } from '../../platform/healthchecks/pinger.js';
+import { SECOND } from '../../platform/duration.js';
+import type { Run, RunResult } from './run.js';
+import { claimPingedRun, swapEndPing } from './ping-store.js';
+import type { Services } from '../services.js';
+
+const DATABASE_PATIENCE_MS = SECOND;
+
+/**
+ * Decides which pings a run sends. HealthChecks drops pings above 5 a minute and a run makes 3, so
+ * only one run in `minInterval` is pinged. PostgreSQL keeps that count for all processes. When it
+ * is down, which is when a `/fail` matters most, each process goes by what it has sent itself.
+ */
+export function createRunPings({ db, config }: Services, pinger: Pinger) {
+  const { minInterval } = config.settings.pings;
+  const lastStartMs = new Map<string, number>();
+  /** The end ping that this process last sent while the table was out of reach. */
+  const unrecorded = new Map<string, string>();
+  const urlOf = ({ worker, repository, dryRun }: Run) =>
+    repository !== null || dryRun ? undefined : config.env.pingUrls[worker];
+  const shared = <T>(work: Promise<T>, fallback: T) =>
+    withDeadline(work, DATABASE_PATIENCE_MS, 'PostgreSQL').catch(() => fallback);
+
+  return {
+    /** Whether this run is one that is pinged in full. */
+    async start(run: Run): Promise<boolean> {
+      const url = urlOf(run);
+      if (url === undefined) return false;
+      const due = Date.now() - (lastStartMs.get(run.worker) ?? -Infinity) >= minInterval;
+      if (!due || !(await shared(claimPingedRun(db, run, minInterval), true))) return false;
+      lastStartMs.set(run.worker, Date.now());
+      pinger.send({ url, kind: 'start', runId: run.runId });
+      return true;
+    },
+
+    /** `unsaved` is the loop's run before this one, if that too could not be stored. */
+    async end(result: RunResult, pinged: boolean, unsaved: RunResult | undefined): Promise<void> {
+      const url = urlOf(result);
+      if (url === undefined) return;
+      const { worker, runId, event, failure } = result;
+      const kind = endPing(result);
+      const stored = await shared<string | null | undefined>(
+        swapEndPing(db, worker, kind),
+        undefined,
+      );
+      // Wherever a doubt is left, the ping is sent: a repeat is harmless, and a lost one is not.
+      const maybeLast =
+        stored === undefined
+          ? [unrecorded.get(worker)]
+          : [stored ?? 'success', unrecorded.get(worker) ?? kind, endPing(unsaved ?? result)];
+      if (stored === undefined) unrecorded.set(worker, kind);
+      else unrecorded.delete(worker);
+      if (pinged) pinger.send({ url, kind: 'log', runId, body: JSON.stringify(event) });
+      if (pinged || maybeLast.some((last) => last !== kind))
+        pinger.send({ url, kind, runId, body: failure?.message });
+    },
+  };
+}
+
+const endPing = ({ failure }: RunResult) => (failure ? 'fail' : 'success');

@@ -1,0 +1,67 @@
+import type { Backoff } from '../../platform/backoff.js';
+import { SECOND } from '../../platform/duration.js';
+import type { Failure } from '../../platform/errors.js';
+
+/** How long a killed worker's silence goes unnoticed. A takeover is promised within 15 s. */
+export const TAKEOVER_MS = 8 * SECOND;
+
+export const RUN_OUTCOMES = ['succeeded', 'failed', 'stopped'] as const;
+export type RunOutcome = (typeof RUN_OUTCOMES)[number];
+
+/** Which run this is. Every step gets it. */
+export interface Run {
+  runId: string;
+  worker: string;
+  /** Set for a per-repository worker. */
+  repository: string | null;
+  trigger: 'loop' | 'once';
+  dryRun: boolean;
+  workflowId: string;
+  startedAt: string;
+}
+
+/** What a cycle has to say: a snake_case name and its counts. Never a payload or a secret. */
+export interface RunReport {
+  event: string;
+  [field: string]: unknown;
+}
+
+export interface RunLogEvent extends RunReport {
+  run_id: string;
+}
+
+export interface RunResult extends Run {
+  finishedAt: string;
+  outcome: RunOutcome;
+  event: RunLogEvent;
+  failure: Failure | null;
+}
+
+/** The settings that a workflow needs, read anew for each cycle. */
+export interface CyclePlan extends LoopTiming {
+  /** 0 for a worker that consumes no queue. */
+  windowMs: number;
+  peakHours: boolean;
+  stepLimitMs: number;
+  takeoverMs: number;
+  backoff: Backoff;
+}
+
+export interface LoopTiming {
+  sleepMs: number;
+  /** Runs start at each multiple of `sleepMs` on the clock, and not that long after the last. */
+  aligned?: boolean;
+  /** Changes whenever the worker's settings do. */
+  settingsDigest: string;
+}
+
+/** One thing that a dry run would do. */
+export interface Verdict {
+  /** Such as `job 42` or `acme/api#7`. A run has one verdict per subject. */
+  subject: string;
+  verdict: string;
+  detail?: string | null;
+}
+
+/** Added to the event of a run that left out a step which needs GitHub. */
+export const NO_CREDENTIALS = { skipped: 'no GitHub credentials' };

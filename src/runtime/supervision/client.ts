@@ -1,0 +1,36 @@
+import { randomUUID } from 'node:crypto';
+import {
+  RECONCILE_SIGNAL,
+  SUPERVISOR,
+  type Plan,
+  type StartRequest,
+  type SupervisorStatus,
+} from '../loops/contract.js';
+import type { Temporal } from '../../platform/temporal/connection.js';
+import { inspect, type Silence } from '../loops/inspect.js';
+
+export type SupervisorReport = Omit<SupervisorStatus, 'state'> & {
+  state: SupervisorStatus['state'] | Silence['state'];
+};
+
+/** Returns the id under which the supervisor will answer. */
+export async function requestStart(temporal: Temporal, plan: Plan): Promise<string> {
+  const request: StartRequest = { requestId: randomUUID(), plan };
+  await temporal.call((client) =>
+    client.workflow.signalWithStart(SUPERVISOR, {
+      workflowId: SUPERVISOR,
+      taskQueue: temporal.taskQueue,
+      signal: RECONCILE_SIGNAL,
+      signalArgs: [request],
+    }),
+  );
+  return request.requestId;
+}
+
+export async function readSupervisor(
+  temporal: Temporal,
+  timeoutMs?: number,
+): Promise<SupervisorReport> {
+  const seen = await inspect<SupervisorStatus>(temporal, SUPERVISOR, timeoutMs);
+  return 'answer' in seen ? seen.answer : { ...seen.silence, loops: [], answers: [] };
+}

@@ -1,0 +1,104 @@
+import { pause } from '../../platform/deadline.js';
+import type { Logger } from '../../platform/log.js';
+import { outlast } from '../../platform/retry.js';
+import type { Temporal } from '../../platform/temporal/connection.js';
+import { sight } from '../loops/inspect.js';
+import { readSupervisor, requestStart } from './client.js';
+import { listWorkerBuilds, olderWorkersHaveLeft } from '../upgrades/takeover.js';
+import { SECOND } from '../../platform/duration.js';
+import { SUPERVISOR, type Plan } from '../loops/contract.js';
+import { cameFromOlderWorker, OLDER_WORKER_ADVICE } from '../upgrades/older-worker.js';
+import type { SupervisorPulse } from '../loops/memo.js';
+
+const ANSWER_POLL_MS = SECOND / 2;
+const OLDER_WORKER_POLL_MS = 2 * SECOND;
+const SUPERVISOR_POLL_MS = 5 * SECOND;
+
+export interface Starter {
+  temporal: Temporal;
+  log: Logger;
+  signal: AbortSignal;
+  /** Identifies this process's workflow code. */
+  buildId: string;
+}
+
+/**
+ * Asks the supervisor to start the loops, and again if Temporal loses its workflows or a worker of
+ * the first release ends them. It runs until the signal.
+ */
+export async function keepLoopsStarted(
+  starter: Starter,
+  plan: Plan,
+  onFatal: (reason: string) => void,
+): Promise<void> {
+  const { log, signal } = starter;
+  while (!signal.aborted) {
+    const error = await outlast('Temporal', log, signal, () => startLoops(starter, plan));
+    if (error === undefined || cameFromOlderWorker(error)) continue;
+    if (error === null) log.info({ loops: plan.loops.length }, 'the loops are running');
+    else onFatal(error);
+    await outlast('Temporal', log, signal, () => watchSupervisor(starter));
+  }
+}
+
+/** Returns null, the fatal error, or undefined if the request was lost. */
+async function startLoops(starter: Starter, plan: Plan): Promise<string | null | undefined> {
+  const { temporal, log, signal } = starter;
+  const isUpgrade = await waitForOlderWorkers(starter);
+  if (signal.aborted) return undefined;
+  // No person stopped the loops that a halted supervisor stopped, so they keep their pauses.
+  const state = (await readPulse(temporal))?.state;
+  const keepPause = isUpgrade || state === 'halted' || state === 'failed';
+  const loops = plan.loops.map((loop) => ({ ...loop, keepPause }));
+  const id = await requestStart(temporal, { ...plan, loops });
+
+  let lastDetail = '';
+  let settledPolls = 0;
+  for (;;) {
+    const report = await readSupervisor(temporal);
+    const answer = report.answers.find(({ requestId }) => requestId === id);
+    if (answer) return answer.error;
+    // A supervisor that has the request runs the preflights. One that was replaced has lost it.
+    settledPolls = ['preflight', 'no-worker', 'stalled'].includes(report.state)
+      ? 0
+      : settledPolls + 1;
+    if (report.state === 'preflight' && report.detail !== lastDetail) log.info(report.detail);
+    lastDetail = report.detail;
+    await pause(ANSWER_POLL_MS, signal);
+    if (starter.signal.aborted || settledPolls > 3) return undefined;
+  }
+}
+
+/**
+ * A worker of the first release would fail the preflights, or start a paused loop without its
+ * pause. Returns whether any other version has polled lately.
+ */
+async function waitForOlderWorkers({ temporal, log, signal, buildId }: Starter): Promise<boolean> {
+  for (let checks = 0; !signal.aborted; checks++) {
+    const builds = await listWorkerBuilds(temporal);
+    if (builds.every((build) => build === buildId)) return checks > 0;
+    if (await olderWorkersHaveLeft(temporal, builds.length + 1)) break;
+    if (checks === 0) log.warn(`An older worker is still taking tasks. ${OLDER_WORKER_ADVICE}`);
+    await pause(OLDER_WORKER_POLL_MS, signal);
+  }
+  return true;
+}
+
+/** Returns when the loops have to be started again. */
+async function watchSupervisor({ temporal, log, signal }: Starter): Promise<void> {
+  let lastDetail = '';
+  while (!signal.aborted) {
+    await pause(SUPERVISOR_POLL_MS, signal);
+    const pulse = await readPulse(temporal);
+    if (pulse === null || cameFromOlderWorker(pulse?.detail)) return;
+    if (pulse?.state === 'halted' && pulse.detail !== lastDetail) log.error(pulse.detail);
+    lastDetail = pulse?.detail ?? '';
+  }
+}
+
+/** Null if Temporal knows no supervisor. */
+async function readPulse(temporal: Temporal): Promise<SupervisorPulse | undefined | null> {
+  const sighting = await sight<SupervisorPulse>(temporal, SUPERVISOR);
+  if (sighting.kind === 'not-started') return null;
+  return sighting.kind === 'running' ? sighting.pulse : undefined;
+}
