@@ -11,7 +11,7 @@ export { LoopNotRunningError, LoopStalledError, NoWorkerError } from './runtime/
 export type { SteeringResult } from './runtime/loops/steering.js';
 export type { LoopReport } from './runtime/loops/client.js';
 export type { RunOptions, StartedRun } from './runtime/runs/one-off.js';
-export type { AlertSubjectItem } from './rules/alert.js';
+export type { AlertSubjectItem } from './core/alerts/rules/alert.js';
 export type { CertificateItem } from './rules/certificate-item.js';
 export type { ClaimItem, IdleItem } from './rules/bot-items.js';
 export type {
@@ -22,11 +22,11 @@ export type {
   PullRequestItem,
   SetAsideIssue,
   WorkflowRunItem,
-} from './rules/items.js';
+} from './core/state/items.js';
 export type { RunItem } from './runtime/runs/item.js';
 export type { RunLogEvent, RunOutcome, RunResult } from './runtime/runs/run.js';
 export type { ClaimedJob, JobDetail } from './rules/jobs/items.js';
-export type { DeliveryDetail } from './rules/timeline.js';
+export type { DeliveryDetail } from './core/deliveries/rules/timeline.js';
 export type {
   ProjectItem,
   ProjectJobDetail,
@@ -36,4 +36,4 @@ export type {
 export type { AuditReport } from './rules/audit.js';
 export type { BackfillReport } from './rules/backfill/report.js';
 export type { DoctorReport } from './rules/doctor/check.js';
-export type { Explanation } from './rules/why/explanation.js';
+export type { Explanation } from './core/why/explanation.js';

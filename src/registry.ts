@@ -13,7 +13,7 @@ import { outboxRelayWorker } from './activities/outbox-relay/worker.js';
 import type { Registry } from './runtime/plan.js';
 import { repositoryValidator } from './activities/repository-validator/preflight.js';
 import { schedulerWorker } from './activities/scheduler/worker.js';
-import { serviceWorker } from './activities/service/worker.js';
+import { serviceWorker } from './activities/service.js';
 import { staleClaimsWorker } from './activities/stale-claims/worker.js';
 import { staleQueuedJobsWorker } from './activities/stale-queued-jobs/worker.js';
 import { brokerPreflight, databasePreflight } from './runtime/supervision/preflights.js';

@@ -4,7 +4,7 @@ import { planLoops } from './runtime/plan.js';
 import { openServices, type Services } from './runtime/services.js';
 import { stepActivity } from './runtime/step.js';
 import { createSupervisorActivities } from './runtime/supervision/activities.js';
-import { startAlertSender } from './alerts/sender.js';
+import { startAlertSender } from './core/alerts/sender.js';
 import { drained, pause } from './platform/deadline.js';
 import { createPinger, type Pinger } from './platform/healthchecks/pinger.js';
 import type { Logger } from './platform/log.js';

@@ -1,7 +1,7 @@
-import { applyDeliveries } from '../../dist/activities/service/apply.js';
+import { applyDeliveries } from '../../dist/core/apply/apply.js';
 import { createLogger } from '../../dist/platform/log.js';
 import { openDatabase } from '../../dist/platform/postgres/database.js';
-import { insertDeliveries } from '../../dist/store/deliveries.js';
+import { insertDeliveries } from '../../dist/core/deliveries/store/deliveries.js';
 import { migrate } from '../../dist/platform/postgres/migrate.js';
 import { runAlone } from '../rig.js';
 

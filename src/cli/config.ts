@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { stringify } from 'yaml';
 import { z } from 'zod';
-import { maskedAlertSettings } from '../config/alert-settings.js';
+import { maskedAlertSettings } from '../core/alerts/settings.js';
 import { checkWorkerSecrets, settingsJsonSchema, settingsSchema } from '../runtime/config.js';
 import { maskedDestination } from '../config/destinations.js';
 import { temporalOptions } from '../platform/temporal/options.js';

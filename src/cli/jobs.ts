@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { JOB_STATUSES, type JobItem } from '../rules/items.js';
+import { JOB_STATUSES, type JobItem } from '../core/state/items.js';
 import type { JobDetail } from '../rules/jobs/items.js';
 import { connect } from '../sdk/client.js';
 import { listCommand } from '../platform/cli/list.js';

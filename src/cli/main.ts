@@ -6,7 +6,7 @@ import { auditCommand } from './audit.js';
 import { backfillCommand } from './backfill.js';
 import { certificatesCommand } from './certificates.js';
 import { configCommand } from './config.js';
-import { deliveriesCommand } from './deliveries.js';
+import { deliveriesCommand } from '../core/deliveries/command.js';
 import { demoCommand } from './demo.js';
 import { doctorCommand } from './doctor.js';
 import { healthchecksCommand } from './healthchecks.js';

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
-import type { Explanation } from '../rules/why/explanation.js';
-import { parseThing, THING_FORMS } from '../rules/why/thing.js';
+import type { Explanation } from '../core/why/explanation.js';
+import { parseThing, THING_FORMS } from '../core/why/thing.js';
 import { connect } from '../sdk/client.js';
 import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
 

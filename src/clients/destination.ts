@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { VERSION } from '../platform/package.js';
-import type { Delivery } from '../rules/delivery.js';
+import type { Delivery } from '../core/deliveries/rules/delivery.js';
 import { describeError } from '../platform/errors.js';
 import { describeStatus, httpPost } from '../platform/http/post.js';
 

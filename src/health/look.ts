@@ -11,7 +11,7 @@ import { describeError } from '../platform/errors.js';
 import type { ServiceName } from '../runtime/health/report.js';
 import type { ExpectedLoop, Sightings } from '../rules/health.js';
 import { loopId } from '../runtime/loops/contract.js';
-import { readBacklog, type Backlog } from '../store/backlogs.js';
+import { readBacklog, type Backlog } from '../core/deliveries/store/backlogs.js';
 import { readSchema } from '../platform/postgres/migrate.js';
 import { readBrokerError, readTroubles } from '../runtime/health/store.js';
 

@@ -1,6 +1,6 @@
-import { createDirectAlerts } from '../alerts/direct.js';
-import { raiseAlerts } from '../alerts/raise.js';
-import { startAlertSender } from '../alerts/sender.js';
+import { createDirectAlerts } from '../core/alerts/direct.js';
+import { raiseAlerts } from '../core/alerts/raise.js';
+import { startAlertSender } from '../core/alerts/sender.js';
 import { trackFailures } from '../runtime/health/failures.js';
 import type { Logger } from '../platform/log.js';
 import { queuedObservations, urgentObservations } from '../rules/health-alerts.js';

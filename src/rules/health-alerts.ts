@@ -1,4 +1,4 @@
-import type { Observation } from './alert.js';
+import type { Observation } from '../core/alerts/rules/alert.js';
 import {
   BACKGROUND_TASKS,
   OUTSIDERS,

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { UsageError } from '../platform/errors.js';
-import { resolveAlertUrl } from '../config/alert-settings.js';
+import { resolveAlertUrl } from '../core/alerts/settings.js';
 import type { Variable } from '../platform/settings/dotenv.js';
 import { readVariables } from '../platform/settings/environment.js';
 import { destinationSecret } from '../config/destinations.js';

@@ -1,5 +1,5 @@
-import { alertSubjectItem, type AlertSubjectItem } from '../rules/alert.js';
-import type { AlertFilter } from '../store/alert-subjects.js';
+import { alertSubjectItem, type AlertSubjectItem } from '../core/alerts/rules/alert.js';
+import type { AlertFilter } from '../core/alerts/subject-store.js';
 import type { Page } from '../platform/postgres/page.js';
 import { page } from './answers.js';
 import type { ListOptions } from './collection.js';

@@ -1,5 +1,5 @@
 import { claimItem, type ClaimItem } from '../rules/bot-items.js';
-import { pullRequestItem, type PullRequestItem } from '../rules/items.js';
+import { pullRequestItem, type PullRequestItem } from '../core/state/items.js';
 import type { Claim, ClaimRequest } from '../store/claims.js';
 import { one, page } from './answers.js';
 import type { Request } from './request.js';

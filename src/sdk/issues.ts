@@ -7,8 +7,8 @@ import {
   type IssueWithBody,
   type RetriedIssues,
   type SetAsideIssue,
-} from '../rules/items.js';
-import type { IssueFilter } from '../store/issues.js';
+} from '../core/state/items.js';
+import type { IssueFilter } from '../core/state/tables/issues.js';
 import type { Page } from '../platform/postgres/page.js';
 import type { SetAsideFilter } from '../store/set-aside-issues.js';
 import { one, page } from './answers.js';

@@ -1,4 +1,4 @@
-import { jobItem, type JobItem } from '../rules/items.js';
+import { jobItem, type JobItem } from '../core/state/items.js';
 import { claimedJob, jobDetail, type ClaimedJob, type JobDetail } from '../rules/jobs/items.js';
 import type { Runner } from '../store/jobs/claims.js';
 import type { JobFilter } from '../store/jobs/list.js';

@@ -1,8 +1,8 @@
 import { idleItem, type IdleItem } from '../rules/bot-items.js';
-import { pullRequestItem, type PullRequestItem } from '../rules/items.js';
+import { pullRequestItem, type PullRequestItem } from '../core/state/items.js';
 import type { IdleFilter } from '../store/idle-pull-requests.js';
 import type { Page } from '../platform/postgres/page.js';
-import type { PullRequestFilter } from '../store/pull-requests.js';
+import type { PullRequestFilter } from '../core/state/tables/pull-requests.js';
 import { one, page } from './answers.js';
 import { claims, type Claims } from './claims.js';
 import { collection, type Collection, type ListOptions } from './collection.js';

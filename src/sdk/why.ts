@@ -1,4 +1,4 @@
-import { explanation, type Explanation } from '../rules/why/explanation.js';
+import { explanation, type Explanation } from '../core/why/explanation.js';
 import { one } from './answers.js';
 import type { Request } from './request.js';
 

@@ -1,5 +1,5 @@
-import { workflowRunItem, type WorkflowRunItem } from '../rules/items.js';
-import type { WorkflowRunFilter } from '../store/workflow-runs.js';
+import { workflowRunItem, type WorkflowRunItem } from '../core/state/items.js';
+import type { WorkflowRunFilter } from '../core/state/tables/workflow-runs.js';
 import { collection, type Collection } from './collection.js';
 import type { Request } from './request.js';
 

@@ -5,7 +5,7 @@ import {
   TEXT_DIGEST,
   type Explanation,
 } from './issue-explanations.js';
-import { UNDER_CURRENT_NAME } from './item-columns.js';
+import { UNDER_CURRENT_NAME } from '../core/state/tables/item-columns.js';
 
 export interface LeasedJob {
   issueId: string;

@@ -4,8 +4,8 @@ import {
   type LogEntry,
   type MissedDeliveryItem,
 } from '../rules/missed-delivery.js';
-import { inRepository, timeRange, type CommonFilter } from './filters.js';
-import { itemColumns, UNDER_CURRENT_NAME } from './item-columns.js';
+import { inRepository, timeRange, type CommonFilter } from '../core/state/tables/filters.js';
+import { itemColumns, UNDER_CURRENT_NAME } from '../core/state/tables/item-columns.js';
 import { selectPage, type Page, type PageRequest } from '../platform/postgres/page.js';
 
 // Recording and listing. The changes of state are in pending-recoveries.ts.

@@ -8,22 +8,22 @@ import { settingsOf, type Config } from '../runtime/config.js';
 import { deliveryLogDays, hasCredentials } from '../platform/github/options.js';
 import type { Monitor } from '../health/monitor.js';
 import { DAY } from '../platform/duration.js';
-import { explainDelivery, explainMissed } from '../rules/why/delivery.js';
-import type { Explanation } from '../rules/why/explanation.js';
+import { explainDelivery, explainMissed } from '../core/deliveries/rules/why.js';
+import type { Explanation } from '../core/why/explanation.js';
 import { explainIssue } from '../rules/why/issue.js';
 import { explainJob } from '../rules/why/job.js';
 import { explainPullRequest } from '../rules/why/pull-request.js';
 import { explainDeletedRun, explainRun } from '../rules/why/run.js';
-import { hostOf, parseThing, type Thing } from '../rules/why/thing.js';
-import { standstill, type Outlook } from '../rules/why/timing.js';
+import { hostOf, parseThing, type Thing } from '../core/why/thing.js';
+import { standstill, type Outlook } from '../core/why/timing.js';
 import { explainUnknown } from '../rules/why/unknown.js';
-import { findDeliveryDetail } from '../store/delivery-history.js';
-import { findRepositoryIds } from '../store/filters.js';
+import { findDeliveryDetail } from '../core/deliveries/store/history.js';
+import { findRepositoryIds } from '../core/state/tables/filters.js';
 import { withIdlePolicy } from '../store/idle-pull-requests.js';
-import { findIssue, listIssues } from '../store/issues.js';
+import { findIssue, listIssues } from '../core/state/tables/issues.js';
 import { findJobDetail, findJobRow } from '../store/jobs/detail.js';
-import { listPullRequests } from '../store/pull-requests.js';
-import { findWatched } from '../store/watched-repositories.js';
+import { listPullRequests } from '../core/state/tables/pull-requests.js';
+import { findWatched } from '../core/state/tables/watched-repositories.js';
 import {
   findDeletedRun,
   findIdlePlace,
@@ -31,7 +31,7 @@ import {
   findQueueFacts,
   findRunFacts,
 } from '../store/why.js';
-import { findWorkflowRun } from '../store/workflow-runs.js';
+import { findWorkflowRun } from '../core/state/tables/workflow-runs.js';
 
 export interface WhyParts {
   config: Config;

@@ -1,4 +1,4 @@
-import type { ServiceSteps } from '../activities/service/worker.js';
+import type { ServiceSteps } from '../activities/service.js';
 import { queueConsumed } from '../runtime/windows/window.js';
 import { loop } from './loop.js';
 

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { applyDeliveries } from '../../src/activities/service/apply.js';
-import { storeBatch } from '../../src/intake/store-batch.js';
+import { applyDeliveries } from '../../src/core/apply/apply.js';
+import { storeBatch } from '../../src/core/deliveries/store-batch.js';
 import { readHookRanges } from '../../src/store/hook-ranges.js';
 import { listVerdicts } from '../../src/runtime/runs/verdicts.js';
 import { startGitHub } from '../support/github.js';

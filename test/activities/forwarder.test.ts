@@ -1,10 +1,10 @@
 import { expect, it } from 'vitest';
 import { forwarderWorker } from '../../src/activities/forwarder/worker.js';
-import { applyDeliveries, sweepDeliveries } from '../../src/activities/service/apply.js';
-import { sign } from '../../src/intake/signature.js';
-import { storeBatch } from '../../src/intake/store-batch.js';
+import { applyDeliveries, sweepDeliveries } from '../../src/core/apply/apply.js';
+import { sign } from '../../src/core/deliveries/rules/signature.js';
+import { storeBatch } from '../../src/core/deliveries/store-batch.js';
 import { wants } from '../../src/rules/destination.js';
-import { replayDeliveries } from '../../src/store/replay.js';
+import { replayDeliveries } from '../../src/core/deliveries/store/replay.js';
 import { startEndpoint } from '../support/endpoint.js';
 import { at, delivery, pullRequestPayload } from '../support/payloads.js';
 import { freePort, onFinished } from '../support/services.js';

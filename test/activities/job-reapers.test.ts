@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { nextAction } from '../../src/rules/jobs/clocks.js';
-import { JOB } from '../../src/store/jobs/changes.js';
+import { JOB } from '../../src/core/state/jobs/changes.js';
 import { claimJob, releaseJob, startJob } from '../../src/store/jobs/claims.js';
 import { selectDueJobs } from '../../src/store/jobs/due.js';
 import { listVerdicts } from '../../src/runtime/runs/verdicts.js';

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
 import { rerunVerdict } from '../../src/activities/maintenance/rerun-rule.js';
 import { commitSha, timestamp } from '../../src/local/github/state.js';
-import { workflowRunSnapshot } from '../../src/rules/snapshots/workflow-run.js';
+import { workflowRunSnapshot } from '../../src/core/state/snapshots/workflow-run.js';
 import { listVerdicts } from '../../src/runtime/runs/verdicts.js';
-import { upsertWorkflowRuns } from '../../src/store/workflow-runs.js';
+import { upsertWorkflowRuns } from '../../src/core/state/tables/workflow-runs.js';
 import { startGitHub } from '../support/github.js';
 import { openSteps } from '../support/steps.js';
 import { createSystem } from '../support/system.js';

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { createDirectAlerts } from '../../src/alerts/direct.js';
-import { raiseAlerts } from '../../src/alerts/raise.js';
-import { startAlertSender } from '../../src/alerts/sender.js';
+import { createDirectAlerts } from '../../src/core/alerts/direct.js';
+import { raiseAlerts } from '../../src/core/alerts/raise.js';
+import { startAlertSender } from '../../src/core/alerts/sender.js';
 import { trackFailures } from '../../src/runtime/health/failures.js';
 import { openAlerting, seen } from '../support/alerts.js';
 import { startEndpoint } from '../support/endpoint.js';

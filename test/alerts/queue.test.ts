@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { raiseAlerts } from '../../src/alerts/raise.js';
-import { startAlertSender } from '../../src/alerts/sender.js';
+import { raiseAlerts } from '../../src/core/alerts/raise.js';
+import { startAlertSender } from '../../src/core/alerts/sender.js';
 import { trackFailures } from '../../src/runtime/health/failures.js';
-import { alertsRoutes } from '../../src/http/routes/alerts.js';
-import { alertBacklog, claimAlerts, postponeAlert } from '../../src/store/alert-queue.js';
+import { alertsRoutes } from '../../src/core/alerts/routes.js';
+import { alertBacklog, claimAlerts, postponeAlert } from '../../src/core/alerts/queue-store.js';
 import { openAlerting, seen } from '../support/alerts.js';
 import { openState } from '../support/state.js';
 import { waitFor } from '../support/wait.js';

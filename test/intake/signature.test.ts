@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { expect, it } from 'vitest';
-import { isSignedBy, parseSignature, sign } from '../../src/intake/signature.js';
+import { isSignedBy, parseSignature, sign } from '../../src/core/deliveries/rules/signature.js';
 
 const body = Buffer.from('Hello, World!');
 

@@ -1,7 +1,7 @@
 import { createAppAuth } from '@octokit/auth-app';
 import { Octokit } from '@octokit/rest';
 import { expect, test } from 'vitest';
-import { sign } from '../../src/intake/signature.js';
+import { sign } from '../../src/core/deliveries/rules/signature.js';
 import { startEndpoint } from '../support/endpoint.js';
 import { startGitHub } from '../support/github.js';
 import { waitFor } from '../support/wait.js';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { timelineOf } from '../../src/rules/timeline.js';
+import { timelineOf } from '../../src/core/deliveries/rules/timeline.js';
 
 test('a refused delivery that was replayed is not said to have passed the address check', () => {
   const [receivedAt, replayedAt] = [new Date(1000), new Date(2000)];

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readDeliverySeries } from '../../src/store/delivery-series.js';
+import { readDeliverySeries } from '../../src/core/deliveries/store/series.js';
 import { openState } from '../support/state.js';
 
 test('quiet slots are counted and busy ones measured, also when a delivery is stored late', async () => {

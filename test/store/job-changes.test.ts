@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { changeJobs } from '../../src/store/jobs/changes.js';
+import { changeJobs } from '../../src/core/state/jobs/changes.js';
 import { openState } from '../support/state.js';
 
 test('changes lock their jobs in the order of the ids, so that they cannot deadlock with a batch', async () => {

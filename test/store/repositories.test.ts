@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { sweepDeliveries } from '../../src/activities/service/apply.js';
+import { sweepDeliveries } from '../../src/core/apply/apply.js';
 import {
   at,
   delivery,

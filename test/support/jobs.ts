@@ -1,7 +1,7 @@
 import { jobBody } from '../../src/local/github/bodies.js';
 import { timestamp } from '../../src/local/github/state.js';
-import { eventSnapshots } from '../../src/rules/snapshots/event.js';
-import { writeSnapshots } from '../../src/store/state-tables.js';
+import { eventSnapshots } from '../../src/core/state/snapshots/event.js';
+import { writeSnapshots } from '../../src/core/state/write.js';
 
 export const hoursAgo = (hours) => timestamp(Date.now() - hours * 3_600_000);
 

@@ -3,7 +3,7 @@ import { expectedLoops } from '../../src/health/look.js';
 import { whyRoutes } from '../../src/http/routes/why.js';
 import { DAY, HOUR, MINUTE } from '../../src/platform/duration.js';
 import { claimPullRequests } from '../../src/store/claims.js';
-import { deleteSucceededRuns } from '../../src/store/deleted-runs.js';
+import { deleteSucceededRuns } from '../../src/core/state/tables/deleted-runs.js';
 import { listIdle } from '../../src/store/idle-pull-requests.js';
 import { explain } from '../../src/why/explain.js';
 import { configIn } from '../support/inside.js';

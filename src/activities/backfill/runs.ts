@@ -6,12 +6,12 @@ import { judgeRun } from '../../rules/backfill/verdicts.js';
 import {
   workflowRunSnapshot,
   type WorkflowRunSnapshot,
-} from '../../rules/snapshots/workflow-run.js';
+} from '../../core/state/snapshots/workflow-run.js';
 import { recordFindings } from '../../store/backfill/findings.js';
 import { findDeletedRuns, findRuns } from '../../store/backfill/known-rows.js';
-import { tellOfRepairs } from '../../store/repair-events.js';
+import { tellOfRepairs } from '../../core/deliveries/store/repair-events.js';
 import { correctRun } from '../../store/run-look-ups.js';
-import { upsertWorkflowRuns } from '../../store/workflow-runs.js';
+import { upsertWorkflowRuns } from '../../core/state/tables/workflow-runs.js';
 import { correcting, unlessGone, type Stage, type Visit } from './stage.js';
 
 /** In the order that a run goes through them, so that one which moves on is met in a later list. */

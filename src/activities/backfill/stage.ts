@@ -4,7 +4,7 @@ import type { Database } from '../../platform/postgres/database.js';
 import type { Kind } from '../../rules/backfill/report.js';
 import type { Destination } from '../../rules/destination.js';
 import { describeError } from '../../platform/errors.js';
-import { UnusablePayload } from '../../rules/snapshots/fields.js';
+import { UnusablePayload } from '../../core/state/snapshots/fields.js';
 import { findNextUnlisted, type UnlistedRow } from '../../store/backfill/known-rows.js';
 import type { Task } from '../../store/backfill/tasks.js';
 

@@ -1,4 +1,4 @@
-import { raiseAlerts, withdrawAlerts } from '../../alerts/raise.js';
+import { raiseAlerts, withdrawAlerts } from '../../core/alerts/raise.js';
 import { CERTIFICATE_STATUSES, type CertificateItem } from '../../rules/certificate-item.js';
 import { deleteOtherCertificates, saveCertificates } from '../../store/certificates.js';
 import type { Services } from '../../runtime/services.js';

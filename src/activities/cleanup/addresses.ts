@@ -1,11 +1,11 @@
 import type { Scope } from '../../platform/github/identities.js';
-import { announce } from '../../intake/announce.js';
+import { announce } from '../../core/deliveries/announce.js';
 import { isRange } from '../../platform/http/address.js';
-import { list, object } from '../../rules/snapshots/fields.js';
+import { list, object } from '../../core/state/snapshots/fields.js';
 import type { Window } from '../../runtime/windows/window.js';
-import { judgeHeld, settleHeld } from '../../store/held-deliveries.js';
+import { judgeHeld, settleHeld } from '../../core/deliveries/store/held.js';
 import { readHookRanges, saveHookRanges } from '../../store/hook-ranges.js';
-import { anyActiveInstallation } from '../../store/installations.js';
+import { anyActiveInstallation } from '../../core/state/tables/installations.js';
 import { recordVerdicts } from '../../runtime/runs/verdicts.js';
 import { consumeWindow } from '../../runtime/windows/consume-window.js';
 import type { Services } from '../../runtime/services.js';

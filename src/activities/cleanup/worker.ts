@@ -1,7 +1,7 @@
 import { deliveryLogDays } from '../../platform/github/options.js';
 import { DAY, MINUTE } from '../../platform/duration.js';
 import type { Window } from '../../runtime/windows/window.js';
-import { backlogOf } from '../../store/backlogs.js';
+import { backlogOf } from '../../core/deliveries/store/backlogs.js';
 import {
   consumingWindow,
   defineWorker,

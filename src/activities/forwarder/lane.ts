@@ -1,11 +1,11 @@
 import { setMaxListeners } from 'node:events';
-import { raiseAlerts } from '../../alerts/raise.js';
+import { raiseAlerts } from '../../core/alerts/raise.js';
 import { pause } from '../../platform/deadline.js';
 import { postDelivery, type PostResult } from '../../clients/destination.js';
 import { destinationSecret } from '../../config/destinations.js';
-import type { Observation } from '../../rules/alert.js';
+import type { Observation } from '../../core/alerts/rules/alert.js';
 import { doubledMs } from '../../platform/backoff.js';
-import { payloadBytes } from '../../rules/delivery.js';
+import { payloadBytes } from '../../core/deliveries/rules/delivery.js';
 import type { Destination } from '../../rules/destination.js';
 import { SECOND } from '../../platform/duration.js';
 import { countedObservation } from '../../rules/health-alerts.js';

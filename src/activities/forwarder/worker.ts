@@ -1,6 +1,6 @@
 import { joinErrors } from '../../platform/hedge.js';
 import type { Window } from '../../runtime/windows/window.js';
-import { backlogOf } from '../../store/backlogs.js';
+import { backlogOf } from '../../core/deliveries/store/backlogs.js';
 import { setAsideOverdue } from '../../store/forwards.js';
 import {
   consumingWindow,

@@ -3,10 +3,10 @@ import { openDeliveryLog, type LogSource } from '../../clients/github/delivery-l
 import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
 import type { Logger } from '../../platform/log.js';
 import type { Config } from '../../runtime/config.js';
-import { announce } from '../../intake/announce.js';
-import { MAX_BODY_BYTES, type Delivery } from '../../rules/delivery.js';
+import { announce } from '../../core/deliveries/announce.js';
+import { MAX_BODY_BYTES, type Delivery } from '../../core/deliveries/rules/delivery.js';
 import { classifyError, isOutage } from '../../platform/errors.js';
-import { insertDeliveries } from '../../store/deliveries.js';
+import { insertDeliveries } from '../../core/deliveries/store/deliveries.js';
 import {
   beginAttempt,
   endAttempt,

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import type { GitHub } from '../../platform/github/client.js';
 import { openDeliveryLog, type LogSource } from '../../clients/github/delivery-log.js';
-import { announce } from '../../intake/announce.js';
+import { announce } from '../../core/deliveries/announce.js';
 import { ClassedError, classifyError, describeError } from '../../platform/errors.js';
 import type { LogEntry } from '../../rules/missed-delivery.js';
 import { findLogPositions, registerSources, saveLogPosition } from '../../store/hook-sources.js';

@@ -1,6 +1,6 @@
 import { MINUTE } from '../../platform/duration.js';
 import type { Window } from '../../runtime/windows/window.js';
-import { backlogOf } from '../../store/backlogs.js';
+import { backlogOf } from '../../core/deliveries/store/backlogs.js';
 import {
   consumingWindow,
   defineWorker,

@@ -1,5 +1,5 @@
 import { pause } from '../../platform/deadline.js';
-import { decodeIds } from '../../intake/messages.js';
+import { decodeIds } from '../../core/deliveries/messages.js';
 import { classifyError, type Failure } from '../../platform/errors.js';
 import type { Window, WindowOutcome } from '../../runtime/windows/window.js';
 import { requeueAbandoned, takeEvents } from '../../store/issue-jobs.js';

@@ -3,7 +3,7 @@ import { outboxRepositories, type Config } from '../../runtime/config.js';
 import { age, section } from '../../platform/settings/fields.js';
 import { MINUTE, SECOND } from '../../platform/duration.js';
 import type { Window } from '../../runtime/windows/window.js';
-import { findWatched } from '../../store/watched-repositories.js';
+import { findWatched } from '../../core/state/tables/watched-repositories.js';
 import { defineWorker, type StepsOf } from '../../runtime/define-worker.js';
 import type { StepContext } from '../../runtime/step.js';
 import { tickFields, tickingWindow, tickWindow, type Counts } from '../../runtime/windows/tick-window.js';

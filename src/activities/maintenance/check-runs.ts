@@ -1,6 +1,6 @@
 import { idParameter } from '../../platform/github/parameters.js';
 import { doubledMs } from '../../platform/backoff.js';
-import { workflowRunSnapshot } from '../../rules/snapshots/workflow-run.js';
+import { workflowRunSnapshot } from '../../core/state/snapshots/workflow-run.js';
 import {
   correctRun,
   scheduleRunLookUp,
@@ -8,7 +8,7 @@ import {
   type StoredRun,
 } from '../../store/run-look-ups.js';
 import { recordVerdicts } from '../../runtime/runs/verdicts.js';
-import { startPass, type PassResult, type RepairPass } from '../repair-pass.js';
+import { startPass, type PassResult, type RepairPass } from '../../core/repairs/pass.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
 import type { MaintenanceSettings } from './settings.js';

@@ -1,7 +1,7 @@
 import { idParameter } from '../../platform/github/parameters.js';
 import { HOUR } from '../../platform/duration.js';
-import { id, object } from '../../rules/snapshots/fields.js';
-import { workflowRunSnapshot } from '../../rules/snapshots/workflow-run.js';
+import { id, object } from '../../core/state/snapshots/fields.js';
+import { workflowRunSnapshot } from '../../core/state/snapshots/workflow-run.js';
 import {
   claimRerun,
   countEligibleRuns,
@@ -12,7 +12,7 @@ import {
 } from '../../store/reruns.js';
 import { correctRun, type StoredRun } from '../../store/run-look-ups.js';
 import { recordVerdicts } from '../../runtime/runs/verdicts.js';
-import { startPass, type Answer, type PassResult, type RepairPass } from '../repair-pass.js';
+import { startPass, type Answer, type PassResult, type RepairPass } from '../../core/repairs/pass.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
 import { getRun } from './check-runs.js';

@@ -1,6 +1,6 @@
-import { backlogOf } from '../../store/backlogs.js';
+import { backlogOf } from '../../core/deliveries/store/backlogs.js';
 import { defineWorker, type StepsOf } from '../../runtime/define-worker.js';
-import { worstPassMs } from '../repair-pass.js';
+import { worstPassMs } from '../../core/repairs/pass.js';
 import type { StepContext } from '../../runtime/step.js';
 import { checkQuietRuns } from './check-runs.js';
 import { rerequestCancelledRuns } from './rerun.js';

@@ -1,6 +1,6 @@
 import { outboxRepositories } from '../../runtime/config.js';
 import { section } from '../../platform/settings/fields.js';
-import { encodeIds } from '../../intake/messages.js';
+import { encodeIds } from '../../core/deliveries/messages.js';
 import { MINUTE, SECOND } from '../../platform/duration.js';
 import type { Window } from '../../runtime/windows/window.js';
 import {
@@ -9,7 +9,7 @@ import {
   repositoriesWithEvents,
   unrelayedEvents,
 } from '../../store/issue-outbox.js';
-import { findWatched } from '../../store/watched-repositories.js';
+import { findWatched } from '../../core/state/tables/watched-repositories.js';
 import { defineWorker, type StepsOf } from '../../runtime/define-worker.js';
 import type { StepContext } from '../../runtime/step.js';
 import { tickFields, tickingWindow, tickWindow } from '../../runtime/windows/tick-window.js';

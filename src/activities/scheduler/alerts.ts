@@ -1,5 +1,5 @@
-import { raiseAlerts, withdrawAlerts } from '../../alerts/raise.js';
-import type { Observation } from '../../rules/alert.js';
+import { raiseAlerts, withdrawAlerts } from '../../core/alerts/raise.js';
+import type { Observation } from '../../core/alerts/rules/alert.js';
 import { historyOf, noExecutor } from '../../rules/projects/project.js';
 import { listHosts } from '../../store/projects/hosts.js';
 import { listUntoldJobs, markTold } from '../../store/projects/jobs.js';

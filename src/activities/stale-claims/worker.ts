@@ -1,10 +1,10 @@
 import { count, duration, loopFields, section } from '../../platform/settings/fields.js';
 import { MINUTE } from '../../platform/duration.js';
-import { moveJob } from '../../rules/jobs/job.js';
-import { repairJobs } from '../../store/jobs/changes.js';
+import { moveJob } from '../../core/state/jobs/job.js';
+import { repairJobs } from '../../core/state/jobs/changes.js';
 import { selectDueJobs } from '../../store/jobs/due.js';
 import { recordVerdicts } from '../../runtime/runs/verdicts.js';
-import { backlogOf } from '../../store/backlogs.js';
+import { backlogOf } from '../../core/deliveries/store/backlogs.js';
 import { defineWorker, type StepsOf } from '../../runtime/define-worker.js';
 import type { StepContext } from '../../runtime/step.js';
 

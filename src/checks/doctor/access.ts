@@ -9,7 +9,7 @@ import {
   type Permission,
 } from '../../rules/doctor/needs.js';
 import { describeError } from '../../platform/errors.js';
-import { id, list, login, object, type Fields } from '../../rules/snapshots/fields.js';
+import { id, list, login, object, type Fields } from '../../core/state/snapshots/fields.js';
 import { tryStep } from './time-limits.js';
 
 const MAX_INSTALLATIONS = 100;

@@ -19,7 +19,7 @@ import {
   type Usage,
 } from '../../rules/doctor/needs.js';
 import { describeError } from '../../platform/errors.js';
-import { list, object, text, type Fields } from '../../rules/snapshots/fields.js';
+import { list, object, text, type Fields } from '../../core/state/snapshots/fields.js';
 import { checkInstallations, checkTokenAccess } from './access.js';
 import { checkHook } from './hooks.js';
 import { STEP_MS, tryStep } from './time-limits.js';

@@ -15,7 +15,7 @@ import { judgeEvents, type Need } from '../../rules/doctor/needs.js';
 import { SECOND } from '../../platform/duration.js';
 import { describeError } from '../../platform/errors.js';
 import type { LogEntry } from '../../rules/missed-delivery.js';
-import { list, object } from '../../rules/snapshots/fields.js';
+import { list, object } from '../../core/state/snapshots/fields.js';
 import { findLogPositions } from '../../store/hook-sources.js';
 import { findUnstored } from '../../store/missed-deliveries.js';
 import { tryStep } from './time-limits.js';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ISSUE_KINDS, ISSUE_PRIORITIES } from '../../rules/classification.js';
-import type { IssueItem } from '../../rules/items.js';
-import { listIssues } from '../../store/issues.js';
+import type { IssueItem } from '../../core/state/items.js';
+import { listIssues } from '../../core/state/tables/issues.js';
 import { commonFilters, label, openOrClosed } from '../../platform/http/parameters.js';
 import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
 import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';

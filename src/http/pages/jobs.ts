@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { JOB_STATUSES, type JobItem } from '../../rules/items.js';
+import { JOB_STATUSES, type JobItem } from '../../core/state/items.js';
 import { listJobs } from '../../store/jobs/list.js';
 import { commonFilters, label } from '../../platform/http/parameters.js';
 import { githubId } from '../../platform/http/schemas.js';

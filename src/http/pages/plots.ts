@@ -1,6 +1,6 @@
 import { withCommas } from '../../platform/text/counted.js';
 import { DAY, describeDuration, HOUR, MINUTE, SECOND } from '../../platform/duration.js';
-import type { DeliverySlot } from '../../store/delivery-series.js';
+import type { DeliverySlot } from '../../core/deliveries/store/series.js';
 import { chart } from '../../platform/pages/chart.js';
 import { html, type Html } from '../../platform/pages/html.js';
 

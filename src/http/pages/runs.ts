@@ -1,5 +1,5 @@
-import type { WorkflowRunItem } from '../../rules/items.js';
-import { listWorkflowRuns } from '../../store/workflow-runs.js';
+import type { WorkflowRunItem } from '../../core/state/items.js';
+import { listWorkflowRuns } from '../../core/state/tables/workflow-runs.js';
 import { commonFilters, word } from '../../platform/http/parameters.js';
 import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
 import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';

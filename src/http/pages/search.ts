@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { Explanation, NextStep } from '../../rules/why/explanation.js';
-import { THING_FORMS } from '../../rules/why/thing.js';
+import type { Explanation, NextStep } from '../../core/why/explanation.js';
+import { THING_FORMS } from '../../core/why/thing.js';
 import { explain } from '../../why/explain.js';
 import { card } from '../../platform/pages/blocks.js';
 import { html, type Content } from '../../platform/pages/html.js';

@@ -1,4 +1,4 @@
-import type { AlertSubjectItem } from '../../rules/alert.js';
+import type { AlertSubjectItem } from '../../core/alerts/rules/alert.js';
 import { counted, withCommas } from '../../platform/text/counted.js';
 import { SERVICES, type HealthReport, type LoopState } from '../../runtime/health/report.js';
 import { TITLES } from '../../rules/health.js';

@@ -3,7 +3,7 @@ import type { Database } from '../../platform/postgres/database.js';
 import type { Config } from '../../runtime/config.js';
 import { duration } from '../../platform/settings/fields.js';
 import { claimItem, MAX_CLAIM_LIMIT } from '../../rules/bot-items.js';
-import { pullRequestItem } from '../../rules/items.js';
+import { pullRequestItem } from '../../core/state/items.js';
 import {
   claimPullRequests,
   explainRefusal,
@@ -15,7 +15,7 @@ import {
   type ClaimEnd,
   type Refusal,
 } from '../../store/claims.js';
-import { findPullRequest } from '../../store/pull-requests.js';
+import { findPullRequest } from '../../core/state/tables/pull-requests.js';
 import type { Api } from '../../platform/http/api.js';
 import { Problem } from '../../platform/http/problem.js';
 import { pageOf } from '../../platform/http/schemas.js';

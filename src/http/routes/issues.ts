@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { Database } from '../../platform/postgres/database.js';
 import { ISSUE_KINDS, ISSUE_PRIORITIES } from '../../rules/classification.js';
-import { issueItem, issueWithBody, retriedIssues, setAsideIssue } from '../../rules/items.js';
-import { findIssue, listIssues } from '../../store/issues.js';
+import { issueItem, issueWithBody, retriedIssues, setAsideIssue } from '../../core/state/items.js';
+import { findIssue, listIssues } from '../../core/state/tables/issues.js';
 import { listSetAside, retrySetAside } from '../../store/set-aside-issues.js';
 import type { Api } from '../../platform/http/api.js';
 import { Problem } from '../../platform/http/problem.js';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Database } from '../../platform/postgres/database.js';
 import type { SharedSettings } from '../../runtime/settings.js';
-import { jobItem } from '../../rules/items.js';
+import { jobItem } from '../../core/state/items.js';
 import { claimedJob } from '../../rules/jobs/items.js';
 import { claimJob, releaseJob, startJob } from '../../store/jobs/claims.js';
 import { findJob } from '../../store/jobs/list.js';

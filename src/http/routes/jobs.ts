@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { Database } from '../../platform/postgres/database.js';
-import { JOB_STATUSES, jobItem } from '../../rules/items.js';
+import { JOB_STATUSES, jobItem } from '../../core/state/items.js';
 import { jobDetail } from '../../rules/jobs/items.js';
-import type { JobPolicy } from '../../rules/jobs/job.js';
+import type { JobPolicy } from '../../core/state/jobs/job.js';
 import { findJobDetail } from '../../store/jobs/detail.js';
 import { listJobs } from '../../store/jobs/list.js';
 import type { Api } from '../../platform/http/api.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { explanation } from '../../rules/why/explanation.js';
-import { THING_FORMS } from '../../rules/why/thing.js';
+import { explanation } from '../../core/why/explanation.js';
+import { THING_FORMS } from '../../core/why/thing.js';
 import { explain, type WhyParts } from '../../why/explain.js';
 import type { Api } from '../../platform/http/api.js';
 

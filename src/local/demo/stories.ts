@@ -1,10 +1,10 @@
 import { pause } from '../../platform/deadline.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import { describeDuration, MINUTE, SECOND } from '../../platform/duration.js';
-import type { JobPolicy } from '../../rules/jobs/job.js';
-import { findDelivery } from '../../store/deliveries.js';
+import type { JobPolicy } from '../../core/state/jobs/job.js';
+import { findDelivery } from '../../core/deliveries/store/deliveries.js';
 import { findJobDetail } from '../../store/jobs/detail.js';
-import { findPullRequest } from '../../store/pull-requests.js';
+import { findPullRequest } from '../../core/state/tables/pull-requests.js';
 import { findMissedDelivery } from '../../store/why.js';
 import type { World } from './world.js';
 

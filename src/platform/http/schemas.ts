@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { id } from '../../rules/snapshots/fields.js';
+import { id } from '../../core/state/snapshots/fields.js';
 
 /** A GitHub id in a path, a query or a body. */
 export const githubId = z

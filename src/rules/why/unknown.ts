@@ -1,7 +1,7 @@
 import { DAY, describeDuration } from '../../platform/duration.js';
-import { explained, type Explanation } from './explanation.js';
-import { THING_FORMS, type Thing } from './thing.js';
-import { byLoop, type Outlook } from './timing.js';
+import { explained, type Explanation } from '../../core/why/explanation.js';
+import { THING_FORMS, type Thing } from '../../core/why/thing.js';
+import { byLoop, type Outlook } from '../../core/why/timing.js';
 
 export interface UnknownFacts {
   repositoryKnown: boolean;

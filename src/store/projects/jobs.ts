@@ -7,7 +7,7 @@ import {
   type ProjectJobDetail,
   type ProjectJobItem,
 } from '../../rules/projects/items.js';
-import { itemColumns } from '../item-columns.js';
+import { itemColumns } from '../../core/state/tables/item-columns.js';
 import { selectPage, type Page, type PageRequest } from '../../platform/postgres/page.js';
 import { MAY_START } from './hosts.js';
 import { PROJECT_NAME, type RunStart } from './runs.js';

@@ -2,7 +2,7 @@ import type { Sql } from '../../platform/postgres/database.js';
 import type { DispatchKind } from '../../rules/projects/dispatch.js';
 import { projectRunItem, type Ending, type ProjectRunItem } from '../../rules/projects/items.js';
 import { storableText } from '../../platform/text/safe-text.js';
-import { itemColumns } from '../item-columns.js';
+import { itemColumns } from '../../core/state/tables/item-columns.js';
 import { selectPage, type Page, type PageRequest } from '../../platform/postgres/page.js';
 import { MAY_START } from './hosts.js';
 

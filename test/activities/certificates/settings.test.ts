@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { resolveTargets } from '../../../src/activities/certificates/target.js';
 import { certificatesWorker } from '../../../src/activities/certificates/worker.js';
 import { isPlanned, livenessOf } from '../../../src/runtime/plan.js';
-import { maskedAlertSettings } from '../../../src/config/alert-settings.js';
+import { maskedAlertSettings } from '../../../src/core/alerts/settings.js';
 import { configIn } from '../../support/inside.js';
 import { createFolder } from '../../support/process.js';
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../../src/platform/duration.js';
-import { insertDeadDelivery, insertDeliveries } from '../../../src/store/deliveries.js';
+import { insertDeadDelivery, insertDeliveries } from '../../../src/core/deliveries/store/deliveries.js';
 import { takeCheckLease } from '../../../src/store/hook-check.js';
 import { listVerdicts } from '../../../src/runtime/runs/verdicts.js';
 import { startEndpoint } from '../../support/endpoint.js';

@@ -1,6 +1,6 @@
 import { beforeAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { countUnexplained, leaseNextJob, takeEvents } from '../../../src/store/issue-jobs.js';
-import { findIssue } from '../../../src/store/issues.js';
+import { findIssue } from '../../../src/core/state/tables/issues.js';
 import { listSetAside, retrySetAside } from '../../../src/store/set-aside-issues.js';
 import { publishRaw, queueState } from '../../support/broker.js';
 import { changeIssue, generated, LABEL, refused, startOllama } from '../../support/ollama.js';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { applyDeliveries, sweepDeliveries } from '../../../src/activities/service/apply.js';
-import { insertDeliveries } from '../../../src/store/deliveries.js';
+import { applyDeliveries, sweepDeliveries } from '../../../src/core/apply/apply.js';
+import { insertDeliveries } from '../../../src/core/deliveries/store/deliveries.js';
 import {
   at,
   delivery,

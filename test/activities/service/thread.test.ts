@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { applyDeliveries } from '../../../src/activities/service/apply.js';
-import { createBatchThread } from '../../../src/activities/service/thread.js';
-import { insertDeliveries } from '../../../src/store/deliveries.js';
+import { applyDeliveries } from '../../../src/core/apply/apply.js';
+import { createBatchThread } from '../../../src/core/apply/thread.js';
+import { insertDeliveries } from '../../../src/core/deliveries/store/deliveries.js';
 import { delivery, pullRequestPayload } from '../../support/payloads.js';
 import { createFolder, startProgram } from '../../support/process.js';
 import { freePort } from '../../support/services.js';

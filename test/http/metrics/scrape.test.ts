@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readLag } from '../../../src/http/metrics/deliveries.js';
+import { readLag } from '../../../src/core/deliveries/metrics.js';
 import { gauge, render } from '../../../src/platform/metrics.js';
 import { createMetrics } from '../../../src/http/metrics/intake.js';
 import { createScraper } from '../../../src/http/metrics/scrape.js';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { scaleTop } from '../../../src/platform/pages/chart.js';
-import { showPayload } from '../../../src/http/pages/payload.js';
+import { showPayload } from '../../../src/core/deliveries/pages/payload.js';
 import { recent } from '../../../src/http/pages/recent.js';
 import { verdict } from '../../../src/http/pages/verdict.js';
 import { textOf } from '../../support/visitor.js';

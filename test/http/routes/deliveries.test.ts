@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { deliveriesRoutes } from '../../../src/http/routes/deliveries.js';
+import { deliveriesRoutes } from '../../../src/core/deliveries/routes.js';
 import { at, delivery, pullRequestPayload } from '../../support/payloads.js';
 import { openState } from '../../support/state.js';
 

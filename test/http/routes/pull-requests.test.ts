@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { pullRequestsRoutes } from '../../../src/http/routes/pull-requests.js';
+import { pullRequestsRoutes } from '../../../src/core/state/pull-request-routes.js';
 import { at, delivery, pullRequestPayload, repository } from '../../support/payloads.js';
 import { openState } from '../../support/state.js';
 

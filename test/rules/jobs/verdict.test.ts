@@ -4,7 +4,7 @@ import { jobSettings } from '../../../src/config/job-settings.js';
 import { DAY, HOUR, MINUTE } from '../../../src/platform/duration.js';
 import { backstopMs } from '../../../src/rules/jobs/clocks.js';
 import { applyVerdict, jobVerdict } from '../../../src/rules/jobs/verdict.js';
-import { runnerJobSnapshot } from '../../../src/rules/snapshots/runner-job.js';
+import { runnerJobSnapshot } from '../../../src/core/state/snapshots/runner-job.js';
 
 const policy = jobSettings.parse({});
 const now = new Date('2026-06-01T00:00:00Z');

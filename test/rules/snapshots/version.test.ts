@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { installationSnapshot } from '../../../src/rules/snapshots/installation.js';
-import { issueSnapshot } from '../../../src/rules/snapshots/issue.js';
-import { pullRequestSnapshot } from '../../../src/rules/snapshots/pull-request.js';
-import { repositorySnapshot } from '../../../src/rules/snapshots/repository.js';
-import { runnerJobSnapshot } from '../../../src/rules/snapshots/runner-job.js';
-import { workflowRunSnapshot } from '../../../src/rules/snapshots/workflow-run.js';
+import { installationSnapshot } from '../../../src/core/state/snapshots/installation.js';
+import { issueSnapshot } from '../../../src/core/state/snapshots/issue.js';
+import { pullRequestSnapshot } from '../../../src/core/state/snapshots/pull-request.js';
+import { repositorySnapshot } from '../../../src/core/state/snapshots/repository.js';
+import { runnerJobSnapshot } from '../../../src/core/state/snapshots/runner-job.js';
+import { workflowRunSnapshot } from '../../../src/core/state/snapshots/workflow-run.js';
 import { at, repository } from '../../support/payloads.js';
 
 const subject = (fields) => ({ id: 1, updated_at: at(0), ...fields });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { HOUR, MINUTE } from '../../../src/platform/duration.js';
-import { byLoop } from '../../../src/rules/why/timing.js';
+import { byLoop } from '../../../src/core/why/timing.js';
 
 const NOW = Date.UTC(2026, 0, 1);
 

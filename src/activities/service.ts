@@ -1,0 +1,49 @@
+import { outboxRepositories } from '../runtime/config.js';
+import { consumeWindow } from '../runtime/windows/consume-window.js';
+import { backlogOf } from '../core/deliveries/store/backlogs.js';
+import { defineWorker, WINDOW_OVERRUN_MS, type StepsOf } from '../runtime/define-worker.js';
+import type { StepContext } from '../runtime/step.js';
+import { decodeIds } from '../core/deliveries/messages.js';
+import type { Window } from '../runtime/windows/window.js';
+import { applyDeliveries, sweepDeliveries } from '../core/apply/apply.js';
+import { isPeakHour } from '../core/apply/peak-hours.js';
+import { serviceSettings } from '../core/apply/settings.js';
+import { createBatchThread } from '../core/apply/thread.js';
+
+/** Applies stored deliveries to the state tables. */
+export const serviceWorker = defineWorker({
+  name: 'service',
+  summary: 'applies deliveries to the state tables',
+  settings: serviceSettings,
+  consumesDeliveries: true,
+  backlog: backlogOf('pendingDeliveries'),
+  worstCycleMs: ({ window, peakHours }) => window * peakHours.factor + WINDOW_OVERRUN_MS,
+  window({ window, onceWindow, peakHours }, { once, startedAt }) {
+    const peak = isPeakHour(peakHours, startedAt);
+    return { ms: (once ? onceWindow : window) * (peak ? peakHours.factor : 1), peakHours: peak };
+  },
+  createSteps({ db, config }, { maxUnfinishedAttempts }) {
+    const thread = createBatchThread(config.env.DATABASE_URL);
+    return {
+      applyDeliveries(step: StepContext, window: Window) {
+        const { log } = step;
+        const { botLogins, destinations, intake } = config.settings;
+        const options = {
+          botLogins,
+          destinations,
+          outbox: outboxRepositories(config),
+          maxBodyValues: intake.maxBodyValues,
+          maxUnfinishedAttempts,
+        };
+        return consumeWindow(step, config, window, {
+          queue: 'github',
+          prefetch: 200,
+          handle: (messages) => applyDeliveries(db, log, decodeIds(messages, log), options, thread),
+          sweep: () => sweepDeliveries(db, log, options, thread),
+        });
+      },
+    };
+  },
+});
+
+export type ServiceSteps = StepsOf<typeof serviceWorker>;

@@ -1,0 +1,62 @@
+import type { Logger } from '../../platform/log.js';
+import type { AlertSettings } from './settings.js';
+import { fitQueue, queuedAlert, type QueuedAlert } from './rules/queue.js';
+import { judgeObservations, type Observation, type Subject } from './rules/alert.js';
+import { drainOutbox, type Outbox } from './drain.js';
+import { logAlerts, logFolding } from './log.js';
+import type { AlertSender } from './sender.js';
+
+export interface DirectAlerts extends AlertSender {
+  /** Returns at once. */
+  observe(observations: readonly Observation[]): void;
+}
+
+/** Alerts that need no service. States and queue are in memory, so a restart begins afresh. */
+export function createDirectAlerts(
+  settings: AlertSettings,
+  log: Logger,
+  signal: AbortSignal,
+): DirectAlerts {
+  const subjects = new Map<string, Subject>();
+  let queue: QueuedAlert[] = [];
+
+  const outbox: Outbox = {
+    claim(limit, leaseMs) {
+      const oldest = new Map<string, QueuedAlert>();
+      for (const entry of queue) {
+        if (!oldest.has(entry.alert.subject)) oldest.set(entry.alert.subject, entry);
+      }
+      return [...oldest.values()]
+        .filter(({ dueAtMs }) => dueAtMs <= Date.now())
+        .sort((a, b) => a.attempts - b.attempts)
+        .slice(0, limit)
+        .map((entry) =>
+          Object.assign(entry, { attempts: entry.attempts + 1, dueAtMs: Date.now() + leaseMs }),
+        );
+    },
+    remove({ id }) {
+      queue = queue.filter((entry) => entry.id !== id);
+    },
+    postpone({ id }, waitMs, failure) {
+      const dueAtMs = Date.now() + waitMs;
+      queue = queue.map((entry) => (entry.id === id ? { ...entry, dueAtMs, failure } : entry));
+    },
+  };
+  void drainOutbox(outbox, settings, log, signal);
+
+  return {
+    observe(observations) {
+      const now = new Date();
+      const judgement = judgeObservations([...subjects.values()], observations, settings, now);
+      for (const subject of judgement.changed) subjects.set(subject.subject, subject);
+      for (const subject of judgement.forgotten) subjects.delete(subject);
+      const entries = judgement.alerts.map(queuedAlert);
+      logAlerts(log, entries);
+      if (settings.url === undefined || entries.length === 0) return;
+      const fitted = fitQueue([...queue, ...entries], settings.maxQueued, now);
+      queue = fitted.queue;
+      logFolding(log, fitted);
+    },
+    failure: () => queue.find(({ failure }) => failure !== null)?.failure ?? null,
+  };
+}

@@ -1,0 +1,65 @@
+import { setMaxListeners } from 'node:events';
+import { postAlert } from './endpoint.js';
+import { pause } from '../../platform/deadline.js';
+import type { Logger } from '../../platform/log.js';
+import type { AlertSettings } from './settings.js';
+import { alertMessage } from './rules/message.js';
+import type { QueuedAlert } from './rules/queue.js';
+import { doubledMs } from '../../platform/backoff.js';
+import { SECOND } from '../../platform/duration.js';
+
+/** A queue of alerts, in PostgreSQL or in memory. It reports its own failures, and throws none. */
+export interface Outbox {
+  /** Takes due alerts, each the oldest of its subject, and keeps them from others for `leaseMs`. */
+  claim(limit: number, leaseMs: number): Promise<QueuedAlert[]> | QueuedAlert[];
+  remove(entry: QueuedAlert): Promise<void> | void;
+  postpone(entry: QueuedAlert, waitMs: number, failure: string | null): Promise<void> | void;
+}
+
+/** What a claim lasts beyond the post's deadline, for recording the result. */
+const LEASE_MARGIN_MS = 5 * SECOND;
+
+/** Posts an outbox's alerts until the signal aborts. Without a URL it does nothing. */
+export async function drainOutbox(
+  outbox: Outbox,
+  settings: AlertSettings,
+  log: Logger,
+  stop: AbortSignal,
+): Promise<void> {
+  const { url, timeout, concurrency, backoff, pollInterval } = settings;
+  if (url === undefined) return;
+  const signal = AbortSignal.any([stop]);
+  setMaxListeners(0, signal);
+  let underWay = 0;
+  let nap = new AbortController();
+  signal.addEventListener('abort', () => nap.abort());
+
+  const send = async (entry: QueuedAlert) => {
+    const refusal = await postAlert(url, alertMessage(entry), timeout, signal);
+    if (refusal === null) return outbox.remove(entry);
+    if (signal.aborted) return outbox.postpone(entry, 0, entry.failure);
+    const { reason, retryAfterMs } = refusal;
+    const { id, attempts, alert } = entry;
+    log[reason === entry.failure ? 'debug' : 'warn'](
+      { alert_id: id, subject: alert.subject, attempts, reason },
+      'an alert was not delivered, and will be tried again',
+    );
+    await outbox.postpone(entry, Math.max(retryAfterMs, doubledMs(backoff, attempts)), reason);
+    // Otherwise a long queue would hammer an endpoint that fails fast.
+    await pause(pollInterval, signal);
+  };
+
+  while (!signal.aborted) {
+    nap = new AbortController();
+    for (const entry of await outbox.claim(concurrency - underWay, timeout + LEASE_MARGIN_MS)) {
+      underWay += 1;
+      void send(entry)
+        .catch((err: unknown) => log.error({ err }, 'an alert could not be posted'))
+        .finally(() => {
+          underWay -= 1;
+          nap.abort();
+        });
+    }
+    await pause(pollInterval, nap.signal);
+  }
+}

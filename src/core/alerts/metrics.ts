@@ -1,0 +1,15 @@
+import type { Sql } from '../../platform/postgres/database.js';
+import { alertBacklog } from './queue-store.js';
+import { counter, gauge, type Family } from '../../platform/metrics.js';
+
+export async function readAlerts(sql: Sql): Promise<Family[]> {
+  const { queued, folded } = await alertBacklog(sql);
+  return [
+    gauge('hookwarden_alert_backlog', 'Alerts that wait to be sent.', queued),
+    counter(
+      'hookwarden_alerts_folded_total',
+      'Alerts folded into a newer one because the queue was full.',
+      folded,
+    ),
+  ];
+}

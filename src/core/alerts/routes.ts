@@ -1,0 +1,20 @@
+import type { Database } from '../../platform/postgres/database.js';
+import { alertSubjectItem } from './rules/alert.js';
+import { listAlertSubjects } from './subject-store.js';
+import type { Api } from '../../platform/http/api.js';
+import { listQuery, pageOf } from '../../platform/http/schemas.js';
+import { flag } from '../../platform/http/parameters.js';
+
+export function alertsRoutes(api: Api, db: Database): void {
+  api.get(
+    '/alerts',
+    {
+      schema: {
+        summary: 'List the subjects of alerts with their states, by name',
+        querystring: listQuery({ firing: flag }),
+        response: { 200: pageOf(alertSubjectItem) },
+      },
+    },
+    ({ query }) => listAlertSubjects(db, query),
+  );
+}

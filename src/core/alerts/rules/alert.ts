@@ -1,0 +1,163 @@
+import { z } from 'zod';
+import { MINUTE } from '../../../platform/duration.js';
+import { storableText } from '../../../platform/text/safe-text.js';
+
+export const SEVERITIES = ['warning', 'critical'] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+/** One look at one thing. */
+export interface Observation {
+  subject: string;
+  /** `ok` is healthy. Any other word fires. */
+  state: string;
+  text: string;
+  /** The default is `warning`. A change of severity is a change. */
+  severity?: Severity;
+  /** A network result, which is believed only when it comes several times in a row. */
+  flaps?: boolean;
+  /** Results with one id count once, so that the retry of a step confirms nothing. */
+  observationId?: string;
+  /** From a watcher that looks seldom: how long until it looks again. */
+  nextInMs?: number;
+}
+
+export interface AlertPolicy {
+  remindEvery: number;
+  confirmations: number;
+  forgetAfter: number;
+}
+
+export const alertSubjectItem = z.object({
+  subject: z.string(),
+  state: z.string().describe('`ok`, or what is wrong'),
+  firing: z.boolean(),
+  severity: z.enum(SEVERITIES).nullable(),
+  detail: z.string(),
+  since: z.date().describe('When it came into this state'),
+  alertedAt: z.date().nullable().describe('When its last alert was raised'),
+  suspectedState: z.string().nullable().describe('A network result that is not yet believed'),
+  observedAt: z.date().describe('When it was last looked at, to within a minute'),
+});
+
+export type AlertSubjectItem = z.infer<typeof alertSubjectItem>;
+
+export interface Subject extends Omit<AlertSubjectItem, 'firing' | 'suspectedState'> {
+  suspicion: { state: string; count: number; observationId: string | null } | null;
+  forgetAt: Date;
+}
+
+export interface Alert {
+  kind: 'change' | 'reminder' | 'recovery' | 'withdrawal' | 'overflow';
+  subject: string;
+  state: string;
+  previousState: string | null;
+  severity: Severity | null;
+  detail: string;
+  time: string;
+}
+
+/** What a round of observations comes to. With nothing new, all three are empty. */
+export interface Judgement {
+  changed: Subject[];
+  forgotten: string[];
+  alerts: Alert[];
+}
+
+const MAX_SUBJECT_CHARS = 600;
+const MAX_DETAIL_CHARS = 1000;
+
+export const subjectKey = (subject: string) => storableText(subject.slice(0, MAX_SUBJECT_CHARS));
+
+/** The state machine. `known` has the observed subjects, and any that may be due to be forgotten. */
+export function judgeObservations(
+  known: readonly Subject[],
+  observations: readonly Observation[],
+  policy: AlertPolicy,
+  now: Date,
+): Judgement {
+  const subjects = new Map(known.map((subject) => [subject.subject, subject]));
+  const changed = new Map<string, Subject>();
+  const alerts: Alert[] = [];
+  for (const observation of observations) {
+    const key = subjectKey(observation.subject);
+    const before = subjects.get(key);
+    const { after, kind } = advance(before, observation, policy, now);
+    if (after === before) continue;
+    subjects.set(key, after);
+    changed.set(key, after);
+    if (kind === undefined) continue;
+    const { subject, state, severity, detail } = after;
+    // A subject that starts out wrong was never known to be well.
+    const previousState = before?.state ?? null;
+    alerts.push({ kind, subject, state, previousState, severity, detail, time: now.toISOString() });
+  }
+  const gone = forgetSubjects(
+    [...subjects.values()].filter(({ forgetAt }) => forgetAt <= now),
+    now,
+  );
+  return { ...gone, changed: [...changed.values()], alerts: [...alerts, ...gone.alerts] };
+}
+
+/** One that was firing is withdrawn aloud, since its recovery notice will never come. */
+export function forgetSubjects(subjects: readonly Subject[], now: Date): Judgement {
+  return {
+    changed: [],
+    forgotten: subjects.map(({ subject }) => subject),
+    alerts: subjects
+      .filter(({ state }) => state !== 'ok')
+      .map(({ subject, state }) => ({
+        kind: 'withdrawal',
+        subject,
+        state: 'unwatched',
+        previousState: state,
+        severity: null,
+        detail: 'Nothing watches it any more.',
+        time: now.toISOString(),
+      })),
+  };
+}
+
+/** Returns `before` itself if there is nothing worth writing. */
+function advance(
+  before: Subject | undefined,
+  observation: Observation,
+  policy: AlertPolicy,
+  now: Date,
+): { after: Subject; kind?: Alert['kind'] } {
+  const { state, flaps = false, observationId = null, nextInMs = 0 } = observation;
+  const severity = state === 'ok' ? null : (observation.severity ?? 'warning');
+  const detail = storableText(observation.text.slice(0, MAX_DETAIL_CHARS));
+  const elapsedMs = (time: Date | null) => now.getTime() - (time?.getTime() ?? 0);
+  const seen: Subject = {
+    ...(before ?? { state: 'ok', severity: null, detail: '', since: now, alertedAt: null }),
+    subject: subjectKey(observation.subject),
+    suspicion: null,
+    observedAt: now,
+    forgetAt: new Date(now.getTime() + nextInMs + policy.forgetAfter),
+  };
+
+  if (state !== seen.state && flaps) {
+    const earlier = before?.suspicion?.state === state ? before.suspicion : undefined;
+    const isRepeat = observationId !== null && earlier?.observationId === observationId;
+    const count = (earlier?.count ?? 0) + (isRepeat ? 0 : 1);
+    if (count < policy.confirmations) {
+      return { after: { ...seen, suspicion: { state, count, observationId } } };
+    }
+  }
+  if (state !== seen.state || severity !== seen.severity) {
+    const since = state === seen.state ? seen.since : now;
+    return {
+      after: { ...seen, state, severity, detail, since, alertedAt: now },
+      kind: state === 'ok' ? 'recovery' : 'change',
+    };
+  }
+  if (state !== 'ok' && elapsedMs(seen.alertedAt) >= policy.remindEvery) {
+    return { after: { ...seen, detail, alertedAt: now }, kind: 'reminder' };
+  }
+  // A text that counts seconds differs at every look, and must not cost a write each time.
+  const isFresh =
+    before?.suspicion === null &&
+    before.forgetAt > now &&
+    elapsedMs(before.observedAt) < Math.min(MINUTE, policy.forgetAfter / 4);
+  return { after: isFresh ? before : { ...seen, detail } };
+}

@@ -1,0 +1,40 @@
+import type { Failures } from '../../runtime/health/failures.js';
+import type { Logger } from '../../platform/log.js';
+import type { Sql } from '../../platform/postgres/database.js';
+import type { AlertSettings } from './settings.js';
+import {
+  claimAlerts,
+  deleteSentAlert,
+  peekAlertQueue,
+  postponeAlert,
+} from './queue-store.js';
+import { drainOutbox, type Outbox } from './drain.js';
+
+export interface AlertSender {
+  /** Why the last post of an alert that still waits failed, or null. */
+  failure(): string | null;
+}
+
+/** Posts the queue in PostgreSQL. Any number of processes may run one. */
+export function startAlertSender(
+  { db, log, failures }: { db: Sql; log: Logger; failures: Failures },
+  settings: AlertSettings,
+  signal: AbortSignal,
+): AlertSender {
+  // Read from the queue: the post that failed, or the one that mended it, may be another process's.
+  let failure: string | null = null;
+  async function claim(limit: number, leaseMs: number) {
+    const queue = await peekAlertQueue(db);
+    failure = queue.failure;
+    return queue.isDue && limit > 0 ? claimAlerts(db, limit, leaseMs) : [];
+  }
+  // A claim whose result is not recorded runs out by itself.
+  const [claims, results] = [failures.counter('alert-queue'), failures.counter('alert-queue')];
+  const outbox: Outbox = {
+    claim: async (limit, leaseMs) => (await claims.watch(claim(limit, leaseMs))) ?? [],
+    remove: (entry) => results.watch(deleteSentAlert(db, entry)),
+    postpone: (entry, waitMs, reason) => results.watch(postponeAlert(db, entry, waitMs, reason)),
+  };
+  void drainOutbox(outbox, settings, log, signal);
+  return { failure: () => failure };
+}

@@ -1,0 +1,34 @@
+import type { Logger } from '../../platform/log.js';
+import type { QueueName } from '../../platform/rabbitmq/queues.js';
+import type { Publisher } from '../../platform/rabbitmq/publisher.js';
+import { encodeIds } from './messages.js';
+
+/**
+ * Under load, ids are gathered for this long. Most of what a consumer spends, it spends per batch
+ * and not per row. The first id after a quiet spell leaves at once.
+ */
+const GATHER_MS = 80;
+
+/** The ids that wait, for each queue that has had a message within the last `GATHER_MS`. */
+const gathering = new WeakMap<Publisher, Map<QueueName, string[]>>();
+
+/**
+ * Tells a queue's consumer of rows that are committed. Nothing waits for it: if the message is lost,
+ * the consumer's sweep finds the rows.
+ */
+export function announce(publisher: Publisher, queue: QueueName, ids: string[], log: Logger): void {
+  if (ids.length === 0) return;
+  const queues = gathering.get(publisher) ?? new Map<QueueName, string[]>();
+  gathering.set(publisher, queues);
+  if (queues.get(queue)?.push(...ids) !== undefined) return;
+
+  const next: string[] = [];
+  queues.set(queue, next);
+  setTimeout(() => {
+    queues.delete(queue);
+    announce(publisher, queue, next, log);
+  }, GATHER_MS).unref();
+  publisher.publish(queue, encodeIds(ids)).catch((err: unknown) => {
+    log.debug({ err, queue, rows: ids.length }, 'rows were not announced, and wait for the sweep');
+  });
+}

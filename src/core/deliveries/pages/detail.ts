@@ -1,0 +1,122 @@
+import { payloadBytes } from '../rules/delivery.js';
+import type { DeliveryDetail, ForwardItem } from '../rules/timeline.js';
+import { findDeliveryBody } from '../store/deliveries.js';
+import { findDeliveryDetail } from '../store/history.js';
+import { readBodyStart } from '../store/body-start.js';
+import { Problem } from '../../../platform/http/problem.js';
+import { byGuid } from '../routes.js';
+import { word } from '../../../platform/http/parameters.js';
+import { replayOne } from '../replay-routes.js';
+import { card, facts, table, timeline } from '../../../platform/pages/blocks.js';
+import { eventOf } from './list.js';
+import { button } from '../../../platform/pages/forms.js';
+import { html, type Content } from '../../../platform/pages/html.js';
+import type { Visit } from '../../../platform/pages/layout.js';
+import { path } from '../../../platform/pages/paths.js';
+import { showPayload } from './payload.js';
+import type { DashboardParts, Site } from '../../../platform/pages/site.js';
+import { badge, exactTime, prose, size } from '../../../platform/pages/values.js';
+
+const SHOWN_BYTES = 128 * 1024;
+
+function missing(): never {
+  throw new Problem(
+    404,
+    'No stored delivery has this GUID. Look it up above to learn what may have become of it.',
+  );
+}
+
+export function deliveryPage(site: Site, parts: DashboardParts): void {
+  const { db, config } = parts;
+  const isDestination = (name: string) =>
+    config.settings.destinations.some((known) => known.name === name);
+
+  site.page('/deliveries/:guid', byGuid, async ({ guid }, visit) => {
+    const delivery = (await findDeliveryDetail(db, guid)) ?? missing();
+    const { state, repository, source, bytes, receivedAt, headers, forwards } = delivery;
+    const action = path('deliveries', guid, 'replay');
+    return {
+      title: eventOf(delivery),
+      section: 'Deliveries',
+      lead: html`<code>${guid}</code>`,
+      tools: [
+        (state === 'applied' || state === 'dead') &&
+          button(visit, { label: 'Replay', subject: 'this delivery', action }),
+        html`<a class="button" href="${path('deliveries', guid, 'payload')}"
+          >Download the payload</a
+        >`,
+      ],
+      body: [
+        card(
+          'Delivery',
+          facts({
+            State: badge(state),
+            Repository: prose(repository),
+            Source: source,
+            Size: size(bytes),
+            Received: exactTime(receivedAt),
+            ...headers,
+          }),
+        ),
+        card('Timeline', timeline(delivery.timeline)),
+        forwards.length > 0 && forwardsTable(forwards, visit, action, isDestination),
+        card('Payload', payload(delivery, await readBodyStart(db, guid, SHOWN_BYTES))),
+      ],
+    };
+  });
+
+  site.download('/deliveries/:guid/payload', byGuid, async ({ guid }) => {
+    const { body, encoding } = (await findDeliveryBody(db, guid)) ?? missing();
+    return { name: `${guid}.json`, bytes: payloadBytes(body, encoding) ?? body };
+  });
+
+  site.action(
+    '/deliveries/:guid/replay',
+    byGuid.extend({ destination: word }),
+    async ({ guid, destination }) => {
+      await replayOne(parts, guid, { destination });
+      return destination === undefined
+        ? 'The delivery will be applied and forwarded again.'
+        : `The delivery will be forwarded to ${destination} again.`;
+    },
+  );
+}
+
+function forwardsTable(
+  forwards: ForwardItem[],
+  visit: Visit,
+  action: string,
+  isDestination: (name: string) => boolean,
+): Content {
+  return table(
+    forwards,
+    {
+      Destination: ({ destination }) => destination,
+      Forward: ({ state }) => badge(state),
+      Attempts: ({ attempts }) => attempts,
+      'Last result': ({ lastResult }) => prose(lastResult),
+      Actions: ({ destination }) =>
+        isDestination(destination) &&
+        button(visit, {
+          label: 'Forward again',
+          subject: `to ${destination}`,
+          action,
+          fields: { destination },
+        }),
+    },
+    null,
+  );
+}
+
+function payload({ bytes, encoding }: DeliveryDetail, start: Buffer): Content {
+  if (bytes === 0) return html`<p class="muted">The body is empty.</p>`;
+  const text = (payloadBytes(start, encoding) ?? start).toString();
+  const { block, isCut } = showPayload(text, start.length < bytes);
+  return [
+    isCut &&
+      html`<p class="notice warn">
+        This is only the start of ${size(bytes)}. The download has all of it.
+      </p>`,
+    block,
+  ];
+}

@@ -1,0 +1,49 @@
+import { WEBHOOK_PATH } from '../../../platform/http/local-url.js';
+import { DELIVERY_SOURCES, DELIVERY_STATES } from '../rules/delivery.js';
+import type { DeliveryItem } from '../../state/items.js';
+import { listDeliveries } from '../store/deliveries.js';
+import { deliveryFilters } from '../routes.js';
+import { word } from '../../../platform/http/parameters.js';
+import { listInput, pagedTable, type Columns } from '../../../platform/pages/blocks.js';
+import { filters, REPOSITORY_FIELD } from '../../../platform/pages/forms.js';
+import { html } from '../../../platform/pages/html.js';
+import { path } from '../../../platform/pages/paths.js';
+import type { DashboardParts, Site } from '../../../platform/pages/site.js';
+import { aside, badge, cut, link, prose, relativeTime, size } from '../../../platform/pages/values.js';
+
+export const eventOf = ({ event, action }: DeliveryItem) =>
+  cut(action === null ? event : `${event}.${action}`);
+
+const COLUMNS: Columns<DeliveryItem> = {
+  Delivery: (item) => [link(path('deliveries', item.id), eventOf(item)), aside(item.id)],
+  Repository: ({ repository }) => prose(repository),
+  State: ({ state, reason }) => [badge(state), aside(reason)],
+  Source: ({ source }) => source,
+  Size: ({ bytes }) => size(bytes),
+  Received: ({ receivedAt }) => relativeTime(receivedAt),
+};
+
+export function deliveriesPage(site: Site, { db }: DashboardParts): void {
+  site.page('/deliveries', listInput({ ...deliveryFilters, id: word }), async (query, visit) => ({
+    title: 'Deliveries',
+    lead: 'Every webhook that is stored, the latest first.',
+    body: [
+      filters(visit, {
+        id: ['GUID', 'the whole of it'],
+        ...REPOSITORY_FIELD,
+        event: ['Event', 'pull_request'],
+        state: ['State', DELIVERY_STATES],
+        source: ['Source', DELIVERY_SOURCES],
+        forward: ['With a forward that is', ['pending', 'set_aside']],
+        until: ['Received before', '2026-01-31T12:00:00Z'],
+      }),
+      pagedTable(
+        visit,
+        await listDeliveries(db, query),
+        COLUMNS,
+        html`No delivery yet. Point a GitHub webhook at <code>${WEBHOOK_PATH}</code>, or try
+          <code>hookwarden send</code>.`,
+      ),
+    ],
+  }));
+}

@@ -1,0 +1,82 @@
+import { z } from 'zod';
+import type { Database } from '../../platform/postgres/database.js';
+import {
+  DELIVERY_SOURCES,
+  DELIVERY_STATES,
+  NAME_PATTERN,
+  NAME_RULE,
+  payloadBytes,
+} from './rules/delivery.js';
+import { deliveryItem } from '../state/items.js';
+import { deliveryDetail, FORWARD_STATES } from './rules/timeline.js';
+import { findDeliveryBody, listDeliveries } from './store/deliveries.js';
+import { findDeliveryDetail } from './store/history.js';
+import type { Api } from '../../platform/http/api.js';
+import { Problem } from '../../platform/http/problem.js';
+import { listQuery, pageOf } from '../../platform/http/schemas.js';
+import { commonFilters, notFound, word } from '../../platform/http/parameters.js';
+
+export const deliveryFilters = {
+  ...commonFilters('receivedAt'),
+  event: word,
+  action: word,
+  state: z.enum(DELIVERY_STATES).optional(),
+  source: z.enum(DELIVERY_SOURCES).optional(),
+  forward: z.enum(FORWARD_STATES).optional().describe('With a forward in this state'),
+};
+
+export const byGuid = z.object({ guid: z.string().regex(NAME_PATTERN, `must be ${NAME_RULE}`) });
+
+export function deliveriesRoutes(api: Api, db: Database): void {
+  api.get(
+    '/deliveries',
+    {
+      schema: {
+        summary: 'List deliveries, the latest received first',
+        querystring: listQuery(deliveryFilters),
+        response: { 200: pageOf(deliveryItem) },
+      },
+    },
+    ({ query }) => listDeliveries(db, query),
+  );
+
+  api.get(
+    '/deliveries/:guid',
+    {
+      schema: {
+        summary: 'Get a delivery, with its timeline and its forwards',
+        params: byGuid,
+        response: { 200: deliveryDetail },
+      },
+    },
+    async ({ params }) =>
+      (await findDeliveryDetail(db, params.guid)) ?? notFound('delivery', params.guid),
+  );
+
+  api.get(
+    '/deliveries/:guid/payload',
+    {
+      schema: {
+        summary: "Get a delivery's JSON, byte for byte",
+        params: byGuid,
+        response: { 200: z.unknown().describe('The body, or the `payload` field of a form') },
+      },
+    },
+    async ({ params }, reply) => {
+      const { body, encoding } =
+        (await findDeliveryBody(db, params.guid)) ?? notFound('delivery', params.guid);
+      const payload = payloadBytes(body, encoding);
+      if (payload === undefined) {
+        throw new Problem(
+          404,
+          'This delivery is a form with no `payload` field. Its bytes are in github_deliveries.body.',
+        );
+      }
+      // A dead delivery can hold anything, and a browser must not take that for a page.
+      return reply
+        .type('application/json')
+        .header('x-content-type-options', 'nosniff')
+        .send(payload);
+    },
+  );
+}

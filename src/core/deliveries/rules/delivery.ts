@@ -1,0 +1,33 @@
+import { formField } from '../../../platform/http/form-field.js';
+
+export const DELIVERY_STATES = ['pending', 'applied', 'held', 'dead'] as const;
+export const DELIVERY_SOURCES = ['webhook', 'relay', 'recovered', 'repair'] as const;
+export const BODY_ENCODINGS = ['json', 'form'] as const;
+
+export type DeliveryState = (typeof DELIVERY_STATES)[number];
+export type BodyEncoding = (typeof BODY_ENCODINGS)[number];
+
+/** A delivery as it came in, before anything has read its body. */
+export interface Delivery {
+  id: string;
+  event: string;
+  source: (typeof DELIVERY_SOURCES)[number];
+  encoding: BodyEncoding;
+  headers: Record<string, string>;
+  receivedAt: Date;
+  /** The sender's address, if the address check holds the delivery. */
+  heldFrom?: string;
+  body: Buffer;
+}
+
+export const MAX_BODY_BYTES = 32 * 1024 * 1024;
+
+/** A GUID or an event name. Both end up in URLs, headers and an index. */
+export const NAME_PATTERN = /^[\x21-\x7e]{1,200}$/;
+export const NAME_RULE = '1 to 200 printable ASCII characters, with no spaces';
+
+/** The JSON bytes of a body, or undefined for a form with no `payload` field. */
+export function payloadBytes(body: Buffer, encoding: BodyEncoding): Buffer | undefined {
+  if (encoding === 'json') return body;
+  return formField(body, 'payload');
+}

@@ -1,0 +1,39 @@
+import type { Logger } from '../../platform/log.js';
+import type { Sql } from '../../platform/postgres/database.js';
+import type { Publisher } from '../../platform/rabbitmq/publisher.js';
+import type { Delivery } from './rules/delivery.js';
+import { insertDeliveries } from './store/deliveries.js';
+import { noteRepeats } from './store/history.js';
+import { findUntrusted, replaceUntrusted } from './store/held.js';
+import { announce } from './announce.js';
+
+/** Commits deliveries, each GUID once, and tells the queue that each new one is for. */
+export async function storeBatch(
+  db: Sql,
+  publisher: Publisher,
+  log: Logger,
+  batch: Delivery[],
+): Promise<void> {
+  const fresh = new Set(await insertDeliveries(db, batch));
+  const pending: string[] = [];
+  const held: string[] = [];
+  const repeats: Delivery[] = [];
+  for (const delivery of batch) {
+    if (fresh.delete(delivery.id)) (delivery.heldFrom ? held : pending).push(delivery.id);
+    else if (!delivery.heldFrom) repeats.push(delivery);
+  }
+
+  if (repeats.length > 0) {
+    await noteRepeats(db, repeats);
+    const untrusted = await findUntrusted(
+      db,
+      repeats.map(({ id }) => id),
+    );
+    for (const delivery of repeats.filter(({ id }) => untrusted.delete(id))) {
+      await replaceUntrusted(db, delivery);
+      pending.push(delivery.id);
+    }
+  }
+  announce(publisher, 'github', pending, log);
+  announce(publisher, 'github-forbidden', held, log);
+}

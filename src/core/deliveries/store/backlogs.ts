@@ -1,0 +1,42 @@
+import type { Sql } from '../../../platform/postgres/database.js';
+
+const BACKLOGS = {
+  pendingDeliveries: `github_deliveries WHERE state = 'pending'`,
+  heldDeliveries: `github_deliveries WHERE state = 'held'`,
+  missedDeliveries: `github_missed_deliveries WHERE state = 'pending'`,
+  owedForwards: `forwards WHERE state = 'pending'`,
+  unfinishedRuns: `github_workflow_runs WHERE status <> 'completed'`,
+  queuedJobs: `runner_jobs WHERE status IN ('queued', 'waiting')`,
+  claimedJobs: `runner_jobs WHERE status = 'claimed'`,
+  runningJobs: `runner_jobs WHERE status = 'running'`,
+} as const;
+
+/** For a worker's definition: counts the rows that it has in its care. Each has a partial index. */
+export function backlogOf(kind: keyof typeof BACKLOGS) {
+  return async (sql: Sql): Promise<number> => {
+    const [row] = await sql.query<{ count: number }>(`SELECT count(*)::int FROM ${BACKLOGS[kind]}`);
+    return row?.count ?? 0;
+  };
+}
+
+export interface Backlog {
+  oldestPendingAt: Date | null;
+  /** In the last day, so that an alert about them ends. */
+  recentlyDead: number;
+  recentlyLost: number;
+}
+
+export async function readBacklog(sql: Sql): Promise<Backlog> {
+  // A delivery that waited at the broker keeps its time, so the first in line need not be the oldest.
+  const [row] = await sql.query<Backlog>(
+    `SELECT
+       (SELECT min(coalesce(released_at, received_at)) FROM (
+          SELECT released_at, received_at FROM ${BACKLOGS.pendingDeliveries} ORDER BY sequence LIMIT 100
+        ) first) AS "oldestPendingAt",
+       (SELECT count(*)::int FROM github_deliveries
+        WHERE state = 'dead' AND coalesce(dead_at, received_at) > now() - interval '1 day') AS "recentlyDead",
+       (SELECT count(*)::int FROM github_missed_deliveries
+        WHERE state = 'lost' AND finished_at > now() - interval '1 day') AS "recentlyLost"`,
+  );
+  return row as Backlog;
+}

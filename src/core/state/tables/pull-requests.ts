@@ -1,0 +1,122 @@
+import type { Sql } from '../../../platform/postgres/database.js';
+import { pullRequestItem, type PullRequestItem } from '../items.js';
+import type { PullRequestChange } from '../snapshots/pull-request.js';
+import { HAS_LABEL, isRepositoryName, timeRange, type CommonFilter } from './filters.js';
+import { itemColumns } from './item-columns.js';
+import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
+
+export interface PullRequestFilter extends CommonFilter {
+  number?: number;
+  state?: string;
+  merged?: boolean;
+  draft?: boolean;
+  processingState?: PullRequestItem['processingState'];
+  author?: string;
+  label?: string;
+  base?: string;
+  headSha?: string;
+}
+
+const ITEM = itemColumns(pullRequestItem);
+const LAST_CHANGE = `coalesce(github_updated_at, 'epoch')`;
+
+/** Needs a transaction, in which the repositories are already written. */
+export async function applyPullRequestChanges(
+  sql: Sql,
+  changes: PullRequestChange[],
+): Promise<void> {
+  if (changes[0] === undefined) return;
+  // Holds off a rename, which would not see our new rows. Other writes to a repository go ahead.
+  await sql.query('SELECT FROM github_repositories WHERE id = ANY($1) ORDER BY id FOR KEY SHARE', [
+    changes.map(({ snapshot }) => snapshot.repository_id),
+  ]);
+  const copied = Object.keys(changes[0].snapshot).filter((column) => column !== 'url');
+  const assignments = [...copied, 'repository', 'url'].map(
+    (column) => `${column} = CASE WHEN excluded.version > stored.version
+      THEN excluded.${column} ELSE stored.${column} END`,
+  );
+  const rows = changes.map((change) => ({
+    ...change.snapshot,
+    processing_state: change.stateIfNew,
+  }));
+  const resetTimes = changes.flatMap(({ resetBy }) =>
+    resetBy ? [[resetBy.id, resetBy.github_updated_at ?? '-infinity'] as const] : [],
+  );
+  // An event of the same second may lose the tie for GitHub's columns, but it is still news.
+  await sql.query(
+    `INSERT INTO github_pull_requests AS stored (${copied.join()}, repository, url, processing_state)
+     SELECT ${copied.map((column) => `incoming.${column}`).join()},
+       r.full_name, github_url_under(r.full_name, incoming.url), incoming.processing_state
+     FROM json_populate_recordset(NULL::github_pull_requests, $1) AS incoming
+     LEFT JOIN github_repositories r ON r.id = incoming.repository_id
+     ORDER BY incoming.id
+     ON CONFLICT (id) DO UPDATE SET ${assignments.join()},
+       processing_state = 'UPDATED',
+       idle_retry_count = CASE
+         WHEN ($2::jsonb ->> stored.id::text)::timestamptz
+           >= coalesce(stored.github_updated_at, '-infinity')
+         THEN 0 ELSE stored.idle_retry_count END,
+       updated_at = now()
+     WHERE stored.github_updated_at IS NULL
+       OR excluded.github_updated_at >= stored.github_updated_at`,
+    [JSON.stringify(rows), JSON.stringify(Object.fromEntries(resetTimes))],
+  );
+}
+
+/** Copies these repositories' names to their pull requests. That is no news for the bot. */
+export async function followRenames(sql: Sql, repositoryIds: string[]): Promise<void> {
+  if (repositoryIds.length === 0) return;
+  // Waits for each batch that has read the old name, so that the update sees its rows.
+  await sql.query('SELECT FROM github_repositories WHERE id = ANY($1) ORDER BY id FOR UPDATE', [
+    repositoryIds,
+  ]);
+  await sql.query(
+    `UPDATE github_pull_requests p
+     SET repository = r.full_name, url = github_url_under(r.full_name, p.url)
+     FROM github_repositories r
+     WHERE p.repository_id = ANY($1) AND r.id = p.repository_id
+       AND p.repository IS DISTINCT FROM r.full_name`,
+    [repositoryIds],
+  );
+}
+
+/** By the row's own copy of the name, which a row written by hand has too. */
+export function repositoryCondition(repository: string | undefined, parameter = '?'): string {
+  return isRepositoryName(repository ?? '')
+    ? `lower(repository) = lower(${parameter})`
+    : `repository_id = ${parameter}`;
+}
+
+export function listPullRequests(
+  sql: Sql,
+  filter: PullRequestFilter & PageRequest,
+): Promise<Page<PullRequestItem>> {
+  return selectPage(
+    sql,
+    {
+      select: ITEM,
+      from: 'github_pull_requests',
+      where: [
+        [repositoryCondition(filter.repository), filter.repository],
+        ...timeRange(LAST_CHANGE, filter),
+        ['number = ?', filter.number],
+        ['state = ?', filter.state],
+        ['merged = ?', filter.merged],
+        ['draft = ?', filter.draft],
+        ['processing_state = ?', filter.processingState],
+        ['lower(author) = lower(?)', filter.author],
+        [HAS_LABEL, filter.label],
+        ['base_ref = ?', filter.base],
+        ['head_sha = ?', filter.headSha],
+      ],
+      orderBy: [LAST_CHANGE, 'id'],
+      direction: 'DESC',
+    },
+    filter,
+  );
+}
+
+export async function findPullRequest(sql: Sql, id: string): Promise<PullRequestItem | undefined> {
+  const query = `SELECT ${ITEM} FROM github_pull_requests WHERE id = $1`;
+  return (await sql.query<PullRequestItem>(query, [id]))[0];
+}
