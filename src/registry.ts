@@ -1,6 +1,6 @@
 import { certificatesWorker } from './activities/certificates/worker.js';
 import { cleanupWorker } from './activities/cleanup/worker.js';
-import { databaseServiceWorker } from './activities/database-service/worker.js';
+import { databaseServiceWorker } from './activities/database-service.js';
 import type { WorkerDefinition } from './runtime/define-worker.js';
 import { forwarderWorker } from './activities/forwarder/worker.js';
 import { hooksWorker } from './activities/hooks/worker.js';

@@ -11,12 +11,12 @@ import { requireServerVariables } from './platform/settings/variables.js';
 import { startWatch } from './health/watch.js';
 import { createAdminListener } from './http/admin-listener.js';
 import { listen } from './platform/http/listen.js';
-import { createMetrics } from './http/metrics/intake.js';
-import { createPublicListener } from './http/public-listener.js';
-import { createAddressCheck } from './intake/address-check.js';
-import { createBodyBudget } from './intake/body-budget.js';
-import { openIntake } from './intake/intake.js';
-import { startRelay } from './intake/relay.js';
+import { createMetrics } from './features/intake/metrics.js';
+import { createPublicListener } from './features/intake/public-listener.js';
+import { createAddressCheck } from './features/intake/address-check.js';
+import { createBodyBudget } from './features/intake/body-budget.js';
+import { openIntake } from './features/intake/intake.js';
+import { startRelay } from './features/intake/relay/relay.js';
 import { SECOND } from './platform/duration.js';
 
 const REQUEST_DRAIN_MS = 3 * SECOND;

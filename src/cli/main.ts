@@ -18,7 +18,7 @@ import { planCommand } from './plan.js';
 import { projectCommand } from './project.js';
 import { runCommand } from './run.js';
 import { scheduleCommand } from './schedule.js';
-import { sendCommand } from './send.js';
+import { sendCommand } from '../features/intake/send-command.js';
 import { serveCommand } from './serve.js';
 import { serverCommand } from './server.js';
 import { statusCommand } from './status.js';

@@ -15,7 +15,7 @@ import { VERSION } from '../platform/package.js';
 import type { Monitor } from '../health/monitor.js';
 import { MINUTE } from '../platform/duration.js';
 import { bearsToken, NO_TOKEN_ADVICE } from '../platform/http/admin-token.js';
-import type { Metrics } from './metrics/intake.js';
+import type { Metrics } from '../features/intake/metrics.js';
 import { createScraper } from './metrics/scrape.js';
 import { addDashboard } from './pages/dashboard.js';
 import { isPage } from '../platform/pages/paths.js';

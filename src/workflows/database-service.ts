@@ -1,4 +1,4 @@
-import type { DatabaseServiceSteps } from '../activities/database-service/worker.js';
+import type { DatabaseServiceSteps } from '../activities/database-service.js';
 import { queueConsumed } from '../runtime/windows/window.js';
 import { loop } from './loop.js';
 

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { applyDeliveries } from '../../src/core/apply/apply.js';
 import { storeBatch } from '../../src/core/deliveries/store-batch.js';
-import { readHookRanges } from '../../src/store/hook-ranges.js';
+import { readHookRanges } from '../../src/core/deliveries/store/hook-ranges.js';
 import { listVerdicts } from '../../src/runtime/runs/verdicts.js';
 import { startGitHub } from '../support/github.js';
 import { configIn } from '../support/inside.js';

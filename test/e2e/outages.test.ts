@@ -1,6 +1,6 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { drainReplacedQueue } from '../../src/activities/database-service/drain-replaced-queue.js';
+import { drainReplacedQueue } from '../../src/features/intake/fallback/drain-replaced-queue.js';
 import { openLink } from '../../src/platform/rabbitmq/connection.js';
 import { encodeDelivery } from '../../src/core/deliveries/messages.js';
 import { publishRaw, queueState, startOlderBroker, withChannel } from '../support/broker.js';

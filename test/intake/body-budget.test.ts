@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { createBodyBudget, MIB } from '../../src/intake/body-budget.js';
+import { createBodyBudget, MIB } from '../../src/features/intake/body-budget.js';
 
 const KIB = 1024;
 

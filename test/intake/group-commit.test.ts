@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
-import { createGroupCommit } from '../../src/intake/group-commit.js';
+import { createGroupCommit } from '../../src/features/intake/group-commit.js';
 import { waitFor } from '../support/wait.js';
 
 beforeEach(() => void vi.useFakeTimers({ toFake: ['Date'] }));

@@ -1,5 +1,5 @@
 import { createAdminListener } from '../../src/http/admin-listener.js';
-import { createMetrics } from '../../src/http/metrics/intake.js';
+import { createMetrics } from '../../src/features/intake/metrics.js';
 import { connect } from '../../src/index.js';
 import { configIn } from './inside.js';
 import { createFolder } from './process.js';

@@ -4,7 +4,7 @@ import { isRange } from '../../platform/http/address.js';
 import { list, object } from '../../core/state/snapshots/fields.js';
 import type { Window } from '../../runtime/windows/window.js';
 import { judgeHeld, settleHeld } from '../../core/deliveries/store/held.js';
-import { readHookRanges, saveHookRanges } from '../../store/hook-ranges.js';
+import { readHookRanges, saveHookRanges } from '../../core/deliveries/store/hook-ranges.js';
 import { anyActiveInstallation } from '../../core/state/tables/installations.js';
 import { recordVerdicts } from '../../runtime/runs/verdicts.js';
 import { consumeWindow } from '../../runtime/windows/consume-window.js';

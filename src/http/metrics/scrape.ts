@@ -12,7 +12,7 @@ import { readCycles } from './cycles.js';
 import { readDeliveries, readLag } from '../../core/deliveries/metrics.js';
 import { gauge, render, type Family } from '../../platform/metrics.js';
 import { healthFamilies } from './health.js';
-import type { Metrics } from './intake.js';
+import type { Metrics } from '../../features/intake/metrics.js';
 import { readQuotas } from './quotas.js';
 
 const PATIENCE_MS = 1.8 * SECOND;

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { readLag } from '../../../src/core/deliveries/metrics.js';
 import { gauge, render } from '../../../src/platform/metrics.js';
-import { createMetrics } from '../../../src/http/metrics/intake.js';
+import { createMetrics } from '../../../src/features/intake/metrics.js';
 import { createScraper } from '../../../src/http/metrics/scrape.js';
 import { configIn } from '../../support/inside.js';
 import { samplesOf } from '../../support/metrics.js';

@@ -1,4 +1,4 @@
-import type { Sql } from '../platform/postgres/database.js';
+import type { Sql } from '../../../platform/postgres/database.js';
 
 export async function readHookRanges(sql: Sql): Promise<string[]> {
   const [row] = await sql.query<{ ranges: string[] }>(

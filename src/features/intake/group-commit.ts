@@ -1,4 +1,4 @@
-import type { Delivery } from '../core/deliveries/rules/delivery.js';
+import type { Delivery } from '../../core/deliveries/rules/delivery.js';
 import { LARGE_BODY_BYTES, MIB } from './body-budget.js';
 
 const MAX_BATCH_ROWS = 500;

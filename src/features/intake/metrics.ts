@@ -1,6 +1,6 @@
 import { Counter, Histogram, Registry } from 'prom-client';
-import type { Acceptance } from '../../intake/intake.js';
-import { REFUSALS, type RefusalReason } from '../../intake/refusal.js';
+import type { Acceptance } from './intake.js';
+import { REFUSALS, type RefusalReason } from './refusal.js';
 
 export type Metrics = ReturnType<typeof createMetrics>;
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { lstat, unlink } from 'node:fs/promises';
 import { connect, type Server } from 'node:net';
-import { describeError, errorCode, UsageError } from '../platform/errors.js';
+import { describeError, errorCode, UsageError } from '../../../platform/errors.js';
 
 /** The system cuts a longer path in silence. This is macOS's limit, and Linux's is 4 more. */
 const MAX_PATH_BYTES = 103;
