@@ -2,7 +2,7 @@ import { certificatesWorker } from './activities/certificates/worker.js';
 import { cleanupWorker } from './activities/cleanup/worker.js';
 import { databaseServiceWorker } from './activities/database-service.js';
 import type { WorkerDefinition } from './runtime/define-worker.js';
-import { forwarderWorker } from './activities/forwarder/worker.js';
+import { forwarderWorker } from './activities/forwarder.js';
 import { hooksWorker } from './activities/hooks/worker.js';
 import { idlePullRequestsWorker } from './activities/idle-pull-requests/worker.js';
 import { issueExplainerWorker } from './activities/issue-explainer/worker.js';

@@ -3,7 +3,7 @@ import { stringify } from 'yaml';
 import { z } from 'zod';
 import { maskedAlertSettings } from '../core/alerts/settings.js';
 import { checkWorkerSecrets, settingsJsonSchema, settingsSchema } from '../runtime/config.js';
-import { maskedDestination } from '../config/destinations.js';
+import { maskedDestination } from '../features/forwarding/destination-settings.js';
 import { temporalOptions } from '../platform/temporal/options.js';
 import { maskEnvironment } from '../platform/settings/variables.js';
 import { workers } from '../registry.js';

@@ -4,7 +4,7 @@ import { UsageError } from '../platform/errors.js';
 import { resolveAlertUrl } from '../core/alerts/settings.js';
 import type { Variable } from '../platform/settings/dotenv.js';
 import { readVariables } from '../platform/settings/environment.js';
-import { destinationSecret } from '../config/destinations.js';
+import { destinationSecret } from '../features/forwarding/destination-settings.js';
 import { gitHubCredentials } from '../platform/github/options.js';
 import { section } from '../platform/settings/fields.js';
 import { sharedSettings, type SharedSettings } from './settings.js';

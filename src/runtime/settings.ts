@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { isRange } from '../platform/http/address.js';
 import { MAX_JSON_VALUES } from '../platform/text/raw-json.js';
 import { alertSettings } from '../core/alerts/settings.js';
-import { destinationSettings } from '../config/destinations.js';
+import { destinationSettings } from '../features/forwarding/destination-settings.js';
 import { backoffRange, count, duration, flag, repositoryName, section } from '../platform/settings/fields.js';
 import { jobSettings } from '../config/job-settings.js';
 

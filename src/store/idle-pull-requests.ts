@@ -1,6 +1,6 @@
 import type { Database, Sql } from '../platform/postgres/database.js';
 import { idleItem, type IdleItem } from '../rules/bot-items.js';
-import type { Destination } from '../rules/destination.js';
+import type { Destination } from '../features/forwarding/rules/destination.js';
 import { isRepositoryName } from '../core/state/tables/filters.js';
 import { itemColumns } from '../core/state/tables/item-columns.js';
 import { selectPage, type Listing, type Page, type PageRequest } from '../platform/postgres/page.js';

@@ -1,5 +1,5 @@
 import type { Sql } from '../platform/postgres/database.js';
-import type { Destination } from '../rules/destination.js';
+import type { Destination } from '../features/forwarding/rules/destination.js';
 import type { WorkflowRunSnapshot } from '../core/state/snapshots/workflow-run.js';
 import { selectPage, type Page, type PageRequest } from '../platform/postgres/page.js';
 import { tellOfRepairs } from '../core/deliveries/store/repair-events.js';

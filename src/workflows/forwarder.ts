@@ -1,4 +1,4 @@
-import type { ForwarderSteps } from '../activities/forwarder/worker.js';
+import type { ForwarderSteps } from '../activities/forwarder.js';
 import { loop } from './loop.js';
 
 export const forwarder = loop<ForwarderSteps>('forwarder', async ({ steps, window }) => ({

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
-import { forwarderWorker } from '../../src/activities/forwarder/worker.js';
+import { forwarderWorker } from '../../src/activities/forwarder.js';
 import { applyDeliveries, sweepDeliveries } from '../../src/core/apply/apply.js';
 import { sign } from '../../src/core/deliveries/rules/signature.js';
 import { storeBatch } from '../../src/core/deliveries/store-batch.js';
-import { wants } from '../../src/rules/destination.js';
+import { wants } from '../../src/features/forwarding/rules/destination.js';
 import { replayDeliveries } from '../../src/core/deliveries/store/replay.js';
 import { startEndpoint } from '../support/endpoint.js';
 import { at, delivery, pullRequestPayload } from '../support/payloads.js';

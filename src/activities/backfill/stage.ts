@@ -2,7 +2,7 @@ import type { Octokit } from '@octokit/rest';
 import { isRefusal } from '../../platform/github/errors.js';
 import type { Database } from '../../platform/postgres/database.js';
 import type { Kind } from '../../rules/backfill/report.js';
-import type { Destination } from '../../rules/destination.js';
+import type { Destination } from '../../features/forwarding/rules/destination.js';
 import { describeError } from '../../platform/errors.js';
 import { UnusablePayload } from '../../core/state/snapshots/fields.js';
 import { findNextUnlisted, type UnlistedRow } from '../../store/backfill/known-rows.js';

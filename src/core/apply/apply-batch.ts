@@ -1,5 +1,5 @@
 import { sqlState, type Database } from '../../platform/postgres/database.js';
-import type { Destination } from '../../rules/destination.js';
+import type { Destination } from '../../features/forwarding/rules/destination.js';
 import { classifyError, type Failure } from '../../platform/errors.js';
 import { finishTaken, takePending } from '../deliveries/store/pending.js';
 import { limitLockWaits, writeSnapshots, type WriteOptions } from '../state/write.js';

@@ -1,4 +1,4 @@
-import { REPAIR_EVENT } from '../destination.js';
+import { REPAIR_EVENT } from '../../features/forwarding/rules/destination.js';
 import type { Fields } from '../../core/state/snapshots/fields.js';
 import { failed, ok, type Finding } from './check.js';
 

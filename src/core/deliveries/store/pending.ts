@@ -1,7 +1,7 @@
 import type { Sql, Transaction } from '../../../platform/postgres/database.js';
-import type { Destination } from '../../../rules/destination.js';
+import type { Destination } from '../../../features/forwarding/rules/destination.js';
 import { readDelivery, unreadDelivery, type Reading } from '../../state/snapshots/read-delivery.js';
-import { oweForwards } from '../../../store/forwards.js';
+import { oweForwards } from '../../../features/forwarding/store.js';
 
 // Every way out of `pending` is in this file.
 

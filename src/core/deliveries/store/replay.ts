@@ -2,7 +2,7 @@ import type { Database, Sql } from '../../../platform/postgres/database.js';
 import type { DeliveryItem } from '../../state/items.js';
 import { listDeliveries, type DeliveryFilter } from './deliveries.js';
 import { noteReplays } from './history.js';
-import { oweAgain } from '../../../store/forwards.js';
+import { oweAgain } from '../../../features/forwarding/store.js';
 import type { Page, PageRequest } from '../../../platform/postgres/page.js';
 
 export interface ReplayOptions {

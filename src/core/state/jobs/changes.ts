@@ -1,5 +1,5 @@
 import type { Database, Sql } from '../../../platform/postgres/database.js';
-import type { Destination } from '../../../rules/destination.js';
+import type { Destination } from '../../../features/forwarding/rules/destination.js';
 import { afterEvents, newJob } from './events.js';
 import type { Job, JobCause, JobChange } from './job.js';
 import type { RunnerJobSnapshot } from '../snapshots/runner-job.js';

@@ -1,12 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import { raiseAlerts } from '../../core/alerts/raise.js';
 import { pause } from '../../platform/deadline.js';
-import { postDelivery, type PostResult } from '../../clients/destination.js';
-import { destinationSecret } from '../../config/destinations.js';
+import { postDelivery, type PostResult } from './post.js';
+import { destinationSecret } from './destination-settings.js';
 import type { Observation } from '../../core/alerts/rules/alert.js';
 import { doubledMs } from '../../platform/backoff.js';
 import { payloadBytes } from '../../core/deliveries/rules/delivery.js';
-import type { Destination } from '../../rules/destination.js';
+import type { Destination } from './rules/destination.js';
 import { SECOND } from '../../platform/duration.js';
 import { countedObservation } from '../../rules/health-alerts.js';
 import {
@@ -15,7 +15,7 @@ import {
   recordAttempt,
   setAsideOverdue,
   type Forward,
-} from '../../store/forwards.js';
+} from './store.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
 import { watchForOutage, type PostsUnanswered } from './outage.js';

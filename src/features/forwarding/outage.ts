@@ -1,4 +1,4 @@
-import type { PostResult } from '../../clients/destination.js';
+import type { PostResult } from './post.js';
 import type { Observation } from '../../core/alerts/rules/alert.js';
 
 /** After this many different deliveries in a row find it down, a destination gets one post at a time. */

@@ -1,18 +1,18 @@
-import { joinErrors } from '../../platform/hedge.js';
-import type { Window } from '../../runtime/windows/window.js';
-import { backlogOf } from '../../core/deliveries/store/backlogs.js';
-import { setAsideOverdue } from '../../store/forwards.js';
+import { joinErrors } from '../platform/hedge.js';
+import type { Window } from '../runtime/windows/window.js';
+import { backlogOf } from '../core/deliveries/store/backlogs.js';
+import { setAsideOverdue } from '../features/forwarding/store.js';
 import {
   consumingWindow,
   defineWorker,
   WINDOW_OVERRUN_MS,
   type StepsOf,
-} from '../../runtime/define-worker.js';
-import type { Services } from '../../runtime/services.js';
-import type { StepContext } from '../../runtime/step.js';
-import { runLane, type ForwardCounts, type SharedWindow } from './lane.js';
-import type { PostsUnanswered } from './outage.js';
-import { forwarderSettings, type ForwarderSettings } from './settings.js';
+} from '../runtime/define-worker.js';
+import type { Services } from '../runtime/services.js';
+import type { StepContext } from '../runtime/step.js';
+import { runLane, type ForwardCounts, type SharedWindow } from '../features/forwarding/sender.js';
+import type { PostsUnanswered } from '../features/forwarding/outage.js';
+import { forwarderSettings, type ForwarderSettings } from '../features/forwarding/settings.js';
 
 /** They wait as long as any other forward, in case the destination comes back. */
 function setAsideOrphans(
