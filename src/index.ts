@@ -5,7 +5,7 @@ export type { HandleOptions, Handler } from './sdk/handler-loop.js';
 export type { LoopOptions, Status } from './sdk/loops.js';
 export { ApiError, UnreachableError } from './sdk/request.js';
 export type { WorkerName } from './registry.js';
-export type { Claim } from './store/claims.js';
+export type { Claim } from './features/bots/claims/store.js';
 export type { Page } from './platform/postgres/page.js';
 export { LoopNotRunningError, LoopStalledError, NoWorkerError } from './runtime/loops/errors.js';
 export type { SteeringResult } from './runtime/loops/steering.js';
@@ -13,7 +13,7 @@ export type { LoopReport } from './runtime/loops/client.js';
 export type { RunOptions, StartedRun } from './runtime/runs/one-off.js';
 export type { AlertSubjectItem } from './core/alerts/rules/alert.js';
 export type { CertificateItem } from './rules/certificate-item.js';
-export type { ClaimItem, IdleItem } from './rules/bot-items.js';
+export type { ClaimItem, IdleItem } from './features/bots/rules/items.js';
 export type {
   DeliveryItem,
   IssueItem,

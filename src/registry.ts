@@ -4,7 +4,7 @@ import { databaseServiceWorker } from './activities/database-service.js';
 import type { WorkerDefinition } from './runtime/define-worker.js';
 import { forwarderWorker } from './activities/forwarder.js';
 import { hooksWorker } from './activities/hooks/worker.js';
-import { idlePullRequestsWorker } from './activities/idle-pull-requests/worker.js';
+import { idlePullRequestsWorker } from './activities/idle-pull-requests.js';
 import { issueExplainerWorker } from './activities/issue-explainer/worker.js';
 import { issuePollerWorker } from './activities/issue-poller/worker.js';
 import { maintenanceWorker } from './activities/maintenance/worker.js';

@@ -1,6 +1,6 @@
-import { idleItem, type IdleItem } from '../rules/bot-items.js';
+import { idleItem, type IdleItem } from '../features/bots/rules/items.js';
 import { pullRequestItem, type PullRequestItem } from '../core/state/items.js';
-import type { IdleFilter } from '../store/idle-pull-requests.js';
+import type { IdleFilter } from '../features/bots/idle/store.js';
 import type { Page } from '../platform/postgres/page.js';
 import type { PullRequestFilter } from '../core/state/tables/pull-requests.js';
 import { one, page } from './answers.js';

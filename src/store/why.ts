@@ -1,6 +1,6 @@
 import type { Sql } from '../platform/postgres/database.js';
 import { missedDeliveryItem, type MissedDeliveryItem } from '../rules/missed-delivery.js';
-import type { PullRequestFacts } from '../rules/why/pull-request.js';
+import type { PullRequestFacts } from '../features/bots/rules/why.js';
 import type { RunFacts } from '../rules/why/run.js';
 import { itemColumns, UNDER_CURRENT_NAME } from '../core/state/tables/item-columns.js';
 

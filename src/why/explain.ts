@@ -1,7 +1,7 @@
 import { cleanupWorker } from '../activities/cleanup/worker.js';
 import { logSources } from '../activities/hooks/sources.js';
 import { hooksWorker } from '../activities/hooks/worker.js';
-import { idlePullRequestsWorker } from '../activities/idle-pull-requests/worker.js';
+import { idlePullRequestsWorker } from '../activities/idle-pull-requests.js';
 import { maintenanceWorker } from '../activities/maintenance/worker.js';
 import type { Database } from '../platform/postgres/database.js';
 import { settingsOf, type Config } from '../runtime/config.js';
@@ -12,14 +12,14 @@ import { explainDelivery, explainMissed } from '../core/deliveries/rules/why.js'
 import type { Explanation } from '../core/why/explanation.js';
 import { explainIssue } from '../rules/why/issue.js';
 import { explainJob } from '../rules/why/job.js';
-import { explainPullRequest } from '../rules/why/pull-request.js';
+import { explainPullRequest } from '../features/bots/rules/why.js';
 import { explainDeletedRun, explainRun } from '../rules/why/run.js';
 import { hostOf, parseThing, type Thing } from '../core/why/thing.js';
 import { standstill, type Outlook } from '../core/why/timing.js';
 import { explainUnknown } from '../rules/why/unknown.js';
 import { findDeliveryDetail } from '../core/deliveries/store/history.js';
 import { findRepositoryIds } from '../core/state/tables/filters.js';
-import { withIdlePolicy } from '../store/idle-pull-requests.js';
+import { withIdlePolicy } from '../features/bots/idle/store.js';
 import { findIssue, listIssues } from '../core/state/tables/issues.js';
 import { findJobDetail, findJobRow } from '../store/jobs/detail.js';
 import { listPullRequests } from '../core/state/tables/pull-requests.js';

@@ -1,4 +1,4 @@
-import type { IdlePullRequestsSteps } from '../activities/idle-pull-requests/worker.js';
+import type { IdlePullRequestsSteps } from '../activities/idle-pull-requests.js';
 import { loop } from './loop.js';
 
 export const idlePullRequests = loop<IdlePullRequestsSteps>('idle-pull-requests', ({ steps }) =>

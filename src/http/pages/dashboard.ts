@@ -8,7 +8,7 @@ import { certificatesPage } from './certificates.js';
 import { deliveriesPage } from '../../core/deliveries/pages/list.js';
 import { deliveryPage } from '../../core/deliveries/pages/detail.js';
 import { html } from '../../platform/pages/html.js';
-import { idlePullRequestsPage } from './idle-pull-requests.js';
+import { idlePullRequestsPage } from '../../features/bots/idle/page.js';
 import { issuesPage } from './issues.js';
 import { jobPage } from './job.js';
 import { jobsPage } from './jobs.js';

@@ -1,15 +1,15 @@
-import { idlePullRequestsWorker } from '../../activities/idle-pull-requests/worker.js';
-import { settingsOf } from '../../runtime/config.js';
-import { IDLE_STATUSES, type IdleItem } from '../../rules/bot-items.js';
-import { describeDuration } from '../../platform/duration.js';
-import { listIdle, withIdlePolicy } from '../../store/idle-pull-requests.js';
-import { idleFilters } from '../routes/idle-pull-requests.js';
-import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
-import { button, filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
-import { path } from '../../platform/pages/paths.js';
-import { whyLink } from './search.js';
-import type { DashboardParts, Site } from '../../platform/pages/site.js';
-import { badge, numbered, outsideLink, relativeTime } from '../../platform/pages/values.js';
+import { idlePullRequestsWorker } from '../../../activities/idle-pull-requests.js';
+import { settingsOf } from '../../../runtime/config.js';
+import { IDLE_STATUSES, type IdleItem } from '../rules/items.js';
+import { describeDuration } from '../../../platform/duration.js';
+import { listIdle, withIdlePolicy } from './store.js';
+import { idleFilters } from './routes.js';
+import { listInput, pagedTable, type Columns } from '../../../platform/pages/blocks.js';
+import { button, filters, REPOSITORY_FIELD } from '../../../platform/pages/forms.js';
+import { path } from '../../../platform/pages/paths.js';
+import { whyLink } from '../../../http/pages/search.js';
+import type { DashboardParts, Site } from '../../../platform/pages/site.js';
+import { badge, numbered, outsideLink, relativeTime } from '../../../platform/pages/values.js';
 
 const input = listInput(idleFilters);
 

@@ -1,11 +1,11 @@
-import type { Database, Sql } from '../platform/postgres/database.js';
-import { idleItem, type IdleItem } from '../rules/bot-items.js';
-import type { Destination } from '../features/forwarding/rules/destination.js';
-import { isRepositoryName } from '../core/state/tables/filters.js';
-import { itemColumns } from '../core/state/tables/item-columns.js';
-import { selectPage, type Listing, type Page, type PageRequest } from '../platform/postgres/page.js';
-import { repositoryCondition } from '../core/state/tables/pull-requests.js';
-import { tellOfRepairs } from '../core/deliveries/store/repair-events.js';
+import type { Database, Sql } from '../../../platform/postgres/database.js';
+import { idleItem, type IdleItem } from '../rules/items.js';
+import type { Destination } from '../../forwarding/rules/destination.js';
+import { isRepositoryName } from '../../../core/state/tables/filters.js';
+import { itemColumns } from '../../../core/state/tables/item-columns.js';
+import { selectPage, type Listing, type Page, type PageRequest } from '../../../platform/postgres/page.js';
+import { repositoryCondition } from '../../../core/state/tables/pull-requests.js';
+import { tellOfRepairs } from '../../../core/deliveries/store/repair-events.js';
 
 export interface IdlePolicy {
   idleStep: number;

@@ -1,15 +1,15 @@
-import type { RunReport } from '../../runtime/runs/run.js';
+import type { RunReport } from '../../../runtime/runs/run.js';
 import {
   previewIdleRetries,
   spendIdleRetries,
   withIdlePolicy,
   type IdlePolicy,
   type IdleRetry,
-} from '../../store/idle-pull-requests.js';
-import { recordVerdicts } from '../../runtime/runs/verdicts.js';
-import { recordRunStart } from '../../runtime/runs/store.js';
-import type { Services } from '../../runtime/services.js';
-import type { StepContext } from '../../runtime/step.js';
+} from './store.js';
+import { recordVerdicts } from '../../../runtime/runs/verdicts.js';
+import { recordRunStart } from '../../../runtime/runs/store.js';
+import type { Services } from '../../../runtime/services.js';
+import type { StepContext } from '../../../runtime/step.js';
 
 export async function retryIdle(
   { run, signal }: StepContext,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { pullRequestItem } from '../core/state/items.js';
+import { pullRequestItem } from '../../../core/state/items.js';
 
 // What the admin API shows a bot, beyond the plain pull request.
 

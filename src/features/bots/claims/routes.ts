@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { Database } from '../../platform/postgres/database.js';
-import type { Config } from '../../runtime/config.js';
-import { duration } from '../../platform/settings/fields.js';
-import { claimItem, MAX_CLAIM_LIMIT } from '../../rules/bot-items.js';
-import { pullRequestItem } from '../../core/state/items.js';
+import type { Database } from '../../../platform/postgres/database.js';
+import type { Config } from '../../../runtime/config.js';
+import { duration } from '../../../platform/settings/fields.js';
+import { claimItem, MAX_CLAIM_LIMIT } from '../rules/items.js';
+import { pullRequestItem } from '../../../core/state/items.js';
 import {
   claimPullRequests,
   explainRefusal,
@@ -14,12 +14,12 @@ import {
   type Claim,
   type ClaimEnd,
   type Refusal,
-} from '../../store/claims.js';
-import { findPullRequest } from '../../core/state/tables/pull-requests.js';
-import type { Api } from '../../platform/http/api.js';
-import { Problem } from '../../platform/http/problem.js';
-import { pageOf } from '../../platform/http/schemas.js';
-import { byId, notFound, repository } from '../../platform/http/parameters.js';
+} from './store.js';
+import { findPullRequest } from '../../../core/state/tables/pull-requests.js';
+import type { Api } from '../../../platform/http/api.js';
+import { Problem } from '../../../platform/http/problem.js';
+import { pageOf } from '../../../platform/http/schemas.js';
+import { byId, notFound, repository } from '../../../platform/http/parameters.js';
 
 const TOKEN_RULE = 'must be the `claimToken` that the claim gave';
 const withToken = z.strictObject(
