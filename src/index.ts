@@ -25,7 +25,7 @@ export type {
 } from './core/state/items.js';
 export type { RunItem } from './runtime/runs/item.js';
 export type { RunLogEvent, RunOutcome, RunResult } from './runtime/runs/run.js';
-export type { ClaimedJob, JobDetail } from './rules/jobs/items.js';
+export type { ClaimedJob, JobDetail } from './features/runner-jobs/rules/items.js';
 export type { DeliveryDetail } from './core/deliveries/rules/timeline.js';
 export type {
   ProjectItem,

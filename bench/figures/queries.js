@@ -1,6 +1,6 @@
 import { settingsSchema } from '../../dist/runtime/config.js';
 import { workers } from '../../dist/registry.js';
-import { selectDueJobs } from '../../dist/store/jobs/due.js';
+import { selectDueJobs } from '../../dist/features/runner-jobs/store/due.js';
 import { quantile } from '../load.js';
 import { runAlone, TOKEN } from '../rig.js';
 

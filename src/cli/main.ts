@@ -11,7 +11,7 @@ import { demoCommand } from './demo.js';
 import { doctorCommand } from './doctor.js';
 import { healthchecksCommand } from './healthchecks.js';
 import { issuesCommand } from './issues.js';
-import { jobsCommand } from './jobs.js';
+import { jobsCommand } from '../features/runner-jobs/command.js';
 import { migrateCommand } from './migrate.js';
 import { printError } from '../platform/cli/output.js';
 import { planCommand } from './plan.js';

@@ -4,7 +4,7 @@ import { MAX_JSON_VALUES } from '../platform/text/raw-json.js';
 import { alertSettings } from '../core/alerts/settings.js';
 import { destinationSettings } from '../features/forwarding/destination-settings.js';
 import { backoffRange, count, duration, flag, repositoryName, section } from '../platform/settings/fields.js';
-import { jobSettings } from '../config/job-settings.js';
+import { jobSettings } from '../features/runner-jobs/settings.js';
 
 /** The settings that belong to no single worker. */
 export const sharedSettings = z.strictObject({

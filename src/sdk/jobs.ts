@@ -1,7 +1,7 @@
 import { jobItem, type JobItem } from '../core/state/items.js';
-import { claimedJob, jobDetail, type ClaimedJob, type JobDetail } from '../rules/jobs/items.js';
-import type { Runner } from '../store/jobs/claims.js';
-import type { JobFilter } from '../store/jobs/list.js';
+import { claimedJob, jobDetail, type ClaimedJob, type JobDetail } from '../features/runner-jobs/rules/items.js';
+import type { Runner } from '../features/runner-jobs/store/claims.js';
+import type { JobFilter } from '../features/runner-jobs/store/list.js';
 import { one } from './answers.js';
 import { collection, type Collection } from './collection.js';
 import type { Request } from './request.js';

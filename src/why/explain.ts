@@ -11,7 +11,7 @@ import { DAY } from '../platform/duration.js';
 import { explainDelivery, explainMissed } from '../core/deliveries/rules/why.js';
 import type { Explanation } from '../core/why/explanation.js';
 import { explainIssue } from '../rules/why/issue.js';
-import { explainJob } from '../rules/why/job.js';
+import { explainJob } from '../features/runner-jobs/rules/why.js';
 import { explainPullRequest } from '../features/bots/rules/why.js';
 import { explainDeletedRun, explainRun } from '../rules/why/run.js';
 import { hostOf, parseThing, type Thing } from '../core/why/thing.js';
@@ -21,7 +21,7 @@ import { findDeliveryDetail } from '../core/deliveries/store/history.js';
 import { findRepositoryIds } from '../core/state/tables/filters.js';
 import { withIdlePolicy } from '../features/bots/idle/store.js';
 import { findIssue, listIssues } from '../core/state/tables/issues.js';
-import { findJobDetail, findJobRow } from '../store/jobs/detail.js';
+import { findJobDetail, findJobRow } from '../features/runner-jobs/store/detail.js';
 import { listPullRequests } from '../core/state/tables/pull-requests.js';
 import { findWatched } from '../core/state/tables/watched-repositories.js';
 import {

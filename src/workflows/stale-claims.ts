@@ -1,4 +1,4 @@
-import type { StaleClaimsSteps } from '../activities/stale-claims/worker.js';
+import type { StaleClaimsSteps } from '../activities/stale-claims.js';
 import { loop } from './loop.js';
 
 export const staleClaims = loop<StaleClaimsSteps>('stale-claims', async ({ steps }) => ({

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { nextAction } from '../../src/rules/jobs/clocks.js';
+import { nextAction } from '../../src/features/runner-jobs/rules/clocks.js';
 import { JOB } from '../../src/core/state/jobs/changes.js';
-import { claimJob, releaseJob, startJob } from '../../src/store/jobs/claims.js';
-import { selectDueJobs } from '../../src/store/jobs/due.js';
+import { claimJob, releaseJob, startJob } from '../../src/features/runner-jobs/store/claims.js';
+import { selectDueJobs } from '../../src/features/runner-jobs/store/due.js';
 import { listVerdicts } from '../../src/runtime/runs/verdicts.js';
 import { startGitHub } from '../support/github.js';
 import { hearOf, hoursAgo, jobHistory, jobRow } from '../support/jobs.js';

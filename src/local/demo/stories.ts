@@ -3,7 +3,7 @@ import type { Sql } from '../../platform/postgres/database.js';
 import { describeDuration, MINUTE, SECOND } from '../../platform/duration.js';
 import type { JobPolicy } from '../../core/state/jobs/job.js';
 import { findDelivery } from '../../core/deliveries/store/deliveries.js';
-import { findJobDetail } from '../../store/jobs/detail.js';
+import { findJobDetail } from '../../features/runner-jobs/store/detail.js';
 import { findPullRequest } from '../../core/state/tables/pull-requests.js';
 import { findMissedDelivery } from '../../store/why.js';
 import type { World } from './world.js';

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { jobSettings } from '../../../src/config/job-settings.js';
+import { jobSettings } from '../../../src/features/runner-jobs/settings.js';
 import { DAY, HOUR, MINUTE } from '../../../src/platform/duration.js';
-import { backstopMs } from '../../../src/rules/jobs/clocks.js';
-import { applyVerdict, jobVerdict } from '../../../src/rules/jobs/verdict.js';
+import { backstopMs } from '../../../src/features/runner-jobs/rules/clocks.js';
+import { applyVerdict, jobVerdict } from '../../../src/core/state/jobs/verdict.js';
 import { runnerJobSnapshot } from '../../../src/core/state/snapshots/runner-job.js';
 
 const policy = jobSettings.parse({});

@@ -1,14 +1,14 @@
 import { z } from 'zod';
-import { JOB_STATUSES, type JobItem } from '../../core/state/items.js';
-import { listJobs } from '../../store/jobs/list.js';
-import { commonFilters, label } from '../../platform/http/parameters.js';
-import { githubId } from '../../platform/http/schemas.js';
-import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
-import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
-import { html } from '../../platform/pages/html.js';
-import { path } from '../../platform/pages/paths.js';
-import type { DashboardParts, Site } from '../../platform/pages/site.js';
-import { aside, badge, cut, link, prose, relativeTime } from '../../platform/pages/values.js';
+import { JOB_STATUSES, type JobItem } from '../../../core/state/items.js';
+import { listJobs } from '../store/list.js';
+import { commonFilters, label } from '../../../platform/http/parameters.js';
+import { githubId } from '../../../platform/http/schemas.js';
+import { listInput, pagedTable, type Columns } from '../../../platform/pages/blocks.js';
+import { filters, REPOSITORY_FIELD } from '../../../platform/pages/forms.js';
+import { html } from '../../../platform/pages/html.js';
+import { path } from '../../../platform/pages/paths.js';
+import type { DashboardParts, Site } from '../../../platform/pages/site.js';
+import { aside, badge, cut, link, prose, relativeTime } from '../../../platform/pages/values.js';
 
 const input = listInput({
   ...commonFilters('enqueuedAt'),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { age, backoffRange, section } from '../platform/settings/fields.js';
+import { age, backoffRange, section } from '../../platform/settings/fields.js';
 
 /** The job lifecycle's thresholds. The three reapers and the API go by the same ones. */
 export const jobSettings = section({

@@ -1,8 +1,8 @@
-import { backstopMs } from '../jobs/clocks.js';
-import type { JobDetail } from '../jobs/items.js';
-import { isProvisional, type Job, type JobPolicy } from '../../core/state/jobs/job.js';
-import { explained, sentence, titled, type Explanation, type NextStep } from '../../core/why/explanation.js';
-import { byLoop, byOthers, deletion, NO_REPOSITORY, relative, type Outlook } from '../../core/why/timing.js';
+import { backstopMs } from './clocks.js';
+import type { JobDetail } from './items.js';
+import { isProvisional, type Job, type JobPolicy } from '../../../core/state/jobs/job.js';
+import { explained, sentence, titled, type Explanation, type NextStep } from '../../../core/why/explanation.js';
+import { byLoop, byOthers, deletion, NO_REPOSITORY, relative, type Outlook } from '../../../core/why/timing.js';
 
 export interface JobFacts {
   detail: JobDetail;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { JOB_STATUSES, jobItem } from '../../core/state/items.js';
-import { JOB_CAUSES } from '../../core/state/jobs/job.js';
+import { JOB_STATUSES, jobItem } from '../../../core/state/items.js';
+import { JOB_CAUSES } from '../../../core/state/jobs/job.js';
 
 export const jobDetail = jobItem.extend({
   claimedBy: z.string().nullable(),

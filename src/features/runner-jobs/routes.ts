@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { Database } from '../../platform/postgres/database.js';
 import { JOB_STATUSES, jobItem } from '../../core/state/items.js';
-import { jobDetail } from '../../rules/jobs/items.js';
+import { jobDetail } from './rules/items.js';
 import type { JobPolicy } from '../../core/state/jobs/job.js';
-import { findJobDetail } from '../../store/jobs/detail.js';
-import { listJobs } from '../../store/jobs/list.js';
+import { findJobDetail } from './store/detail.js';
+import { listJobs } from './store/list.js';
 import type { Api } from '../../platform/http/api.js';
 import { githubId, listQuery, pageOf } from '../../platform/http/schemas.js';
 import { byId, commonFilters, label, notFound, word } from '../../platform/http/parameters.js';

@@ -1,12 +1,12 @@
-import { findJobDetail } from '../../store/jobs/detail.js';
-import { byId, notFound } from '../../platform/http/parameters.js';
-import { card, facts, timeline } from '../../platform/pages/blocks.js';
-import { html } from '../../platform/pages/html.js';
-import { jobName } from './jobs.js';
-import { path, withQuery } from '../../platform/pages/paths.js';
-import { whyLink } from './search.js';
-import type { DashboardParts, Site } from '../../platform/pages/site.js';
-import { badge, inWords, link, outsideLink, prose, relativeTime } from '../../platform/pages/values.js';
+import { findJobDetail } from '../store/detail.js';
+import { byId, notFound } from '../../../platform/http/parameters.js';
+import { card, facts, timeline } from '../../../platform/pages/blocks.js';
+import { html } from '../../../platform/pages/html.js';
+import { jobName } from './list.js';
+import { path, withQuery } from '../../../platform/pages/paths.js';
+import { whyLink } from '../../../http/pages/search.js';
+import type { DashboardParts, Site } from '../../../platform/pages/site.js';
+import { badge, inWords, link, outsideLink, prose, relativeTime } from '../../../platform/pages/values.js';
 
 export function jobPage(site: Site, { db, config }: DashboardParts): void {
   site.page('/jobs/:id', byId, async ({ id }) => {
