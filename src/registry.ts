@@ -7,7 +7,7 @@ import { hooksWorker } from './activities/hooks/worker.js';
 import { idlePullRequestsWorker } from './activities/idle-pull-requests.js';
 import { issueExplainerWorker } from './activities/issue-explainer/worker.js';
 import { issuePollerWorker } from './activities/issue-poller/worker.js';
-import { maintenanceWorker } from './activities/maintenance/worker.js';
+import { maintenanceWorker } from './activities/maintenance.js';
 import { orphanedRunnersWorker } from './activities/orphaned-runners.js';
 import { outboxRelayWorker } from './activities/outbox-relay/worker.js';
 import type { Registry } from './runtime/plan.js';

@@ -38,7 +38,7 @@ import { pullRequestsRoutes } from '../core/state/pull-request-routes.js';
 import { replayRoutes } from '../core/deliveries/replay-routes.js';
 import { whyRoutes } from './routes/why.js';
 import { workersRoutes } from './routes/workers.js';
-import { workflowRunsRoutes } from './routes/workflow-runs.js';
+import { workflowRunsRoutes } from '../features/workflow-runs/routes.js';
 
 export interface AdminParts {
   config: Config;

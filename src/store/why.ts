@@ -1,7 +1,7 @@
 import type { Sql } from '../platform/postgres/database.js';
 import { missedDeliveryItem, type MissedDeliveryItem } from '../rules/missed-delivery.js';
 import type { PullRequestFacts } from '../features/bots/rules/why.js';
-import type { RunFacts } from '../rules/why/run.js';
+import type { RunFacts } from '../features/workflow-runs/rules/why.js';
 import { itemColumns, UNDER_CURRENT_NAME } from '../core/state/tables/item-columns.js';
 
 // What `why` reads beyond the items of the API.

@@ -1,4 +1,4 @@
-import type { MaintenanceSteps } from '../activities/maintenance/worker.js';
+import type { MaintenanceSteps } from '../activities/maintenance.js';
 import { NO_CREDENTIALS } from '../runtime/runs/run.js';
 import { loop } from './loop.js';
 

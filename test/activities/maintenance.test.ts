@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { rerunVerdict } from '../../src/activities/maintenance/rerun-rule.js';
+import { rerunVerdict } from '../../src/features/workflow-runs/rules/rerun.js';
 import { commitSha, timestamp } from '../../src/local/github/state.js';
 import { workflowRunSnapshot } from '../../src/core/state/snapshots/workflow-run.js';
 import { listVerdicts } from '../../src/runtime/runs/verdicts.js';

@@ -10,7 +10,7 @@ import {
 import { recordFindings } from '../../store/backfill/findings.js';
 import { findDeletedRuns, findRuns } from '../../store/backfill/known-rows.js';
 import { tellOfRepairs } from '../../core/deliveries/store/repair-events.js';
-import { correctRun } from '../../store/run-look-ups.js';
+import { correctRun } from '../../core/repairs/run-look-ups.js';
 import { upsertWorkflowRuns } from '../../core/state/tables/workflow-runs.js';
 import { correcting, unlessGone, type Stage, type Visit } from './stage.js';
 

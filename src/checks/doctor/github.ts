@@ -1,6 +1,6 @@
 import { logSources } from '../../activities/hooks/sources.js';
 import { hooksWorker } from '../../activities/hooks/worker.js';
-import { maintenanceWorker } from '../../activities/maintenance/worker.js';
+import { maintenanceWorker } from '../../activities/maintenance.js';
 import { isPlanned } from '../../runtime/plan.js';
 import { openGitHub, type GitHub } from '../../platform/github/client.js';
 import { readGitHubClock } from '../../platform/github/clock.js';

@@ -17,7 +17,7 @@ import { loginRoutes, requireLogin } from '../../platform/pages/login.js';
 import { overviewPage } from './overview.js';
 import { ownPage, ROOT } from '../../platform/pages/paths.js';
 import { projectPage } from './project.js';
-import { runsPage } from './runs.js';
+import { runsPage } from '../../features/workflow-runs/page.js';
 import { schedulesPage } from './schedules.js';
 import { searchPage } from './search.js';
 import { createSessions, type Sessions } from '../../platform/pages/session.js';

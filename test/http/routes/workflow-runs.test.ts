@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { workflowRunsRoutes } from '../../../src/http/routes/workflow-runs.js';
+import { workflowRunsRoutes } from '../../../src/features/workflow-runs/routes.js';
 import { at, delivery, repository, workflowRunPayload } from '../../support/payloads.js';
 import { openState } from '../../support/state.js';
 

@@ -1,4 +1,4 @@
-import type { WorkflowRunSnapshot } from '../../core/state/snapshots/workflow-run.js';
+import type { WorkflowRunSnapshot } from '../../../core/state/snapshots/workflow-run.js';
 
 type RunFacts = Pick<
   WorkflowRunSnapshot,

@@ -6,7 +6,7 @@ import {
   scheduleRunLookUp,
   selectQuietRuns,
   type StoredRun,
-} from '../../store/run-look-ups.js';
+} from '../../core/repairs/run-look-ups.js';
 import { recordVerdicts } from '../../runtime/runs/verdicts.js';
 import { startPass, type PassResult, type RepairPass } from '../../core/repairs/pass.js';
 import type { Services } from '../../runtime/services.js';

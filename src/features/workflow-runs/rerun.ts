@@ -9,14 +9,14 @@ import {
   recordRerunVerdict,
   selectCancelledRuns,
   withdrawRerun,
-} from '../../store/reruns.js';
-import { correctRun, type StoredRun } from '../../store/run-look-ups.js';
+} from './rerun-store.js';
+import { correctRun, type StoredRun } from '../../core/repairs/run-look-ups.js';
 import { recordVerdicts } from '../../runtime/runs/verdicts.js';
 import { startPass, type Answer, type PassResult, type RepairPass } from '../../core/repairs/pass.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
 import { getRun } from './check-runs.js';
-import { rerunVerdict, type RerunFacts, type RerunVerdict } from './rerun-rule.js';
+import { rerunVerdict, type RerunFacts, type RerunVerdict } from './rules/rerun.js';
 import type { MaintenanceSettings } from './settings.js';
 
 const RECHECK_MS = HOUR;

@@ -1,8 +1,8 @@
-import { counted } from '../../platform/text/counted.js';
-import { describeDuration } from '../../platform/duration.js';
-import type { WorkflowRunItem } from '../../core/state/items.js';
-import { explained, sentence, titled, type Account, type Explanation } from '../../core/why/explanation.js';
-import { byLoop, deletion, NO_REPOSITORY, relative, type Outlook } from '../../core/why/timing.js';
+import { counted } from '../../../platform/text/counted.js';
+import { describeDuration } from '../../../platform/duration.js';
+import type { WorkflowRunItem } from '../../../core/state/items.js';
+import { explained, sentence, titled, type Account, type Explanation } from '../../../core/why/explanation.js';
+import { byLoop, deletion, NO_REPOSITORY, relative, type Outlook } from '../../../core/why/timing.js';
 
 export interface RunFacts {
   run: WorkflowRunItem;
