@@ -33,7 +33,7 @@ export type {
   ProjectJobItem,
   ProjectRunItem,
 } from './rules/projects/items.js';
-export type { AuditReport } from './rules/audit.js';
+export type { AuditReport } from './features/recovery/rules/audit.js';
 export type { BackfillReport } from './rules/backfill/report.js';
 export type { DoctorReport } from './rules/doctor/check.js';
 export type { Explanation } from './core/why/explanation.js';

@@ -3,7 +3,7 @@ import { cleanupWorker } from './activities/cleanup/worker.js';
 import { databaseServiceWorker } from './activities/database-service.js';
 import type { WorkerDefinition } from './runtime/define-worker.js';
 import { forwarderWorker } from './activities/forwarder.js';
-import { hooksWorker } from './activities/hooks/worker.js';
+import { hooksWorker } from './activities/hooks.js';
 import { idlePullRequestsWorker } from './activities/idle-pull-requests.js';
 import { issueExplainerWorker } from './activities/issue-explainer/worker.js';
 import { issuePollerWorker } from './activities/issue-poller/worker.js';

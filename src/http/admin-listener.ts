@@ -31,7 +31,7 @@ import { idlePullRequestsRoutes } from '../features/bots/idle/routes.js';
 import { issuesRoutes } from './routes/issues.js';
 import { jobClaimsRoutes } from '../features/runner-jobs/claim-routes.js';
 import { jobsRoutes } from '../features/runner-jobs/routes.js';
-import { missedDeliveriesRoutes } from './routes/missed-deliveries.js';
+import { missedDeliveriesRoutes } from '../features/recovery/routes.js';
 import { projectJobsRoutes } from './routes/project-jobs.js';
 import { projectsRoutes } from './routes/projects.js';
 import { pullRequestsRoutes } from '../core/state/pull-request-routes.js';

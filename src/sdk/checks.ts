@@ -1,4 +1,4 @@
-import { auditReport, type AuditOptions, type AuditReport } from '../rules/audit.js';
+import { auditReport, type AuditOptions, type AuditReport } from '../features/recovery/rules/audit.js';
 import { doctorReport, type DoctorReport } from '../rules/doctor/check.js';
 import { DAY, parseDuration, SECOND } from '../platform/duration.js';
 import { one } from './answers.js';

@@ -1,6 +1,6 @@
 import { cleanupWorker } from '../activities/cleanup/worker.js';
-import { logSources } from '../activities/hooks/sources.js';
-import { hooksWorker } from '../activities/hooks/worker.js';
+import { logSources } from '../features/recovery/sources.js';
+import { hooksWorker } from '../activities/hooks.js';
 import { idlePullRequestsWorker } from '../activities/idle-pull-requests.js';
 import { maintenanceWorker } from '../activities/maintenance.js';
 import type { Database } from '../platform/postgres/database.js';

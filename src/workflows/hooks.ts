@@ -1,4 +1,4 @@
-import type { HooksSteps } from '../activities/hooks/worker.js';
+import type { HooksSteps } from '../activities/hooks.js';
 import { loop } from './loop.js';
 
 export const hooks = loop<HooksSteps>('hooks', async ({ steps, window, attempt }) => {

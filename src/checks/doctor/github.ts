@@ -1,5 +1,5 @@
-import { logSources } from '../../activities/hooks/sources.js';
-import { hooksWorker } from '../../activities/hooks/worker.js';
+import { logSources } from '../../features/recovery/sources.js';
+import { hooksWorker } from '../../activities/hooks.js';
 import { maintenanceWorker } from '../../activities/maintenance.js';
 import { isPlanned } from '../../runtime/plan.js';
 import { openGitHub, type GitHub } from '../../platform/github/client.js';

@@ -1,5 +1,5 @@
 import type { GitHub } from '../../platform/github/client.js';
-import { openDeliveryLog, type LogSource } from '../../clients/github/delivery-log.js';
+import { openDeliveryLog, type LogSource } from '../../core/deliveries/github-log.js';
 import { isRefusal } from '../../platform/github/errors.js';
 import type { Database } from '../../platform/postgres/database.js';
 import type { Config } from '../../runtime/config.js';
@@ -14,10 +14,10 @@ import {
 import { judgeEvents, type Need } from '../../rules/doctor/needs.js';
 import { SECOND } from '../../platform/duration.js';
 import { describeError } from '../../platform/errors.js';
-import type { LogEntry } from '../../rules/missed-delivery.js';
+import type { LogEntry } from '../../features/recovery/rules/missed-delivery.js';
 import { list, object } from '../../core/state/snapshots/fields.js';
-import { findLogPositions } from '../../store/hook-sources.js';
-import { findUnstored } from '../../store/missed-deliveries.js';
+import { findLogPositions } from '../../features/recovery/store/sources.js';
+import { findUnstored } from '../../features/recovery/store/missed-deliveries.js';
 import { tryStep } from './time-limits.js';
 
 interface Parts {

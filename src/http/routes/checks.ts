@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { audit, type Auditor } from '../../checks/audit/audit.js';
+import { audit, type Auditor } from '../../features/recovery/audit/audit.js';
 import { runDoctor } from '../../checks/doctor/doctor.js';
 import { openGitHub, type GitHub } from '../../platform/github/client.js';
-import { auditReport } from '../../rules/audit.js';
+import { auditReport } from '../../features/recovery/rules/audit.js';
 import { doctorReport } from '../../rules/doctor/check.js';
 import { SECOND } from '../../platform/duration.js';
 import type { Api } from '../../platform/http/api.js';

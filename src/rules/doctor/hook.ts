@@ -1,4 +1,4 @@
-import type { LogEntry } from '../missed-delivery.js';
+import type { LogEntry } from '../../features/recovery/rules/missed-delivery.js';
 import { text, type Fields } from '../../core/state/snapshots/fields.js';
 import { failed, ok, skipped, warning, type Finding } from './check.js';
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../../src/platform/duration.js';
 import { insertDeadDelivery, insertDeliveries } from '../../../src/core/deliveries/store/deliveries.js';
-import { takeCheckLease } from '../../../src/store/hook-check.js';
+import { takeCheckLease } from '../../../src/features/recovery/store/check-lease.js';
 import { listVerdicts } from '../../../src/runtime/runs/verdicts.js';
 import { startEndpoint } from '../../support/endpoint.js';
 import { delivery } from '../../support/payloads.js';

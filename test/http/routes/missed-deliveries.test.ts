@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { missedDeliveriesRoutes } from '../../../src/http/routes/missed-deliveries.js';
+import { missedDeliveriesRoutes } from '../../../src/features/recovery/routes.js';
 import { deleteExpired } from '../../../src/store/retention.js';
 import { at, delivery, repositoryPayload } from '../../support/payloads.js';
 import { openState } from '../../support/state.js';

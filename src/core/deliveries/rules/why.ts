@@ -1,5 +1,5 @@
 import { counted } from '../../../platform/text/counted.js';
-import type { MissedDeliveryItem } from '../../../rules/missed-delivery.js';
+import type { MissedDeliveryItem } from '../../../features/recovery/rules/missed-delivery.js';
 import { shellWord } from '../../../platform/text/shell-word.js';
 import type { DeliveryDetail, ForwardItem } from './timeline.js';
 import {

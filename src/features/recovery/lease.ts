@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Database } from '../../platform/postgres/database.js';
 import { ClassedError } from '../../platform/errors.js';
-import { releaseCheckLease, renewCheckLease, takeCheckLease } from '../../store/hook-check.js';
+import { releaseCheckLease, renewCheckLease, takeCheckLease } from './store/check-lease.js';
 import type { StepContext } from '../../runtime/step.js';
 
 /** Runs `check` unless another run is checking. Its signal also aborts if the lease is lost. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { withCommas } from '../platform/text/counted.js';
+import { withCommas } from '../../../platform/text/counted.js';
 
 const gap = z.object({
   id: z.string().describe('The delivery GUID'),

@@ -1,10 +1,10 @@
-import { drain } from '../../activities/hooks/consume.js';
-import { pause } from '../../platform/deadline.js';
-import type { LogSource } from '../../clients/github/delivery-log.js';
-import { counted, withCommas } from '../../platform/text/counted.js';
-import { SECOND } from '../../platform/duration.js';
-import { findUnstored, findRecoveries, insertMissed } from '../../store/missed-deliveries.js';
-import { reopenRecoveries } from '../../store/pending-recoveries.js';
+import { drain } from '../consume.js';
+import { pause } from '../../../platform/deadline.js';
+import type { LogSource } from '../../../core/deliveries/github-log.js';
+import { counted, withCommas } from '../../../platform/text/counted.js';
+import { SECOND } from '../../../platform/duration.js';
+import { findUnstored, findRecoveries, insertMissed } from '../store/missed-deliveries.js';
+import { reopenRecoveries } from '../store/pending.js';
 import type { AuditParts, Missing } from './read-logs.js';
 
 const LOOK_AGAIN_MS = SECOND / 4;

@@ -1,4 +1,4 @@
-import type { Sql } from '../platform/postgres/database.js';
+import type { Sql } from '../../../platform/postgres/database.js';
 
 export interface LogPosition {
   source: string;

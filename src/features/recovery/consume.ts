@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import pMap from 'p-map';
-import type { LogSource } from '../../clients/github/delivery-log.js';
+import type { LogSource } from '../../core/deliveries/github-log.js';
 import { deliveryLogDays } from '../../platform/github/options.js';
 import { DAY, MINUTE } from '../../platform/duration.js';
 import type { Window } from '../../runtime/windows/window.js';
@@ -10,7 +10,7 @@ import {
   loseDeliveredBefore,
   loseRedelivered,
   markArrived,
-} from '../../store/pending-recoveries.js';
+} from './store/pending.js';
 import { recordVerdicts } from '../../runtime/runs/verdicts.js';
 import { consumeWindow } from '../../runtime/windows/consume-window.js';
 import type { Services } from '../../runtime/services.js';

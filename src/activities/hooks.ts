@@ -1,16 +1,16 @@
-import { MINUTE } from '../../platform/duration.js';
-import type { Window } from '../../runtime/windows/window.js';
-import { backlogOf } from '../../core/deliveries/store/backlogs.js';
+import { MINUTE } from '../platform/duration.js';
+import type { Window } from '../runtime/windows/window.js';
+import { backlogOf } from '../core/deliveries/store/backlogs.js';
 import {
   consumingWindow,
   defineWorker,
   WINDOW_OVERRUN_MS,
   type StepsOf,
-} from '../../runtime/define-worker.js';
-import type { StepContext } from '../../runtime/step.js';
-import { checkDeliveryLogs, countQueued } from './check.js';
-import { recoverDeliveries } from './consume.js';
-import { hooksSettings } from './settings.js';
+} from '../runtime/define-worker.js';
+import type { StepContext } from '../runtime/step.js';
+import { checkDeliveryLogs, countQueued } from '../features/recovery/check.js';
+import { recoverDeliveries } from '../features/recovery/consume.js';
+import { hooksSettings } from '../features/recovery/settings.js';
 
 /** The last page of a check may wait a minute for its turn, and then for a token and an answer. */
 const CHECK_OVERRUN_MS = 2 * MINUTE;

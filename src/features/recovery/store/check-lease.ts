@@ -1,4 +1,4 @@
-import type { Sql } from '../platform/postgres/database.js';
+import type { Sql } from '../../../platform/postgres/database.js';
 
 // The lease that lets one check run at a time. It is a row and not an advisory lock, which would
 // need a connection of its own, and which a frozen process would never give up.

@@ -1,15 +1,15 @@
 import { Command } from 'commander';
-import { openGitHub } from '../platform/github/client.js';
-import { openDatabase } from '../platform/postgres/database.js';
-import { openPublisher } from '../platform/rabbitmq/publisher.js';
-import { requireVariables } from '../platform/settings/variables.js';
+import { openGitHub } from '../../../platform/github/client.js';
+import { openDatabase } from '../../../platform/postgres/database.js';
+import { openPublisher } from '../../../platform/rabbitmq/publisher.js';
+import { requireVariables } from '../../../platform/settings/variables.js';
 import type { AuditOptions, AuditReport } from '../rules/audit.js';
-import { withCommas } from '../platform/text/counted.js';
-import { SECOND } from '../platform/duration.js';
-import { loadContext, shutdownSignal } from '../runtime/command-context.js';
-import { jsonOption, relativeTime, report, table, type JsonFlag } from '../platform/cli/output.js';
-import { openProgress } from '../platform/cli/progress.js';
-import { timeOption } from '../platform/cli/time-option.js';
+import { withCommas } from '../../../platform/text/counted.js';
+import { SECOND } from '../../../platform/duration.js';
+import { loadContext, shutdownSignal } from '../../../runtime/command-context.js';
+import { jsonOption, relativeTime, report, table, type JsonFlag } from '../../../platform/cli/output.js';
+import { openProgress } from '../../../platform/cli/progress.js';
+import { timeOption } from '../../../platform/cli/time-option.js';
 
 export function auditCommand(): Command {
   return new Command('audit')
@@ -28,7 +28,7 @@ export function auditCommand(): Command {
     .action(async (flags: AuditOptions & JsonFlag) => {
       const { config, log } = loadContext();
       const env = requireVariables(config.env, 'DATABASE_URL', 'AMQP_URL');
-      const { audit } = await import('../checks/audit/audit.js');
+      const { audit } = await import('./audit.js');
       const progress = openProgress();
       const signal = shutdownSignal();
       const auditor = {

@@ -1,5 +1,5 @@
 import type { GitHub } from '../../platform/github/client.js';
-import { APP_SOURCE, hookSource, type LogSource } from '../../clients/github/delivery-log.js';
+import { APP_SOURCE, hookSource, type LogSource } from '../../core/deliveries/github-log.js';
 import { isRefusal } from '../../platform/github/errors.js';
 import { describeError } from '../../platform/errors.js';
 import type { HooksSettings } from './settings.js';

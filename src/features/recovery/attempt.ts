@@ -1,5 +1,5 @@
 import type { GitHub } from '../../platform/github/client.js';
-import { openDeliveryLog, type LogSource } from '../../clients/github/delivery-log.js';
+import { openDeliveryLog, type LogSource } from '../../core/deliveries/github-log.js';
 import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
 import type { Logger } from '../../platform/log.js';
 import type { Config } from '../../runtime/config.js';
@@ -14,7 +14,7 @@ import {
   markRecovered,
   undoAttempt,
   type Attempt,
-} from '../../store/pending-recoveries.js';
+} from './store/pending.js';
 import type { Services } from '../../runtime/services.js';
 import type { HooksSettings } from './settings.js';
 

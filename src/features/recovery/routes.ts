@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Database } from '../../platform/postgres/database.js';
-import { MISSED_STATES, missedDeliveryItem } from '../../rules/missed-delivery.js';
-import { listMissedDeliveries } from '../../store/missed-deliveries.js';
+import { MISSED_STATES, missedDeliveryItem } from './rules/missed-delivery.js';
+import { listMissedDeliveries } from './store/missed-deliveries.js';
 import type { Api } from '../../platform/http/api.js';
 import { listQuery, pageOf } from '../../platform/http/schemas.js';
 import { commonFilters, word } from '../../platform/http/parameters.js';
