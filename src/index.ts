@@ -34,6 +34,6 @@ export type {
   ProjectRunItem,
 } from './rules/projects/items.js';
 export type { AuditReport } from './features/recovery/rules/audit.js';
-export type { BackfillReport } from './rules/backfill/report.js';
+export type { BackfillReport } from './features/backfill/rules/report.js';
 export type { DoctorReport } from './rules/doctor/check.js';
 export type { Explanation } from './core/why/explanation.js';

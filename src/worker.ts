@@ -1,4 +1,4 @@
-import { createBackfillActivities } from './activities/backfill/activities.js';
+import { createBackfillActivities } from './activities/backfill.js';
 import { createLoopActivities } from './runtime/runs/activities.js';
 import { planLoops } from './runtime/plan.js';
 import { openServices, type Services } from './runtime/services.js';

@@ -3,7 +3,7 @@ import { Command, CommanderError } from 'commander';
 import { VERSION } from '../platform/package.js';
 import { describeError, UsageError } from '../platform/errors.js';
 import { auditCommand } from '../features/recovery/audit/command.js';
-import { backfillCommand } from './backfill.js';
+import { backfillCommand } from '../features/backfill/command.js';
 import { certificatesCommand } from './certificates.js';
 import { configCommand } from './config.js';
 import { deliveriesCommand } from '../core/deliveries/command.js';

@@ -21,7 +21,7 @@ import { addDashboard } from './pages/dashboard.js';
 import { isPage } from '../platform/pages/paths.js';
 import { answerErrorsWithProblems, sendProblem } from '../platform/http/problem.js';
 import { alertsRoutes } from '../core/alerts/routes.js';
-import { backfillRoutes } from './routes/backfill.js';
+import { backfillRoutes } from '../features/backfill/routes.js';
 import { certificatesRoutes } from './routes/certificates.js';
 import { checksRoutes } from './routes/checks.js';
 import { claimsRoutes } from '../features/bots/claims/routes.js';

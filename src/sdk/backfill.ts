@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import type { BackfillOptions } from '../rules/backfill/contract.js';
+import type { BackfillOptions } from '../features/backfill/rules/contract.js';
 import {
   backfillReport,
   startedBackfill,
   type BackfillReport,
   type StartedBackfill,
-} from '../rules/backfill/report.js';
+} from '../features/backfill/rules/report.js';
 import { one } from './answers.js';
 import { followBackfill } from './follow-backfill.js';
 import { ApiError, type Request } from './request.js';

@@ -1,6 +1,6 @@
 import { pause } from '../platform/deadline.js';
 import { NoWorkerError } from '../runtime/loops/errors.js';
-import { isOver, type BackfillReport, type StartedBackfill } from '../rules/backfill/report.js';
+import { isOver, type BackfillReport, type StartedBackfill } from '../features/backfill/rules/report.js';
 import { SECOND } from '../platform/duration.js';
 import { classifyError, isOutage } from '../platform/errors.js';
 

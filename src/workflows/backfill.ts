@@ -10,13 +10,13 @@ import {
   upsertMemo,
   uuid4,
 } from '@temporalio/workflow';
-import type { BackfillActivities } from '../activities/backfill/activities.js';
+import type { BackfillActivities } from '../activities/backfill.js';
 import {
   BACKFILL,
   type Backfill,
   type BackfillStatus,
   type Turn,
-} from '../rules/backfill/contract.js';
+} from '../features/backfill/rules/contract.js';
 import { MINUTE, SECOND } from '../platform/duration.js';
 import { isOutage } from '../platform/errors.js';
 import { STATUS_QUERY } from '../runtime/loops/contract.js';

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { takeTurn } from '../../src/activities/backfill/turn.js';
+import { takeTurn } from '../../src/features/backfill/advance.js';
 import { jobBody, pullRequestBody, runBody } from '../../src/local/github/bodies.js';
 import { timestamp } from '../../src/local/github/state.js';
 import { HOUR, SECOND } from '../../src/platform/duration.js';
 import { eventSnapshots } from '../../src/core/state/snapshots/event.js';
-import { listChanges, tallyBackfill } from '../../src/store/backfill/findings.js';
+import { listChanges, tallyBackfill } from '../../src/features/backfill/store/findings.js';
 import { writeSnapshots } from '../../src/core/state/write.js';
 import { startGitHub } from '../support/github.js';
 import { openSteps } from '../support/steps.js';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { timestamp } from '../../src/local/github/state.js';
-import { nextRunPage, type RunPage } from '../../src/rules/backfill/run-pages.js';
+import { nextRunPage, type RunPage } from '../../src/features/backfill/rules/run-pages.js';
 import { SECOND } from '../../src/platform/duration.js';
 
 const at = (seconds) => timestamp(Date.UTC(2026, 0) + seconds * SECOND);

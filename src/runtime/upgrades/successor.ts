@@ -1,4 +1,4 @@
-import { BACKFILL } from '../../rules/backfill/contract.js';
+import { BACKFILL } from '../../features/backfill/rules/contract.js';
 import type { Backoff } from '../../platform/backoff.js';
 import {
   KEEP_RUNNING_SIGNAL,

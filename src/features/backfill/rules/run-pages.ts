@@ -1,4 +1,4 @@
-import { SECOND } from '../../platform/duration.js';
+import { SECOND } from '../../../platform/duration.js';
 
 export const PER_PAGE = 100;
 /** GitHub gives no more than 1,000 results of a filtered list of runs. */

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { WorkflowNotFoundError } from '@temporalio/client';
-import type { Database } from '../platform/postgres/database.js';
-import type { Temporal } from '../platform/temporal/connection.js';
-import { inspect } from '../runtime/loops/inspect.js';
+import type { Database } from '../../platform/postgres/database.js';
+import type { Temporal } from '../../platform/temporal/connection.js';
+import { inspect } from '../../runtime/loops/inspect.js';
 import {
   BACKFILL,
   covers,
@@ -10,11 +10,11 @@ import {
   type Backfill,
   type BackfillOptions,
   type BackfillStatus,
-} from '../rules/backfill/contract.js';
-import { isOver, type BackfillReport, type StartedBackfill } from '../rules/backfill/report.js';
-import { UsageError } from '../platform/errors.js';
-import { parseRepositoryName } from '../platform/github/repository-name.js';
-import { listChanges, tallyBackfill } from '../store/backfill/findings.js';
+} from './rules/contract.js';
+import { isOver, type BackfillReport, type StartedBackfill } from './rules/report.js';
+import { UsageError } from '../../platform/errors.js';
+import { parseRepositoryName } from '../../platform/github/repository-name.js';
+import { listChanges, tallyBackfill } from './store/findings.js';
 
 export class OtherBackfillError extends Error {}
 

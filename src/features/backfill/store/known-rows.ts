@@ -1,6 +1,6 @@
-import type { Sql } from '../../platform/postgres/database.js';
-import type { Kind } from '../../rules/backfill/report.js';
-import type { KnownPullRequest, KnownRun } from '../../rules/backfill/verdicts.js';
+import type { Sql } from '../../../platform/postgres/database.js';
+import type { Kind } from '../rules/report.js';
+import type { KnownPullRequest, KnownRun } from '../rules/verdicts.js';
 import type { Task } from './tasks.js';
 
 // What the state tables hold of the things that a backfill meets.

@@ -1,11 +1,11 @@
 import pMap from 'p-map';
 import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
-import type { Backfill, Turn } from '../../rules/backfill/contract.js';
+import type { Backfill, Turn } from './rules/contract.js';
 import { backoffMs, type Backoff } from '../../platform/backoff.js';
 import { SECOND } from '../../platform/duration.js';
 import { ClassedError, classifyError, isOutage } from '../../platform/errors.js';
 import { parseRepositoryName } from '../../platform/github/repository-name.js';
-import { tallyBackfill } from '../../store/backfill/findings.js';
+import { tallyBackfill } from './store/findings.js';
 import {
   findDueTasks,
   findNextWait,
@@ -13,9 +13,9 @@ import {
   saveTask,
   type Task,
   type TaskChange,
-} from '../../store/backfill/tasks.js';
+} from './store/tasks.js';
 import type { Services } from '../../runtime/services.js';
-import { takeStep, type Work } from './steps.js';
+import { takeStep, type Work } from './stages/steps.js';
 
 /** No step starts after this, so that a task whose wait is over soon gets its turn. */
 const TURN_MS = 15 * SECOND;

@@ -1,10 +1,10 @@
-import type { Sql } from '../../platform/postgres/database.js';
+import type { Sql } from '../../../platform/postgres/database.js';
 import {
   MAX_LISTED,
   type BackfillReport,
   type Kind,
   type Verdict,
-} from '../../rules/backfill/report.js';
+} from '../rules/report.js';
 import type { Task } from './tasks.js';
 
 export interface Finding {

@@ -1,12 +1,12 @@
 import type { Octokit } from '@octokit/rest';
-import { isRefusal } from '../../platform/github/errors.js';
-import type { Database } from '../../platform/postgres/database.js';
-import type { Kind } from '../../rules/backfill/report.js';
-import type { Destination } from '../../features/forwarding/rules/destination.js';
-import { describeError } from '../../platform/errors.js';
-import { UnusablePayload } from '../../core/state/snapshots/fields.js';
-import { findNextUnlisted, type UnlistedRow } from '../../store/backfill/known-rows.js';
-import type { Task } from '../../store/backfill/tasks.js';
+import { isRefusal } from '../../../platform/github/errors.js';
+import type { Database } from '../../../platform/postgres/database.js';
+import type { Kind } from '../rules/report.js';
+import type { Destination } from '../../forwarding/rules/destination.js';
+import { describeError } from '../../../platform/errors.js';
+import { UnusablePayload } from '../../../core/state/snapshots/fields.js';
+import { findNextUnlisted, type UnlistedRow } from '../store/known-rows.js';
+import type { Task } from '../store/tasks.js';
 
 /** What a step in one repository has to work with. */
 export interface Visit {
