@@ -1,5 +1,5 @@
 import { certificatesWorker } from './activities/certificates/worker.js';
-import { cleanupWorker } from './activities/cleanup/worker.js';
+import { cleanupWorker } from './activities/cleanup.js';
 import { databaseServiceWorker } from './activities/database-service.js';
 import type { WorkerDefinition } from './runtime/define-worker.js';
 import { forwarderWorker } from './activities/forwarder.js';

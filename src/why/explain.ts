@@ -1,4 +1,4 @@
-import { cleanupWorker } from '../activities/cleanup/worker.js';
+import { cleanupWorker } from '../activities/cleanup.js';
 import { logSources } from '../features/recovery/sources.js';
 import { hooksWorker } from '../activities/hooks.js';
 import { idlePullRequestsWorker } from '../activities/idle-pull-requests.js';

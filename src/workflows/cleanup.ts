@@ -1,4 +1,4 @@
-import type { CleanupSteps } from '../activities/cleanup/worker.js';
+import type { CleanupSteps } from '../activities/cleanup.js';
 import { NO_CREDENTIALS } from '../runtime/runs/run.js';
 import { loop } from './loop.js';
 

@@ -4,7 +4,7 @@ import { createLoopActivities } from '../../../src/runtime/runs/activities.js';
 import { readCycles } from '../../../src/http/metrics/cycles.js';
 import { render } from '../../../src/platform/metrics.js';
 import { workers } from '../../../src/registry.js';
-import { deleteExpired } from '../../../src/store/retention.js';
+import { deleteExpired } from '../../../src/features/cleanup/store.js';
 import { recordRunStart } from '../../../src/runtime/runs/store.js';
 import { samplesOf } from '../../support/metrics.js';
 import { openSteps } from '../../support/steps.js';

@@ -1,6 +1,6 @@
 import type { Database } from '../../platform/postgres/database.js';
 import { countSucceededRuns, deleteSucceededRuns } from '../../core/state/tables/deleted-runs.js';
-import { countExpired, deleteExpired, type Expiring } from '../../store/retention.js';
+import { countExpired, deleteExpired, type Expiring } from './store.js';
 import { recordVerdicts } from '../../runtime/runs/verdicts.js';
 import type { StepContext } from '../../runtime/step.js';
 import type { CleanupSettings } from './settings.js';

@@ -1,4 +1,4 @@
-import type { Sql } from '../platform/postgres/database.js';
+import type { Sql } from '../../platform/postgres/database.js';
 
 /** Rows that may go once they are older than a time, which is `$1`. */
 const EXPIRING = {
