@@ -10,7 +10,7 @@ import { deliveriesCommand } from '../core/deliveries/command.js';
 import { demoCommand } from './demo.js';
 import { doctorCommand } from './doctor.js';
 import { healthchecksCommand } from './healthchecks.js';
-import { issuesCommand } from './issues.js';
+import { issuesCommand } from '../features/issues/command.js';
 import { jobsCommand } from '../features/runner-jobs/command.js';
 import { migrateCommand } from './migrate.js';
 import { printError } from '../platform/cli/output.js';

@@ -28,7 +28,7 @@ import { claimsRoutes } from '../features/bots/claims/routes.js';
 import { deliveriesRoutes } from '../core/deliveries/routes.js';
 import { healthRoutes, HEALTHZ_PATH, healthzRoute } from './routes/health.js';
 import { idlePullRequestsRoutes } from '../features/bots/idle/routes.js';
-import { issuesRoutes } from './routes/issues.js';
+import { issuesRoutes } from '../features/issues/routes.js';
 import { jobClaimsRoutes } from '../features/runner-jobs/claim-routes.js';
 import { jobsRoutes } from '../features/runner-jobs/routes.js';
 import { missedDeliveriesRoutes } from '../features/recovery/routes.js';

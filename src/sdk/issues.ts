@@ -10,7 +10,7 @@ import {
 } from '../core/state/items.js';
 import type { IssueFilter } from '../core/state/tables/issues.js';
 import type { Page } from '../platform/postgres/page.js';
-import type { SetAsideFilter } from '../store/set-aside-issues.js';
+import type { SetAsideFilter } from '../features/issues/store/set-aside.js';
 import { one, page } from './answers.js';
 import { collection, type Collection, type ListOptions } from './collection.js';
 import type { Request } from './request.js';

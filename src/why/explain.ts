@@ -10,7 +10,7 @@ import type { Monitor } from '../health/monitor.js';
 import { DAY } from '../platform/duration.js';
 import { explainDelivery, explainMissed } from '../core/deliveries/rules/why.js';
 import type { Explanation } from '../core/why/explanation.js';
-import { explainIssue } from '../rules/why/issue.js';
+import { explainIssue } from '../features/issues/rules/why.js';
 import { explainJob } from '../features/runner-jobs/rules/why.js';
 import { explainPullRequest } from '../features/bots/rules/why.js';
 import { explainDeletedRun, explainRun } from '../features/workflow-runs/rules/why.js';

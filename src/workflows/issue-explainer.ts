@@ -1,4 +1,4 @@
-import type { IssueExplainerSteps } from '../activities/issue-explainer/worker.js';
+import type { IssueExplainerSteps } from '../activities/issue-explainer.js';
 import { queueConsumed } from '../runtime/windows/window.js';
 import { loop } from './loop.js';
 

@@ -1,4 +1,4 @@
-import type { IssuePollerSteps } from '../activities/issue-poller/worker.js';
+import type { IssuePollerSteps } from '../activities/issue-poller.js';
 import { NO_CREDENTIALS } from '../runtime/runs/run.js';
 import { loop } from './loop.js';
 

@@ -1,4 +1,4 @@
-import type { OutboxRelaySteps } from '../activities/outbox-relay/worker.js';
+import type { OutboxRelaySteps } from '../activities/outbox-relay.js';
 import { loop } from './loop.js';
 
 export const outboxRelay = loop<OutboxRelaySteps>(

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { PER_PAGE, poll } from '../../src/activities/issue-poller/poll.js';
-import { repositoryValidator } from '../../src/activities/repository-validator/preflight.js';
+import { PER_PAGE, poll } from '../../src/features/issues/poller/poll.js';
+import { repositoryValidator } from '../../src/features/issues/validate-repositories.js';
 import { eventEnvelope, issueBody } from '../../src/local/github/bodies.js';
 import { timestamp } from '../../src/local/github/state.js';
 import { eventSnapshots } from '../../src/core/state/snapshots/event.js';

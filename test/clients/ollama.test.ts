@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { askOllama, BreakdownError } from '../../src/clients/ollama.js';
+import { askOllama, BreakdownError } from '../../src/features/issues/explainer/ollama.js';
 import { generated, refused, startOllama } from '../support/ollama.js';
 import { freePort } from '../support/services.js';
 

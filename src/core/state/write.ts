@@ -2,7 +2,7 @@ import type { Sql } from '../../platform/postgres/database.js';
 import type { Snapshots } from './snapshots/event.js';
 import { pullRequestChanges } from './snapshots/pull-request.js';
 import { upsertInstallations } from './tables/installations.js';
-import { announceIssues } from '../../store/issue-outbox.js';
+import { announceIssues } from '../../features/issues/store/outbox.js';
 import { upsertIssues } from './tables/issues.js';
 import { applyJobEvents } from './jobs/changes.js';
 import { applyPullRequestChanges } from './tables/pull-requests.js';

@@ -9,7 +9,7 @@ import { deliveriesPage } from '../../core/deliveries/pages/list.js';
 import { deliveryPage } from '../../core/deliveries/pages/detail.js';
 import { html } from '../../platform/pages/html.js';
 import { idlePullRequestsPage } from '../../features/bots/idle/page.js';
-import { issuesPage } from './issues.js';
+import { issuesPage } from '../../features/issues/page.js';
 import { jobPage } from '../../features/runner-jobs/pages/detail.js';
 import { jobsPage } from '../../features/runner-jobs/pages/list.js';
 import { barePage, fullPage, HTML_TYPE } from '../../platform/pages/layout.js';

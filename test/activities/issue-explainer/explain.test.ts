@@ -1,7 +1,7 @@
 import { beforeAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { countUnexplained, leaseNextJob, takeEvents } from '../../../src/store/issue-jobs.js';
+import { countUnexplained, leaseNextJob, takeEvents } from '../../../src/features/issues/store/jobs.js';
 import { findIssue } from '../../../src/core/state/tables/issues.js';
-import { listSetAside, retrySetAside } from '../../../src/store/set-aside-issues.js';
+import { listSetAside, retrySetAside } from '../../../src/features/issues/store/set-aside.js';
 import { publishRaw, queueState } from '../../support/broker.js';
 import { changeIssue, generated, LABEL, refused, startOllama } from '../../support/ollama.js';
 import { openSteps } from '../../support/steps.js';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { questionFor, readAnswer } from '../../../src/activities/issue-explainer/question.js';
+import { questionFor, readAnswer } from '../../../src/features/issues/explainer/question.js';
 import { LABEL } from '../../support/ollama.js';
 
 const ask = (fields, maxInputBytes = 256) =>

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { issuesRoutes } from '../../../src/http/routes/issues.js';
+import { issuesRoutes } from '../../../src/features/issues/routes.js';
 import { at, delivery, issuesPayload, repository } from '../../support/payloads.js';
 import { openState } from '../../support/state.js';
 

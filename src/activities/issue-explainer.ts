@@ -1,14 +1,14 @@
-import type { Window } from '../../runtime/windows/window.js';
-import { countUnexplained } from '../../store/issue-jobs.js';
+import type { Window } from '../runtime/windows/window.js';
+import { countUnexplained } from '../features/issues/store/jobs.js';
 import {
   consumingWindow,
   defineWorker,
   WINDOW_OVERRUN_MS,
   type StepsOf,
-} from '../../runtime/define-worker.js';
-import type { StepContext } from '../../runtime/step.js';
-import { explainIssues } from './consume.js';
-import { explainerSettings } from './settings.js';
+} from '../runtime/define-worker.js';
+import type { StepContext } from '../runtime/step.js';
+import { explainIssues } from '../features/issues/explainer/consume.js';
+import { explainerSettings } from '../features/issues/explainer/settings.js';
 
 /**
  * Has a local model classify each version of an open issue's text. An issue can talk the model into

@@ -1,4 +1,4 @@
-import { SECOND } from '../../platform/duration.js';
+import { SECOND } from '../../../platform/duration.js';
 
 export const PER_PAGE = 100;
 

@@ -1,4 +1,4 @@
-import type { Sql } from '../platform/postgres/database.js';
+import type { Sql } from '../../../platform/postgres/database.js';
 
 // An issue gets an event when its digest differs from the last one announced. So a webhook and a
 // poll that bring the same change make one event, whichever is first.

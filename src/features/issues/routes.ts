@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { Database } from '../../platform/postgres/database.js';
-import { ISSUE_KINDS, ISSUE_PRIORITIES } from '../../rules/classification.js';
+import { ISSUE_KINDS, ISSUE_PRIORITIES } from '../../core/state/classification.js';
 import { issueItem, issueWithBody, retriedIssues, setAsideIssue } from '../../core/state/items.js';
 import { findIssue, listIssues } from '../../core/state/tables/issues.js';
-import { listSetAside, retrySetAside } from '../../store/set-aside-issues.js';
+import { listSetAside, retrySetAside } from './store/set-aside.js';
 import type { Api } from '../../platform/http/api.js';
 import { Problem } from '../../platform/http/problem.js';
 import { listQuery, pageOf } from '../../platform/http/schemas.js';

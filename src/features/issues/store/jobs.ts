@@ -1,11 +1,11 @@
-import type { Database, Sql } from '../platform/postgres/database.js';
+import type { Database, Sql } from '../../../platform/postgres/database.js';
 import {
   EXPLAINED_ISSUES,
   storeExplanation,
   TEXT_DIGEST,
   type Explanation,
-} from './issue-explanations.js';
-import { UNDER_CURRENT_NAME } from '../core/state/tables/item-columns.js';
+} from './explanations.js';
+import { UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
 
 export interface LeasedJob {
   issueId: string;

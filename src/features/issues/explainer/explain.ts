@@ -1,15 +1,15 @@
-import { askOllama, BreakdownError, type Answer } from '../../clients/ollama.js';
-import type { Database } from '../../platform/postgres/database.js';
-import { MINUTE } from '../../platform/duration.js';
-import { describeError } from '../../platform/errors.js';
+import { askOllama, BreakdownError, type Answer } from './ollama.js';
+import type { Database } from '../../../platform/postgres/database.js';
+import { MINUTE } from '../../../platform/duration.js';
+import { describeError } from '../../../platform/errors.js';
 import {
   finishJob,
   leaseNextJob,
   recordBreakdown,
   recordInvalidAnswer,
   releaseJobs,
-} from '../../store/issue-jobs.js';
-import type { StepContext } from '../../runtime/step.js';
+} from '../store/jobs.js';
+import type { StepContext } from '../../../runtime/step.js';
 import { questionFor, readAnswer } from './question.js';
 import type { ExplainerSettings } from './settings.js';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ISSUE_KINDS, ISSUE_PRIORITIES } from '../../rules/classification.js';
+import { ISSUE_KINDS, ISSUE_PRIORITIES } from '../../core/state/classification.js';
 import type { IssueItem } from '../../core/state/items.js';
 import { listIssues } from '../../core/state/tables/issues.js';
 import { commonFilters, label, openOrClosed } from '../../platform/http/parameters.js';

@@ -1,6 +1,6 @@
-import type { IssueWithBody } from '../../core/state/items.js';
-import { explained, titled, type Account, type Explanation } from '../../core/why/explanation.js';
-import { byLoop, byOthers, relative, type Outlook } from '../../core/why/timing.js';
+import type { IssueWithBody } from '../../../core/state/items.js';
+import { explained, titled, type Account, type Explanation } from '../../../core/why/explanation.js';
+import { byLoop, byOthers, relative, type Outlook } from '../../../core/why/timing.js';
 
 /** `polledAs` is the name in `repositories` under which its repository is polled. */
 export function explainIssue(
