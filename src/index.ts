@@ -32,7 +32,7 @@ export type {
   ProjectJobDetail,
   ProjectJobItem,
   ProjectRunItem,
-} from './rules/projects/items.js';
+} from './features/scheduler/rules/items.js';
 export type { AuditReport } from './features/recovery/rules/audit.js';
 export type { BackfillReport } from './features/backfill/rules/report.js';
 export type { DoctorReport } from './rules/doctor/check.js';

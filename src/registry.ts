@@ -12,7 +12,7 @@ import { orphanedRunnersWorker } from './activities/orphaned-runners.js';
 import { outboxRelayWorker } from './activities/outbox-relay.js';
 import type { Registry } from './runtime/plan.js';
 import { repositoryValidator } from './features/issues/validate-repositories.js';
-import { schedulerWorker } from './activities/scheduler/worker.js';
+import { schedulerWorker } from './activities/scheduler.js';
 import { serviceWorker } from './activities/service.js';
 import { staleClaimsWorker } from './activities/stale-claims.js';
 import { staleQueuedJobsWorker } from './activities/stale-queued-jobs.js';

@@ -2,8 +2,8 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { enqueueJob } from '../../dist/store/projects/jobs.js';
-import { addProject } from '../../dist/store/projects/registry.js';
+import { enqueueJob } from '../../dist/features/scheduler/store/jobs.js';
+import { addProject } from '../../dist/features/scheduler/store/registry.js';
 import { openTemporal } from '../../dist/platform/temporal/connection.js';
 import { until } from '../rig.js';
 

@@ -9,10 +9,10 @@ import {
   type ProjectJobDetail,
   type ProjectJobItem,
   type ProjectRunItem,
-} from '../rules/projects/items.js';
+} from '../features/scheduler/rules/items.js';
 import type { Page, PageRequest } from '../platform/postgres/page.js';
-import type { ProjectJobFilter } from '../store/projects/jobs.js';
-import type { ProjectRunFilter } from '../store/projects/runs.js';
+import type { ProjectJobFilter } from '../features/scheduler/store/jobs.js';
+import type { ProjectRunFilter } from '../features/scheduler/store/runs.js';
 import { one, page } from './answers.js';
 import type { ListOptions } from './collection.js';
 import type { Request } from './request.js';

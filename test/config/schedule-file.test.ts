@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { loadSchedule } from '../../src/config/schedule-file.js';
+import { loadSchedule } from '../../src/features/scheduler/schedule-file/load.js';
 import { createFolder } from '../support/process.js';
 
 const NAMES = [

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { parseSchedule } from '../../src/config/schedule-format.js';
+import { parseSchedule } from '../../src/features/scheduler/schedule-file/format.js';
 import { UsageError } from '../../src/platform/errors.js';
 
 const UUID = '0b5c1f0e-7c0a-4d6e-9a55-3f1d2c4b5a69';

@@ -1,8 +1,8 @@
 import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { parseSchedule } from '../../src/config/schedule-format.js';
-import { SCHEDULE_TEMPLATES } from '../../src/config/schedule-templates.js';
+import { parseSchedule } from '../../src/features/scheduler/schedule-file/format.js';
+import { SCHEDULE_TEMPLATES } from '../../src/features/scheduler/schedule-file/templates.js';
 import { createFolder, startProgram } from '../support/process.js';
 
 const tasksOf = (name) => parseSchedule(SCHEDULE_TEMPLATES[name], name).tasks;

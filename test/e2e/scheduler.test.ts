@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { findJob } from '../../src/store/projects/jobs.js';
+import { findJob } from '../../src/features/scheduler/store/jobs.js';
 import { createFolder } from '../support/process.js';
 import { createProject, gated, HOST, isAlive, once } from '../support/projects.js';
 import { createSystem } from '../support/system.js';

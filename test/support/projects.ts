@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { addProject } from '../../src/store/projects/registry.js';
+import { addProject } from '../../src/features/scheduler/store/registry.js';
 import { createFolder } from './process.js';
 import { waitFor } from './wait.js';
 

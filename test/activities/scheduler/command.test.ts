@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { runCommand } from '../../../src/activities/scheduler/command.js';
+import { runCommand } from '../../../src/features/scheduler/executor/command.js';
 import { createFolder } from '../../support/process.js';
 import { inFolder, isAlive } from '../../support/projects.js';
 import { waitFor } from '../../support/wait.js';

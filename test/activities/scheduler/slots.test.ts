@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { createSlots } from '../../../src/activities/scheduler/slots.js';
+import { createSlots } from '../../../src/features/scheduler/executor/slots.js';
 
 test('slots go out in order, past one who gave up, and come back after a failure', async () => {
   const withSlot = createSlots(1);

@@ -1,0 +1,35 @@
+import { MINUTE } from '../platform/duration.js';
+import { pruneHistory } from '../features/scheduler/store/prune.js';
+import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
+import type { StepContext } from '../runtime/step.js';
+import { reviewProjects } from '../features/scheduler/alerts.js';
+import { schedulerSettings } from '../features/scheduler/settings.js';
+
+/**
+ * Runs the commands of the registered projects. The loop only dispatches; each host's executor runs
+ * them. Both need Temporal's client, which the CLI must not load with this list, so they load late.
+ */
+export const schedulerWorker = defineWorker({
+  name: 'scheduler',
+  summary: "dispatches each project's due tasks and queued jobs",
+  settings: schedulerSettings,
+  aligned: true,
+  worstCycleMs: () => 2 * MINUTE,
+  background: async (services, settings, signal) =>
+    (await import('../features/scheduler/executor/executor.js')).offerExecutor(services, settings, signal),
+  createSteps: (services, settings) => ({
+    dispatchProjects: async (step: StepContext) =>
+      (await import('../features/scheduler/dispatch.js')).dispatchProjects(step, services, settings),
+    async reviewProjects({ run, log }: StepContext) {
+      await (await import('../features/scheduler/dispatch.js')).closeCutOffRuns(services, settings);
+      const unserved = await reviewProjects({ ...services, log }, settings, run.runId);
+      const pruned = await pruneHistory(services.db, {
+        runsMs: settings.runRetention,
+        jobsMs: settings.jobs.retention,
+      });
+      return { hosts_without_executor: unserved, pruned };
+    },
+  }),
+});
+
+export type SchedulerSteps = StepsOf<typeof schedulerWorker>;

@@ -1,0 +1,102 @@
+import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { pause, withDeadline } from '../../../platform/deadline.js';
+import { createPinger } from '../../../platform/healthchecks/pinger.js';
+import { pollActivities } from '../../../runtime/supervision/poller.js';
+import { temporalOptions } from '../../../platform/temporal/options.js';
+import { SECOND } from '../../../platform/duration.js';
+import { hostTaskQueue } from '../rules/dispatch.js';
+import { holdHost, releaseHost, type HostLease } from '../store/hosts.js';
+import type { Services } from '../../../runtime/services.js';
+import { createExecutorActivities } from './activities.js';
+import { ownSelectors } from './environment.js';
+import { interruptOpenRuns, type Executor } from './project-run.js';
+import { hostOf, type SchedulerSettings } from '../settings.js';
+import { createSlots } from './slots.js';
+
+const RENEWALS_PER_LEASE = 5;
+/** A run that waits for a slot is an activity too, and must never keep another from starting. */
+const MAX_RUNS = 10_000;
+const PARTING_MS = SECOND / 2;
+
+/**
+ * Every worker process offers to be its host's executor, and the one that holds the lease is. While
+ * PostgreSQL is down it keeps its commands running, and can start no others.
+ */
+export async function offerExecutor(
+  services: Services,
+  settings: SchedulerSettings,
+  signal: AbortSignal,
+): Promise<void> {
+  const { db, log, failures } = services;
+  const renewals = failures.counter('scheduler-lease');
+  const leaseMs = settings.executorLease;
+  const lease = { host: hostOf(settings), executorId: randomUUID() };
+  const selectors = ownSelectors();
+  let term: { controller: AbortController; ended: Promise<void> } | undefined;
+  let holdOffUntilMs = 0;
+  const resign = () => term?.controller.abort();
+  signal.addEventListener('abort', resign);
+
+  function begin(): void {
+    const controller = new AbortController();
+    const ended = serveHost(services, settings, lease, controller)
+      .catch((err: unknown) => log.warn({ err }, 'the executor failed, and starts again'))
+      .finally(() => (term = undefined));
+    term = { controller, ended };
+  }
+
+  async function renew(): Promise<true> {
+    const mayTakeOver = performance.now() >= holdOffUntilMs;
+    const holding = holdHost(db, lease, { leaseMs, mayTakeOver, selectors });
+    const held = await withDeadline(holding, leaseMs / 2, 'PostgreSQL');
+    if (!held) resign();
+    else if (held.hasProjects && !term && !signal.aborted) begin();
+    return true;
+  }
+
+  while (!signal.aborted) {
+    // An outage keeps the holder from renewing too. It gets a whole lease to do so.
+    if (!(await renewals.watch(renew()))) holdOffUntilMs = performance.now() + leaseMs;
+    await pause(leaseMs / RENEWALS_PER_LEASE, signal);
+  }
+  await term?.ended;
+  await withDeadline(releaseHost(db, lease), PARTING_MS, 'PostgreSQL').catch(() => undefined);
+}
+
+/** Runs the host's commands until the controller aborts, and returns when none is left. */
+async function serveHost(
+  { db, config, log, temporal }: Services,
+  settings: SchedulerSettings,
+  lease: HostLease,
+  controller: AbortController,
+): Promise<void> {
+  const shutdown = controller.signal;
+  // Each running command listens.
+  setMaxListeners(0, shutdown);
+  const pinger = createPinger(config.settings.pings.timeout, log);
+  const withSlot = createSlots(settings.maxConcurrency);
+  const executor: Executor = { ...lease, db, config, log, settings, withSlot, pinger, shutdown };
+  await interruptOpenRuns(executor);
+
+  const { activities, idle } = createExecutorActivities(executor, temporal());
+  const target = temporalOptions(config.env);
+  log.info({ host: lease.host }, "this process is its host's executor");
+  try {
+    await pollActivities(
+      { ...target, taskQueue: hostTaskQueue(target.taskQueue, lease.host) },
+      // A cancellation arrives with the answer to a heartbeat.
+      {
+        activities,
+        maxConcurrentActivityTaskExecutions: MAX_RUNS,
+        maxHeartbeatThrottleInterval: '3s',
+      },
+      log,
+      shutdown,
+    );
+  } finally {
+    controller.abort();
+    await idle();
+    await Promise.race([pinger.flush(), pause(PARTING_MS)]);
+  }
+}

@@ -1,0 +1,84 @@
+import { stripVTControlCharacters } from 'node:util';
+import { z } from 'zod';
+import { describeDuration } from '../../../platform/duration.js';
+import { RUN_OUTCOMES, type ProjectRunItem } from '../rules/items.js';
+import { describeProject, noExecutor } from '../rules/project.js';
+import { setPaused } from '../store/registry.js';
+import { pageRuns } from '../store/runs.js';
+import { word } from '../../../platform/http/parameters.js';
+import { byProject, projectNamed } from '../routes.js';
+import { listInput, pagedTable, table, type Columns } from '../../../platform/pages/blocks.js';
+import { filters } from '../../../platform/pages/forms.js';
+import { html, type Content } from '../../../platform/pages/html.js';
+import { path, withQuery } from '../../../platform/pages/paths.js';
+import { pauseButton } from './list.js';
+import type { DashboardParts, Site } from '../../../platform/pages/site.js';
+import { aside, badge, link, prose, relativeTime } from '../../../platform/pages/values.js';
+
+const input = listInput({
+  ...byProject.shape,
+  task: word,
+  outcome: z.enum(RUN_OUTCOMES).optional(),
+});
+const steering = byProject.extend({ action: z.enum(['pause', 'resume']) });
+
+function outputOf({ output, outputTruncated, outcome }: ProjectRunItem): Content {
+  if (output === '') return aside(outcome === 'running' ? 'Shown when it ends' : 'No output');
+  return html`<details class="text" ${outcome !== 'succeeded' && 'open'}>
+    <summary>${outputTruncated ? 'The end of the output' : 'Output'}</summary>
+    <pre>${stripVTControlCharacters(output)}</pre>
+  </details>`;
+}
+
+const RUN_COLUMNS: Columns<ProjectRunItem> = {
+  'Task or job': ({ task, jobId, detail }) => [task ?? `job ${jobId ?? ''}`, aside(detail)],
+  Outcome: ({ outcome }) => badge(outcome),
+  Started: ({ startedAt }) => relativeTime(startedAt),
+  Took: ({ durationMs }) => durationMs !== null && describeDuration(durationMs),
+  Output: outputOf,
+};
+
+export function projectPage(site: Site, { db, log }: DashboardParts): void {
+  site.page('/schedules/:name', input, async ({ name, ...filter }, visit) => {
+    const stored = await projectNamed(db, name);
+    const project = describeProject(stored, new Date());
+    const { state, host, directory, problem, tasks } = project;
+    const trouble = state === 'no-executor' ? noExecutor(host) : problem;
+    return {
+      title: name,
+      section: 'Schedules',
+      lead: [badge(state), ` ${host}:${directory}`],
+      tools: pauseButton(project, visit),
+      body: [
+        trouble && html`<p class="notice bad">${trouble}</p>`,
+        table(
+          tasks,
+          {
+            Task: ({ task }) => link(withQuery(path('schedules', name), { task }), task),
+            Rule: ({ rule }) => prose(rule),
+            'Last run': (task) => [badge(task.lastOutcome), ' ', relativeTime(task.lastStartedAt)],
+            'Next due': ({ nextRunAt }) => relativeTime(nextRunAt),
+          },
+          "No task yet. They are read from the project's schedule file at each tick.",
+        ),
+        html`<h2>Runs</h2>`,
+        filters(visit, { task: ['Task', 'its name'], outcome: ['Outcome', RUN_OUTCOMES] }),
+        pagedTable(
+          visit,
+          await pageRuns(db, stored.id, filter),
+          RUN_COLUMNS,
+          'No run yet. One appears, with its output, when a task is due.',
+        ),
+      ],
+    };
+  });
+
+  site.action('/schedules/:name/:action', steering, async ({ name, action }) => {
+    await projectNamed(db, name);
+    await setPaused(db, name, action === 'pause');
+    log.info({ project: name, action }, 'a project is steered from the dashboard');
+    return action === 'pause'
+      ? `${name} is paused: no more of its commands start.`
+      : `${name} is no longer paused.`;
+  });
+}
