@@ -12,7 +12,7 @@ export type { SteeringResult } from './runtime/loops/steering.js';
 export type { LoopReport } from './runtime/loops/client.js';
 export type { RunOptions, StartedRun } from './runtime/runs/one-off.js';
 export type { AlertSubjectItem } from './core/alerts/rules/alert.js';
-export type { CertificateItem } from './rules/certificate-item.js';
+export type { CertificateItem } from './features/certificates/rules/item.js';
 export type { ClaimItem, IdleItem } from './features/bots/rules/items.js';
 export type {
   DeliveryItem,

@@ -1,4 +1,4 @@
-import { certificatesWorker } from './activities/certificates/worker.js';
+import { certificatesWorker } from './activities/certificates.js';
 import { cleanupWorker } from './activities/cleanup.js';
 import { databaseServiceWorker } from './activities/database-service.js';
 import type { WorkerDefinition } from './runtime/define-worker.js';

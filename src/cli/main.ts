@@ -4,7 +4,7 @@ import { VERSION } from '../platform/package.js';
 import { describeError, UsageError } from '../platform/errors.js';
 import { auditCommand } from '../features/recovery/audit/command.js';
 import { backfillCommand } from '../features/backfill/command.js';
-import { certificatesCommand } from './certificates.js';
+import { certificatesCommand } from '../features/certificates/command.js';
 import { configCommand } from './config.js';
 import { deliveriesCommand } from '../core/deliveries/command.js';
 import { demoCommand } from './demo.js';

@@ -22,7 +22,7 @@ import { isPage } from '../platform/pages/paths.js';
 import { answerErrorsWithProblems, sendProblem } from '../platform/http/problem.js';
 import { alertsRoutes } from '../core/alerts/routes.js';
 import { backfillRoutes } from '../features/backfill/routes.js';
-import { certificatesRoutes } from './routes/certificates.js';
+import { certificatesRoutes } from '../features/certificates/routes.js';
 import { checksRoutes } from './routes/checks.js';
 import { claimsRoutes } from '../features/bots/claims/routes.js';
 import { deliveriesRoutes } from '../core/deliveries/routes.js';

@@ -1,5 +1,5 @@
-import { certificateItem, type CertificateItem } from '../rules/certificate-item.js';
-import type { CertificateFilter } from '../store/certificates.js';
+import { certificateItem, type CertificateItem } from '../features/certificates/rules/item.js';
+import type { CertificateFilter } from '../features/certificates/store.js';
 import type { Page } from '../platform/postgres/page.js';
 import { page } from './answers.js';
 import type { ListOptions } from './collection.js';

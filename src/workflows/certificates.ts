@@ -1,4 +1,4 @@
-import type { CertificatesSteps } from '../activities/certificates/worker.js';
+import type { CertificatesSteps } from '../activities/certificates.js';
 import { loop } from './loop.js';
 
 export const certificates = loop<CertificatesSteps>('certificates', async ({ steps }) => {

@@ -7,7 +7,7 @@ import type { Monitor } from '../../health/monitor.js';
 import { SECOND } from '../../platform/duration.js';
 import { readAlerts } from '../../core/alerts/metrics.js';
 import { readQueues, readWorkerBacklogs } from './backlogs.js';
-import { readCertificates } from './certificates.js';
+import { readCertificates } from '../../features/certificates/metrics.js';
 import { readCycles } from './cycles.js';
 import { readDeliveries, readLag } from '../../core/deliveries/metrics.js';
 import { gauge, render, type Family } from '../../platform/metrics.js';

@@ -4,7 +4,7 @@ import type { FastifyInstance } from 'fastify';
 import { Problem } from '../../platform/http/problem.js';
 import { alertsPage } from '../../core/alerts/page.js';
 import { assetRoutes } from '../../platform/pages/assets.js';
-import { certificatesPage } from './certificates.js';
+import { certificatesPage } from '../../features/certificates/page.js';
 import { deliveriesPage } from '../../core/deliveries/pages/list.js';
 import { deliveryPage } from '../../core/deliveries/pages/detail.js';
 import { html } from '../../platform/pages/html.js';

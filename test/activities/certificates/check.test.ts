@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { probeTargets } from '../../../src/activities/certificates/check.js';
-import { forEachWhenDue } from '../../../src/activities/certificates/schedule.js';
-import { listCertificates } from '../../../src/store/certificates.js';
+import { probeTargets } from '../../../src/features/certificates/check.js';
+import { forEachWhenDue } from '../../../src/features/certificates/schedule.js';
+import { listCertificates } from '../../../src/features/certificates/store.js';
 import { freePort } from '../../support/services.js';
 import { openSteps } from '../../support/steps.js';
 import { createRoot, issue, startTcpServer, startTlsServer } from '../../support/tls.js';

@@ -1,9 +1,9 @@
 import { rmSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { beforeAll, expect, test } from 'vitest';
-import { probeTarget } from '../../../src/activities/certificates/probe.js';
-import { certificatesSettings } from '../../../src/activities/certificates/settings.js';
-import { resolveTargets } from '../../../src/activities/certificates/target.js';
+import { probeTarget } from '../../../src/features/certificates/probe.js';
+import { certificatesSettings } from '../../../src/features/certificates/settings.js';
+import { resolveTargets } from '../../../src/features/certificates/target.js';
 import { DAY } from '../../../src/platform/duration.js';
 import { freePort } from '../../support/services.js';
 import { createRoot, issue, startTcpServer, startTlsServer } from '../../support/tls.js';

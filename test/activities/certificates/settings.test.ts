@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { resolveTargets } from '../../../src/activities/certificates/target.js';
-import { certificatesWorker } from '../../../src/activities/certificates/worker.js';
+import { resolveTargets } from '../../../src/features/certificates/target.js';
+import { certificatesWorker } from '../../../src/activities/certificates.js';
 import { isPlanned, livenessOf } from '../../../src/runtime/plan.js';
 import { maskedAlertSettings } from '../../../src/core/alerts/settings.js';
 import { configIn } from '../../support/inside.js';

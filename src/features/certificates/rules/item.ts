@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { SEVERITIES } from '../core/alerts/rules/alert.js';
+import { SEVERITIES } from '../../../core/alerts/rules/alert.js';
 
 export const CERTIFICATE_STATUSES = [
   'ok',

@@ -1,9 +1,9 @@
-import { resolveTargets } from '../../activities/certificates/target.js';
-import { certificatesWorker } from '../../activities/certificates/worker.js';
+import { resolveTargets } from './target.js';
+import { certificatesWorker } from '../../activities/certificates.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import { settingsOf, type Config } from '../../runtime/config.js';
-import { CERTIFICATE_STATUSES } from '../../rules/certificate-item.js';
-import { listCertificates } from '../../store/certificates.js';
+import { CERTIFICATE_STATUSES } from './rules/item.js';
+import { listCertificates } from './store.js';
 import { epochSeconds, gauge, oneOf, type Family } from '../../platform/metrics.js';
 
 export async function readCertificates(sql: Sql, config: Config): Promise<Family[]> {

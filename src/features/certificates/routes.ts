@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Database } from '../../platform/postgres/database.js';
-import { CERTIFICATE_STATUSES, certificateItem } from '../../rules/certificate-item.js';
-import { pageCertificates } from '../../store/certificates.js';
+import { CERTIFICATE_STATUSES, certificateItem } from './rules/item.js';
+import { pageCertificates } from './store.js';
 import type { Api } from '../../platform/http/api.js';
 import { listQuery, pageOf } from '../../platform/http/schemas.js';
 

@@ -1,6 +1,6 @@
-import { certificatesWorker } from '../../activities/certificates/worker.js';
-import type { CertificateItem } from '../../rules/certificate-item.js';
-import { pageCertificates } from '../../store/certificates.js';
+import { certificatesWorker } from '../../activities/certificates.js';
+import type { CertificateItem } from './rules/item.js';
+import { pageCertificates } from './store.js';
 import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
 import { button } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';

@@ -1,6 +1,6 @@
 import { raiseAlerts, withdrawAlerts } from '../../core/alerts/raise.js';
-import { CERTIFICATE_STATUSES, type CertificateItem } from '../../rules/certificate-item.js';
-import { deleteOtherCertificates, saveCertificates } from '../../store/certificates.js';
+import { CERTIFICATE_STATUSES, type CertificateItem } from './rules/item.js';
+import { deleteOtherCertificates, saveCertificates } from './store.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
 import { probeTarget } from './probe.js';

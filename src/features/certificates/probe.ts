@@ -1,7 +1,7 @@
 import { pause } from '../../platform/deadline.js';
-import { shakeHands } from '../../clients/tls-handshake.js';
-import type { CertificateItem } from '../../rules/certificate-item.js';
-import { judgeCertificate, unseenVerdict } from '../../rules/certificate.js';
+import { shakeHands } from './tls-handshake.js';
+import type { CertificateItem } from './rules/item.js';
+import { judgeCertificate, unseenVerdict } from './rules/verdict.js';
 import { readCaFile } from './ca-file.js';
 import type { CertificatesSettings } from './settings.js';
 import type { Target } from './target.js';
