@@ -10,9 +10,9 @@ import { createLogger } from '../dist/platform/log.js';
 import pg from 'pg';
 import { openDatabase } from '../dist/platform/postgres/database.js';
 import { connect } from '../dist/index.js';
-import { claimDirectory } from '../dist/local/stack-directory.js';
-import { startStack } from '../dist/local/stack.js';
-import { workers } from '../dist/registry.js';
+import { claimDirectory } from '../dist/dev/stack/stack-directory.js';
+import { startStack } from '../dist/dev/stack/stack.js';
+import { workers } from '../dist/app/workers.js';
 import { WORKING_TREE } from '../scripts/releases.js';
 
 const cliOf = (build) => join(build, 'dist/cli/main.js');

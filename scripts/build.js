@@ -19,7 +19,7 @@ execFileSync(
 );
 chmodSync(path('dist/cli/main.js'), 0o755);
 
-const { workers } = await load('dist/registry.js');
+const { workers } = await load('dist/app/workers.js');
 const { settingsJsonSchema } = await load('dist/runtime/config.js');
 const schema = JSON.stringify(settingsJsonSchema(workers), null, 2);
 writeFileSync(path('hookwarden.schema.json'), `${schema}\n`);

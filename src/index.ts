@@ -4,7 +4,7 @@ export { paginate, type ListOptions } from './sdk/collection.js';
 export type { HandleOptions, Handler } from './sdk/handler-loop.js';
 export type { LoopOptions, Status } from './sdk/loops.js';
 export { ApiError, UnreachableError } from './sdk/request.js';
-export type { WorkerName } from './registry.js';
+export type { WorkerName } from './app/workers.js';
 export type { Claim } from './features/bots/claims/store.js';
 export type { Page } from './platform/postgres/page.js';
 export { LoopNotRunningError, LoopStalledError, NoWorkerError } from './runtime/loops/errors.js';
@@ -35,5 +35,5 @@ export type {
 } from './features/scheduler/rules/items.js';
 export type { AuditReport } from './features/recovery/rules/audit.js';
 export type { BackfillReport } from './features/backfill/rules/report.js';
-export type { DoctorReport } from './rules/doctor/check.js';
+export type { DoctorReport } from './app/doctor/rules/check.js';
 export type { Explanation } from './core/why/explanation.js';

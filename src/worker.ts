@@ -15,7 +15,7 @@ import { checkWorkerSecrets, settingsOf, type Config } from './runtime/config.js
 import { temporalOptions } from './platform/temporal/options.js';
 import { requireVariables } from './platform/settings/variables.js';
 import { reportOutside } from './runtime/health/process-reporter.js';
-import { registry, workers } from './registry.js';
+import { registry, workers } from './app/workers.js';
 import { SECOND } from './platform/duration.js';
 import { describeError } from './platform/errors.js';
 import { keepLoopsStarted } from './runtime/supervision/start-loops.js';

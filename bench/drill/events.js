@@ -5,8 +5,8 @@ import {
   jobBody,
   pullRequestBody,
   runBody,
-} from '../../dist/local/github/bodies.js';
-import { timestamp } from '../../dist/local/github/state.js';
+} from '../../dist/dev/github/bodies.js';
+import { timestamp } from '../../dist/dev/github/state.js';
 
 /** A source of numbers from 0 up to 1 that the seed decides. */
 export function seededRandom(seed) {

@@ -3,8 +3,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { parseArgs } from 'node:util';
-import { startSimulatedGitHub } from '../../dist/local/github/simulated-github.js';
-import { workers } from '../../dist/registry.js';
+import { startSimulatedGitHub } from '../../dist/dev/github/simulated-github.js';
+import { workers } from '../../dist/app/workers.js';
 import { buildRelease, RELEASES, WORKING_TREE } from '../../scripts/releases.js';
 import { printFigures, SECRET, TOKEN, until, withRig } from '../rig.js';
 import { liveOut, seededRandom, shuffled } from './events.js';

@@ -1,5 +1,5 @@
 import { settingsSchema } from '../../dist/runtime/config.js';
-import { workers } from '../../dist/registry.js';
+import { workers } from '../../dist/app/workers.js';
 import { selectDueJobs } from '../../dist/features/runner-jobs/store/due.js';
 import { quantile } from '../load.js';
 import { runAlone, TOKEN } from '../rig.js';

@@ -1,4 +1,4 @@
-import { startSimulatedGitHub } from '../../dist/local/github/simulated-github.js';
+import { startSimulatedGitHub } from '../../dist/dev/github/simulated-github.js';
 
 const JOBS = 4000;
 const NO_LIMITS = { primaryLimit: null, secondaryLimit: null };

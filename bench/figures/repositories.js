@@ -1,6 +1,6 @@
 // 200 quiet repositories, over one whole 5 min window with its turn to the next.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startSimulatedGitHub } from '../../dist/local/github/simulated-github.js';
+import { startSimulatedGitHub } from '../../dist/dev/github/simulated-github.js';
 import { cpuSeconds, until } from '../rig.js';
 
 const REPOSITORIES = 200;

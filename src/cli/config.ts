@@ -6,7 +6,7 @@ import { checkWorkerSecrets, settingsJsonSchema, settingsSchema } from '../runti
 import { maskedDestination } from '../features/forwarding/destination-settings.js';
 import { temporalOptions } from '../platform/temporal/options.js';
 import { maskEnvironment } from '../platform/settings/variables.js';
-import { workers } from '../registry.js';
+import { workers } from '../app/workers.js';
 import { loadContext } from '../runtime/command-context.js';
 import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
 

@@ -1,9 +1,9 @@
 import { Command } from 'commander';
 import { inheritedEnvironment, LOCAL_DIRECTORY } from '../platform/settings/environment.js';
 import { forgetEnvironment } from '../platform/settings/forget-environment.js';
-import { childEnvironment } from '../local/programs.js';
-import { claimDirectory } from '../local/stack-directory.js';
-import type { Stack } from '../local/stack.js';
+import { childEnvironment } from '../dev/stack/programs/programs.js';
+import { claimDirectory } from '../dev/stack/stack-directory.js';
+import type { Stack } from '../dev/stack/stack.js';
 import { shutdownSignal } from '../runtime/command-context.js';
 import { printError, report } from '../platform/cli/output.js';
 
@@ -22,8 +22,8 @@ export function demoCommand(): Command {
       });
       let stack: Stack | undefined;
       try {
-        const { startStack } = await import('../local/stack.js');
-        const { runDemo } = await import('../local/demo/demo.js');
+        const { startStack } = await import('../dev/stack/stack.js');
+        const { runDemo } = await import('../dev/demo/demo.js');
         const plan = { postgres: {}, rabbitmq: {}, temporal: {} };
         stack = await startStack(directory, plan, { environment, report: printError, signal });
         const { postgres, rabbitmq, temporal } = stack as Required<Stack>;

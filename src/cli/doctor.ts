@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import type { Check } from '../rules/doctor/check.js';
+import type { Check } from '../app/doctor/rules/check.js';
 import { loadContext } from '../runtime/command-context.js';
 import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
 
@@ -11,7 +11,7 @@ export function doctorCommand(): Command {
     .addOption(jsonOption())
     .action(async (flags: JsonFlag) => {
       const { config, log } = loadContext();
-      const { runDoctor } = await import('../checks/doctor/doctor.js');
+      const { runDoctor } = await import('../app/doctor/doctor.js');
       const result = await runDoctor(config, log);
       report(flags, result, () => describeChecks(result.checks));
       if (result.status === 'failed') process.exitCode = 1;

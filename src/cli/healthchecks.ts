@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { syncChecks, type SyncReport } from '../health/sync-checks.js';
+import { syncChecks, type SyncReport } from '../app/health/sync-checks.js';
 import { describeDuration, SECOND } from '../platform/duration.js';
 import { loadContext } from '../runtime/command-context.js';
 import { jsonOption, printError, report, table, type JsonFlag } from '../platform/cli/output.js';

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { planLoops } from '../runtime/plan.js';
 import { settingsOf } from '../runtime/config.js';
-import { findWorker, registry } from '../registry.js';
+import { findWorker, registry } from '../app/workers.js';
 import { describeDuration } from '../platform/duration.js';
 import { loopId } from '../runtime/loops/contract.js';
 import { loadContext } from '../runtime/command-context.js';

@@ -3,7 +3,7 @@ import { whenAborted } from '../platform/deadline.js';
 import { openDatabase } from '../platform/postgres/database.js';
 import type { RunOptions } from '../runtime/runs/one-off.js';
 import { requireVariables } from '../platform/settings/variables.js';
-import { findLoop, findWorker } from '../registry.js';
+import { findLoop, findWorker } from '../app/workers.js';
 import { UsageError } from '../platform/errors.js';
 import { listVerdicts } from '../runtime/runs/verdicts.js';
 import { connectTemporal, loadContext, shutdownSignal } from '../runtime/command-context.js';

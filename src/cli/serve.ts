@@ -7,7 +7,7 @@ export function serveCommand(): Command {
     .action(async () => {
       const { config, log } = loadContext();
       const signal = shutdownSignal();
-      const { serve } = await import('../serve.js');
+      const { serve } = await import('../app/serve.js');
       await serve(config, log, { signal });
     });
 }

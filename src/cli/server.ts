@@ -10,7 +10,7 @@ export function serverCommand(): Command {
       const signal = shutdownSignal();
       const { startServer } = await import('../server.js');
       const server = await startServer(config, log);
-      const { warnOfOldServices } = await import('../checks/versions.js');
+      const { warnOfOldServices } = await import('../app/doctor/versions.js');
       warnOfOldServices(config.env, log, signal);
       await whenAborted(signal);
       await server.close();

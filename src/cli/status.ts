@@ -6,7 +6,7 @@ import { describeDuration } from '../platform/duration.js';
 import { connectTemporal, loadContext } from '../runtime/command-context.js';
 import { jsonOption, relativeTime, report, table, type JsonFlag } from '../platform/cli/output.js';
 import { listedRepository } from './repository-option.js';
-import type { StatusReport } from '../health/status.js';
+import type { StatusReport } from '../app/health/status.js';
 
 export function statusCommand(): Command {
   return new Command('status')
@@ -17,7 +17,7 @@ export function statusCommand(): Command {
       const { config, log } = loadContext();
       const only = listedRepository(config, flags.repository);
       const env = requireVariables(config.env, 'DATABASE_URL', 'AMQP_URL', 'TEMPORAL_ADDRESS');
-      const { readStatus } = await import('../health/status.js');
+      const { readStatus } = await import('../app/health/status.js');
       const status = await readStatus({
         config,
         db: openDatabase(env.DATABASE_URL, log),

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { findLoop, findWorker } from '../registry.js';
+import { findLoop, findWorker } from '../app/workers.js';
 import { loopName } from '../runtime/health/report.js';
 import { WAITING_FOR_WORKER } from '../runtime/loops/contract.js';
 import { createClient } from '../sdk/client.js';

@@ -2,12 +2,12 @@ import { Command } from 'commander';
 import { loadConfig } from '../runtime/config.js';
 import { inheritedEnvironment, LOCAL_DIRECTORY, readVariables } from '../platform/settings/environment.js';
 import type { Environment } from '../platform/settings/variables.js';
-import { planStack, writeLocalEnvironment } from '../local/environment-file.js';
-import { checkListenerPorts } from '../local/ports.js';
-import { claimDirectory, type StackDirectory } from '../local/stack-directory.js';
-import type { Stack } from '../local/stack.js';
-import { welcome } from '../local/welcome.js';
-import { workers } from '../registry.js';
+import { planStack, writeLocalEnvironment } from '../dev/stack/environment-file.js';
+import { checkListenerPorts } from '../dev/stack/ports.js';
+import { claimDirectory, type StackDirectory } from '../dev/stack/stack-directory.js';
+import type { Stack } from '../dev/stack/stack.js';
+import { welcome } from '../dev/stack/welcome.js';
+import { workers } from '../app/workers.js';
 import { loadContext, shutdownSignal } from '../runtime/command-context.js';
 import { jsonOption, printError, report, type JsonFlag } from '../platform/cli/output.js';
 
@@ -25,7 +25,7 @@ export function upCommand(): Command {
       let stack: Stack | undefined;
       try {
         await checkListenerPorts(env);
-        const { startStack } = await import('../local/stack.js');
+        const { startStack } = await import('../dev/stack/stack.js');
         const host = { environment: inheritedEnvironment(), report: printError, signal };
         stack = await startStack(directory, plan, host);
         await serveOn(stack, directory, env, flags, signal);
@@ -49,7 +49,7 @@ async function serveOn(
 ): Promise<void> {
   writeLocalEnvironment(own, stack, state);
   const { config, log } = loadContext();
-  const { serve } = await import('../serve.js');
+  const { serve } = await import('../app/serve.js');
   await serve(config, log, {
     signal,
     onReady(addresses) {

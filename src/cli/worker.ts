@@ -10,7 +10,7 @@ export function workerCommand(): Command {
       const fatal = new AbortController();
       const signal = AbortSignal.any([shutdownSignal(), fatal.signal]);
       const { runWorker } = await import('../worker.js');
-      const { warnOfOldServices } = await import('../checks/versions.js');
+      const { warnOfOldServices } = await import('../app/doctor/versions.js');
       warnOfOldServices(config.env, log, signal);
       const onFatal = (reason: string) => fatal.abort(new Error(`No loop was started. ${reason}`));
       await drained(runWorker(config, log, { signal, onFatal }), signal);

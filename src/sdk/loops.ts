@@ -8,7 +8,7 @@ import { readSupervisor, type SupervisorReport } from '../runtime/supervision/cl
 import type { Variable } from '../platform/settings/dotenv.js';
 import { temporalOptions, type TemporalOptions } from '../platform/temporal/options.js';
 import { parseVariables } from '../platform/settings/variables.js';
-import { findLoop, workers, type WorkerName } from '../registry.js';
+import { findLoop, workers, type WorkerName } from '../app/workers.js';
 import { loopId, type LoopSignal } from '../runtime/loops/contract.js';
 import type { RunResult } from '../runtime/runs/run.js';
 

@@ -1,4 +1,4 @@
-import type { WorkerName } from '../registry.js';
+import type { WorkerName } from '../app/workers.js';
 import { runItem, type RunItem } from '../runtime/runs/item.js';
 import type { Page } from '../platform/postgres/page.js';
 import type { RunFilter } from '../runtime/runs/store.js';

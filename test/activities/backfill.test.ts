@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { takeTurn } from '../../src/features/backfill/advance.js';
-import { jobBody, pullRequestBody, runBody } from '../../src/local/github/bodies.js';
-import { timestamp } from '../../src/local/github/state.js';
+import { jobBody, pullRequestBody, runBody } from '../../src/dev/github/bodies.js';
+import { timestamp } from '../../src/dev/github/state.js';
 import { HOUR, SECOND } from '../../src/platform/duration.js';
 import { eventSnapshots } from '../../src/core/state/snapshots/event.js';
 import { listChanges, tallyBackfill } from '../../src/features/backfill/store/findings.js';

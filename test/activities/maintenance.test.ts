@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { rerunVerdict } from '../../src/features/workflow-runs/rules/rerun.js';
-import { commitSha, timestamp } from '../../src/local/github/state.js';
+import { commitSha, timestamp } from '../../src/dev/github/state.js';
 import { workflowRunSnapshot } from '../../src/core/state/snapshots/workflow-run.js';
 import { listVerdicts } from '../../src/runtime/runs/verdicts.js';
 import { upsertWorkflowRuns } from '../../src/core/state/tables/workflow-runs.js';

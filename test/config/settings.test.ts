@@ -5,7 +5,7 @@ import { parseDotenv } from '../../src/platform/settings/dotenv.js';
 import { temporalOptions } from '../../src/platform/temporal/options.js';
 import { maskEnvironment, parseVariables } from '../../src/platform/settings/variables.js';
 import { parseYamlFile } from '../../src/platform/settings/yaml-file.js';
-import { workers } from '../../src/registry.js';
+import { workers } from '../../src/app/workers.js';
 
 const settings = (text) => parseYamlFile(text, 'h.yaml', settingsSchema(workers));
 const environment = (text) =>

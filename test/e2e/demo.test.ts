@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { runDemo } from '../../src/local/demo/demo.js';
-import { claimDirectory } from '../../src/local/stack-directory.js';
+import { runDemo } from '../../src/dev/demo/demo.js';
+import { claimDirectory } from '../../src/dev/stack/stack-directory.js';
 import { startGitHub } from '../support/github.js';
 import { createFolder, startProgram } from '../support/process.js';
 import { createDatabase, createNamespace, createVhost, onFinished } from '../support/services.js';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { syncChecks } from '../../src/health/sync-checks.js';
-import { workers } from '../../src/registry.js';
+import { syncChecks } from '../../src/app/health/sync-checks.js';
+import { workers } from '../../src/app/workers.js';
 import { UsageError } from '../../src/platform/errors.js';
 import { startEndpoint } from '../support/endpoint.js';
 import { READ_ONLY_KEY, startHealthChecks } from '../support/healthchecks.js';

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { cacheDirectory } from '../../src/local/cache.js';
-import { install, installedPrograms } from '../../src/local/install.js';
+import { cacheDirectory } from '../../src/dev/stack/programs/cache.js';
+import { install, installedPrograms } from '../../src/dev/stack/programs/install.js';
 import { UsageError } from '../../src/platform/errors.js';
 import { waitFor } from '../support/wait.js';
 import { createCacheHome, createHost, createSandbox } from './sandbox.js';

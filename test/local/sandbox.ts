@@ -1,7 +1,7 @@
 import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { stopOrphans } from '../../src/local/child.js';
+import { stopOrphans } from '../../src/dev/stack/child.js';
 import { onFinished } from '../support/services.js';
 
 /** A private directory that is removed after the test, with any child still recorded in it. */

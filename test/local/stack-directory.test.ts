@@ -3,9 +3,9 @@ import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { tryLock } from '../../src/local/lock.js';
-import { claimDirectory } from '../../src/local/stack-directory.js';
-import { openStackState } from '../../src/local/stack-state.js';
+import { tryLock } from '../../src/dev/stack/lock.js';
+import { claimDirectory } from '../../src/dev/stack/stack-directory.js';
+import { openStackState } from '../../src/dev/stack/stack-state.js';
 import { freePort, onFinished } from '../support/services.js';
 import { createHost, createSandbox } from './sandbox.js';
 

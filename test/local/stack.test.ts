@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { claimDirectory } from '../../src/local/stack-directory.js';
-import { startStack } from '../../src/local/stack.js';
+import { claimDirectory } from '../../src/dev/stack/stack-directory.js';
+import { startStack } from '../../src/dev/stack/stack.js';
 import { query } from '../support/query.js';
 import { onFinished } from '../support/services.js';
 import { waitFor } from '../support/wait.js';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { timestamp } from '../../src/local/github/state.js';
+import { timestamp } from '../../src/dev/github/state.js';
 import { nextRunPage, type RunPage } from '../../src/features/backfill/rules/run-pages.js';
 import { SECOND } from '../../src/platform/duration.js';
 

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { unsupportedVersion } from '../../src/rules/service-versions.js';
+import { unsupportedVersion } from '../../src/app/doctor/rules/service-versions.js';
 
 it.each([
   ['postgres', '14.12', true],

@@ -1,4 +1,4 @@
-import { createAdminListener } from '../../src/http/admin-listener.js';
+import { createAdminListener } from '../../src/app/admin-listener.js';
 import { createMetrics } from '../../src/features/intake/metrics.js';
 import { connect } from '../../src/index.js';
 import { configIn } from './inside.js';

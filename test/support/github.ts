@@ -1,5 +1,5 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { startSimulatedGitHub } from '../../src/local/github/simulated-github.js';
+import { startSimulatedGitHub } from '../../src/dev/github/simulated-github.js';
 import { onFinished } from './services.js';
 
 const TOKEN = 'ghp_simulated';

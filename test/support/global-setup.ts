@@ -2,10 +2,10 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import type { TestProject } from 'vitest/node';
-import { install, installedPrograms } from '../../src/local/install.js';
-import { RABBITMQ } from '../../src/local/rabbitmq.js';
-import { claimDirectory } from '../../src/local/stack-directory.js';
-import { startStack } from '../../src/local/stack.js';
+import { install, installedPrograms } from '../../src/dev/stack/programs/install.js';
+import { RABBITMQ } from '../../src/dev/stack/services/rabbitmq.js';
+import { claimDirectory } from '../../src/dev/stack/stack-directory.js';
+import { startStack } from '../../src/dev/stack/stack.js';
 
 export interface TestServices {
   postgresUrl: string;

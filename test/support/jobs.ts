@@ -1,5 +1,5 @@
-import { jobBody } from '../../src/local/github/bodies.js';
-import { timestamp } from '../../src/local/github/state.js';
+import { jobBody } from '../../src/dev/github/bodies.js';
+import { timestamp } from '../../src/dev/github/state.js';
 import { eventSnapshots } from '../../src/core/state/snapshots/event.js';
 import { writeSnapshots } from '../../src/core/state/write.js';
 

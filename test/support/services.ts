@@ -7,7 +7,7 @@ import { createLogger } from '../../src/platform/log.js';
 import { migrate } from '../../src/platform/postgres/migrate.js';
 import { waitFor } from './wait.js';
 
-export { freePort } from '../../src/local/ports.js';
+export { freePort } from '../../src/dev/stack/ports.js';
 
 const services = inject('services');
 type Broker = Pick<typeof services, 'amqpUrl' | 'managementUrl'>;

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { openServices } from '../../src/runtime/services.js';
 import { createLogger } from '../../src/platform/log.js';
 import { settingsOf } from '../../src/runtime/config.js';
-import { findWorker } from '../../src/registry.js';
+import { findWorker } from '../../src/app/workers.js';
 import { recordRunStart } from '../../src/runtime/runs/store.js';
 import { configIn } from './inside.js';
 import { createFolder } from './process.js';

@@ -6,7 +6,7 @@ import { createLogger } from '../../src/platform/log.js';
 import { openDatabase } from '../../src/platform/postgres/database.js';
 import { openTemporal } from '../../src/platform/temporal/connection.js';
 import { sign } from '../../src/core/deliveries/rules/signature.js';
-import { workers } from '../../src/registry.js';
+import { workers } from '../../src/app/workers.js';
 import { createClient } from '../../src/sdk/client.js';
 import { runInside } from './inside.js';
 import { createFolder, startCli, startProgram } from './process.js';

@@ -8,7 +8,7 @@ import { doubledMs } from '../../platform/backoff.js';
 import { payloadBytes } from '../../core/deliveries/rules/delivery.js';
 import type { Destination } from './rules/destination.js';
 import { SECOND } from '../../platform/duration.js';
-import { countedObservation } from '../../rules/health-alerts.js';
+import { countedObservation } from '../../app/health/rules/alerts.js';
 import {
   claimForwards,
   countRecentlySetAside,

@@ -5,7 +5,7 @@ import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks
 import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
 import { path, withQuery } from '../../platform/pages/paths.js';
-import { whyLink } from '../../http/pages/search.js';
+import { whyLink } from '../../app/why/page.js';
 import type { DashboardParts, Site } from '../../platform/pages/site.js';
 import { aside, badge, cut, outsideLink, prose, relativeTime } from '../../platform/pages/values.js';
 

@@ -1,4 +1,4 @@
-import type { ClockReading } from '../../rules/doctor/clock.js';
+import type { ClockReading } from '../../app/doctor/rules/clock.js';
 import { SECOND } from '../duration.js';
 import { guardedFetch } from './fetch.js';
 

@@ -6,7 +6,7 @@ import {
   type BackgroundTask,
   type Trouble,
 } from './report.js';
-import { TITLES } from '../../rules/health.js';
+import { TITLES } from '../../app/health/rules/judge.js';
 import type { Logger } from '../../platform/log.js';
 
 export interface FailureCounter {

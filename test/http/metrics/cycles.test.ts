@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { createLoopActivities } from '../../../src/runtime/runs/activities.js';
-import { readCycles } from '../../../src/http/metrics/cycles.js';
+import { readCycles } from '../../../src/app/metrics/cycles.js';
 import { render } from '../../../src/platform/metrics.js';
-import { workers } from '../../../src/registry.js';
+import { workers } from '../../../src/app/workers.js';
 import { deleteExpired } from '../../../src/features/cleanup/store.js';
 import { recordRunStart } from '../../../src/runtime/runs/store.js';
 import { samplesOf } from '../../support/metrics.js';

@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { scaleTop } from '../../../src/platform/pages/chart.js';
 import { showPayload } from '../../../src/core/deliveries/pages/payload.js';
-import { recent } from '../../../src/http/pages/recent.js';
-import { verdict } from '../../../src/http/pages/verdict.js';
+import { recent } from '../../../src/app/dashboard/recent.js';
+import { verdict } from '../../../src/app/dashboard/verdict.js';
 import { textOf } from '../../support/visitor.js';
 
 const shown = (text, isStart = false) => textOf(String(showPayload(text, isStart).block), '');

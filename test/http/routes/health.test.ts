@@ -1,7 +1,7 @@
 import Fastify from 'fastify';
 import { expect, test } from 'vitest';
-import { healthzRoute } from '../../../src/http/routes/health.js';
-import { judgeHealth } from '../../../src/rules/health.js';
+import { healthzRoute } from '../../../src/app/health/routes.js';
+import { judgeHealth } from '../../../src/app/health/rules/judge.js';
 
 test('/healthz names neither the repository of a loop nor its error', async () => {
   const loop = { worker: 'issue-poller', repository: 'acme/secret', planned: true };

@@ -7,7 +7,7 @@ import { idleFilters } from './routes.js';
 import { listInput, pagedTable, type Columns } from '../../../platform/pages/blocks.js';
 import { button, filters, REPOSITORY_FIELD } from '../../../platform/pages/forms.js';
 import { path } from '../../../platform/pages/paths.js';
-import { whyLink } from '../../../http/pages/search.js';
+import { whyLink } from '../../../app/why/page.js';
 import type { DashboardParts, Site } from '../../../platform/pages/site.js';
 import { badge, numbered, outsideLink, relativeTime } from '../../../platform/pages/values.js';
 

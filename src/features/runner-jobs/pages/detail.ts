@@ -4,7 +4,7 @@ import { card, facts, timeline } from '../../../platform/pages/blocks.js';
 import { html } from '../../../platform/pages/html.js';
 import { jobName } from './list.js';
 import { path, withQuery } from '../../../platform/pages/paths.js';
-import { whyLink } from '../../../http/pages/search.js';
+import { whyLink } from '../../../app/why/page.js';
 import type { DashboardParts, Site } from '../../../platform/pages/site.js';
 import { badge, inWords, link, outsideLink, prose, relativeTime } from '../../../platform/pages/values.js';
 

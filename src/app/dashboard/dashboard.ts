@@ -1,0 +1,100 @@
+import cookie from '@fastify/cookie';
+import formBody from '@fastify/formbody';
+import type { FastifyInstance } from 'fastify';
+import { Problem } from '../../platform/http/problem.js';
+import { alertsPage } from '../../core/alerts/page.js';
+import { assetRoutes } from '../../platform/pages/assets.js';
+import { certificatesPage } from '../../features/certificates/page.js';
+import { deliveriesPage } from '../../core/deliveries/pages/list.js';
+import { deliveryPage } from '../../core/deliveries/pages/detail.js';
+import { html } from '../../platform/pages/html.js';
+import { idlePullRequestsPage } from '../../features/bots/idle/page.js';
+import { issuesPage } from '../../features/issues/page.js';
+import { jobPage } from '../../features/runner-jobs/pages/detail.js';
+import { jobsPage } from '../../features/runner-jobs/pages/list.js';
+import { barePage, fullPage, HTML_TYPE } from '../../platform/pages/layout.js';
+import { loginRoutes, requireLogin } from '../../platform/pages/login.js';
+import { overviewPage } from './overview.js';
+import { ownPage, ROOT } from '../../platform/pages/paths.js';
+import { projectPage } from '../../features/scheduler/pages/detail.js';
+import { runsPage } from '../../features/workflow-runs/page.js';
+import { schedulesPage } from '../../features/scheduler/pages/list.js';
+import { searchPage } from '../why/page.js';
+import { createSessions, type Sessions } from '../../platform/pages/session.js';
+import { createSite, type DashboardParts } from '../../platform/pages/site.js';
+import { steeringActions } from '../loops/actions.js';
+import { workerPage } from '../loops/page.js';
+
+const PAGES = [
+  overviewPage,
+  workerPage,
+  steeringActions,
+  searchPage,
+  deliveriesPage,
+  deliveryPage,
+  idlePullRequestsPage,
+  jobsPage,
+  jobPage,
+  runsPage,
+  issuesPage,
+  schedulesPage,
+  projectPage,
+  certificatesPage,
+  alertsPage,
+];
+
+const HEADERS = {
+  'content-security-policy':
+    "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+  'x-content-type-options': 'nosniff',
+  // With `no-referrer`, browsers would send our own forms with the origin `null`.
+  'referrer-policy': 'same-origin',
+  'cache-control': 'no-store',
+};
+
+/** Cookies and forms are read in this scope alone, so a session opens nothing outside it. */
+export async function addDashboard(app: FastifyInstance, parts: DashboardParts): Promise<void> {
+  const token = parts.config.env.ADMIN_TOKEN;
+  const sessions = createSessions(token);
+  const login = { token, sessions, log: parts.log };
+
+  app.get('/', (_request, reply) => reply.redirect(ROOT));
+  await app.register(
+    async (open) => {
+      await open.register(cookie);
+      await open.register(formBody);
+      open.addHook('onRequest', (_request, reply, done) => {
+        void reply.headers(HEADERS);
+        done();
+      });
+      showProblemsAsPages(open, sessions);
+      assetRoutes(open);
+      loginRoutes(open, login);
+      await open.register((guarded, _options, done) => {
+        requireLogin(guarded, login);
+        const site = createSite(guarded, sessions);
+        for (const add of PAGES) add(site, parts);
+        guarded.get('/*', () => {
+          throw new Problem(404, 'There is no such page. The menu lists them all.');
+        });
+        done();
+      });
+    },
+    { prefix: ROOT },
+  );
+}
+
+/** The listener has already put the error into words, as it does for the API. */
+function showProblemsAsPages(scope: FastifyInstance, sessions: Sessions): void {
+  scope.addHook('onSend', async (request, reply, payload) => {
+    if (!String(reply.getHeader('content-type')).includes('problem+json')) return payload;
+    const { title, detail } = JSON.parse(payload as string) as { title: string; detail: string };
+    const body = html`<p class="notice bad" role="alert">${detail}</p>
+      <p><a href="${ROOT}">Go to the overview</a></p>`;
+    const csrf = sessions.csrfOf(request);
+    void reply.type(HTML_TYPE);
+    return csrf === undefined
+      ? barePage(title, body)
+      : fullPage({ title, body }, { address: ownPage(request.url), csrf });
+  });
+}

@@ -1,0 +1,144 @@
+import { z } from 'zod';
+import { countBacklogs } from '../health/collect.js';
+import { workers } from '../workers.js';
+import { counted, withCommas } from '../../platform/text/counted.js';
+import type { LoopHealth } from '../../runtime/health/report.js';
+import { listAlertSubjects } from '../../core/alerts/subject-store.js';
+import { countUnapplied } from '../../core/deliveries/store/figures.js';
+import { readDeliverySeries } from '../../core/deliveries/store/series.js';
+import { listRepairTotals } from '../../runtime/runs/totals.js';
+import { PAGE_ROWS, table } from '../../platform/pages/blocks.js';
+import { html, type Content } from '../../platform/pages/html.js';
+import type { Visit } from '../../platform/pages/layout.js';
+import { loopColumns, troubledFirst } from '../loops/columns.js';
+import { path, withQuery } from '../../platform/pages/paths.js';
+import { plots, RANGES, type Range } from './plots.js';
+import { recent } from './recent.js';
+import type { DashboardParts, Site } from '../../platform/pages/site.js';
+import { aside, badge, inWords, link } from '../../platform/pages/values.js';
+import { verdict } from './verdict.js';
+
+const REFRESH_SECONDS = 5;
+const RANGE_NAMES = Object.keys(RANGES) as Range[];
+
+const input = z.object({
+  range: z.enum(RANGE_NAMES).default('1h'),
+  live: z.stringbool().default(false),
+});
+
+type Counts = Partial<Record<string, number>>;
+
+export function overviewPage(site: Site, parts: DashboardParts): void {
+  const { db, monitor } = parts;
+  const seriesOf = new Map(
+    RANGE_NAMES.map((range) => [
+      range,
+      recent(() => readDeliverySeries(db, RANGES[range], new Date())),
+    ]),
+  );
+  const readFiring = recent(() => listAlertSubjects(db, { firing: true, limit: PAGE_ROWS }));
+  const readUnapplied = recent(() => countUnapplied(db));
+  const readRepairs = recent(() => listRepairTotals(db));
+  const readBacklogs = recent(() => countBacklogs(parts));
+
+  site.page('/', input, async ({ range, live }, visit) => {
+    const [report, series, firing, unapplied, repairs, backlogs] = await Promise.all([
+      monitor.report(),
+      seriesOf.get(range)?.(),
+      readFiring(),
+      readUnapplied(),
+      readRepairs(),
+      readBacklogs(),
+    ]);
+    const isUp = report.services.postgres === 'up';
+    const repaired = repairs?.reduce((sum, total) => sum + total.repairs, 0);
+    const choice = (label: string, chosen: boolean, change: Record<string, string | null>) =>
+      html`<a
+        class="button"
+        aria-current="${String(chosen)}"
+        href="${withQuery(visit.address, change)}"
+        >${label}</a
+      >`;
+    return {
+      title: 'Overview',
+      refreshSeconds: live ? REFRESH_SECONDS : undefined,
+      tools: [
+        RANGE_NAMES.map((name) => choice(name, name === range, { range: name })),
+        choice(live ? 'Stop refreshing' : 'Keep refreshing', live, { live: live ? null : 'true' }),
+      ],
+      body: [
+        verdict(report, firing),
+        isUp && series
+          ? [tiles(unapplied, backlogs, repaired), plots(series, range)]
+          : html`<p class="card empty">
+              The counts and plots come from PostgreSQL, which gives no answer just now.
+            </p>`,
+        workersTable(report.workers, (isUp && backlogs) || {}, visit, parts),
+      ],
+    };
+  });
+}
+
+function tiles(
+  unapplied: Counts | undefined,
+  backlogs: Counts | undefined,
+  repaired: number | undefined,
+): Content {
+  const figure = (label: string, count: number | undefined) =>
+    html`<span class="muted">${label}</span
+      ><b>${count === undefined ? 'unknown' : withCommas(count)}</b>`;
+  const tile = (label: string, count: number | undefined, filter: Record<string, string>) =>
+    html`<a class="card" href="${withQuery(path('deliveries'), filter)}"
+      >${figure(label, count)}</a
+    >`;
+  return html`<div class="tiles">
+    ${['Pending', 'Held', 'Dead'].map((label) => {
+      const state = label.toLowerCase();
+      return tile(`${label} deliveries`, unapplied && (unapplied[state] ?? 0), { state });
+    })}
+    ${tile('Forwards owed', backlogs?.forwarder, { forward: 'pending' })}
+    <div class="card">${figure('Repairs so far', repaired)}</div>
+  </div>`;
+}
+
+/** One row for each worker. The loops of a per-repository worker are folded into it. */
+function workersTable(
+  all: LoopHealth[],
+  backlogs: Counts,
+  visit: Visit,
+  parts: DashboardParts,
+): Content {
+  const { Actions, State, ...runs } = loopColumns(visit, parts);
+  const rows = workers.flatMap(({ name, summary, scope }) => {
+    const loops = troubledFirst(all.filter(({ worker }) => worker === name));
+    const [worst] = loops;
+    return worst ? [{ ...worst, summary, folded: scope === 'repository' ? loops : null }] : [];
+  });
+  const isOff = ({ state }: LoopHealth) => Number(state === 'disabled');
+  const tally = (loops: LoopHealth[]) =>
+    [...new Set(loops.map(({ state }) => state))].map((state) => {
+      const count = loops.filter((loop) => loop.state === state).length;
+      return [badge(state, `${withCommas(count)} ${inWords(state)}`), ' '];
+    });
+  return [
+    html`<h2>Workers</h2>`,
+    table(
+      rows.toSorted((a, b) => isOff(a) - isOff(b)),
+      {
+        Worker: ({ worker, summary }) => [link(path('workers', worker), worker), aside(summary)],
+        State: (row) => (row.folded ? tally(row.folded) : State(row)),
+        ...runs,
+        Backlog: ({ worker }) => backlogs[worker] !== undefined && withCommas(backlogs[worker]),
+        Actions: (row) =>
+          row.folded
+            ? html`<div class="tools">
+                <a class="button" href="${path('workers', row.worker)}"
+                  >Show ${counted(row.folded.length, 'loop')}</a
+                >
+              </div>`
+            : Actions(row),
+      },
+      'No worker is registered.',
+    ),
+  ];
+}

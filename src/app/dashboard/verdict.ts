@@ -1,0 +1,71 @@
+import type { AlertSubjectItem } from '../../core/alerts/rules/alert.js';
+import { counted, withCommas } from '../../platform/text/counted.js';
+import { SERVICES, type HealthReport, type LoopState } from '../../runtime/health/report.js';
+import { TITLES } from '../health/rules/judge.js';
+import type { Page } from '../../platform/postgres/page.js';
+import { html, type Content, type Html } from '../../platform/pages/html.js';
+import { path } from '../../platform/pages/paths.js';
+import { aside, badge, link } from '../../platform/pages/values.js';
+
+const MAX_PROBLEMS = 6;
+const NAMED = 3;
+
+/** Health lets these pass, since a restart would not mend them. A person still wants to know. */
+const STANDING_STILL: [LoopState, string][] = [
+  ['not-started', 'not started. Is a worker process running?'],
+  ['stopped', 'stopped until a worker process next starts.'],
+  ['paused', 'paused.'],
+];
+
+const someOf = (names: string[]) =>
+  names.slice(0, NAMED).join(', ') + (names.length > NAMED ? ' and more' : '');
+
+/** The answer to "is all well?". */
+export function verdict(report: HealthReport, firing: Page<AlertSubjectItem> | undefined): Html {
+  const { status, problems, services, workers } = report;
+  // An outage comes first, however many loops it has made fail.
+  const ofLoop = (subject: string) => Number(subject.startsWith('worker:'));
+  const sorted = problems.toSorted((a, b) => ofLoop(a.subject) - ofLoop(b.subject));
+  const lines: Content[] = sorted
+    .slice(0, MAX_PROBLEMS)
+    .map(({ summary, detail }) => [`${summary}.`, aside(detail)]);
+  if (problems.length > MAX_PROBLEMS)
+    lines.push(`And ${withCommas(problems.length - MAX_PROBLEMS)} more, among the workers below.`);
+  for (const [state, words] of STANDING_STILL) {
+    const names = workers.filter((loop) => loop.state === state).map(({ worker }) => worker);
+    if (names.length === 0) continue;
+    lines.push([
+      `${counted(names.length, 'loop is', 'loops are')} ${words}`,
+      aside(someOf([...new Set(names)])),
+    ]);
+  }
+  if (!firing && services.postgres === 'up') lines.push('The alerts cannot be read just now.');
+  if (firing && firing.items.length > 0) {
+    const count = counted(firing.items.length, 'alert is', 'alerts are');
+    lines.push([
+      link(path('alerts'), `${firing.nextCursor === null ? '' : 'Over '}${count} firing.`),
+      aside(someOf(firing.items.map(({ subject }) => subject))),
+    ]);
+  }
+
+  const [tone, headline] =
+    status === 'failing'
+      ? ['bad', 'Something is failing']
+      : lines.length > 0
+        ? ['warn', 'Something needs a look']
+        : ['good', 'All is well'];
+  return html`<section class="card verdict ${tone}">
+    <div class="heading">
+      <h2>${headline}</h2>
+      <div class="tools">
+        ${SERVICES.map((name) => badge(services[name], `${TITLES[name]} is ${services[name]}`))}
+      </div>
+    </div>
+    ${
+      lines.length > 0 &&
+      html`<ul>
+        ${lines.map((line) => html`<li>${line}</li>`)}
+      </ul>`
+    }
+  </section>`;
+}

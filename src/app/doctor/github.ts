@@ -1,0 +1,136 @@
+import { logSources } from '../../features/recovery/sources.js';
+import { hooksWorker } from '../../activities/hooks.js';
+import { maintenanceWorker } from '../../activities/maintenance.js';
+import { isPlanned } from '../../runtime/plan.js';
+import { openGitHub, type GitHub } from '../../platform/github/client.js';
+import { readGitHubClock } from '../../platform/github/clock.js';
+import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
+import type { Database } from '../../platform/postgres/database.js';
+import { settingsOf, type Config } from '../../runtime/config.js';
+import { hasCredentials } from '../../platform/github/options.js';
+import type { Environment } from '../../platform/settings/variables.js';
+import { workers } from '../workers.js';
+import { failed, ok, skipped, type Check, type Finding } from './rules/check.js';
+import { judgeClock } from './rules/clock.js';
+import {
+  judgePermissions,
+  neededEvents,
+  neededPermissions,
+  type Usage,
+} from './rules/needs.js';
+import { describeError } from '../../platform/errors.js';
+import { list, object, text, type Fields } from '../../core/state/snapshots/fields.js';
+import { checkInstallations, checkTokenAccess } from './access.js';
+import { checkHook } from './hooks.js';
+import { STEP_MS, tryStep } from './time-limits.js';
+
+const API_URL_FIX =
+  "Check the network and GITHUB_API_URL. An Enterprise Server's is https://HOST/api/v3.";
+
+export async function checkGitHubClock(env: Environment): Promise<Check[]> {
+  const check = (finding: Finding) => [{ name: 'clock: GitHub', ...finding }];
+  if (!hasCredentials(env))
+    return check(skipped('Without credentials, GitHub is not asked anything.'));
+  const clock = await tryStep('GitHub', () => readGitHubClock(env.GITHUB_API_URL, STEP_MS));
+  if ('error' in clock) return check(skipped(`It needs GitHub: ${describeError(clock.error)}.`));
+  return check(
+    clock.value
+      ? judgeClock('GitHub', clock.value)
+      : skipped("GitHub's answer has no Date header."),
+  );
+}
+
+export async function checkGitHub(config: Config, db: Database | undefined): Promise<Check[]> {
+  const without = (credentials: Finding) => [
+    { name: 'credentials', ...credentials },
+    ...['permissions', 'events', 'hook'].map((name) => ({
+      name,
+      ...skipped('It needs working credentials.'),
+    })),
+  ];
+  let github;
+  try {
+    github = openGitHub(config.env, { ...config.settings.github, timeout: STEP_MS });
+  } catch (error) {
+    return without(failed('They cannot be used.', describeError(error)));
+  }
+  if (!github) {
+    return without(
+      failed(
+        'None are set, so no missed delivery is recovered and nothing is checked with GitHub.',
+        'Set GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY_PATH, or GITHUB_TOKEN.',
+      ),
+    );
+  }
+  const login = await tryStep('GitHub', () => logIn(github));
+  if ('error' in login) return without(loginFailure(github, login.error));
+
+  const app = login.value;
+  const usage = usageOf(config);
+  const permissions = neededPermissions(usage);
+  const sources = [...logSources(github, settingsOf(config, hooksWorker)).values()];
+  // An App whose own hook is not ours sends us nothing.
+  const appEvents = sources.some(({ name }) => name === 'app') ? list(app?.events) : [];
+  const parts = { config, db, github, needed: neededEvents(usage), appEvents };
+  const [access, ...hooks] = await Promise.all([
+    app
+      ? checkInstallations(github, permissions, object(app.permissions))
+      : checkTokenAccess(config, github, permissions),
+    ...sources.map((source) => checkHook(parts, source)),
+  ]);
+  const noHook = skipped(
+    'No hook is known. List those that point at Hookwarden in workers.hooks.sources.',
+  );
+  return [
+    {
+      name: 'credentials',
+      ...ok(app ? `GitHub knows the App ${String(text(app.slug))}.` : 'GitHub takes the token.'),
+    },
+    ...(app
+      ? [{ name: 'permissions', ...judgePermissions(permissions, object(app.permissions)) }]
+      : []),
+    { name: app ? 'installations' : 'permissions', ...access },
+    ...(hooks.length > 0 ? hooks.flat() : ['events', 'hook'].map((name) => ({ name, ...noHook }))),
+  ];
+}
+
+/** Gives the App, or null for a token. `/meta` takes every kind of token, and refuses a bad one. */
+async function logIn(github: GitHub): Promise<Fields | null> {
+  const { rest } = github.as({ kind: 'app' }, { priority: 'essential' });
+  const isApp = github.kind === 'app';
+  const answer = object((await (isApp ? rest.apps.getAuthenticated() : rest.meta.get())).data);
+  if (!((isApp ? 'permissions' : 'verifiable_password_authentication') in answer))
+    throw new Error("The answer is not that of GitHub's API");
+  return isApp ? answer : null;
+}
+
+function loginFailure({ kind }: GitHub, error: unknown): Finding {
+  const detail = `${describeError(error)}.`;
+  if (error instanceof RateLimitedError) return skipped(detail);
+  const ownFix =
+    kind === 'app'
+      ? 'Check that GITHUB_APP_ID and the private key belong to the same App, that the key was not deleted, and the clock.'
+      : 'The token is wrong, has expired or is blocked. Make a new one for GITHUB_TOKEN.';
+  if (isRefusal(error, 401, 403)) return failed(detail, ownFix);
+  // GitHub answers 404 for an App id that does not exist.
+  return failed(
+    detail,
+    isRefusal(error, 404) && kind === 'app' ? `Check GITHUB_APP_ID. ${API_URL_FIX}` : API_URL_FIX,
+  );
+}
+
+function usageOf(config: Config): Usage {
+  const { repositories, destinations } = config.settings;
+  const { recovery, sources } = settingsOf(config, hooksWorker);
+  const maintenance = settingsOf(config, maintenanceWorker);
+  return {
+    workers: workers
+      .filter((worker) => isPlanned(worker, config) && (!worker.scope || repositories.length > 0))
+      .map(({ name }) => name),
+    rerunCancelled: maintenance.enabled && maintenance.rerunCancelled,
+    redelivers: recovery === 'redeliver',
+    hasRepositoryHooks: sources.some(({ repository }) => repository !== undefined),
+    hasOrganizationHooks: sources.some(({ organization }) => organization !== undefined),
+    destinations,
+  };
+}

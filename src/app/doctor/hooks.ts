@@ -1,0 +1,119 @@
+import type { GitHub } from '../../platform/github/client.js';
+import { openDeliveryLog, type LogSource } from '../../core/deliveries/github-log.js';
+import { isRefusal } from '../../platform/github/errors.js';
+import type { Database } from '../../platform/postgres/database.js';
+import type { Config } from '../../runtime/config.js';
+import { WEBHOOK_PATH } from '../../platform/http/local-url.js';
+import { failed, skipped, type Check, type Finding } from './rules/check.js';
+import {
+  judgeDeliveries,
+  judgeHookSecret,
+  judgeHookUrl,
+  wasAccepted,
+} from './rules/hook.js';
+import { judgeEvents, type Need } from './rules/needs.js';
+import { SECOND } from '../../platform/duration.js';
+import { describeError } from '../../platform/errors.js';
+import type { LogEntry } from '../../features/recovery/rules/missed-delivery.js';
+import { list, object } from '../../core/state/snapshots/fields.js';
+import { findLogPositions } from '../../features/recovery/store/sources.js';
+import { findUnstored } from '../../features/recovery/store/missed-deliveries.js';
+import { tryStep } from './time-limits.js';
+
+interface Parts {
+  config: Config;
+  db: Database | undefined;
+  github: GitHub;
+  needed: Need[];
+  /** What the App's own hook sends us, and so no other hook has to. */
+  appEvents: unknown[];
+}
+
+export async function checkHook(parts: Parts, source: LogSource): Promise<Check[]> {
+  const { config, github, needed, appEvents } = parts;
+  const isApp = source.name === 'app';
+  const named = (name: string, finding: Finding) => ({
+    name: isApp ? name : `${name}: ${source.name}`,
+    ...finding,
+  });
+  const options = { priority: 'essential' } as const;
+  const [answer, recent] = await Promise.all([
+    tryStep('GitHub', () =>
+      github.as(source.scope, options).request(`GET ${source.path}${isApp ? '/config' : ''}`),
+    ),
+    checkDeliveries(parts, source),
+  ]);
+  const deliveries = named('hook deliveries', recent.finding);
+  const ownEvents = judgeEvents(
+    needed,
+    appEvents,
+    'under "Permissions & events" in the App\'s settings',
+  );
+
+  if ('error' in answer) {
+    const unread = skipped("It needs the hook's settings.");
+    return [
+      named('events', isApp ? ownEvents : unread),
+      named('hook URL', unreadable(source, answer.error)),
+      named('hook secret', unread),
+      deliveries,
+    ];
+  }
+  const hook = object(answer.value.data);
+  const settings = isApp ? hook : object(hook.config);
+  const facts = {
+    config: settings,
+    webhookPath: WEBHOOK_PATH,
+    apiUrl: config.env.GITHUB_API_URL,
+    arrives: recent.arrives,
+  };
+  return [
+    named(
+      'events',
+      isApp
+        ? ownEvents
+        : judgeEvents(needed, [...appEvents, ...list(hook.events)], "in the hook's settings"),
+    ),
+    named(
+      'hook URL',
+      hook.active === false
+        ? failed('The hook is switched off.', 'Tick "Active" in its settings.')
+        : judgeHookUrl(facts),
+    ),
+    named('hook secret', judgeHookSecret(settings)),
+    deliveries,
+  ];
+}
+
+function unreadable({ name }: LogSource, error: unknown): Finding {
+  const detail = `${describeError(error)}.`;
+  if (!isRefusal(error)) return skipped(detail);
+  return failed(
+    detail,
+    name === 'app'
+      ? `Make the webhook active in the App's settings, with the URL https://YOUR-HOST${WEBHOOK_PATH}. If it is meant to have none, set workers.hooks.checkApp to false.`
+      : 'Check its entry in workers.hooks.sources, and that the credentials may read webhooks there.',
+  );
+}
+
+async function checkDeliveries({ github, db }: Parts, source: LogSource) {
+  const page = await tryStep('GitHub', () =>
+    openDeliveryLog(github, source, { priority: 'essential' }).page(new Date(0)),
+  );
+  if ('error' in page) return { finding: unreadable(source, page.error), arrives: false };
+  const entries = page.value.entries.toSorted(
+    (a, b) => b.deliveredAt.getTime() - a.deliveredAt.getTime(),
+  );
+  const [latest] = entries;
+  if (!latest || !wasAccepted(latest))
+    return { finding: judgeDeliveries(entries, false), arrives: false };
+  const fate = db && (await tryStep('PostgreSQL', () => fateOf(db, source, latest), SECOND));
+  const known = fate && 'value' in fate ? fate.value : 'unknown';
+  return { finding: judgeDeliveries(entries, known === 'lost'), arrives: known === 'held' };
+}
+
+async function fateOf(db: Database, { name }: LogSource, entry: LogEntry) {
+  if ((await findUnstored(db, [entry])).length === 0) return 'held';
+  const [position] = await findLogPositions(db, [name]);
+  return position && entry.deliveredAt >= position.startsAt ? 'lost' : 'unknown';
+}

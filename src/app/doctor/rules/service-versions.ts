@@ -1,0 +1,29 @@
+import type { ServiceName } from '../../../runtime/health/report.js';
+
+const OLDEST: Record<ServiceName, { title: string; version: string; variable: string }> = {
+  postgres: { title: 'PostgreSQL', version: '15', variable: 'DATABASE_URL' },
+  rabbitmq: { title: 'RabbitMQ', version: '3.10', variable: 'AMQP_URL' },
+  // The first that keeps the summaries and details which the workflows write.
+  temporal: { title: 'Temporal', version: '1.25', variable: 'TEMPORAL_ADDRESS' },
+};
+
+/** By major and minor number. Undefined if `version` starts with no number, as a hosted service's may. */
+export function isOlder(version: string, than: string): boolean | undefined {
+  const [theirs, ours] = [version, than].map((text) => /^v?(\d+)(?:\.(\d+))?/.exec(text));
+  if (!theirs || !ours) return undefined;
+  const difference = (part: number) => Number(theirs[part] ?? 0) - Number(ours[part] ?? 0);
+  return (difference(1) || difference(2)) < 0;
+}
+
+/** What to say of a version that is too old, or undefined for any other. */
+export function unsupportedVersion(
+  service: ServiceName,
+  version: string,
+): { problem: string; fix: string } | undefined {
+  const { title, version: oldest, variable } = OLDEST[service];
+  if (!isOlder(version, oldest)) return undefined;
+  return {
+    problem: `${title} ${version} is not supported.`,
+    fix: `Upgrade it to ${oldest} or later, or point ${variable} at one that is.`,
+  };
+}

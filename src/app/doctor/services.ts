@@ -1,0 +1,180 @@
+import type { Database } from '../../platform/postgres/database.js';
+import { brokerName } from '../../platform/rabbitmq/connection.js';
+import { tryLogin } from '../../platform/rabbitmq/login.js';
+import { checkNamespace, openTemporal, type Temporal } from '../../platform/temporal/connection.js';
+import { readSupervisor } from '../../runtime/supervision/client.js';
+import { readTemporalVersion } from '../../platform/temporal/version.js';
+import type { Config } from '../../runtime/config.js';
+import { temporalOptions } from '../../platform/temporal/options.js';
+import type { Environment } from '../../platform/settings/variables.js';
+import { counted } from '../../platform/text/counted.js';
+import {
+  failed,
+  ok,
+  skipped,
+  warning,
+  type Check,
+  type Finding,
+} from './rules/check.js';
+import { judgeClock } from './rules/clock.js';
+import { SECOND } from '../../platform/duration.js';
+import { classifyError, describeError, isOutage } from '../../platform/errors.js';
+import type { ServiceName } from '../../runtime/health/report.js';
+import { unsupportedVersion } from './rules/service-versions.js';
+import { pendingMigrations } from '../../platform/postgres/migrate.js';
+import { readServerFacts } from '../../platform/postgres/server-facts.js';
+import { STEP_MS, tryStep } from './time-limits.js';
+
+const unset = (variable: string) =>
+  failed(
+    `${variable} is not set.`,
+    `Set ${variable}, or run \`hookwarden up\` in this folder, which provides one.`,
+  );
+
+function unusable(error: unknown, variable: string, refusalFix: string): Finding {
+  const { errorClass, message } = classifyError(error);
+  const outageFix = `Start it, or correct the host and port in ${variable}. \`hookwarden up\` starts a local one.`;
+  return failed(message.replace(/\.?$/, '.'), isOutage(errorClass) ? outageFix : refusalFix);
+}
+
+function answering(service: ServiceName, version: string, detail: string): Finding {
+  const old = unsupportedVersion(service, version);
+  return old ? warning(`${old.problem} ${detail}`, old.fix) : ok(detail);
+}
+
+export async function checkPostgres(db: Database | undefined): Promise<Check[]> {
+  const away = skipped('It needs PostgreSQL.');
+  const checks = (server: Finding, schema = away, clock = away) => [
+    { name: 'PostgreSQL', ...server },
+    { name: 'schema', ...schema },
+    { name: 'clock: PostgreSQL', ...clock },
+  ];
+  if (!db) return checks(unset('DATABASE_URL'));
+  const askedAtMs = Date.now();
+  const facts = await tryStep('PostgreSQL', () => readServerFacts(db));
+  if ('error' in facts)
+    return checks(
+      unusable(
+        facts.error,
+        'DATABASE_URL',
+        'Check the user, the password and the database in DATABASE_URL.',
+      ),
+    );
+  const { version, database, readOnly, now } = facts.value;
+  const reading = { askedAtMs, answeredAtMs: Date.now(), theirsMs: now.getTime(), precisionMs: 1 };
+  const server = readOnly
+    ? failed(
+        `The database ${database} is read-only.`,
+        'Point DATABASE_URL at the primary, as a user who may write.',
+      )
+    : answering('postgres', version, `Version ${version} answers, with the database ${database}.`);
+  return checks(server, await checkSchema(db), judgeClock('PostgreSQL', reading));
+}
+
+async function checkSchema(db: Database): Promise<Finding> {
+  const pending = await tryStep('PostgreSQL', () => pendingMigrations(db));
+  if ('error' in pending) {
+    const { errorClass, message } = classifyError(pending.error);
+    if (isOutage(errorClass)) return skipped(`${message}.`);
+    const fix =
+      errorClass === 'permanent'
+        ? 'Run the version that migrated this database, or a later one.'
+        : "Give DATABASE_URL the user who owns Hookwarden's tables.";
+    return failed(message, fix);
+  }
+  return pending.value.length === 0
+    ? ok('It is up to date.')
+    : failed(
+        `The database lacks ${counted(pending.value.length, 'migration')}.`,
+        'Run `hookwarden migrate`.',
+      );
+}
+
+export async function checkBrokers({ AMQP_URL: urls }: Environment): Promise<Check[]> {
+  if (!urls) return [{ name: 'RabbitMQ', ...unset('AMQP_URL') }];
+  const check = (url: string) =>
+    tryLogin(url, STEP_MS).then(
+      (version) =>
+        answering('rabbitmq', version, `Version ${version} answers at ${brokerName(url)}.`),
+      (error: unknown) =>
+        unusable(error, 'AMQP_URL', 'Check the user, the password and the vhost in AMQP_URL.'),
+    );
+  return (await Promise.all(urls.map(check))).map((finding, index) => ({
+    name: urls.length === 1 ? 'RabbitMQ' : `RabbitMQ ${index + 1}`,
+    ...finding,
+  }));
+}
+
+export async function checkTemporal(env: Environment): Promise<Check[]> {
+  const checks = (server: Finding, worker = skipped('It needs Temporal.')) => [
+    { name: 'Temporal', ...server },
+    { name: 'worker process', ...worker },
+  ];
+  if (env.TEMPORAL_ADDRESS === undefined) return checks(unset('TEMPORAL_ADDRESS'));
+  let temporal: Temporal | undefined;
+  try {
+    temporal = openTemporal(temporalOptions(env));
+    const [, version] = await Promise.all([
+      checkNamespace(temporal, STEP_MS - SECOND),
+      // A key that is good for one namespace may not be allowed to ask.
+      readTemporalVersion(temporal, STEP_MS - SECOND).catch(() => ''),
+    ]);
+    const server = answering(
+      'temporal',
+      version,
+      `${version ? `Version ${version}` : 'It'} answers at ${env.TEMPORAL_ADDRESS}, with the namespace ${env.TEMPORAL_NAMESPACE}.`,
+    );
+    return checks(server, await checkWorker(temporal));
+  } catch (error) {
+    return checks(
+      unusable(
+        error,
+        'TEMPORAL_ADDRESS',
+        'Check TEMPORAL_NAMESPACE, TEMPORAL_API_KEY and the TLS variables.',
+      ),
+    );
+  } finally {
+    temporal?.close().catch(() => undefined);
+  }
+}
+
+async function checkWorker(temporal: Temporal): Promise<Finding> {
+  // The query inside has a whole step, and its running out is the answer that we are after.
+  const seen = await tryStep('Temporal', () => readSupervisor(temporal), STEP_MS + SECOND);
+  if ('error' in seen) return skipped(`${describeError(seen.error)}.`);
+  const { state, detail, loops } = seen.value;
+  switch (state) {
+    case 'running':
+      return ok(`One answers, and has started ${counted(loops.length, 'loop')}.`);
+    case 'preflight':
+      return warning(
+        `One answers, but has started no loop yet. ${detail}`,
+        'Mend what else fails here, and it goes on by itself.',
+      );
+    case 'failed':
+    case 'halted':
+      return failed(
+        `The loops are stopped. ${detail}`,
+        'Mend that, and restart the worker process.',
+      );
+    default:
+      return failed(
+        'No worker process answers.',
+        'Start one with `hookwarden up`, `serve` or `worker`, under the same TEMPORAL_NAMESPACE and TEMPORAL_TASK_QUEUE.',
+      );
+  }
+}
+
+export function checkSecrets({ env, settings, secrets }: Config): Check[] {
+  const own =
+    env.GITHUB_WEBHOOK_SECRET === undefined
+      ? unset('GITHUB_WEBHOOK_SECRET')
+      : ok('GITHUB_WEBHOOK_SECRET is set.');
+  const theirs = settings.destinations.map(({ name, secretEnv }) => ({
+    name: `secret of ${name}`,
+    ...(secrets.has(secretEnv)
+      ? ok(`${secretEnv} is set.`)
+      : failed(`${secretEnv} is not set.`, "Set it to that bot's webhook secret.")),
+  }));
+  return [{ name: 'webhook secret', ...own }, ...theirs];
+}

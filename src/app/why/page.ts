@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import type { Explanation, NextStep } from '../../core/why/explanation.js';
+import { THING_FORMS } from '../../core/why/thing.js';
+import { explain } from './explain.js';
+import { card } from '../../platform/pages/blocks.js';
+import { html, type Content } from '../../platform/pages/html.js';
+import { path, withQuery } from '../../platform/pages/paths.js';
+import type { DashboardParts, Site } from '../../platform/pages/site.js';
+import { badge, cut, link, outsideLink } from '../../platform/pages/values.js';
+
+const input = z.object({ thing: z.string(`must be ${THING_FORMS}`).max(2000) });
+
+/** For a row of a table. Nothing, if there is no way to name the thing. */
+export function whyLink(thing: string | null): Content {
+  return (
+    thing &&
+    html`<a
+      class="button"
+      href="${withQuery(path('search'), { thing })}"
+      aria-label="Explain ${thing}"
+      >Explain</a
+    >`
+  );
+}
+
+const list = (items: Content[]) =>
+  html`<ul>
+    ${items.map((item) => html`<li>${item}</li>`)}
+  </ul>`;
+
+const step = ({ what, when, blocked }: NextStep): Content => [
+  blocked && [badge('stopped', 'blocked'), ' '],
+  what,
+  html`<small>${when}</small>`,
+];
+
+function ownPageOf({ kind, id }: Explanation): Content {
+  if (id === null) return null;
+  if (kind === 'delivery') return link(path('deliveries', id), 'Timeline and payload');
+  return kind === 'job' && link(path('jobs', id), 'History of the job');
+}
+
+export function searchPage(site: Site, parts: DashboardParts): void {
+  site.page('/search', input, async ({ thing }) => {
+    const answer = await explain(parts, thing);
+    const { subject, url, state, why, next, commands } = answer;
+    return {
+      title: cut(subject),
+      lead: state,
+      tools: [ownPageOf(answer), url && outsideLink(url, cut(url, 80))],
+      body: [
+        card('Why', list(why)),
+        card(
+          'What happens next',
+          next.length > 0 ? list(next.map(step)) : html`<p>Nothing is planned.</p>`,
+        ),
+        commands.length > 0 &&
+          card(
+            'What you can do',
+            list(
+              commands.map(
+                ({ command, does }) => html`<code>${command}</code><small>${does}</small>`,
+              ),
+            ),
+          ),
+      ],
+    };
+  });
+}

@@ -1,0 +1,20 @@
+import { z } from 'zod';
+import { explanation } from '../../core/why/explanation.js';
+import { THING_FORMS } from '../../core/why/thing.js';
+import { explain, type WhyParts } from './explain.js';
+import type { Api } from '../../platform/http/api.js';
+
+export function whyRoutes(api: Api, parts: WhyParts): void {
+  api.get(
+    '/why',
+    {
+      schema: {
+        summary: 'Say what state a thing is in, why, and what happens next and when',
+        description: 'A thing that is not known gets a 200 too, with the kind `unknown`.',
+        querystring: z.strictObject({ thing: z.string().max(2000).describe(THING_FORMS) }),
+        response: { 200: explanation },
+      },
+    },
+    ({ query }) => explain(parts, query.thing),
+  );
+}

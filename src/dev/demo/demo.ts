@@ -1,0 +1,114 @@
+import { randomBytes } from 'node:crypto';
+import { join, relative } from 'node:path';
+import { destination } from 'pino';
+import { createLogger } from '../../platform/log.js';
+import { openDatabase } from '../../platform/postgres/database.js';
+import { shellWord } from '../../platform/text/shell-word.js';
+import { pullRequests } from '../../sdk/pull-requests.js';
+import { createRequest } from '../../sdk/request.js';
+import { serve } from '../../app/serve.js';
+import type { Addresses } from '../../server.js';
+import { migrate } from '../../platform/postgres/migrate.js';
+import { LOOPBACK } from '../stack/ports.js';
+import { configureFolder, writeLauncher } from './folder.js';
+import { tellStories, type Cast } from './stories.js';
+import { keepTrafficGoing } from './traffic.js';
+import { startWorld } from './world.js';
+
+export interface DemoOptions {
+  /** An absolute path. The settings, the log and the launcher are written there. */
+  folder: string;
+  /** The variables that reach three empty services. */
+  services: { DATABASE_URL: string; TEMPORAL_UI_URL: string } & Record<string, string>;
+  /** End after the three repairs. */
+  exit: boolean;
+  say: (line: string) => void;
+  signal: AbortSignal;
+}
+
+/** Runs `serve` and a bot against the simulated GitHub. It reads none of the user's settings. */
+export async function runDemo(options: DemoOptions): Promise<void> {
+  const { folder, services, say } = options;
+  const ended = new AbortController();
+  const signal = AbortSignal.any([options.signal, ended.signal]);
+  const [secret, adminToken] = [randomBytes(16).toString('hex'), randomBytes(16).toString('hex')];
+  const logFile = join(folder, 'logs', 'hookwarden.log');
+  const log = createLogger('info', destination({ dest: logFile, mkdir: true, sync: true }));
+  const world = await startWorld(secret);
+  const db = openDatabase(services.DATABASE_URL, log, { connections: 2 });
+  const configure = (PORT: string, ADMIN_PORT: string) =>
+    configureFolder(folder, {
+      ...services,
+      ...world.variables,
+      GITHUB_WEBHOOK_SECRET: secret,
+      ADMIN_TOKEN: adminToken,
+      HOST: LOOPBACK,
+      PORT,
+      ADMIN_PORT,
+    });
+  const running: Promise<void>[] = [];
+
+  try {
+    await migrate(services.DATABASE_URL, log);
+    const config = configure('0', '0');
+    const { webhookUrl, adminUrl } = await new Promise<Addresses>((onReady, reject) => {
+      running.push(serve(config, log, { signal, onReady }).catch(reject));
+    });
+    configure(new URL(webhookUrl).port, new URL(adminUrl).port);
+    world.hook.url = webhookUrl;
+    const launcher = shellWord(relative('.', writeLauncher(folder)));
+
+    const bot = pullRequests(createRequest(() => ({ adminUrl, adminToken })));
+    const failed = (err: unknown) => log.warn({ err }, "the demo's bot met an error");
+    const look = ({ url }: { url: string | null }) =>
+      log.info({ url }, "the demo's bot had a look");
+    running.push(bot.handle(look, { signal, pollIntervalMs: 500, onError: failed }).catch(failed));
+
+    greeting(adminUrl, adminToken, services.TEMPORAL_UI_URL, logFile).forEach(say);
+    const cast = await tellStories({ db, world, jobs: config.settings.jobs, say, signal });
+    say('');
+    say('All three were repaired by the real workers.');
+    if (options.exit) return;
+    invitation(launcher, cast).forEach(say);
+    await keepTrafficGoing(world, signal);
+  } catch (cause) {
+    if (!options.signal.aborted)
+      throw new Error(`The demo failed (its log is ${logFile})`, { cause });
+  } finally {
+    ended.abort();
+    await Promise.all(running);
+    await Promise.all([db.close(), world.close()]);
+  }
+}
+
+function greeting(adminUrl: string, token: string, temporalUrl: string, logFile: string): string[] {
+  return [
+    '',
+    'This is Hookwarden on a simulated GitHub, with seconds in place of minutes and days.',
+    '',
+    `  Dashboard        ${adminUrl}/`,
+    `  Admin token      ${token}`,
+    `  Temporal Web UI  ${temporalUrl}`,
+    `  Log              ${relative('.', logFile)}`,
+    '',
+    'Three things now go wrong. A repair is told once the database shows it.',
+    '',
+  ];
+}
+
+function invitation(launcher: string, { pullRequest, guid, jobUrl }: Cast): string[] {
+  const commands = [
+    `why ${shellWord(pullRequest)}`,
+    `why ${guid}`,
+    `why ${jobUrl}`,
+    'deliveries list',
+    'status',
+  ];
+  return [
+    'Try these from another terminal, in this folder. They reach only the demo.',
+    '',
+    ...commands.map((command) => `  ${launcher} ${command}`),
+    '',
+    'A little traffic goes on until Ctrl-C. The next demo starts empty.',
+  ];
+}

@@ -1,0 +1,107 @@
+import { pause } from '../../platform/deadline.js';
+import type { Sql } from '../../platform/postgres/database.js';
+import { describeDuration, MINUTE, SECOND } from '../../platform/duration.js';
+import type { JobPolicy } from '../../core/state/jobs/job.js';
+import { findDelivery } from '../../core/deliveries/store/deliveries.js';
+import { findJobDetail } from '../../features/runner-jobs/store/detail.js';
+import { findPullRequest } from '../../core/state/tables/pull-requests.js';
+import { findMissedDelivery } from '../../app/why/store.js';
+import type { World } from './world.js';
+
+const PATIENCE_MS = 2 * MINUTE;
+const LOOK_EVERY_MS = SECOND / 4;
+
+export interface Stage {
+  db: Sql;
+  world: World;
+  jobs: JobPolicy;
+  say: (line: string) => void;
+  signal: AbortSignal;
+}
+
+/** What `why` can be asked about afterwards. */
+export interface Cast {
+  pullRequest: string;
+  guid: string;
+  jobUrl: string;
+}
+
+/** Makes three things go wrong at GitHub, and tells of each repair once the database shows it. */
+export async function tellStories(stage: Stage): Promise<Cast> {
+  const startedMs = Date.now();
+  const tell = (story: string) => (text: string) => {
+    const seconds = Math.round((Date.now() - startedMs) / SECOND);
+    stage.say(`${String(seconds).padStart(4)}s  ${story.padEnd(17)}  ${text}`);
+  };
+  const [pullRequest, guid, jobUrl] = await Promise.all([
+    idlePullRequest({ ...stage, say: tell('idle pull request') }),
+    missedDelivery({ ...stage, say: tell('missed delivery') }),
+    stuckJob({ ...stage, say: tell('stuck job') }),
+  ]);
+  return { pullRequest, guid, jobUrl };
+}
+
+async function seen<Row>(
+  what: string,
+  signal: AbortSignal,
+  read: () => Promise<Row | undefined>,
+  shows: (row: Row) => boolean = () => true,
+): Promise<Row> {
+  for (const untilMs = Date.now() + PATIENCE_MS; Date.now() < untilMs;) {
+    signal.throwIfAborted();
+    const row = await read();
+    if (row !== undefined && shows(row)) return row;
+    await pause(LOOK_EVERY_MS, signal);
+  }
+  throw new Error(`The demo did not see ${what} within ${describeDuration(PATIENCE_MS)}`);
+}
+
+async function idlePullRequest({ db, world, say, signal }: Stage): Promise<string> {
+  const { pullRequest, name } = await world.openPullRequest('Retry uploads that time out');
+  const read = () => findPullRequest(db, String(pullRequest.id));
+  const finished = (retries: number) =>
+    seen(
+      `the bot finish ${name}`,
+      signal,
+      read,
+      (row) => row.processingState === 'PROCESSED' && row.idleRetryCount >= retries,
+    );
+  await finished(0);
+  say(`${name} was opened, and the bot claimed and finished it. Now nobody touches it.`);
+  await seen('an idle retry', signal, read, (row) => row.idleRetryCount > 0);
+  say(`idle-pull-requests found ${name} stalled, and handed it back.`);
+  await finished(1);
+  say(`RETRIED: the bot claimed ${name} again, and finished it.`);
+  return name;
+}
+
+async function missedDelivery({ db, world, say, signal }: Stage): Promise<string> {
+  // GitHub's log has whole seconds, and nothing from before the first migration is recovered.
+  await pause(2 * SECOND, signal);
+  const { guid, name } = await world.openPullRequest('Drop the old export format', { drop: true });
+  say(`${name} was opened, but its webhook got a 502 on the way. GitHub never retries.`);
+  await seen('the missed delivery found', signal, () => findMissedDelivery(db, guid));
+  say(`hooks found ${guid} in GitHub's log, and not in ours.`);
+  await seen(
+    'the missed delivery recovered',
+    signal,
+    () => findDelivery(db, guid),
+    ({ source, state }) => source === 'recovered' && state === 'applied',
+  );
+  say(`RECOVERED: its payload was fetched and applied, so ${name} is in our tables.`);
+  return guid;
+}
+
+async function stuckJob({ db, world, jobs, say, signal }: Stage): Promise<string> {
+  const job = await world.startJob();
+  const id = String(job.id);
+  const read = () => findJobDetail(db, id, jobs);
+  await seen('the job start', signal, read, ({ status }) => status === 'running');
+  await world.endJob(job, 'failure', { silently: true });
+  say(`Job ${id} lost its runner, and GitHub sent no event. Our row still says running.`);
+  const { conclusion, url } = await seen('the job reaped', signal, read, ({ history }) =>
+    history.some(({ cause, to }) => cause === 'reaper' && to === 'completed'),
+  );
+  say(`REAPED: orphaned-runners asked GitHub, and ended job ${id} as ${String(conclusion)}.`);
+  return url ?? id;
+}
