@@ -8,7 +8,7 @@ import { expect, test } from 'vitest';
 import { readEnvironmentFile } from '../../src/platform/settings/environment.js';
 import { stopOrphans } from '../../src/dev/stack/child.js';
 import { identify, isRunning, processTree, sendSignal } from '../../src/dev/stack/process-table.js';
-import { createCacheHome } from '../local/sandbox.js';
+import { createCacheHome } from '../dev/stack/sandbox.js';
 import { createFolder, startCli, startProgram } from '../support/process.js';
 import { createDatabase, createNamespace, createVhost, onFinished } from '../support/services.js';
 import { waitFor } from '../support/wait.js';
