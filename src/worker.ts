@@ -8,7 +8,7 @@ import { startAlertSender } from './core/alerts/sender.js';
 import { drained, pause } from './platform/deadline.js';
 import { createPinger, type Pinger } from './platform/healthchecks/pinger.js';
 import type { Logger } from './platform/log.js';
-import { outlast } from './platform/retry.js';
+import { retryUntilAvailable } from './platform/retry.js';
 import { checkNamespace, type Temporal } from './platform/temporal/connection.js';
 import { startPolling } from './runtime/supervision/poller.js';
 import { checkWorkerSecrets, settingsOf, type Config } from './runtime/config.js';
@@ -49,7 +49,7 @@ export async function runWorker(
   async function work(activities: object, until: AbortSignal): Promise<void> {
     const repositoryLoops =
       workers.filter(({ scope }) => scope).length * config.settings.repositories.length;
-    const poller = await outlast('Temporal', log, until, async () => {
+    const poller = await retryUntilAvailable('Temporal', log, until, async () => {
       await checkNamespace(temporal);
       return startPolling(target, activities, repositoryLoops, log, until);
     });

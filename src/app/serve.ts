@@ -1,7 +1,7 @@
 import { warnOfOldServices } from './doctor/versions.js';
 import { drained, pause, whenAborted } from '../platform/deadline.js';
 import type { Logger } from '../platform/log.js';
-import { outlast } from '../platform/retry.js';
+import { retryUntilAvailable } from '../platform/retry.js';
 import { checkWorkerSecrets, type Config } from '../runtime/config.js';
 import { requireServerVariables } from '../platform/settings/variables.js';
 import { SECOND } from '../platform/duration.js';
@@ -32,7 +32,7 @@ export async function serve(config: Config, log: Logger, options: ServeOptions):
   async function keepWorking(): Promise<void> {
     // Loaded only now, since the Temporal worker's modules would keep the intake waiting.
     const { runWorker } = await import('../worker.js');
-    const applied = await outlast('PostgreSQL', log, signal, () =>
+    const applied = await retryUntilAvailable('PostgreSQL', log, signal, () =>
       migrate(env.DATABASE_URL, log),
     ).catch(
       // The preflight meets the same error, and then `status` can tell it too.

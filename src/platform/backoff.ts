@@ -9,7 +9,7 @@ export interface Streak {
 }
 
 /** The wait after the `count`th try in a row. */
-export function doubledMs(
+export function exponentialBackoffMs(
   { initial, max }: { initial: number; max: number },
   count: number,
 ): number {
@@ -23,7 +23,7 @@ export function extendStreak(streak: Streak | null, { errorClass }: Failure): St
 /** The wait doubles from `initial` to `max`, unless the server named one. */
 export function backoffMs(backoff: Backoff, streak: Streak, retryAfterMs?: number): number {
   if (retryAfterMs !== undefined) return Math.max(1, retryAfterMs);
-  return doubledMs(
+  return exponentialBackoffMs(
     backoff[streak.errorClass === 'permanent' ? 'unknown' : streak.errorClass],
     streak.count,
   );

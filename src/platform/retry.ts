@@ -9,7 +9,7 @@ const RETRY_MS = 2 * SECOND;
  * Repeats `work` for as long as it fails for an outage, and gives undefined if the signal aborts
  * first. This is for what a process needs before Temporal can retry anything for it.
  */
-export async function outlast<T>(
+export async function retryUntilAvailable<T>(
   service: string,
   log: Logger,
   signal: AbortSignal,

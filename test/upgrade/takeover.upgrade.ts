@@ -5,7 +5,7 @@ import { onFinished } from '../support/services.js';
 import { eventually } from './installation.js';
 import { leaveWork } from './work.js';
 
-/** At 10 a second, these outlast several cycles of each loop that has a short window. */
+/** At 10 a second, these retryUntilAvailable several cycles of each loop that has a short window. */
 const DELIVERIES_PER_STAGE = 100;
 
 /** Posts to each of `servers` in turn, which may be changed meanwhile, and keeps every answer. */

@@ -21,7 +21,7 @@ import { runsPage } from '../../features/workflow-runs/page.js';
 import { schedulesPage } from '../../features/scheduler/pages/list.js';
 import { searchPage } from '../why/page.js';
 import { createSessions, type Sessions } from '../../platform/pages/session.js';
-import { createSite, type DashboardParts } from '../../platform/pages/site.js';
+import { createSite, type AdminParts } from '../../platform/pages/site.js';
 import { steeringActions } from '../loops/actions.js';
 import { workerPage } from '../loops/page.js';
 
@@ -53,7 +53,7 @@ const HEADERS = {
 };
 
 /** Cookies and forms are read in this scope alone, so a session opens nothing outside it. */
-export async function addDashboard(app: FastifyInstance, parts: DashboardParts): Promise<void> {
+export async function addDashboard(app: FastifyInstance, parts: AdminParts): Promise<void> {
   const token = parts.config.env.ADMIN_TOKEN;
   const sessions = createSessions(token);
   const login = { token, sessions, log: parts.log };

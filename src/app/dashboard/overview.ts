@@ -14,7 +14,7 @@ import { loopColumns, troubledFirst } from '../loops/columns.js';
 import { path, withQuery } from '../../platform/pages/paths.js';
 import { plots, RANGES, type Range } from './plots.js';
 import { recent } from './recent.js';
-import type { DashboardParts, Site } from '../../platform/pages/site.js';
+import type { AdminParts, Site } from '../../platform/pages/site.js';
 import { aside, badge, inWords, link } from '../../platform/pages/values.js';
 import { verdict } from './verdict.js';
 
@@ -28,7 +28,7 @@ const input = z.object({
 
 type Counts = Partial<Record<string, number>>;
 
-export function overviewPage(site: Site, parts: DashboardParts): void {
+export function overviewPage(site: Site, parts: AdminParts): void {
   const { db, monitor } = parts;
   const seriesOf = new Map(
     RANGE_NAMES.map((range) => [
@@ -106,7 +106,7 @@ function workersTable(
   all: LoopHealth[],
   backlogs: Counts,
   visit: Visit,
-  parts: DashboardParts,
+  parts: AdminParts,
 ): Content {
   const { Actions, State, ...runs } = loopColumns(visit, parts);
   const rows = workers.flatMap(({ name, summary, scope }) => {

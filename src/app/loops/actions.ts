@@ -6,7 +6,7 @@ import { findLoop } from '../workers.js';
 import { SECOND } from '../../platform/duration.js';
 import { loopName } from '../../runtime/health/report.js';
 import { loopId, WAITING_FOR_WORKER } from '../../runtime/loops/contract.js';
-import type { DashboardParts, Site } from '../../platform/pages/site.js';
+import type { AdminParts, Site } from '../../platform/pages/site.js';
 
 const SETTLE_MS = 2 * SECOND;
 
@@ -22,7 +22,7 @@ const input = z.object({
   repository: z.string().optional(),
 });
 
-export function steeringActions(site: Site, { temporal, monitor, log }: DashboardParts): void {
+export function steeringActions(site: Site, { temporal, monitor, log }: AdminParts): void {
   async function sight(id: string): Promise<string> {
     const loop = (await monitor.report()).workers.find(({ workflowId }) => workflowId === id);
     return JSON.stringify([loop?.state, loop?.lastCycleAt]);

@@ -4,7 +4,7 @@ import { button } from '../../platform/pages/forms.js';
 import { html, type Content } from '../../platform/pages/html.js';
 import type { Visit } from '../../platform/pages/layout.js';
 import { path } from '../../platform/pages/paths.js';
-import type { DashboardParts } from '../../platform/pages/site.js';
+import type { AdminParts } from '../../platform/pages/site.js';
 import { aside, badge, relativeTime, toneOf } from '../../platform/pages/values.js';
 
 const RISING_URGENCY = ['warn', 'bad'];
@@ -15,7 +15,7 @@ export function troubledFirst(loops: LoopHealth[]): LoopHealth[] {
 }
 
 /** Nothing, unless `TEMPORAL_UI_URL` is set. */
-function temporalLink({ config, temporal }: DashboardParts, workflowId: string): Content {
+function temporalLink({ config, temporal }: AdminParts, workflowId: string): Content {
   const base = config.env.TEMPORAL_UI_URL?.replace(/\/+$/, '');
   if (base === undefined) return null;
   const [namespace, id] = [temporal.client.options.namespace, workflowId].map(encodeURIComponent);
@@ -28,7 +28,7 @@ function temporalLink({ config, temporal }: DashboardParts, workflowId: string):
   >`;
 }
 
-function controls(loop: LoopHealth, visit: Visit, parts: DashboardParts): Content {
+function controls(loop: LoopHealth, visit: Visit, parts: AdminParts): Content {
   const { worker, repository, state, workflowId } = loop;
   if (state === 'unknown') return null;
   const offer = (label: string, action: string) =>
@@ -47,7 +47,7 @@ function controls(loop: LoopHealth, visit: Visit, parts: DashboardParts): Conten
   </div>`;
 }
 
-export function loopColumns(visit: Visit, parts: DashboardParts) {
+export function loopColumns(visit: Visit, parts: AdminParts) {
   return {
     State: ({ state }) => badge(state),
     'Last run': ({ state, lastOutcome, lastCycleAt, lastError }) => [

@@ -11,7 +11,7 @@ import { listInput, PAGE_ROWS, pagedTable, type Columns } from '../../platform/p
 import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
 import { loopColumns, troubledFirst } from './columns.js';
-import type { DashboardParts, Site } from '../../platform/pages/site.js';
+import type { AdminParts, Site } from '../../platform/pages/site.js';
 import { aside, badge, inWords, prose, relativeTime } from '../../platform/pages/values.js';
 
 const RUNS_DEADLINE_MS = 2 * SECOND;
@@ -42,7 +42,7 @@ const RUN_COLUMNS: Columns<RunRecord> = {
   Result: (run) => [prose(run.error ?? run.event?.event ?? null), aside(describeEvent(run))],
 };
 
-export function workerPage(site: Site, parts: DashboardParts): void {
+export function workerPage(site: Site, parts: AdminParts): void {
   site.page('/workers/:name', input, async ({ name, loopsFrom, ...filter }, visit) => {
     const worker = workers.find((candidate) => candidate.name === name);
     if (!worker) throw new Problem(404, 'There is no such worker. The overview lists them.');

@@ -15,7 +15,7 @@ import { explainJob } from '../../features/runner-jobs/rules/why.js';
 import { explainPullRequest } from '../../features/bots/rules/why.js';
 import { explainDeletedRun, explainRun } from '../../features/workflow-runs/rules/why.js';
 import { hostOf, parseThing, type Thing } from '../../core/why/thing.js';
-import { standstill, type Outlook } from '../../core/why/timing.js';
+import { whyLoopIsIdle, type WhyContext } from '../../core/why/timing.js';
 import { explainUnknown } from './unknown.js';
 import { findDeliveryDetail } from '../../core/deliveries/store/history.js';
 import { findRepositoryIds } from '../../core/state/tables/filters.js';
@@ -39,7 +39,7 @@ export interface WhyParts {
   monitor: Monitor;
 }
 
-type Inquiry = WhyParts & { outlook: Outlook };
+type Inquiry = WhyParts & { outlook: WhyContext };
 type Of<Kind> = Extract<Thing, { kind: Kind }>;
 type Found = Promise<Explanation | undefined>;
 
@@ -55,12 +55,12 @@ export async function explain(parts: WhyParts, typed: string): Promise<Explanati
   const host = hostOf(answer.url);
   if (thing.host !== null && host !== null && host !== thing.host)
     answer.why.unshift(`You asked about ${thing.host}, but this row came from ${host}.`);
-  const stalled = thing.kind !== 'delivery' && standstill(inquiry.outlook, 'service');
+  const stalled = thing.kind !== 'delivery' && whyLoopIsIdle(inquiry.outlook, 'service');
   if (stalled) answer.why.push(`Newer events may be waiting to be applied: ${stalled}.`);
   return answer;
 }
 
-async function readOutlook({ config, monitor }: WhyParts): Promise<Outlook> {
+async function readOutlook({ config, monitor }: WhyParts): Promise<WhyContext> {
   const { workers } = await monitor.report();
   return {
     nowMs: Date.now(),

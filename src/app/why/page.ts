@@ -5,7 +5,7 @@ import { explain } from './explain.js';
 import { card } from '../../platform/pages/blocks.js';
 import { html, type Content } from '../../platform/pages/html.js';
 import { path, withQuery } from '../../platform/pages/paths.js';
-import type { DashboardParts, Site } from '../../platform/pages/site.js';
+import type { AdminParts, Site } from '../../platform/pages/site.js';
 import { badge, cut, link, outsideLink } from '../../platform/pages/values.js';
 
 const input = z.object({ thing: z.string(`must be ${THING_FORMS}`).max(2000) });
@@ -40,7 +40,7 @@ function ownPageOf({ kind, id }: Explanation): Content {
   return kind === 'job' && link(path('jobs', id), 'History of the job');
 }
 
-export function searchPage(site: Site, parts: DashboardParts): void {
+export function searchPage(site: Site, parts: AdminParts): void {
   site.page('/search', input, async ({ thing }) => {
     const answer = await explain(parts, thing);
     const { subject, url, state, why, next, commands } = answer;

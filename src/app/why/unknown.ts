@@ -1,7 +1,7 @@
 import { DAY, describeDuration } from '../../platform/duration.js';
 import { explained, type Explanation } from '../../core/why/explanation.js';
 import { THING_FORMS, type Thing } from '../../core/why/thing.js';
-import { byLoop, type Outlook } from '../../core/why/timing.js';
+import { nextStepByLoop, type WhyContext } from '../../core/why/timing.js';
 
 export interface UnknownFacts {
   repositoryKnown: boolean;
@@ -19,7 +19,7 @@ const EVENTS = {
 };
 
 /** The likely reasons for which we have no row, and what to try. */
-export function explainUnknown(thing: Thing, facts: UnknownFacts, outlook: Outlook): Explanation {
+export function explainUnknown(thing: Thing, facts: UnknownFacts, outlook: WhyContext): Explanation {
   const { logDays, hasSources } = facts;
   const check = {
     worker: 'hooks',
@@ -43,7 +43,7 @@ export function explainUnknown(thing: Thing, facts: UnknownFacts, outlook: Outlo
     {
       state: 'not known',
       why: thing.kind === 'delivery' ? deliveryReasons(thing.id, facts) : rowReasons(thing, facts),
-      next: [byLoop(check, outlook)],
+      next: [nextStepByLoop(check, outlook)],
       commands: thing.kind === 'delivery' ? [audit] : [backfill, audit],
     },
   );

@@ -3,7 +3,7 @@ import { listAlertSubjects } from './subject-store.js';
 import { word } from '../../platform/http/parameters.js';
 import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
 import { html } from '../../platform/pages/html.js';
-import type { DashboardParts, Site } from '../../platform/pages/site.js';
+import type { AdminParts, Site } from '../../platform/pages/site.js';
 import { aside, badge, inWords, prose, relativeTime } from '../../platform/pages/values.js';
 
 const COLUMNS: Columns<AlertSubjectItem> = {
@@ -17,7 +17,7 @@ const COLUMNS: Columns<AlertSubjectItem> = {
   'Last alert': ({ alertedAt }) => relativeTime(alertedAt),
 };
 
-export function alertsPage(site: Site, { db }: DashboardParts): void {
+export function alertsPage(site: Site, { db }: AdminParts): void {
   site.page(
     '/alerts',
     listInput({ quietCursor: word }),

@@ -2,7 +2,7 @@ import type { Sql } from '../../platform/postgres/database.js';
 import type { Destination } from '../../features/forwarding/rules/destination.js';
 import type { WorkflowRunSnapshot } from '../state/snapshots/workflow-run.js';
 import { selectPage, type Page, type PageRequest } from '../../platform/postgres/page.js';
-import { tellOfRepairs } from '../deliveries/store/repair-events.js';
+import { publishRepairEvents } from '../deliveries/store/repair-events.js';
 
 /** A run as it stood when we set out to ask GitHub about it. */
 export interface StoredRun {
@@ -73,7 +73,7 @@ export async function correctRun(
   const changed = await (answer === 'vanished'
     ? completeVanishedRun(sql, run)
     : recordRunAnswer(sql, run, answer));
-  if (changed) await tellOfRepairs(sql, destinations, 'run_corrected', [run.id]);
+  if (changed) await publishRepairEvents(sql, destinations, 'run_corrected', [run.id]);
   return changed;
 }
 

@@ -6,7 +6,7 @@ export type Loop = Pick<LoopHealth, 'worker' | 'repository' | 'state' | 'nextRun
   Pick<LoopHealth, 'lastError'> & { sleepMs: number; enabled: boolean };
 
 /** What every answer to "when?" depends on. */
-export interface Outlook {
+export interface WhyContext {
   nowMs: number;
   loops: Loop[];
   hasCredentials: boolean;
@@ -39,17 +39,17 @@ export function relative(time: Date | number, nowMs: number): string {
 }
 
 /** A step that no loop of ours takes. */
-export function byOthers(what: string, when: string, atMs?: number): NextStep {
+export function externalStep(what: string, when: string, atMs?: number): NextStep {
   const at = atMs === undefined ? null : new Date(atMs);
   return { what, when, at, worker: null, blocked: false };
 }
 
-function loopOf({ loops }: Outlook, worker: string, repository: string | null = null) {
+function loopOf({ loops }: WhyContext, worker: string, repository: string | null = null) {
   return loops.find((loop) => loop.worker === worker && loop.repository === repository);
 }
 
 /** Why a loop does nothing, and how to change that. Undefined for one that cycles. */
-export function standstill(outlook: Outlook, worker: string, repository?: string) {
+export function whyLoopIsIdle(outlook: WhyContext, worker: string, repository?: string) {
   const loop = loopOf(outlook, worker, repository);
   const name = repository === undefined ? worker : `${worker} --repository ${repository}`;
   const look = 'Check that a worker process runs, and see `hookwarden status`';
@@ -73,7 +73,7 @@ export function standstill(outlook: Outlook, worker: string, repository?: string
 }
 
 /** When a worker does something: the later of when it is due and when the loop gets to it. */
-export function byLoop(task: Task, outlook: Outlook): NextStep {
+export function nextStepByLoop(task: Task, outlook: WhyContext): NextStep {
   const { worker, repository, dueMs = 0, cyclesAhead = 0 } = task;
   const { nowMs } = outlook;
   const step = { what: sentence(`${worker} ${task.does}`), worker };
@@ -81,7 +81,7 @@ export function byLoop(task: Task, outlook: Outlook): NextStep {
   const obstacles = [
     task.obstacle,
     task.needsGitHub && !outlook.hasCredentials && NO_CREDENTIALS,
-    standstill(outlook, worker, repository),
+    whyLoopIsIdle(outlook, worker, repository),
   ].filter(Boolean);
   if (obstacles.length > 0 || !loop) {
     const when = `Nothing will happen: ${obstacles.join('. Also, ')}.`;
@@ -108,6 +108,6 @@ export function byLoop(task: Task, outlook: Outlook): NextStep {
   return { ...step, when: words + failure, at: new Date(atMs), blocked: false };
 }
 
-export function deletion(dueMs: number, outlook: Outlook): NextStep {
-  return byLoop({ worker: 'cleanup', does: 'deletes our row', dueMs }, outlook);
+export function deletion(dueMs: number, outlook: WhyContext): NextStep {
+  return nextStepByLoop({ worker: 'cleanup', does: 'deletes our row', dueMs }, outlook);
 }

@@ -5,7 +5,7 @@ import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks
 import { button } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
 import { path } from '../../platform/pages/paths.js';
-import type { DashboardParts, Site } from '../../platform/pages/site.js';
+import type { AdminParts, Site } from '../../platform/pages/site.js';
 import { aside, badge, prose, relativeTime } from '../../platform/pages/values.js';
 
 const COLUMNS: Columns<CertificateItem> = {
@@ -16,7 +16,7 @@ const COLUMNS: Columns<CertificateItem> = {
   Checked: ({ checkedAt }) => relativeTime(checkedAt),
 };
 
-export function certificatesPage(site: Site, { db }: DashboardParts): void {
+export function certificatesPage(site: Site, { db }: AdminParts): void {
   const action = path('workers', certificatesWorker.name, 'run');
   site.page('/certificates', listInput({}), async (query, visit) => ({
     title: 'Certificates',

@@ -4,7 +4,7 @@ import { pause } from '../../platform/deadline.js';
 import { postDelivery, type PostResult } from './post.js';
 import { destinationSecret } from './destination-settings.js';
 import type { Observation } from '../../core/alerts/rules/alert.js';
-import { doubledMs } from '../../platform/backoff.js';
+import { exponentialBackoffMs } from '../../platform/backoff.js';
 import { payloadBytes } from '../../core/deliveries/rules/delivery.js';
 import type { Destination } from './rules/destination.js';
 import { SECOND } from '../../platform/duration.js';
@@ -97,7 +97,7 @@ export async function runLane(
       await recordAttempt(
         db,
         forward,
-        { state: 'pending', waitMs: doubledMs(settings.backoff, forward.attempts) },
+        { state: 'pending', waitMs: exponentialBackoffMs(settings.backoff, forward.attempts) },
         result.text,
       );
       count('failed');

@@ -10,7 +10,7 @@ const MS = `interval '1 ms'`;
 const AFRESH = `state = 'pending', owed_at = now(), attempts = 0, next_attempt_at = now(), finished_at = NULL`;
 
 /** Call it in the transaction that takes the deliveries out of `pending`. A replay owes them anew. */
-export async function oweForwards(
+export async function enqueueForwards(
   sql: Sql,
   destinations: readonly Destination[],
   deliveries: (Routable & { id: string; pullRequestId: string | null })[],
@@ -38,7 +38,7 @@ export async function oweForwards(
  * Owes one destination these deliveries again, if it was ever owed them, and returns their ids.
  * With `state`, only those whose forward to it is in that state.
  */
-export async function oweAgain(
+export async function requeueForwards(
   sql: Sql,
   { destination, state }: { destination: string; state?: ForwardItem['state'] },
   ids: string[],

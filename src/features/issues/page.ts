@@ -6,7 +6,7 @@ import { commonFilters, label, openOrClosed } from '../../platform/http/paramete
 import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
 import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
-import type { DashboardParts, Site } from '../../platform/pages/site.js';
+import type { AdminParts, Site } from '../../platform/pages/site.js';
 import { aside, badge, cut, numbered, outsideLink, prose, relativeTime } from '../../platform/pages/values.js';
 
 const input = listInput({
@@ -33,7 +33,7 @@ const COLUMNS: Columns<IssueItem> = {
   Changed: ({ githubUpdatedAt }) => relativeTime(githubUpdatedAt),
 };
 
-export function issuesPage(site: Site, { db }: DashboardParts): void {
+export function issuesPage(site: Site, { db }: AdminParts): void {
   site.page('/issues', input, async (query, visit) => ({
     title: 'Issues',
     lead: 'The latest changed first. No person has checked a classification.',

@@ -1,5 +1,5 @@
 import { idParameter } from '../../platform/github/parameters.js';
-import { doubledMs } from '../../platform/backoff.js';
+import { exponentialBackoffMs } from '../../platform/backoff.js';
 import { workflowRunSnapshot } from '../../core/state/snapshots/workflow-run.js';
 import {
   correctRun,
@@ -51,7 +51,7 @@ export function checkQuietRuns(
       return scheduleRunLookUp(db, run, run.checkCount, answer.waitMs);
 
     const checks = run.checkCount + 1;
-    await scheduleRunLookUp(db, run, checks, doubledMs(settings.lookUpBackoff, checks));
+    await scheduleRunLookUp(db, run, checks, exponentialBackoffMs(settings.lookUpBackoff, checks));
     if (answer.kind === 'failed') {
       step.log.warn(
         { workflow_run_id: run.id, reason: answer.reason },

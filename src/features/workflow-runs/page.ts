@@ -6,7 +6,7 @@ import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
 import { path, withQuery } from '../../platform/pages/paths.js';
 import { whyLink } from '../../app/why/page.js';
-import type { DashboardParts, Site } from '../../platform/pages/site.js';
+import type { AdminParts, Site } from '../../platform/pages/site.js';
 import { aside, badge, cut, outsideLink, prose, relativeTime } from '../../platform/pages/values.js';
 
 const input = listInput({
@@ -37,7 +37,7 @@ const COLUMNS: Columns<WorkflowRunItem> = {
     </div>`,
 };
 
-export function runsPage(site: Site, { db }: DashboardParts): void {
+export function runsPage(site: Site, { db }: AdminParts): void {
   site.page('/runs', input, async (query, visit) => ({
     title: 'Runs',
     lead: "Workflow runs of GitHub Actions, the latest first. A worker's own runs are on its page.",

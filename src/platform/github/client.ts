@@ -4,7 +4,7 @@ import type { SharedSettings } from '../../runtime/settings.js';
 import type { Environment } from '../settings/variables.js';
 import { VERSION } from '../package.js';
 import { ClassedError, describeError } from '../errors.js';
-import { NO_TROUBLE, withFailure, type Trouble } from '../../runtime/health/report.js';
+import { NO_FAILURES, withFailure, type FailureCount } from '../../runtime/health/report.js';
 import { retryAfterMs, type Quota } from './rate-limit.js';
 import { createBudget, type Budget, type Priority } from './budget.js';
 import { GitHubRefusal, isRefusal, RateLimitedError } from './errors.js';
@@ -29,7 +29,7 @@ export interface GitHub {
   /** The primary limits seen so far, by token or installation. */
   quotas(): Map<string, Quota>;
   /** Whether GitHub has been answering. Undefined until it is first asked. */
-  trouble(): Trouble | undefined;
+  trouble(): FailureCount | undefined;
 }
 
 interface Answer {
@@ -47,7 +47,7 @@ export function openGitHub(env: Environment, settings: SharedSettings['github'])
   const credentials = gitHubCredentials(env);
   if (!credentials) return null;
   const budgets = new Map<string, Budget>();
-  let trouble: Trouble | undefined;
+  let trouble: FailureCount | undefined;
   // Tokens are shared between callers, so no one caller's signal may cancel the request for one.
   const identify = createIdentities(credentials, () =>
     as({ kind: 'app' }, { priority: 'essential' }),
@@ -64,7 +64,7 @@ export function openGitHub(env: Environment, settings: SharedSettings['github'])
     if (error instanceof RateLimitedError || !(error instanceof ClassedError)) return;
     trouble =
       isRefusal(error) && error.status !== 401
-        ? NO_TROUBLE
+        ? NO_FAILURES
         : withFailure(trouble, describeError(error));
   }
 
@@ -107,7 +107,7 @@ export function openGitHub(env: Environment, settings: SharedSettings['github'])
         identity.forget();
         return attempt(await identify(scope));
       });
-      answering.then(() => (trouble = NO_TROUBLE), noteFailure);
+      answering.then(() => (trouble = NO_FAILURES), noteFailure);
       return answering;
     });
     return octokit;

@@ -1,5 +1,5 @@
 import { describeError } from '../errors.js';
-import { NO_TROUBLE, withFailure, type Trouble } from '../../runtime/health/report.js';
+import { NO_FAILURES, withFailure, type FailureCount } from '../../runtime/health/report.js';
 import { describeStatus, httpPost } from '../http/post.js';
 import type { Logger } from '../log.js';
 
@@ -19,7 +19,7 @@ export interface Pinger {
   /** Resolves when every ping so far has been tried. */
   flush(): Promise<void>;
   /** That of a check whose last ping failed, if any. Undefined until a ping has been tried. */
-  trouble(): Trouble | undefined;
+  trouble(): FailureCount | undefined;
 }
 
 /** More than this many behind a dead server are old news by the time they could be sent. */
@@ -30,13 +30,13 @@ const QUOTABLE = /^[a-z ()]{1,40}$/i;
 
 export function createPinger(timeoutMs: number, log: Logger): Pinger {
   const queues = new Map<string, { waiting: Ping[]; drained: Promise<void> }>();
-  const troubles = new Map<string, Trouble>();
+  const troubles = new Map<string, FailureCount>();
 
   async function drain(url: string, waiting: Ping[]): Promise<void> {
     for (let ping = waiting.shift(); ping; ping = waiting.shift()) {
       const { runId, kind } = ping;
       await post(ping, timeoutMs).then(
-        () => troubles.set(url, NO_TROUBLE),
+        () => troubles.set(url, NO_FAILURES),
         (err: unknown) => {
           troubles.set(url, withFailure(troubles.get(url), describeError(err)));
           log.warn({ run_id: runId, ping: kind, err }, 'HealthChecks did not take a ping');

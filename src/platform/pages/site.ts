@@ -16,7 +16,7 @@ import type { Sessions } from './session.js';
 
 const PAGE_DEADLINE_MS = 5 * SECOND;
 
-export interface DashboardParts {
+export interface AdminParts {
   config: Config;
   db: Database;
   publisher: Watched['publisher'];

@@ -1,10 +1,10 @@
 import { describeError } from '../../platform/errors.js';
 import {
-  NO_TROUBLE,
+  NO_FAILURES,
   REPEATED_FAILURES,
   withFailure,
   type BackgroundTask,
-  type Trouble,
+  type FailureCount,
 } from './report.js';
 import { TITLES } from '../../app/health/rules/judge.js';
 import type { Logger } from '../../platform/log.js';
@@ -18,11 +18,11 @@ export type Failures = ReturnType<typeof trackFailures>;
 
 /** Counts the failures of the work that a process does outside any loop, for health to show. */
 export function trackFailures(log: Logger) {
-  const counters: { task: BackgroundTask; trouble: Trouble }[] = [];
+  const counters: { task: BackgroundTask; trouble: FailureCount }[] = [];
   return {
     /** Each step of a task takes its own, so that one which works does not hide one which fails. */
     counter(task: BackgroundTask): FailureCounter {
-      const counter = { task, trouble: NO_TROUBLE };
+      const counter = { task, trouble: NO_FAILURES };
       counters.push(counter);
       return {
         async watch(work) {
@@ -30,7 +30,7 @@ export function trackFailures(log: Logger) {
             const result = await work;
             if (counter.trouble.failures >= REPEATED_FAILURES)
               log.info(`${TITLES[task]} works again`);
-            counter.trouble = NO_TROUBLE;
+            counter.trouble = NO_FAILURES;
             return result;
           } catch (err) {
             counter.trouble = withFailure(counter.trouble, describeError(err));
@@ -42,7 +42,7 @@ export function trackFailures(log: Logger) {
       };
     },
     /** The worst of each task's counters. */
-    troubles(): Partial<Record<BackgroundTask, Trouble>> {
+    troubles(): Partial<Record<BackgroundTask, FailureCount>> {
       const rising = counters.toSorted((a, b) => a.trouble.failures - b.trouble.failures);
       return Object.fromEntries(rising.map(({ task, trouble }) => [task, trouble]));
     },

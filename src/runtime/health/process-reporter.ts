@@ -2,22 +2,22 @@ import { pause } from '../../platform/deadline.js';
 import type { Logger } from '../../platform/log.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import { SECOND } from '../../platform/duration.js';
-import type { Trouble, Troubles } from './report.js';
+import type { FailureCount, FailureCounts } from './report.js';
 import type { Quota } from '../../platform/github/rate-limit.js';
 import { saveQuotas, saveTrouble } from './store.js';
 
 /** Stores what only this process sees, for the servers' monitors and for `status`. */
 export async function reportOutside(
   { db, log }: { db: Sql; log: Logger },
-  read: () => { troubles: Troubles; quotas?: Map<string, Quota> | undefined },
+  read: () => { troubles: FailureCounts; quotas?: Map<string, Quota> | undefined },
   signal: AbortSignal,
 ): Promise<void> {
-  const saved = new Map<string, Trouble>();
+  const saved = new Map<string, FailureCount>();
   let savedQuotas = '[]';
 
   async function saveNews(): Promise<void> {
     const { troubles, quotas = new Map<string, Quota>() } = read();
-    for (const [name, trouble] of Object.entries<Trouble | undefined>(troubles)) {
+    for (const [name, trouble] of Object.entries<FailureCount | undefined>(troubles)) {
       if (!trouble || saved.get(name) === trouble) continue;
       await saveTrouble(db, name, trouble);
       saved.set(name, trouble);

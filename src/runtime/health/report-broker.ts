@@ -1,7 +1,7 @@
 import { pause, withDeadline } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
 import { describeError } from '../../platform/errors.js';
-import { NO_TROUBLE, withFailure } from './report.js';
+import { NO_FAILURES, withFailure } from './report.js';
 import { saveTrouble } from './store.js';
 import type { Services } from '../services.js';
 
@@ -14,11 +14,11 @@ const PROBE_MS = 3 * SECOND;
  * and lapses if the process is gone.
  */
 export async function reportBroker({ db, publisher, log }: Services, signal: AbortSignal) {
-  let trouble = NO_TROUBLE;
+  let trouble = NO_FAILURES;
   let isReported = false;
   while (!signal.aborted) {
     trouble = await withDeadline(publisher.check(), PROBE_MS, 'RabbitMQ').then(
-      () => NO_TROUBLE,
+      () => NO_FAILURES,
       (error: unknown) => withFailure(trouble, describeError(error)),
     );
     // One failure may be a connection that died while idle.

@@ -75,16 +75,16 @@ export interface HealthReport {
 }
 
 /** How the latest requests to someone's server went. */
-export interface Trouble {
+export interface FailureCount {
   failures: number;
   error: string | null;
 }
 
-export type Troubles = Partial<Record<Outsider | BackgroundTask, Trouble>>;
+export type FailureCounts = Partial<Record<Outsider | BackgroundTask, FailureCount>>;
 
-export const NO_TROUBLE: Trouble = { failures: 0, error: null };
+export const NO_FAILURES: FailureCount = { failures: 0, error: null };
 
 /** A new object for each failure, so that a reader can tell by identity that there is news. */
-export function withFailure(trouble: Trouble | undefined, error: string): Trouble {
+export function withFailure(trouble: FailureCount | undefined, error: string): FailureCount {
   return { failures: (trouble?.failures ?? 0) + 1, error };
 }

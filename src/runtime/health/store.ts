@@ -1,12 +1,12 @@
 import type { Sql } from '../../platform/postgres/database.js';
-import { BACKGROUND_TASKS, type Trouble, type Troubles } from './report.js';
+import { BACKGROUND_TASKS, type FailureCount, type FailureCounts } from './report.js';
 import type { Quota } from '../../platform/github/rate-limit.js';
 import { storableJson, storableText } from '../../platform/text/safe-text.js';
 
 export async function saveTrouble(
   sql: Sql,
   name: string,
-  { failures, error }: Trouble,
+  { failures, error }: FailureCount,
 ): Promise<void> {
   await sql.query(
     `INSERT INTO outside_status (name, failures_in_a_row, error) VALUES ($1, $2, $3)
@@ -19,8 +19,8 @@ export async function saveTrouble(
  * A failure that nothing has repeated for 2 hours is of a server that we no longer ask. A background
  * task is tried every few seconds, so a failure that is a minute old is of a process that has gone.
  */
-export async function readTroubles(sql: Sql): Promise<Troubles> {
-  const rows = await sql.query<Trouble & { name: string }>(
+export async function readTroubles(sql: Sql): Promise<FailureCounts> {
+  const rows = await sql.query<FailureCount & { name: string }>(
     `SELECT name, failures_in_a_row AS failures, error FROM outside_status
      WHERE name <> 'rabbitmq'
        AND updated_at > now() - CASE WHEN name = ANY($1) THEN interval '1 minute' ELSE '2 hours' END`,

@@ -1,6 +1,6 @@
 import { pause } from '../../platform/deadline.js';
 import type { Logger } from '../../platform/log.js';
-import { outlast } from '../../platform/retry.js';
+import { retryUntilAvailable } from '../../platform/retry.js';
 import type { Temporal } from '../../platform/temporal/connection.js';
 import { sight } from '../loops/inspect.js';
 import { readSupervisor, requestStart } from './client.js';
@@ -33,11 +33,11 @@ export async function keepLoopsStarted(
 ): Promise<void> {
   const { log, signal } = starter;
   while (!signal.aborted) {
-    const error = await outlast('Temporal', log, signal, () => startLoops(starter, plan));
+    const error = await retryUntilAvailable('Temporal', log, signal, () => startLoops(starter, plan));
     if (error === undefined || cameFromOlderWorker(error)) continue;
     if (error === null) log.info({ loops: plan.loops.length }, 'the loops are running');
     else onFatal(error);
-    await outlast('Temporal', log, signal, () => watchSupervisor(starter));
+    await retryUntilAvailable('Temporal', log, signal, () => watchSupervisor(starter));
   }
 }
 

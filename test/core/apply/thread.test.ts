@@ -77,9 +77,9 @@ test('a delivery that runs the thread out of memory is dead, and those around it
   // The heap's limit is the process's, so this needs one of its own.
   const cwd = createFolder({
     'sweep.mjs': `
-      import { sweepDeliveries } from '${built('activities/service/apply')}';
-      import { createBatchThread } from '${built('activities/service/thread')}';
-      import { openDatabase } from '${built('clients/postgres')}';
+      import { sweepDeliveries } from '${built('core/apply/apply')}';
+      import { createBatchThread } from '${built('core/apply/thread')}';
+      import { openDatabase } from '${built('platform/postgres/database')}';
       const [db, thread] = [openDatabase(process.env.URL, console), createBatchThread(process.env.URL)];
       while ((await db.query("SELECT FROM github_deliveries WHERE state = 'pending'")).length > 0)
         await sweepDeliveries(db, console, {}, thread);

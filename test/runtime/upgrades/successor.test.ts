@@ -112,7 +112,7 @@ const released = (name) =>
   decodeHistory(
     historyFromJSON(
       JSON.parse(
-        readFileSync(new URL(`../../workflows/histories/${name}.json`, import.meta.url), 'utf8'),
+        readFileSync(new URL(`histories/${name}.json`, import.meta.url), 'utf8'),
       ),
     ),
   );

@@ -11,7 +11,7 @@ import {
   type Outsider,
   type Problem,
   type ServiceName,
-  type Troubles,
+  type FailureCounts,
 } from '../../../runtime/health/report.js';
 import { loopId } from '../../../runtime/loops/contract.js';
 import { cameFromOlderWorker } from '../../../runtime/upgrades/older-worker.js';
@@ -35,7 +35,7 @@ export interface Sightings {
   oldestPendingAt?: Date | null;
   workflows?: RunningWorkflow[];
   newerSchema?: string | null;
-  troubles: Troubles;
+  troubles: FailureCounts;
 }
 
 export interface HealthRules {

@@ -14,7 +14,7 @@ import { html, type Content } from '../../../platform/pages/html.js';
 import type { Visit } from '../../../platform/pages/layout.js';
 import { path } from '../../../platform/pages/paths.js';
 import { showPayload } from './payload.js';
-import type { DashboardParts, Site } from '../../../platform/pages/site.js';
+import type { AdminParts, Site } from '../../../platform/pages/site.js';
 import { badge, exactTime, prose, size } from '../../../platform/pages/values.js';
 
 const SHOWN_BYTES = 128 * 1024;
@@ -26,7 +26,7 @@ function missing(): never {
   );
 }
 
-export function deliveryPage(site: Site, parts: DashboardParts): void {
+export function deliveryPage(site: Site, parts: AdminParts): void {
   const { db, config } = parts;
   const isDestination = (name: string) =>
     config.settings.destinations.some((known) => known.name === name);

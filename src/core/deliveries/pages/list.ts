@@ -8,7 +8,7 @@ import { listInput, pagedTable, type Columns } from '../../../platform/pages/blo
 import { filters, REPOSITORY_FIELD } from '../../../platform/pages/forms.js';
 import { html } from '../../../platform/pages/html.js';
 import { path } from '../../../platform/pages/paths.js';
-import type { DashboardParts, Site } from '../../../platform/pages/site.js';
+import type { AdminParts, Site } from '../../../platform/pages/site.js';
 import { aside, badge, cut, link, prose, relativeTime, size } from '../../../platform/pages/values.js';
 
 export const eventOf = ({ event, action }: DeliveryItem) =>
@@ -23,7 +23,7 @@ const COLUMNS: Columns<DeliveryItem> = {
   Received: ({ receivedAt }) => relativeTime(receivedAt),
 };
 
-export function deliveriesPage(site: Site, { db }: DashboardParts): void {
+export function deliveriesPage(site: Site, { db }: AdminParts): void {
   site.page('/deliveries', listInput({ ...deliveryFilters, id: word }), async (query, visit) => ({
     title: 'Deliveries',
     lead: 'Every webhook that is stored, the latest first.',

@@ -9,7 +9,7 @@ import {
   type Explanation,
   type NextStep,
 } from '../../why/explanation.js';
-import { byLoop, deletion, relative, type Outlook } from '../../why/timing.js';
+import { nextStepByLoop, deletion, relative, type WhyContext } from '../../why/timing.js';
 
 export interface DeliveryPolicy {
   retention: number;
@@ -32,7 +32,7 @@ function subjectOf({ id, event, action, repository }: DeliveryDetail | MissedDel
 export function explainDelivery(
   delivery: DeliveryDetail,
   policy: DeliveryPolicy,
-  outlook: Outlook,
+  outlook: WhyContext,
 ): Explanation {
   const { id, state, timeline, forwards, postponedUntil } = delivery;
   const why = timeline.map(({ at, text }) => `${relative(at, outlook.nowMs)}: ${sentence(text)}`);
@@ -68,26 +68,26 @@ export function explainDelivery(
 function forwardStep(
   { destination, nextAttemptAt }: ForwardItem,
   policy: DeliveryPolicy,
-  outlook: Outlook,
+  outlook: WhyContext,
 ): NextStep {
   const obstacle =
     !policy.destinations.includes(destination) &&
     `${destination} is no longer in \`destinations\`. Put it back and restart, or the forward is set aside in the end`;
   const does = `posts it to ${destination}`;
-  return byLoop({ worker: 'forwarder', does, dueMs: nextAttemptAt?.getTime(), obstacle }, outlook);
+  return nextStepByLoop({ worker: 'forwarder', does, dueMs: nextAttemptAt?.getTime(), obstacle }, outlook);
 }
 
-function ownSteps(delivery: DeliveryDetail, policy: DeliveryPolicy, outlook: Outlook): NextStep[] {
+function ownSteps(delivery: DeliveryDetail, policy: DeliveryPolicy, outlook: WhyContext): NextStep[] {
   const { state, forwards, postponedUntil, receivedAt } = delivery;
   if (state === 'pending')
     return [
-      byLoop({ worker: 'service', does: 'applies it', dueMs: postponedUntil?.getTime() }, outlook),
+      nextStepByLoop({ worker: 'service', does: 'applies it', dueMs: postponedUntil?.getTime() }, outlook),
     ];
   if (state === 'held') {
     const does = policy.addressCheck
       ? "fetches GitHub's addresses. It releases the delivery if they cover the sender, and else makes it dead"
       : 'releases it, since the address check is off';
-    return [byLoop({ worker: 'cleanup', does, needsGitHub: policy.addressCheck }, outlook)];
+    return [nextStepByLoop({ worker: 'cleanup', does, needsGitHub: policy.addressCheck }, outlook)];
   }
   if (forwards.some((forward) => forward.state === 'pending')) return [];
   const setAsideMs = forwards.map((forward) =>
@@ -100,7 +100,7 @@ function ownSteps(delivery: DeliveryDetail, policy: DeliveryPolicy, outlook: Out
 export function explainMissed(
   missed: MissedDeliveryItem,
   policy: RecoveryPolicy,
-  outlook: Outlook,
+  outlook: WhyContext,
 ): Explanation {
   const about = {
     kind: 'missed_delivery',
@@ -114,7 +114,7 @@ export function explainMissed(
 function missedAccount(
   missed: MissedDeliveryItem,
   policy: RecoveryPolicy,
-  outlook: Outlook,
+  outlook: WhyContext,
 ): Account {
   const { state, source, statusCode, deliveredAt, reason, attempts } = missed;
   const { nowMs } = outlook;
@@ -163,5 +163,5 @@ function missedAccount(
       !policy.sources.includes(source) &&
       `the log of ${source} is no longer checked. Put it back under workers.hooks, and restart`,
   };
-  return { state: 'missed, not yet recovered', why, next: [byLoop(task, outlook)] };
+  return { state: 'missed, not yet recovered', why, next: [nextStepByLoop(task, outlook)] };
 }

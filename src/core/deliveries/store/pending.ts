@@ -1,7 +1,7 @@
 import type { Sql, Transaction } from '../../../platform/postgres/database.js';
 import type { Destination } from '../../../features/forwarding/rules/destination.js';
 import { readDelivery, unreadDelivery, type Reading } from '../../state/snapshots/read-delivery.js';
-import { oweForwards } from '../../../features/forwarding/store.js';
+import { enqueueForwards } from '../../../features/forwarding/store.js';
 
 // Every way out of `pending` is in this file.
 
@@ -85,7 +85,7 @@ export async function finishTaken(
      WHERE d.id = r.id`,
     [JSON.stringify(readings, FINISHED_FIELDS)],
   );
-  await oweForwards(sql, destinations, readings);
+  await enqueueForwards(sql, destinations, readings);
 }
 
 const IF_STILL_PENDING = `id IN (SELECT id FROM ${PENDING_AMONG} FOR UPDATE SKIP LOCKED)`;

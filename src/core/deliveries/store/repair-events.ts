@@ -26,7 +26,7 @@ const REPAIRS = {
  * Stores an event for each repaired row, if any destination asks for repairs. Call it in the repair's
  * transaction. It is a pending delivery like any other, so it is forwarded and replayed as one.
  */
-export async function tellOfRepairs(
+export async function publishRepairEvents(
   sql: Sql,
   destinations: readonly Destination[],
   action: keyof typeof REPAIRS,

@@ -2,7 +2,7 @@ import type { Database, Sql } from '../../../platform/postgres/database.js';
 import type { DeliveryItem } from '../../state/items.js';
 import { listDeliveries, type DeliveryFilter } from './deliveries.js';
 import { noteReplays } from './history.js';
-import { oweAgain } from '../../../features/forwarding/store.js';
+import { requeueForwards } from '../../../features/forwarding/store.js';
 import type { Page, PageRequest } from '../../../platform/postgres/page.js';
 
 export interface ReplayOptions {
@@ -26,7 +26,7 @@ export function replayDeliveries(
     const ids =
       destination === undefined
         ? await reopen(sql, listed, filter.id !== undefined, dryRun)
-        : await oweAgain(sql, { destination, state: filter.forward }, listed, dryRun);
+        : await requeueForwards(sql, { destination, state: filter.forward }, listed, dryRun);
     if (!dryRun) await noteReplays(sql, ids);
     return { items: items.filter(({ id }) => ids.includes(id)), nextCursor };
   });

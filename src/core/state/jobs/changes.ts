@@ -4,7 +4,7 @@ import { afterEvents, newJob } from './events.js';
 import type { Job, JobCause, JobChange } from './job.js';
 import type { RunnerJobSnapshot } from '../snapshots/runner-job.js';
 import { storableJson } from '../../../platform/text/safe-text.js';
-import { tellOfRepairs } from '../../deliveries/store/repair-events.js';
+import { publishRepairEvents } from '../../deliveries/store/repair-events.js';
 
 // Every write to `runner_jobs` is in this file. Each is one statement with its history.
 
@@ -127,7 +127,7 @@ export function repairJobs(
     const moved = changes.filter(
       ({ job, transitions }) => transitions.length > 0 && written.has(job.id),
     );
-    await tellOfRepairs(
+    await publishRepairEvents(
       sql,
       destinations,
       'job_reaped',

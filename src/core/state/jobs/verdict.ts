@@ -1,4 +1,4 @@
-import { doubledMs } from '../../../platform/backoff.js';
+import { exponentialBackoffMs } from '../../../platform/backoff.js';
 import type { RunnerJobSnapshot } from '../snapshots/runner-job.js';
 import { backstopMs } from '../../../features/runner-jobs/rules/clocks.js';
 import { moveJob, type Job, type JobChange, type JobPolicy, type Move } from './job.js';
@@ -126,7 +126,7 @@ export function applyVerdict(
 /** Backs off, but not past a backstop that is still ahead. */
 function nextLook(job: Job, checks: number, policy: JobPolicy, now: Date) {
   const backstop = backstopMs(job, policy);
-  const backedOffMs = now.getTime() + doubledMs(policy.lookUpBackoff, checks);
+  const backedOffMs = now.getTime() + exponentialBackoffMs(policy.lookUpBackoff, checks);
   return {
     check_count: checks,
     next_check_at: new Date(

@@ -7,7 +7,7 @@ import { runnerJobSnapshot } from '../../../core/state/snapshots/runner-job.js';
 import { findNextListedRun, recordFindings } from '../store/findings.js';
 import { findJobVersions } from '../store/known-rows.js';
 import { addJobs, changeJobs, lockJobs } from '../../../core/state/jobs/changes.js';
-import { tellOfRepairs } from '../../../core/deliveries/store/repair-events.js';
+import { publishRepairEvents } from '../../../core/deliveries/store/repair-events.js';
 import { correcting, unlessGone, type Stage, type Visit } from './stage.js';
 
 /** Lists the jobs of each unfinished run. GitHub has no list of a repository's jobs. */
@@ -74,7 +74,7 @@ async function store(
         sql,
         known.flatMap(({ change }) => change ?? []),
       );
-      await tellOfRepairs(
+      await publishRepairEvents(
         sql,
         destinations,
         'job_reaped',

@@ -9,7 +9,7 @@ import {
 } from '../../../core/state/snapshots/workflow-run.js';
 import { recordFindings } from '../store/findings.js';
 import { findDeletedRuns, findRuns } from '../store/known-rows.js';
-import { tellOfRepairs } from '../../../core/deliveries/store/repair-events.js';
+import { publishRepairEvents } from '../../../core/deliveries/store/repair-events.js';
 import { correctRun } from '../../../core/repairs/run-look-ups.js';
 import { upsertWorkflowRuns } from '../../../core/state/tables/workflow-runs.js';
 import { correcting, unlessGone, type Stage, type Visit } from './stage.js';
@@ -85,7 +85,7 @@ async function store(visit: Visit, answers: WorkflowRunSnapshot[]): Promise<void
     if (!visit.dryRun) {
       const changed = answers.filter((_run, index) => findings[index]?.verdict !== 'unchanged');
       await upsertWorkflowRuns(sql, changed);
-      await tellOfRepairs(
+      await publishRepairEvents(
         sql,
         visit.destinations,
         'run_corrected',

@@ -8,12 +8,12 @@ import { listInput, pagedTable, type Columns } from '../../../platform/pages/blo
 import { button, filters, REPOSITORY_FIELD } from '../../../platform/pages/forms.js';
 import { path } from '../../../platform/pages/paths.js';
 import { whyLink } from '../../../app/why/page.js';
-import type { DashboardParts, Site } from '../../../platform/pages/site.js';
+import type { AdminParts, Site } from '../../../platform/pages/site.js';
 import { badge, numbered, outsideLink, relativeTime } from '../../../platform/pages/values.js';
 
 const input = listInput(idleFilters);
 
-export function idlePullRequestsPage(site: Site, { db, config }: DashboardParts): void {
+export function idlePullRequestsPage(site: Site, { db, config }: AdminParts): void {
   const policy = settingsOf(config, idlePullRequestsWorker);
   const columns: Columns<IdleItem> = {
     'Pull request': (item) => outsideLink(item.url, numbered(item)),

@@ -5,7 +5,7 @@ import { isRepositoryName } from '../../../core/state/tables/filters.js';
 import { itemColumns } from '../../../core/state/tables/item-columns.js';
 import { selectPage, type Listing, type Page, type PageRequest } from '../../../platform/postgres/page.js';
 import { repositoryCondition } from '../../../core/state/tables/pull-requests.js';
-import { tellOfRepairs } from '../../../core/deliveries/store/repair-events.js';
+import { publishRepairEvents } from '../../../core/deliveries/store/repair-events.js';
 
 export interface IdlePolicy {
   idleStep: number;
@@ -133,7 +133,7 @@ export async function spendIdleRetries(
     [limit],
   );
   const retries = due.map(retryOf);
-  await tellOfRepairs(
+  await publishRepairEvents(
     sql,
     destinations,
     'idle_retry',

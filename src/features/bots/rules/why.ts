@@ -2,7 +2,7 @@ import { counted } from '../../../platform/text/counted.js';
 import { describeDuration } from '../../../platform/duration.js';
 import type { PullRequestItem } from '../../../core/state/items.js';
 import { explained, titled, type Account, type Explanation } from '../../../core/why/explanation.js';
-import { byLoop, byOthers, relative, type Outlook } from '../../../core/why/timing.js';
+import { nextStepByLoop, externalStep, relative, type WhyContext } from '../../../core/why/timing.js';
 
 export interface PullRequestFacts {
   pullRequest: PullRequestItem;
@@ -31,7 +31,7 @@ const WAITS_BECAUSE = {
 export function explainPullRequest(
   facts: PullRequestFacts,
   policy: PullRequestPolicy,
-  outlook: Outlook,
+  outlook: WhyContext,
 ): Explanation {
   const { id, url, repository, number, title, state, merged, processingState } = facts.pullRequest;
   const account = (processingState === 'PROCESSED' ? finished : unfinished)(facts, policy, outlook);
@@ -45,7 +45,7 @@ export function explainPullRequest(
 function unfinished(
   { pullRequest, ahead, forwardDueAt }: PullRequestFacts,
   { leaseMs }: PullRequestPolicy,
-  outlook: Outlook,
+  outlook: WhyContext,
 ): Account {
   const { processingState: state, leaseExpiresAt, postponedUntil, updatedAt } = pullRequest;
   const { nowMs } = outlook;
@@ -79,8 +79,8 @@ function unfinished(
         ? 'The bot finishes it, or gives it back.'
         : 'The bot ends its claim. It then still waits, since the news came meanwhile.';
     const next = [
-      byOthers(end, 'That is up to the bot.'),
-      byOthers(
+      externalStep(end, 'That is up to the bot.'),
+      externalStep(
         'Otherwise any bot may claim it.',
         `When the lease ends ${free}, unless it is renewed.`,
         freeMs,
@@ -101,16 +101,16 @@ function unfinished(
       ? 'None has waited longer'
       : `Up to ${ahead} that have waited longer go first`;
   const claim = postponed
-    ? byOthers(
+    ? externalStep(
         'A bot may claim it again.',
         `When the wait ends ${free}, or at once after a re-request.`,
         freeMs,
       )
-    : byOthers('A bot claims it.', `Whenever one asks, and never if none runs. ${queue}.`);
+    : externalStep('A bot claims it.', `Whenever one asks, and never if none runs. ${queue}.`);
   const forwards =
     forwardDueAt && !leased && state !== 'RE_REQUESTED'
       ? [
-          byLoop(
+          nextStepByLoop(
             {
               worker: 'forwarder',
               does: 'posts its events, and it becomes PROCESSED once each has had a 2xx',
@@ -130,14 +130,14 @@ function unfinished(
 function finished(
   { pullRequest, idle }: PullRequestFacts,
   { idleStep, maxRetries, retriesPerCycle }: PullRequestPolicy,
-  outlook: Outlook,
+  outlook: WhyContext,
 ): Account {
   const { updatedAt, idleRetryCount: count } = pullRequest;
   const { nowMs } = outlook;
   const why = [
     `The bot finished it ${relative(updatedAt, nowMs)}, and no newer event has been applied.`,
   ];
-  const news = byOthers(
+  const news = externalStep(
     'It waits for the bot again.',
     'After its next `pull_request` event, or a re-request. Reviews and comments do not count.',
   );
@@ -162,10 +162,10 @@ function finished(
       `It is number ${idle.place} of ${idle.due} due, ${pace}. Those with fewer retries go first, and repositories take turns.`,
     );
     const cyclesAhead = Math.floor((idle.place - 1) / retriesPerCycle);
-    return { state: 'idle (DUE)', why, next: [byLoop({ ...retry, cyclesAhead }, outlook), news] };
+    return { state: 'idle (DUE)', why, next: [nextStepByLoop({ ...retry, cyclesAhead }, outlook), news] };
   }
   if (idle.place !== null) why.push(`It is number ${idle.place} in the retry order.`);
   if (idle.due > 0) why.push(`It may have to queue then: ${idle.due} due now, ${pace}.`);
   const state = idle.place === null ? 'not idle yet' : 'idle (WAITING)';
-  return { state, why, next: [byLoop(retry, outlook), news] };
+  return { state, why, next: [nextStepByLoop(retry, outlook), news] };
 }

@@ -1,19 +1,19 @@
 import type { IssueWithBody } from '../../../core/state/items.js';
 import { explained, titled, type Account, type Explanation } from '../../../core/why/explanation.js';
-import { byLoop, byOthers, relative, type Outlook } from '../../../core/why/timing.js';
+import { nextStepByLoop, externalStep, relative, type WhyContext } from '../../../core/why/timing.js';
 
 /** `polledAs` is the name in `repositories` under which its repository is polled. */
 export function explainIssue(
   issue: IssueWithBody,
   polledAs: string | null,
-  outlook: Outlook,
+  outlook: WhyContext,
 ): Explanation {
   const { id, url, repository, number, title } = issue;
   const subject = titled(`Issue ${repository ?? ''}#${String(number)}`, title);
   return explained({ kind: 'issue', id, url, subject }, accountOf(issue, polledAs, outlook));
 }
 
-function accountOf(issue: IssueWithBody, polledAs: string | null, outlook: Outlook): Account {
+function accountOf(issue: IssueWithBody, polledAs: string | null, outlook: WhyContext): Account {
   const { removed, state, stateReason, classification, explainerJob } = issue;
   const why = [`Our row last changed ${relative(issue.updatedAt, outlook.nowMs)}.`];
   if (removed !== null) {
@@ -34,10 +34,10 @@ function accountOf(issue: IssueWithBody, polledAs: string | null, outlook: Outlo
     state: stateReason === null ? state : `${state} (${stateReason})`,
     why,
     next: [
-      ...(explainerJob === 'waiting' && state === 'open' ? [byLoop(classify, outlook)] : []),
+      ...(explainerJob === 'waiting' && state === 'open' ? [nextStepByLoop(classify, outlook)] : []),
       polledAs === null
-        ? byOthers('Our row is updated.', 'With its next event. Its repository is not polled.')
-        : byLoop({ ...poll, repository: polledAs }, outlook),
+        ? externalStep('Our row is updated.', 'With its next event. Its repository is not polled.')
+        : nextStepByLoop({ ...poll, repository: polledAs }, outlook),
     ],
     commands: setAside
       ? [{ command: `hookwarden issues retry ${issue.id}`, does: 'has the model try again' }]

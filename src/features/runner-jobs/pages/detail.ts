@@ -5,10 +5,10 @@ import { html } from '../../../platform/pages/html.js';
 import { jobName } from './list.js';
 import { path, withQuery } from '../../../platform/pages/paths.js';
 import { whyLink } from '../../../app/why/page.js';
-import type { DashboardParts, Site } from '../../../platform/pages/site.js';
+import type { AdminParts, Site } from '../../../platform/pages/site.js';
 import { badge, inWords, link, outsideLink, prose, relativeTime } from '../../../platform/pages/values.js';
 
-export function jobPage(site: Site, { db, config }: DashboardParts): void {
+export function jobPage(site: Site, { db, config }: AdminParts): void {
   site.page('/jobs/:id', byId, async ({ id }) => {
     const job = (await findJobDetail(db, id, config.settings.jobs)) ?? notFound('job', id);
     const { runId, lastAnswer, nextAction } = job;

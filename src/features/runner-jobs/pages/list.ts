@@ -7,7 +7,7 @@ import { listInput, pagedTable, type Columns } from '../../../platform/pages/blo
 import { filters, REPOSITORY_FIELD } from '../../../platform/pages/forms.js';
 import { html } from '../../../platform/pages/html.js';
 import { path } from '../../../platform/pages/paths.js';
-import type { DashboardParts, Site } from '../../../platform/pages/site.js';
+import type { AdminParts, Site } from '../../../platform/pages/site.js';
 import { aside, badge, cut, link, prose, relativeTime } from '../../../platform/pages/values.js';
 
 const input = listInput({
@@ -27,7 +27,7 @@ const COLUMNS: Columns<JobItem> = {
   Enqueued: ({ enqueuedAt }) => relativeTime(enqueuedAt),
 };
 
-export function jobsPage(site: Site, { db }: DashboardParts): void {
+export function jobsPage(site: Site, { db }: AdminParts): void {
   site.page('/jobs', input, async (query, visit) => ({
     title: 'Jobs',
     lead: 'Runner jobs of GitHub Actions, the latest first.',

@@ -2,7 +2,7 @@ import { backstopMs } from './clocks.js';
 import type { JobDetail } from './items.js';
 import { isProvisional, type Job, type JobPolicy } from '../../../core/state/jobs/job.js';
 import { explained, sentence, titled, type Explanation, type NextStep } from '../../../core/why/explanation.js';
-import { byLoop, byOthers, deletion, NO_REPOSITORY, relative, type Outlook } from '../../../core/why/timing.js';
+import { nextStepByLoop, externalStep, deletion, NO_REPOSITORY, relative, type WhyContext } from '../../../core/why/timing.js';
 
 export interface JobFacts {
   detail: JobDetail;
@@ -20,7 +20,7 @@ const CAUSES = {
 export function explainJob(
   facts: JobFacts,
   policy: JobPolicy & { finishedRetention: number },
-  outlook: Outlook,
+  outlook: WhyContext,
 ): Explanation {
   const { id, url, name, repository, status, conclusion, lastAnswer, claimedBy } = facts.detail;
   const { nowMs } = outlook;
@@ -57,7 +57,7 @@ function runnerSteps({ detail, row }: JobFacts, policy: JobPolicy, nowMs: number
   const labels = detail.labels.length > 0 ? ` with the labels ${detail.labels.join(', ')}` : '';
   const spent = row.claim_count > 0 && nowMs >= backstopMs(row, policy);
   return [
-    byOthers(
+    externalStep(
       `A runner${labels} takes it.`,
       spent
         ? 'Only if GitHub gives it one. It was claimed before and is past its backstop, so we do not hand it out again.'
@@ -66,18 +66,18 @@ function runnerSteps({ detail, row }: JobFacts, policy: JobPolicy, nowMs: number
   ];
 }
 
-function reaperSteps({ detail, row }: JobFacts, policy: JobPolicy, outlook: Outlook): NextStep[] {
+function reaperSteps({ detail, row }: JobFacts, policy: JobPolicy, outlook: WhyContext): NextStep[] {
   if (!detail.nextAction) return [];
   const { worker, what, at } = detail.nextAction;
   const task = { worker, does: what, dueMs: at.getTime() };
-  if (row.status === 'claimed') return [byLoop(task, outlook)];
+  if (row.status === 'claimed') return [nextStepByLoop(task, outlook)];
   const obstacle = detail.repository === null && NO_REPOSITORY;
-  const look = byLoop({ ...task, needsGitHub: true, obstacle }, outlook);
+  const look = nextStepByLoop({ ...task, needsGitHub: true, obstacle }, outlook);
   if (outlook.hasCredentials && !obstacle) return [look];
   // The backstop needs no answer from GitHub.
   const dueMs = Math.max(task.dueMs, backstopMs(row, policy));
   return [
     look,
-    byLoop({ worker, does: 'ends it as "stale", unless an event comes first', dueMs }, outlook),
+    nextStepByLoop({ worker, does: 'ends it as "stale", unless an event comes first', dueMs }, outlook),
   ];
 }

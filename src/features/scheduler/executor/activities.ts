@@ -1,7 +1,7 @@
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure, CancelledFailure } from '@temporalio/common';
 import { whenAborted } from '../../../platform/deadline.js';
-import { outlast } from '../../../platform/retry.js';
+import { retryUntilAvailable } from '../../../platform/retry.js';
 import type { Temporal } from '../../../platform/temporal/connection.js';
 import { isRunning, type Execution } from '../dispatch-client.js';
 import { SECOND } from '../../../platform/duration.js';
@@ -44,7 +44,7 @@ export function createExecutorActivities(executor: Executor, temporal: Temporal)
   /** Temporal tells an activity the same of a timeout as of a terminated workflow. */
   async function cancelIfTerminated(execution: Execution, { controller }: Flight): Promise<void> {
     const ask = () => isRunning(temporal, execution);
-    const running = await outlast('Temporal', executor.log, executor.shutdown, ask).catch(
+    const running = await retryUntilAvailable('Temporal', executor.log, executor.shutdown, ask).catch(
       () => true,
     );
     if (running === false) controller.abort();

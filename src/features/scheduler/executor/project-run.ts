@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { pause } from '../../../platform/deadline.js';
 import type { Pinger } from '../../../platform/healthchecks/pinger.js';
-import { outlast } from '../../../platform/retry.js';
+import { retryUntilAvailable } from '../../../platform/retry.js';
 import type { Schedule } from '../schedule-file/load.js';
 import type { JobHandler } from '../schedule-file/format.js';
 import { SECOND } from '../../../platform/duration.js';
@@ -187,5 +187,5 @@ async function record(
     'a command ended',
   );
   const save = () => finishRun(db, runId, ending, policy).then(() => true);
-  if (!(await outlast('PostgreSQL', log, shutdown, save))) await save();
+  if (!(await retryUntilAvailable('PostgreSQL', log, shutdown, save))) await save();
 }

@@ -12,7 +12,7 @@ import { filters } from '../../../platform/pages/forms.js';
 import { html, type Content } from '../../../platform/pages/html.js';
 import { path, withQuery } from '../../../platform/pages/paths.js';
 import { pauseButton } from './list.js';
-import type { DashboardParts, Site } from '../../../platform/pages/site.js';
+import type { AdminParts, Site } from '../../../platform/pages/site.js';
 import { aside, badge, link, prose, relativeTime } from '../../../platform/pages/values.js';
 
 const input = listInput({
@@ -38,7 +38,7 @@ const RUN_COLUMNS: Columns<ProjectRunItem> = {
   Output: outputOf,
 };
 
-export function projectPage(site: Site, { db, log }: DashboardParts): void {
+export function projectPage(site: Site, { db, log }: AdminParts): void {
   site.page('/schedules/:name', input, async ({ name, ...filter }, visit) => {
     const stored = await projectNamed(db, name);
     const project = describeProject(stored, new Date());

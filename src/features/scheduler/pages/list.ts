@@ -7,7 +7,7 @@ import { button } from '../../../platform/pages/forms.js';
 import { html, type Content } from '../../../platform/pages/html.js';
 import type { Visit } from '../../../platform/pages/layout.js';
 import { path } from '../../../platform/pages/paths.js';
-import type { DashboardParts, Site } from '../../../platform/pages/site.js';
+import type { AdminParts, Site } from '../../../platform/pages/site.js';
 import { aside, badge, link, relativeTime, toneOf } from '../../../platform/pages/values.js';
 
 export function pauseButton({ name, paused }: ProjectItem, visit: Visit): Content {
@@ -31,7 +31,7 @@ function nextRunOf({ tasks }: ProjectItem): Date | null {
   return tasks.flatMap(({ nextRunAt }) => nextRunAt ?? []).sort((a, b) => +a - +b)[0] ?? null;
 }
 
-export function schedulesPage(site: Site, { db }: DashboardParts): void {
+export function schedulesPage(site: Site, { db }: AdminParts): void {
   site.page('/schedules', listInput({}), async (query, visit) => {
     const page = await pageProjects(db, query);
     return {

@@ -2,7 +2,7 @@ import { counted } from '../../../platform/text/counted.js';
 import { describeDuration } from '../../../platform/duration.js';
 import type { WorkflowRunItem } from '../../../core/state/items.js';
 import { explained, sentence, titled, type Account, type Explanation } from '../../../core/why/explanation.js';
-import { byLoop, deletion, NO_REPOSITORY, relative, type Outlook } from '../../../core/why/timing.js';
+import { nextStepByLoop, deletion, NO_REPOSITORY, relative, type WhyContext } from '../../../core/why/timing.js';
 
 export interface RunFacts {
   run: WorkflowRunItem;
@@ -41,7 +41,7 @@ export function explainRun(
   facts: RunFacts,
   attempt: number | null,
   policy: RunPolicy,
-  outlook: Outlook,
+  outlook: WhyContext,
 ): Explanation {
   const { id, url, name, repository, runAttempt, status } = facts.run;
   const account = (status === 'completed' ? finished : unfinished)(facts, policy, outlook);
@@ -70,7 +70,7 @@ export function explainDeletedRun(
   );
 }
 
-function unfinished({ run, lookUp }: RunFacts, { quietFor }: RunPolicy, outlook: Outlook): Account {
+function unfinished({ run, lookUp }: RunFacts, { quietFor }: RunPolicy, outlook: WhyContext): Account {
   const { nowMs } = outlook;
   if (run.status === null)
     return {
@@ -88,10 +88,10 @@ function unfinished({ run, lookUp }: RunFacts, { quietFor }: RunPolicy, outlook:
     needsGitHub: true,
     obstacle: run.repository === null && NO_REPOSITORY,
   };
-  return { state: run.status, why, next: [byLoop(task, outlook)] };
+  return { state: run.status, why, next: [nextStepByLoop(task, outlook)] };
 }
 
-function finished(facts: RunFacts, policy: RunPolicy, outlook: Outlook): Account {
+function finished(facts: RunFacts, policy: RunPolicy, outlook: WhyContext): Account {
   const { conclusion, runAttempt, updatedAt } = facts.run;
   const state = `completed (${conclusion ?? 'no conclusion'})`;
   const why = [
@@ -115,7 +115,7 @@ function finished(facts: RunFacts, policy: RunPolicy, outlook: Outlook): Account
 function rerun(
   { run, verdict, reruns }: RunFacts,
   policy: RunPolicy,
-  outlook: Outlook,
+  outlook: WhyContext,
 ): Partial<Account> {
   const { nowMs } = outlook;
   const sent = reruns.find(({ attempt }) => attempt === run.runAttempt);
@@ -154,6 +154,6 @@ function rerun(
   };
   return {
     why: [said ?? 'It has no rerun verdict yet.', ...(policy.rerunCancelled ? [] : [off])],
-    next: [byLoop(task, outlook)],
+    next: [nextStepByLoop(task, outlook)],
   };
 }
