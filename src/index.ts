@@ -1,19 +1,8 @@
 // Nothing here may load Temporal's client or the registry: a bot that only claims needs neither.
-export { connect, type ConnectOptions, type Hookwarden } from './sdk/client.js';
-export { paginate, type ListOptions } from './sdk/collection.js';
-export type { HandleOptions, Handler } from './sdk/handler-loop.js';
-export type { LoopOptions, Status } from './sdk/loops.js';
-export { ApiError, UnreachableError } from './sdk/request.js';
+export type { DoctorReport } from './app/doctor/rules/check.js';
 export type { WorkerName } from './app/workers.js';
-export type { Claim } from './features/bots/claims/store.js';
-export type { Page } from './platform/postgres/page.js';
-export { LoopNotRunningError, LoopStalledError, NoWorkerError } from './runtime/loops/errors.js';
-export type { SteeringResult } from './runtime/loops/steering.js';
-export type { LoopReport } from './runtime/loops/client.js';
-export type { RunOptions, StartedRun } from './runtime/runs/one-off.js';
 export type { AlertSubjectItem } from './core/alerts/rules/alert.js';
-export type { CertificateItem } from './features/certificates/rules/item.js';
-export type { ClaimItem, IdleItem } from './features/bots/rules/items.js';
+export type { DeliveryDetail } from './core/deliveries/rules/timeline.js';
 export type {
   DeliveryItem,
   IssueItem,
@@ -23,17 +12,28 @@ export type {
   SetAsideIssue,
   WorkflowRunItem,
 } from './core/state/items.js';
-export type { RunItem } from './runtime/runs/item.js';
-export type { RunLogEvent, RunOutcome, RunResult } from './runtime/runs/run.js';
+export type { Explanation } from './core/why/explanation.js';
+export type { BackfillReport } from './features/backfill/rules/report.js';
+export type { Claim } from './features/bots/claims/store.js';
+export type { ClaimItem, IdleItem } from './features/bots/rules/items.js';
+export type { CertificateItem } from './features/certificates/rules/item.js';
+export type { AuditReport } from './features/recovery/rules/audit.js';
 export type { ClaimedJob, JobDetail } from './features/runner-jobs/rules/items.js';
-export type { DeliveryDetail } from './core/deliveries/rules/timeline.js';
 export type {
   ProjectItem,
   ProjectJobDetail,
   ProjectJobItem,
   ProjectRunItem,
 } from './features/scheduler/rules/items.js';
-export type { AuditReport } from './features/recovery/rules/audit.js';
-export type { BackfillReport } from './features/backfill/rules/report.js';
-export type { DoctorReport } from './app/doctor/rules/check.js';
-export type { Explanation } from './core/why/explanation.js';
+export type { Page } from './platform/postgres/page.js';
+export type { LoopReport } from './runtime/loops/client.js';
+export { LoopNotRunningError, LoopStalledError, NoWorkerError } from './runtime/loops/errors.js';
+export type { SteeringResult } from './runtime/loops/steering.js';
+export type { RunItem } from './runtime/runs/item.js';
+export type { RunOptions, StartedRun } from './runtime/runs/one-off.js';
+export type { RunLogEvent, RunOutcome, RunResult } from './runtime/runs/run.js';
+export { connect, type ConnectOptions, type Hookwarden } from './sdk/client.js';
+export { paginate, type ListOptions } from './sdk/collection.js';
+export type { HandleOptions, Handler } from './sdk/handler-loop.js';
+export type { LoopOptions, Status } from './sdk/loops.js';
+export { ApiError, UnreachableError } from './sdk/request.js';

@@ -1,26 +1,26 @@
 import { createBackfillActivities } from './activities/backfill.js';
-import { createLoopActivities } from './runtime/runs/activities.js';
-import { planLoops } from './runtime/plan.js';
-import { openServices, type Services } from './runtime/services.js';
-import { stepActivity } from './runtime/step.js';
-import { createSupervisorActivities } from './runtime/supervision/activities.js';
+import { registry, workers } from './app/workers.js';
 import { startAlertSender } from './core/alerts/sender.js';
 import { drained, pause } from './platform/deadline.js';
+import { SECOND } from './platform/duration.js';
+import { describeError } from './platform/errors.js';
 import { createPinger, type Pinger } from './platform/healthchecks/pinger.js';
 import type { Logger } from './platform/log.js';
 import { retryUntilAvailable } from './platform/retry.js';
-import { checkNamespace, type Temporal } from './platform/temporal/connection.js';
-import { startPolling } from './runtime/supervision/poller.js';
-import { checkWorkerSecrets, settingsOf, type Config } from './runtime/config.js';
-import { temporalOptions } from './platform/temporal/options.js';
 import { requireVariables } from './platform/settings/variables.js';
+import { checkNamespace, type Temporal } from './platform/temporal/connection.js';
+import { temporalOptions } from './platform/temporal/options.js';
+import { checkWorkerSecrets, settingsOf, type Config } from './runtime/config.js';
 import { reportOutside } from './runtime/health/process-reporter.js';
-import { registry, workers } from './app/workers.js';
-import { SECOND } from './platform/duration.js';
-import { describeError } from './platform/errors.js';
+import { planLoops } from './runtime/plan.js';
+import { createLoopActivities } from './runtime/runs/activities.js';
+import { openServices, type Services } from './runtime/services.js';
+import { stepActivity } from './runtime/step.js';
+import { createSupervisorActivities } from './runtime/supervision/activities.js';
+import { startPolling } from './runtime/supervision/poller.js';
 import { keepLoopsStarted } from './runtime/supervision/start-loops.js';
-import { readNewerSchema, whileSchemaFits } from './runtime/upgrades/step-aside.js';
 import { runWatchdog } from './runtime/supervision/watchdog.js';
+import { readNewerSchema, whileSchemaFits } from './runtime/upgrades/step-aside.js';
 
 export interface WorkerOptions {
   /** Drains the process. The loops stay in Temporal, for the next process to go on with. */

@@ -1,7 +1,7 @@
+import { takeTurn } from '../features/backfill/advance.js';
 import type { Backfill } from '../features/backfill/rules/contract.js';
 import type { Services } from '../runtime/services.js';
 import { supervise } from '../runtime/step.js';
-import { takeTurn } from '../features/backfill/advance.js';
 
 export function createBackfillActivities(services: Services) {
   return {

@@ -1,9 +1,9 @@
-import { SECOND } from '../platform/duration.js';
-import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
-import type { StepContext } from '../runtime/step.js';
 import { forgetRemovedTargets, probeTargets } from '../features/certificates/check.js';
 import { certificatesSettings } from '../features/certificates/settings.js';
 import { resolveTargets } from '../features/certificates/target.js';
+import { SECOND } from '../platform/duration.js';
+import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
+import type { StepContext } from '../runtime/step.js';
 
 /** Watches TLS endpoints. It sees the chain that this machine is shown, and no revocation. */
 export const certificatesWorker = defineWorker({

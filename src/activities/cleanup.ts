@@ -1,7 +1,9 @@
-import { deliveryLogDays } from '../platform/github/options.js';
-import { DAY, MINUTE } from '../platform/duration.js';
-import type { Window } from '../runtime/windows/window.js';
 import { backlogOf } from '../core/deliveries/store/backlogs.js';
+import { drainForbidden, syncHookRanges } from '../features/cleanup/addresses.js';
+import { deleteOldRows, deleteRunsThatSucceeded } from '../features/cleanup/delete.js';
+import { cleanupSettings } from '../features/cleanup/settings.js';
+import { DAY, MINUTE } from '../platform/duration.js';
+import { deliveryLogDays } from '../platform/github/options.js';
 import {
   consumingWindow,
   defineWorker,
@@ -9,9 +11,7 @@ import {
   type StepsOf,
 } from '../runtime/define-worker.js';
 import type { StepContext } from '../runtime/step.js';
-import { drainForbidden, syncHookRanges } from '../features/cleanup/addresses.js';
-import { deleteOldRows, deleteRunsThatSucceeded } from '../features/cleanup/delete.js';
-import { cleanupSettings } from '../features/cleanup/settings.js';
+import type { Window } from '../runtime/windows/window.js';
 
 /** Keeps the tables bounded, and judges held deliveries. It deletes nothing on GitHub. */
 export const cleanupWorker = defineWorker({

@@ -1,16 +1,16 @@
+import { drainReplacedQueue } from '../features/intake/fallback/drain-replaced-queue.js';
+import { storeMessages } from '../features/intake/fallback/store-messages.js';
 import { loopFields, section, windowFields } from '../platform/settings/fields.js';
-import type { Window } from '../runtime/windows/window.js';
-import { consumeWindow } from '../runtime/windows/consume-window.js';
 import {
   consumingWindow,
   defineWorker,
   WINDOW_OVERRUN_MS,
   type StepsOf,
 } from '../runtime/define-worker.js';
-import type { StepContext } from '../runtime/step.js';
-import { drainReplacedQueue } from '../features/intake/fallback/drain-replaced-queue.js';
 import { reportBroker } from '../runtime/health/report-broker.js';
-import { storeMessages } from '../features/intake/fallback/store-messages.js';
+import type { StepContext } from '../runtime/step.js';
+import { consumeWindow } from '../runtime/windows/consume-window.js';
+import type { Window } from '../runtime/windows/window.js';
 
 /** Stores the deliveries that the intake left with the broker while PostgreSQL was down. */
 export const databaseServiceWorker = defineWorker({

@@ -1,7 +1,9 @@
-import { joinErrors } from '../platform/hedge.js';
-import type { Window } from '../runtime/windows/window.js';
 import { backlogOf } from '../core/deliveries/store/backlogs.js';
+import type { PostsUnanswered } from '../features/forwarding/outage.js';
+import { runLane, type ForwardCounts, type SharedWindow } from '../features/forwarding/sender.js';
+import { forwarderSettings, type ForwarderSettings } from '../features/forwarding/settings.js';
 import { setAsideOverdue } from '../features/forwarding/store.js';
+import { joinErrors } from '../platform/hedge.js';
 import {
   consumingWindow,
   defineWorker,
@@ -10,9 +12,7 @@ import {
 } from '../runtime/define-worker.js';
 import type { Services } from '../runtime/services.js';
 import type { StepContext } from '../runtime/step.js';
-import { runLane, type ForwardCounts, type SharedWindow } from '../features/forwarding/sender.js';
-import type { PostsUnanswered } from '../features/forwarding/outage.js';
-import { forwarderSettings, type ForwarderSettings } from '../features/forwarding/settings.js';
+import type { Window } from '../runtime/windows/window.js';
 
 /** They wait as long as any other forward, in case the destination comes back. */
 function setAsideOrphans(

@@ -1,6 +1,8 @@
-import { MINUTE } from '../platform/duration.js';
-import type { Window } from '../runtime/windows/window.js';
 import { backlogOf } from '../core/deliveries/store/backlogs.js';
+import { checkDeliveryLogs, countQueued } from '../features/recovery/check.js';
+import { recoverDeliveries } from '../features/recovery/consume.js';
+import { hooksSettings } from '../features/recovery/settings.js';
+import { MINUTE } from '../platform/duration.js';
 import {
   consumingWindow,
   defineWorker,
@@ -8,9 +10,7 @@ import {
   type StepsOf,
 } from '../runtime/define-worker.js';
 import type { StepContext } from '../runtime/step.js';
-import { checkDeliveryLogs, countQueued } from '../features/recovery/check.js';
-import { recoverDeliveries } from '../features/recovery/consume.js';
-import { hooksSettings } from '../features/recovery/settings.js';
+import type { Window } from '../runtime/windows/window.js';
 
 /** The last page of a check may wait a minute for its turn, and then for a token and an answer. */
 const CHECK_OVERRUN_MS = 2 * MINUTE;

@@ -1,8 +1,8 @@
-import { count, duration, loopFields, section } from '../platform/settings/fields.js';
+import { retryIdle } from '../features/bots/idle/retry.js';
 import { DAY, MINUTE } from '../platform/duration.js';
+import { count, duration, loopFields, section } from '../platform/settings/fields.js';
 import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
 import type { StepContext } from '../runtime/step.js';
-import { retryIdle } from '../features/bots/idle/retry.js';
 
 /** Hands pull requests that the bot has processed, and that have since stalled, back to the bot. */
 export const idlePullRequestsWorker = defineWorker({

@@ -1,4 +1,5 @@
-import type { Window } from '../runtime/windows/window.js';
+import { explainIssues } from '../features/issues/explainer/consume.js';
+import { explainerSettings } from '../features/issues/explainer/settings.js';
 import { countUnexplained } from '../features/issues/store/jobs.js';
 import {
   consumingWindow,
@@ -7,8 +8,7 @@ import {
   type StepsOf,
 } from '../runtime/define-worker.js';
 import type { StepContext } from '../runtime/step.js';
-import { explainIssues } from '../features/issues/explainer/consume.js';
-import { explainerSettings } from '../features/issues/explainer/settings.js';
+import type { Window } from '../runtime/windows/window.js';
 
 /**
  * Has a local model classify each version of an open issue's text. An issue can talk the model into

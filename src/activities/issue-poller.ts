@@ -1,14 +1,19 @@
-import { RateLimitedError } from '../platform/github/errors.js';
-import { outboxRepositories, type Config } from '../runtime/config.js';
-import { age, section } from '../platform/settings/fields.js';
-import { MINUTE, SECOND } from '../platform/duration.js';
-import type { Window } from '../runtime/windows/window.js';
 import { findWatched } from '../core/state/tables/watched-repositories.js';
-import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
-import type { StepContext } from '../runtime/step.js';
-import { tickFields, tickingWindow, tickWindow, type Counts } from '../runtime/windows/tick-window.js';
 import { poll } from '../features/issues/poller/poll.js';
 import { issueSource } from '../features/issues/poller/source.js';
+import { MINUTE, SECOND } from '../platform/duration.js';
+import { RateLimitedError } from '../platform/github/errors.js';
+import { age, section } from '../platform/settings/fields.js';
+import { outboxRepositories, type Config } from '../runtime/config.js';
+import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
+import type { StepContext } from '../runtime/step.js';
+import {
+  tickFields,
+  tickingWindow,
+  tickWindow,
+  type Counts,
+} from '../runtime/windows/tick-window.js';
+import type { Window } from '../runtime/windows/window.js';
 
 /** Polls take this share of the points that repairs may spend, and leave the rest to the reapers. */
 const POLL_SHARE = 0.75;

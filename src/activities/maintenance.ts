@@ -1,10 +1,10 @@
 import { backlogOf } from '../core/deliveries/store/backlogs.js';
-import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
 import { worstPassMs } from '../core/repairs/pass.js';
-import type { StepContext } from '../runtime/step.js';
 import { checkQuietRuns } from '../features/workflow-runs/check-runs.js';
 import { rerequestCancelledRuns } from '../features/workflow-runs/rerun.js';
 import { maintenanceSettings } from '../features/workflow-runs/settings.js';
+import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
+import type { StepContext } from '../runtime/step.js';
 
 /** Mends workflow runs whose last event never came. A step gives null if it has no credentials. */
 export const maintenanceWorker = defineWorker({

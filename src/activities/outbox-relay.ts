@@ -1,18 +1,18 @@
-import { outboxRepositories } from '../runtime/config.js';
-import { section } from '../platform/settings/fields.js';
 import { encodeIds } from '../core/deliveries/messages.js';
-import { MINUTE, SECOND } from '../platform/duration.js';
-import type { Window } from '../runtime/windows/window.js';
+import { findWatched } from '../core/state/tables/watched-repositories.js';
 import {
   announceOverlooked,
   markRelayed,
   repositoriesWithEvents,
   unrelayedEvents,
 } from '../features/issues/store/outbox.js';
-import { findWatched } from '../core/state/tables/watched-repositories.js';
+import { MINUTE, SECOND } from '../platform/duration.js';
+import { section } from '../platform/settings/fields.js';
+import { outboxRepositories } from '../runtime/config.js';
 import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
 import type { StepContext } from '../runtime/step.js';
 import { tickFields, tickingWindow, tickWindow } from '../runtime/windows/tick-window.js';
+import type { Window } from '../runtime/windows/window.js';
 
 const BATCH = 500;
 const MAX_TICK_MS = 30 * SECOND;

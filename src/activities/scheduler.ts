@@ -1,9 +1,9 @@
-import { MINUTE } from '../platform/duration.js';
-import { pruneHistory } from '../features/scheduler/store/prune.js';
-import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
-import type { StepContext } from '../runtime/step.js';
 import { reviewProjects } from '../features/scheduler/alerts.js';
 import { schedulerSettings } from '../features/scheduler/settings.js';
+import { pruneHistory } from '../features/scheduler/store/prune.js';
+import { MINUTE } from '../platform/duration.js';
+import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
+import type { StepContext } from '../runtime/step.js';
 
 /**
  * Runs the commands of the registered projects. The loop only dispatches; each host's executor runs
@@ -16,10 +16,18 @@ export const schedulerWorker = defineWorker({
   aligned: true,
   worstCycleMs: () => 2 * MINUTE,
   background: async (services, settings, signal) =>
-    (await import('../features/scheduler/executor/executor.js')).offerExecutor(services, settings, signal),
+    (await import('../features/scheduler/executor/executor.js')).offerExecutor(
+      services,
+      settings,
+      signal,
+    ),
   createSteps: (services, settings) => ({
     dispatchProjects: async (step: StepContext) =>
-      (await import('../features/scheduler/dispatch.js')).dispatchProjects(step, services, settings),
+      (await import('../features/scheduler/dispatch.js')).dispatchProjects(
+        step,
+        services,
+        settings,
+      ),
     async reviewProjects({ run, log }: StepContext) {
       await (await import('../features/scheduler/dispatch.js')).closeCutOffRuns(services, settings);
       const unserved = await reviewProjects({ ...services, log }, settings, run.runId);

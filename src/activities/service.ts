@@ -1,14 +1,14 @@
-import { outboxRepositories } from '../runtime/config.js';
-import { consumeWindow } from '../runtime/windows/consume-window.js';
-import { backlogOf } from '../core/deliveries/store/backlogs.js';
-import { defineWorker, WINDOW_OVERRUN_MS, type StepsOf } from '../runtime/define-worker.js';
-import type { StepContext } from '../runtime/step.js';
-import { decodeIds } from '../core/deliveries/messages.js';
-import type { Window } from '../runtime/windows/window.js';
 import { applyDeliveries, sweepDeliveries } from '../core/apply/apply.js';
 import { isPeakHour } from '../core/apply/peak-hours.js';
 import { serviceSettings } from '../core/apply/settings.js';
 import { createBatchThread } from '../core/apply/thread.js';
+import { decodeIds } from '../core/deliveries/messages.js';
+import { backlogOf } from '../core/deliveries/store/backlogs.js';
+import { outboxRepositories } from '../runtime/config.js';
+import { defineWorker, WINDOW_OVERRUN_MS, type StepsOf } from '../runtime/define-worker.js';
+import type { StepContext } from '../runtime/step.js';
+import { consumeWindow } from '../runtime/windows/consume-window.js';
+import type { Window } from '../runtime/windows/window.js';
 
 /** Applies stored deliveries to the state tables. */
 export const serviceWorker = defineWorker({

@@ -1,11 +1,11 @@
-import { count, duration, loopFields, section } from '../platform/settings/fields.js';
-import { MINUTE } from '../platform/duration.js';
-import { moveJob } from '../core/state/jobs/job.js';
-import { repairJobs } from '../core/state/jobs/changes.js';
-import { selectDueJobs } from '../features/runner-jobs/store/due.js';
-import { recordVerdicts } from '../runtime/runs/verdicts.js';
 import { backlogOf } from '../core/deliveries/store/backlogs.js';
+import { repairJobs } from '../core/state/jobs/changes.js';
+import { moveJob } from '../core/state/jobs/job.js';
+import { selectDueJobs } from '../features/runner-jobs/store/due.js';
+import { MINUTE } from '../platform/duration.js';
+import { count, duration, loopFields, section } from '../platform/settings/fields.js';
 import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
+import { recordVerdicts } from '../runtime/runs/verdicts.js';
 import type { StepContext } from '../runtime/step.js';
 
 /** Requeues jobs whose pool manager claimed them and went quiet. It asks GitHub nothing. */

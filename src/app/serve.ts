@@ -1,13 +1,13 @@
-import { warnOfOldServices } from './doctor/versions.js';
 import { drained, pause, whenAborted } from '../platform/deadline.js';
-import type { Logger } from '../platform/log.js';
-import { retryUntilAvailable } from '../platform/retry.js';
-import { checkWorkerSecrets, type Config } from '../runtime/config.js';
-import { requireServerVariables } from '../platform/settings/variables.js';
 import { SECOND } from '../platform/duration.js';
 import { describeError } from '../platform/errors.js';
-import { startServer, type Addresses } from '../server.js';
+import type { Logger } from '../platform/log.js';
 import { migrate } from '../platform/postgres/migrate.js';
+import { retryUntilAvailable } from '../platform/retry.js';
+import { requireServerVariables } from '../platform/settings/variables.js';
+import { checkWorkerSecrets, type Config } from '../runtime/config.js';
+import { startServer, type Addresses } from '../server.js';
+import { warnOfOldServices } from './doctor/versions.js';
 
 const WORKER_RESTART_MS = 30 * SECOND;
 

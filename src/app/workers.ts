@@ -1,7 +1,6 @@
 import { certificatesWorker } from '../activities/certificates.js';
 import { cleanupWorker } from '../activities/cleanup.js';
 import { databaseServiceWorker } from '../activities/database-service.js';
-import type { WorkerDefinition } from '../runtime/define-worker.js';
 import { forwarderWorker } from '../activities/forwarder.js';
 import { hooksWorker } from '../activities/hooks.js';
 import { idlePullRequestsWorker } from '../activities/idle-pull-requests.js';
@@ -10,16 +9,17 @@ import { issuePollerWorker } from '../activities/issue-poller.js';
 import { maintenanceWorker } from '../activities/maintenance.js';
 import { orphanedRunnersWorker } from '../activities/orphaned-runners.js';
 import { outboxRelayWorker } from '../activities/outbox-relay.js';
-import type { Registry } from '../runtime/plan.js';
-import { repositoryValidator } from '../features/issues/validate-repositories.js';
 import { schedulerWorker } from '../activities/scheduler.js';
 import { serviceWorker } from '../activities/service.js';
 import { staleClaimsWorker } from '../activities/stale-claims.js';
 import { staleQueuedJobsWorker } from '../activities/stale-queued-jobs.js';
-import { brokerPreflight, databasePreflight } from '../runtime/supervision/preflights.js';
+import { repositoryValidator } from '../features/issues/validate-repositories.js';
 import { UsageError } from '../platform/errors.js';
 import { parseRepositoryName } from '../platform/github/repository-name.js';
 import { suggest } from '../platform/text/suggest.js';
+import type { WorkerDefinition } from '../runtime/define-worker.js';
+import type { Registry } from '../runtime/plan.js';
+import { brokerPreflight, databasePreflight } from '../runtime/supervision/preflights.js';
 
 /** Every worker. The settings, the workflow bundle, start-up, the CLI and the API follow this list. */
 const registered = [

@@ -1,14 +1,14 @@
 import { Command } from 'commander';
 import { stringify } from 'yaml';
 import { z } from 'zod';
-import { maskedAlertSettings } from '../core/alerts/settings.js';
-import { checkWorkerSecrets, settingsJsonSchema, settingsSchema } from '../runtime/config.js';
-import { maskedDestination } from '../features/forwarding/destination-settings.js';
-import { temporalOptions } from '../platform/temporal/options.js';
-import { maskEnvironment } from '../platform/settings/variables.js';
 import { workers } from '../app/workers.js';
-import { loadContext } from '../runtime/command-context.js';
+import { maskedAlertSettings } from '../core/alerts/settings.js';
+import { maskedDestination } from '../features/forwarding/destination-settings.js';
 import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
+import { maskEnvironment } from '../platform/settings/variables.js';
+import { temporalOptions } from '../platform/temporal/options.js';
+import { loadContext } from '../runtime/command-context.js';
+import { checkWorkerSecrets, settingsJsonSchema, settingsSchema } from '../runtime/config.js';
 
 export function configCommand(): Command {
   const command = new Command('config').description('check the settings');

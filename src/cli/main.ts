@@ -1,31 +1,31 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
-import { VERSION } from '../platform/package.js';
-import { describeError, UsageError } from '../platform/errors.js';
-import { auditCommand } from '../features/recovery/audit/command.js';
+import { deliveriesCommand } from '../core/deliveries/command.js';
 import { backfillCommand } from '../features/backfill/command.js';
 import { certificatesCommand } from '../features/certificates/command.js';
+import { sendCommand } from '../features/intake/send-command.js';
+import { issuesCommand } from '../features/issues/command.js';
+import { auditCommand } from '../features/recovery/audit/command.js';
+import { jobsCommand } from '../features/runner-jobs/command.js';
+import { projectCommand } from '../features/scheduler/commands/project.js';
+import { scheduleCommand } from '../features/scheduler/commands/schedule.js';
+import { printError } from '../platform/cli/output.js';
+import { describeError, UsageError } from '../platform/errors.js';
+import { VERSION } from '../platform/package.js';
 import { configCommand } from './config.js';
-import { deliveriesCommand } from '../core/deliveries/command.js';
 import { demoCommand } from './demo.js';
 import { doctorCommand } from './doctor.js';
 import { healthchecksCommand } from './healthchecks.js';
-import { issuesCommand } from '../features/issues/command.js';
-import { jobsCommand } from '../features/runner-jobs/command.js';
 import { migrateCommand } from './migrate.js';
-import { printError } from '../platform/cli/output.js';
 import { planCommand } from './plan.js';
-import { projectCommand } from '../features/scheduler/commands/project.js';
 import { runCommand } from './run.js';
-import { scheduleCommand } from '../features/scheduler/commands/schedule.js';
-import { sendCommand } from '../features/intake/send-command.js';
 import { serveCommand } from './serve.js';
 import { serverCommand } from './server.js';
 import { statusCommand } from './status.js';
 import { steerCommands } from './steer.js';
 import { upCommand } from './up.js';
-import { workerCommand } from './worker.js';
 import { whyCommand } from './why.js';
+import { workerCommand } from './worker.js';
 
 const program = new Command('hookwarden')
   .description('A self-hosted backend for GitHub Apps and bots.')

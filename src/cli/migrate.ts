@@ -1,8 +1,8 @@
 import { Command } from 'commander';
-import { requireVariables } from '../platform/settings/variables.js';
-import { migrate } from '../platform/postgres/migrate.js';
-import { loadContext } from '../runtime/command-context.js';
 import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
+import { migrate } from '../platform/postgres/migrate.js';
+import { requireVariables } from '../platform/settings/variables.js';
+import { loadContext } from '../runtime/command-context.js';
 
 export function migrateCommand(): Command {
   return new Command('migrate')

@@ -1,11 +1,11 @@
 import { Command } from 'commander';
-import { planLoops } from '../runtime/plan.js';
-import { settingsOf } from '../runtime/config.js';
 import { findWorker, registry } from '../app/workers.js';
-import { describeDuration } from '../platform/duration.js';
-import { loopId } from '../runtime/loops/contract.js';
-import { loadContext } from '../runtime/command-context.js';
 import { jsonOption, report, table, type JsonFlag } from '../platform/cli/output.js';
+import { describeDuration } from '../platform/duration.js';
+import { loadContext } from '../runtime/command-context.js';
+import { settingsOf } from '../runtime/config.js';
+import { loopId } from '../runtime/loops/contract.js';
+import { planLoops } from '../runtime/plan.js';
 
 export function planCommand(): Command {
   return new Command('plan')

@@ -1,9 +1,9 @@
 import { Option } from 'commander';
-import type { WorkerDefinition } from '../runtime/define-worker.js';
-import type { Config } from '../runtime/config.js';
 import { UsageError } from '../platform/errors.js';
 import { parseRepositoryName } from '../platform/github/repository-name.js';
 import { closestWord } from '../platform/text/suggest.js';
+import type { Config } from '../runtime/config.js';
+import type { WorkerDefinition } from '../runtime/define-worker.js';
 
 export const repositoryOption = () =>
   new Option(

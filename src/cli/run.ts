@@ -1,13 +1,13 @@
 import { Command } from 'commander';
-import { whenAborted } from '../platform/deadline.js';
-import { openDatabase } from '../platform/postgres/database.js';
-import type { RunOptions } from '../runtime/runs/one-off.js';
-import { requireVariables } from '../platform/settings/variables.js';
 import { findLoop, findWorker } from '../app/workers.js';
-import { UsageError } from '../platform/errors.js';
-import { listVerdicts } from '../runtime/runs/verdicts.js';
-import { connectTemporal, loadContext, shutdownSignal } from '../runtime/command-context.js';
 import { jsonOption, report } from '../platform/cli/output.js';
+import { whenAborted } from '../platform/deadline.js';
+import { UsageError } from '../platform/errors.js';
+import { openDatabase } from '../platform/postgres/database.js';
+import { requireVariables } from '../platform/settings/variables.js';
+import { connectTemporal, loadContext, shutdownSignal } from '../runtime/command-context.js';
+import type { RunOptions } from '../runtime/runs/one-off.js';
+import { listVerdicts } from '../runtime/runs/verdicts.js';
 import { chosenRepository, repositoryOption } from './repository-option.js';
 
 export function runCommand(): Command {

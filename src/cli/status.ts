@@ -1,12 +1,12 @@
 import { Command } from 'commander';
+import type { StatusReport } from '../app/health/status.js';
+import { jsonOption, relativeTime, report, table, type JsonFlag } from '../platform/cli/output.js';
+import { describeDuration } from '../platform/duration.js';
 import { openDatabase } from '../platform/postgres/database.js';
 import { openPublisher } from '../platform/rabbitmq/publisher.js';
 import { requireVariables } from '../platform/settings/variables.js';
-import { describeDuration } from '../platform/duration.js';
 import { connectTemporal, loadContext } from '../runtime/command-context.js';
-import { jsonOption, relativeTime, report, table, type JsonFlag } from '../platform/cli/output.js';
 import { listedRepository } from './repository-option.js';
-import type { StatusReport } from '../app/health/status.js';
 
 export function statusCommand(): Command {
   return new Command('status')

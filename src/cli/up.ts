@@ -1,15 +1,19 @@
 import { Command } from 'commander';
-import { loadConfig } from '../runtime/config.js';
-import { inheritedEnvironment, LOCAL_DIRECTORY, readVariables } from '../platform/settings/environment.js';
-import type { Environment } from '../platform/settings/variables.js';
+import { workers } from '../app/workers.js';
 import { planStack, writeLocalEnvironment } from '../dev/stack/environment-file.js';
 import { checkListenerPorts } from '../dev/stack/ports.js';
 import { claimDirectory, type StackDirectory } from '../dev/stack/stack-directory.js';
 import type { Stack } from '../dev/stack/stack.js';
 import { welcome } from '../dev/stack/welcome.js';
-import { workers } from '../app/workers.js';
-import { loadContext, shutdownSignal } from '../runtime/command-context.js';
 import { jsonOption, printError, report, type JsonFlag } from '../platform/cli/output.js';
+import {
+  inheritedEnvironment,
+  LOCAL_DIRECTORY,
+  readVariables,
+} from '../platform/settings/environment.js';
+import type { Environment } from '../platform/settings/variables.js';
+import { loadContext, shutdownSignal } from '../runtime/command-context.js';
+import { loadConfig } from '../runtime/config.js';
 
 export function upCommand(): Command {
   return new Command('up')

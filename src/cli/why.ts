@@ -1,8 +1,8 @@
 import { Command } from 'commander';
 import type { Explanation } from '../core/why/explanation.js';
 import { parseThing, THING_FORMS } from '../core/why/thing.js';
-import { connect } from '../sdk/client.js';
 import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
+import { connect } from '../sdk/client.js';
 
 export function whyCommand(): Command {
   return new Command('why')

@@ -1,6 +1,6 @@
+import { pause } from './deadline.js';
 import { SECOND } from './duration.js';
 import { classifyError, isOutage } from './errors.js';
-import { pause } from './deadline.js';
 import type { Logger } from './log.js';
 
 const RETRY_MS = 2 * SECOND;

@@ -1,8 +1,8 @@
+import { workers } from '../app/workers.js';
 import { createLogger, type Logger } from '../platform/log.js';
 import type { Temporal } from '../platform/temporal/connection.js';
-import { loadConfig, type Config } from './config.js';
 import { temporalOptions } from '../platform/temporal/options.js';
-import { workers } from '../app/workers.js';
+import { loadConfig, type Config } from './config.js';
 
 export function loadContext(): { config: Config; log: Logger } {
   const config = loadConfig(workers);

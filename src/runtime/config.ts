@@ -1,16 +1,16 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import { UsageError } from '../platform/errors.js';
 import { resolveAlertUrl } from '../core/alerts/settings.js';
+import { destinationSecret } from '../features/forwarding/destination-settings.js';
+import { UsageError } from '../platform/errors.js';
+import { gitHubCredentials } from '../platform/github/options.js';
 import type { Variable } from '../platform/settings/dotenv.js';
 import { readVariables } from '../platform/settings/environment.js';
-import { destinationSecret } from '../features/forwarding/destination-settings.js';
-import { gitHubCredentials } from '../platform/github/options.js';
 import { section } from '../platform/settings/fields.js';
-import { sharedSettings, type SharedSettings } from './settings.js';
 import { readTextFile } from '../platform/settings/text-file.js';
 import { parseVariables, type Environment } from '../platform/settings/variables.js';
 import { parseYamlFile } from '../platform/settings/yaml-file.js';
+import { sharedSettings, type SharedSettings } from './settings.js';
 
 export interface LoopSettings {
   enabled: boolean;

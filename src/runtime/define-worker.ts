@@ -1,7 +1,7 @@
+import { SECOND } from '../platform/duration.js';
 import type { Sql } from '../platform/postgres/database.js';
 import type { QueueName } from '../platform/rabbitmq/queues.js';
 import type { Config, Configurable, LoopSettings } from './config.js';
-import { SECOND } from '../platform/duration.js';
 import type { RunLogEvent } from './runs/run.js';
 import type { Services } from './services.js';
 import type { Step } from './step.js';

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
-import { settingsOf, type Config } from './config.js';
 import { MINUTE, SECOND } from '../platform/duration.js';
 import type { Failure } from '../platform/errors.js';
+import { settingsOf, type Config } from './config.js';
+import type { PreflightDefinition } from './define-preflight.js';
+import type { WorkerDefinition } from './define-worker.js';
 import { deriveLiveness, type Liveness } from './health/liveness.js';
 import type { Plan } from './loops/contract.js';
 import { TAKEOVER_MS, type CyclePlan, type LoopTiming, type Run } from './runs/run.js';
-import type { PreflightDefinition } from './define-preflight.js';
-import type { WorkerDefinition } from './define-worker.js';
 
 export interface Registry {
   preflights: readonly PreflightDefinition[];

@@ -1,12 +1,12 @@
-import { trackFailures, type Failures } from './health/failures.js';
 import { openGitHub, type GitHub } from '../platform/github/client.js';
 import type { Logger } from '../platform/log.js';
 import { openDatabase, type Database } from '../platform/postgres/database.js';
 import { openPublisher, type Publisher } from '../platform/rabbitmq/publisher.js';
-import { openTemporal, type Temporal } from '../platform/temporal/connection.js';
-import type { Config } from './config.js';
-import { temporalOptions } from '../platform/temporal/options.js';
 import { requireVariables, type EnvironmentWith } from '../platform/settings/variables.js';
+import { openTemporal, type Temporal } from '../platform/temporal/connection.js';
+import { temporalOptions } from '../platform/temporal/options.js';
+import type { Config } from './config.js';
+import { trackFailures, type Failures } from './health/failures.js';
 
 /** What a worker process has open, for every worker to share. */
 export interface Services {

@@ -1,10 +1,17 @@
 import { z } from 'zod';
-import { isRange } from '../platform/http/address.js';
-import { MAX_JSON_VALUES } from '../platform/text/raw-json.js';
 import { alertSettings } from '../core/alerts/settings.js';
 import { destinationSettings } from '../features/forwarding/destination-settings.js';
-import { backoffRange, count, duration, flag, repositoryName, section } from '../platform/settings/fields.js';
 import { jobSettings } from '../features/runner-jobs/settings.js';
+import { isRange } from '../platform/http/address.js';
+import {
+  backoffRange,
+  count,
+  duration,
+  flag,
+  repositoryName,
+  section,
+} from '../platform/settings/fields.js';
+import { MAX_JSON_VALUES } from '../platform/text/raw-json.js';
 
 /** The settings that belong to no single worker. */
 export const sharedSettings = z.strictObject({

@@ -2,9 +2,9 @@ import { setMaxListeners } from 'node:events';
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure, ApplicationFailureCategory } from '@temporalio/common';
 import { pause, whenAborted } from '../platform/deadline.js';
-import type { Logger } from '../platform/log.js';
 import { describeDuration, SECOND } from '../platform/duration.js';
 import { ClassedError, classifyError } from '../platform/errors.js';
+import type { Logger } from '../platform/log.js';
 import type { Run } from './runs/run.js';
 
 /** The first argument of every step. */

@@ -1,7 +1,7 @@
 import { UsageError } from '../platform/errors.js';
+import { localUrl } from '../platform/http/local-url.js';
 import type { Variable } from '../platform/settings/dotenv.js';
 import { isHttpUrl } from '../platform/settings/http-url.js';
-import { localUrl } from '../platform/http/local-url.js';
 import { parseVariables } from '../platform/settings/variables.js';
 
 export interface AdminOptions {

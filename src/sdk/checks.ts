@@ -1,5 +1,9 @@
-import { auditReport, type AuditOptions, type AuditReport } from '../features/recovery/rules/audit.js';
 import { doctorReport, type DoctorReport } from '../app/doctor/rules/check.js';
+import {
+  auditReport,
+  type AuditOptions,
+  type AuditReport,
+} from '../features/recovery/rules/audit.js';
 import { DAY, parseDuration, SECOND } from '../platform/duration.js';
 import { one } from './answers.js';
 import type { Request } from './request.js';

@@ -1,6 +1,6 @@
-import { claimItem, type ClaimItem } from '../features/bots/rules/items.js';
 import { pullRequestItem, type PullRequestItem } from '../core/state/items.js';
 import type { Claim, ClaimRequest } from '../features/bots/claims/store.js';
+import { claimItem, type ClaimItem } from '../features/bots/rules/items.js';
 import { one, page } from './answers.js';
 import type { Request } from './request.js';
 

@@ -1,7 +1,7 @@
-import type { Temporal } from '../platform/temporal/connection.js';
-import { adminOptions, type AdminOptions } from './admin-options.js';
 import { readVariables } from '../platform/settings/environment.js';
+import type { Temporal } from '../platform/temporal/connection.js';
 import type { TemporalOptions } from '../platform/temporal/options.js';
+import { adminOptions, type AdminOptions } from './admin-options.js';
 import { alerts } from './alerts.js';
 import { backfill } from './backfill.js';
 import { certificates } from './certificates.js';

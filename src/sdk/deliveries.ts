@@ -1,8 +1,8 @@
-import { deliveryItem, type DeliveryItem } from '../core/state/items.js';
 import { deliveryDetail, type DeliveryDetail } from '../core/deliveries/rules/timeline.js';
 import type { DeliveryFilter } from '../core/deliveries/store/deliveries.js';
-import type { Page } from '../platform/postgres/page.js';
 import type { ReplayOptions } from '../core/deliveries/store/replay.js';
+import { deliveryItem, type DeliveryItem } from '../core/state/items.js';
+import type { Page } from '../platform/postgres/page.js';
 import { page } from './answers.js';
 import { collection, type Collection, type ListOptions } from './collection.js';
 import type { Request } from './request.js';

@@ -1,8 +1,12 @@
+import {
+  isOver,
+  type BackfillReport,
+  type StartedBackfill,
+} from '../features/backfill/rules/report.js';
 import { pause } from '../platform/deadline.js';
-import { NoWorkerError } from '../runtime/loops/errors.js';
-import { isOver, type BackfillReport, type StartedBackfill } from '../features/backfill/rules/report.js';
 import { SECOND } from '../platform/duration.js';
 import { classifyError, isOutage } from '../platform/errors.js';
+import { NoWorkerError } from '../runtime/loops/errors.js';
 
 export interface BackfillHandle {
   get: () => Promise<BackfillReport | undefined>;

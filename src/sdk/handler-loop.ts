@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
-import { pause } from '../platform/deadline.js';
 import { MAX_CLAIM_LIMIT, type ClaimItem } from '../features/bots/rules/items.js';
+import { pause } from '../platform/deadline.js';
 import { DAY, SECOND } from '../platform/duration.js';
 import { classifyError, describeError, isOutage, UsageError } from '../platform/errors.js';
 import { printableText } from '../platform/text/safe-text.js';

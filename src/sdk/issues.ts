@@ -9,8 +9,8 @@ import {
   type SetAsideIssue,
 } from '../core/state/items.js';
 import type { IssueFilter } from '../core/state/tables/issues.js';
-import type { Page } from '../platform/postgres/page.js';
 import type { SetAsideFilter } from '../features/issues/store/set-aside.js';
+import type { Page } from '../platform/postgres/page.js';
 import { one, page } from './answers.js';
 import { collection, type Collection, type ListOptions } from './collection.js';
 import type { Request } from './request.js';

@@ -1,16 +1,16 @@
 import pMap from 'p-map';
+import { findLoop, workers, type WorkerName } from '../app/workers.js';
+import type { Variable } from '../platform/settings/dotenv.js';
+import { parseVariables } from '../platform/settings/variables.js';
 import { openTemporal, type Temporal } from '../platform/temporal/connection.js';
+import { temporalOptions, type TemporalOptions } from '../platform/temporal/options.js';
 import { readLoop, type LoopReport, type LoopTarget } from '../runtime/loops/client.js';
-import { awaitRun, startRun, type RunOptions, type StartedRun } from '../runtime/runs/one-off.js';
+import { loopId, type LoopSignal } from '../runtime/loops/contract.js';
 import { listRunningLoopIds } from '../runtime/loops/list.js';
 import { steerLoop, type SteeringResult } from '../runtime/loops/steering.js';
-import { readSupervisor, type SupervisorReport } from '../runtime/supervision/client.js';
-import type { Variable } from '../platform/settings/dotenv.js';
-import { temporalOptions, type TemporalOptions } from '../platform/temporal/options.js';
-import { parseVariables } from '../platform/settings/variables.js';
-import { findLoop, workers, type WorkerName } from '../app/workers.js';
-import { loopId, type LoopSignal } from '../runtime/loops/contract.js';
+import { awaitRun, startRun, type RunOptions, type StartedRun } from '../runtime/runs/one-off.js';
 import type { RunResult } from '../runtime/runs/run.js';
+import { readSupervisor, type SupervisorReport } from '../runtime/supervision/client.js';
 
 export interface Status {
   supervisor: Pick<SupervisorReport, 'state' | 'detail'>;

@@ -10,9 +10,9 @@ import {
   type ProjectJobItem,
   type ProjectRunItem,
 } from '../features/scheduler/rules/items.js';
-import type { Page, PageRequest } from '../platform/postgres/page.js';
 import type { ProjectJobFilter } from '../features/scheduler/store/jobs.js';
 import type { ProjectRunFilter } from '../features/scheduler/store/runs.js';
+import type { Page, PageRequest } from '../platform/postgres/page.js';
 import { one, page } from './answers.js';
 import type { ListOptions } from './collection.js';
 import type { Request } from './request.js';

@@ -1,8 +1,8 @@
-import { idleItem, type IdleItem } from '../features/bots/rules/items.js';
 import { pullRequestItem, type PullRequestItem } from '../core/state/items.js';
-import type { IdleFilter } from '../features/bots/idle/store.js';
-import type { Page } from '../platform/postgres/page.js';
 import type { PullRequestFilter } from '../core/state/tables/pull-requests.js';
+import type { IdleFilter } from '../features/bots/idle/store.js';
+import { idleItem, type IdleItem } from '../features/bots/rules/items.js';
+import type { Page } from '../platform/postgres/page.js';
 import { one, page } from './answers.js';
 import { claims, type Claims } from './claims.js';
 import { collection, type Collection, type ListOptions } from './collection.js';

@@ -1,6 +1,6 @@
-import type { AdminOptions } from './admin-options.js';
 import { describeDuration, SECOND } from '../platform/duration.js';
 import { ClassedError, describeError, UsageError } from '../platform/errors.js';
+import type { AdminOptions } from './admin-options.js';
 
 /** The admin API answered, and not with a success. The message is its problem's `detail`. */
 export class ApiError extends ClassedError {

@@ -1,6 +1,6 @@
 import type { WorkerName } from '../app/workers.js';
-import { runItem, type RunItem } from '../runtime/runs/item.js';
 import type { Page } from '../platform/postgres/page.js';
+import { runItem, type RunItem } from '../runtime/runs/item.js';
 import type { RunFilter } from '../runtime/runs/store.js';
 import { page } from './answers.js';
 import type { ListOptions } from './collection.js';

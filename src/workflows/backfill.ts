@@ -19,8 +19,8 @@ import {
 } from '../features/backfill/rules/contract.js';
 import { MINUTE, SECOND } from '../platform/duration.js';
 import { isOutage } from '../platform/errors.js';
-import { STATUS_QUERY } from '../runtime/loops/contract.js';
 import { asMarkdownText } from '../platform/text/safe-text.js';
+import { STATUS_QUERY } from '../runtime/loops/contract.js';
 import { assertActivityFailure, failureOf } from './failure.js';
 import { shouldContinueAsNew } from './history.js';
 

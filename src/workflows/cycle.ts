@@ -7,11 +7,10 @@ import {
   scheduleActivity,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { LoopActivities } from '../runtime/runs/activities.js';
-import type { StepCalls } from '../runtime/step.js';
 import { describeDuration, SECOND } from '../platform/duration.js';
 import type { Failure } from '../platform/errors.js';
 import { repositoryTaskQueue } from '../runtime/loops/contract.js';
+import type { LoopActivities } from '../runtime/runs/activities.js';
 import {
   TAKEOVER_MS,
   type CyclePlan,
@@ -19,6 +18,7 @@ import {
   type RunReport,
   type RunResult,
 } from '../runtime/runs/run.js';
+import type { StepCalls } from '../runtime/step.js';
 import type { Window } from '../runtime/windows/window.js';
 import { assertActivityFailure, failureOf } from './failure.js';
 

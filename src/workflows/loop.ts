@@ -14,6 +14,7 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { parseDuration } from '../platform/duration.js';
+import { asMarkdownText } from '../platform/text/safe-text.js';
 import {
   KEEP_RUNNING_SIGNAL,
   LOOP_DIED_SIGNAL,
@@ -25,6 +26,7 @@ import {
   type LoopInput,
   type LoopStatus,
 } from '../runtime/loops/contract.js';
+import { loopPulse, PULSE_MEMO } from '../runtime/loops/memo.js';
 import {
   afterRun,
   describeWait,
@@ -33,9 +35,7 @@ import {
   restoreMemory,
   waitState,
 } from '../runtime/loops/memory.js';
-import { loopPulse, PULSE_MEMO } from '../runtime/loops/memo.js';
 import type { LoopTiming, RunResult } from '../runtime/runs/run.js';
-import { asMarkdownText } from '../platform/text/safe-text.js';
 import { startCycle, type CycleBody, type OpenCycle } from './cycle.js';
 import { shouldContinueAsNew } from './history.js';
 import { handleSignals } from './signals.js';

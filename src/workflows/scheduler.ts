@@ -1,8 +1,8 @@
 import { ActivityCancellationType, proxyActivities } from '@temporalio/workflow';
-import type { ExecutorActivities } from '../features/scheduler/executor/activities.js';
 import type { SchedulerSteps } from '../activities/scheduler.js';
-import { DAY, SECOND } from '../platform/duration.js';
+import type { ExecutorActivities } from '../features/scheduler/executor/activities.js';
 import type { Dispatch } from '../features/scheduler/rules/dispatch.js';
+import { DAY, SECOND } from '../platform/duration.js';
 import { loop } from './loop.js';
 
 export const scheduler = loop<SchedulerSteps>('scheduler', async ({ steps, fail, attempt }) => {

@@ -8,10 +8,10 @@ import {
   setHandler,
   upsertMemo,
 } from '@temporalio/workflow';
-import type { SupervisorActivities } from '../runtime/supervision/activities.js';
 import { backoffMs, extendStreak } from '../platform/backoff.js';
 import { describeDuration } from '../platform/duration.js';
 import { isOutage, type Failure } from '../platform/errors.js';
+import { asMarkdownText } from '../platform/text/safe-text.js';
 import {
   LOOP_DIED_SIGNAL,
   loopId,
@@ -26,7 +26,7 @@ import {
   type SupervisorStatus,
 } from '../runtime/loops/contract.js';
 import { PULSE_MEMO, type SupervisorPulse } from '../runtime/loops/memo.js';
-import { asMarkdownText } from '../platform/text/safe-text.js';
+import type { SupervisorActivities } from '../runtime/supervision/activities.js';
 import { assertActivityFailure, failureOf } from './failure.js';
 import { shouldContinueAsNew } from './history.js';
 import { handleSignals } from './signals.js';

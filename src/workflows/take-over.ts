@@ -5,8 +5,8 @@ import {
   proxyActivities,
   setDefaultSignalHandler,
 } from '@temporalio/workflow';
-import type { SupervisorActivities } from '../runtime/supervision/activities.js';
 import { TAKEOVER_MS } from '../runtime/runs/run.js';
+import type { SupervisorActivities } from '../runtime/supervision/activities.js';
 import type { SignalEvent, Successor } from '../runtime/upgrades/successor.js';
 
 const { readSuccessor } = proxyActivities<SupervisorActivities>({

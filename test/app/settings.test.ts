@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { settingsJsonSchema, settingsSchema } from '../../src/runtime/config.js';
+import { workers } from '../../src/app/workers.js';
 import { parseDotenv } from '../../src/platform/settings/dotenv.js';
-import { temporalOptions } from '../../src/platform/temporal/options.js';
 import { maskEnvironment, parseVariables } from '../../src/platform/settings/variables.js';
 import { parseYamlFile } from '../../src/platform/settings/yaml-file.js';
-import { workers } from '../../src/app/workers.js';
+import { temporalOptions } from '../../src/platform/temporal/options.js';
+import { settingsJsonSchema, settingsSchema } from '../../src/runtime/config.js';
 
 const settings = (text) => parseYamlFile(text, 'h.yaml', settingsSchema(workers));
 const environment = (text) =>

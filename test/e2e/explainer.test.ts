@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { maskEnvironment } from '../../src/platform/settings/variables.js';
-import { connect } from '../../src/index.js';
 import { findWorker } from '../../src/app/workers.js';
+import { connect } from '../../src/index.js';
+import { maskEnvironment } from '../../src/platform/settings/variables.js';
 import { changeIssue, generated, LABEL, refused, startOllama } from '../support/ollama.js';
 import { createSystem, TOKEN } from '../support/system.js';
 import { waitFor } from '../support/wait.js';

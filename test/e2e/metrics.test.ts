@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { openPublisher } from '../../src/platform/rabbitmq/publisher.js';
 import { saveCertificates } from '../../src/features/certificates/store.js';
+import { openPublisher } from '../../src/platform/rabbitmq/publisher.js';
 import { saveQuotas } from '../../src/runtime/health/store.js';
 import { namesOf, samplesOf } from '../support/metrics.js';
 import { pullRequestPayload } from '../support/payloads.js';

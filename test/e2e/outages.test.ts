@@ -1,8 +1,8 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { encodeDelivery } from '../../src/core/deliveries/messages.js';
 import { drainReplacedQueue } from '../../src/features/intake/fallback/drain-replaced-queue.js';
 import { openLink } from '../../src/platform/rabbitmq/connection.js';
-import { encodeDelivery } from '../../src/core/deliveries/messages.js';
 import { publishRaw, queueState, startOlderBroker, withChannel } from '../support/broker.js';
 import { pullRequestPayload } from '../support/payloads.js';
 import { startProxy } from '../support/proxy.js';

@@ -1,13 +1,20 @@
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
-import { statSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { connect } from 'amqplib';
 import { expect, test } from 'vitest';
-import { readEnvironmentFile } from '../../src/platform/settings/environment.js';
 import { stopOrphans } from '../../src/dev/stack/child.js';
 import { identify, isRunning, processTree, sendSignal } from '../../src/dev/stack/process-table.js';
+import { readEnvironmentFile } from '../../src/platform/settings/environment.js';
 import { createCacheHome } from '../dev/stack/sandbox.js';
 import { createFolder, startCli, startProgram } from '../support/process.js';
 import { createDatabase, createNamespace, createVhost, onFinished } from '../support/services.js';

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { sharedSettings } from '../../src/runtime/settings.js';
 import { backoffMs, extendStreak } from '../../src/platform/backoff.js';
 import { ClassedError, classifyError, describeError } from '../../src/platform/errors.js';
+import { sharedSettings } from '../../src/runtime/settings.js';
 
 const coded = (code) => Object.assign(new Error(`connect ${code}`), { code });
 

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { planCycle } from '../../src/runtime/plan.js';
-import { settingsSchema } from '../../src/runtime/config.js';
 import { findWorker, workers } from '../../src/app/workers.js';
+import { settingsSchema } from '../../src/runtime/config.js';
+import { planCycle } from '../../src/runtime/plan.js';
 
 const config = { settings: settingsSchema(workers).parse({}) };
 

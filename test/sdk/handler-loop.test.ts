@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
-import { whenAborted } from '../../src/platform/deadline.js';
 import { connect, UnreachableError } from '../../src/index.js';
+import { whenAborted } from '../../src/platform/deadline.js';
 import { adminToken, serveAdmin, setPullRequests } from '../support/bot.js';
 import { startProxy } from '../support/proxy.js';
 import { onFinished } from '../support/services.js';

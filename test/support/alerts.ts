@@ -1,5 +1,5 @@
-import { createLogger } from '../../src/platform/log.js';
 import { alertSettings } from '../../src/core/alerts/settings.js';
+import { createLogger } from '../../src/platform/log.js';
 import { startEndpoint } from './endpoint.js';
 import { readLogs } from './process.js';
 import { onFinished } from './services.js';

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
+import { serve } from '../../src/app/serve.js';
+import { workers } from '../../src/app/workers.js';
 import { whenAborted } from '../../src/platform/deadline.js';
 import { createLogger } from '../../src/platform/log.js';
 import { loadConfig } from '../../src/runtime/config.js';
-import { workers } from '../../src/app/workers.js';
-import { serve } from '../../src/app/serve.js';
 import { startServer } from '../../src/server.js';
 import { readLogs } from './process.js';
 import { onFinished } from './services.js';

@@ -1,7 +1,7 @@
-import { jobBody } from '../../src/dev/github/bodies.js';
-import { timestamp } from '../../src/dev/github/state.js';
 import { eventSnapshots } from '../../src/core/state/snapshots/event.js';
 import { writeSnapshots } from '../../src/core/state/write.js';
+import { jobBody } from '../../src/dev/github/bodies.js';
+import { timestamp } from '../../src/dev/github/state.js';
 
 export const hoursAgo = (hours) => timestamp(Date.now() - hours * 3_600_000);
 

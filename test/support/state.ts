@@ -3,10 +3,10 @@ import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod
 import pg from 'pg';
 import { expect } from 'vitest';
 import { applyDeliveries } from '../../src/core/apply/apply.js';
+import { insertDeliveries } from '../../src/core/deliveries/store/deliveries.js';
+import { answerErrorsWithProblems } from '../../src/platform/http/problem.js';
 import { createLogger } from '../../src/platform/log.js';
 import { openDatabase } from '../../src/platform/postgres/database.js';
-import { answerErrorsWithProblems } from '../../src/platform/http/problem.js';
-import { insertDeliveries } from '../../src/core/deliveries/store/deliveries.js';
 import { createDatabase, onFinished } from './services.js';
 
 export const log = createLogger('silent');

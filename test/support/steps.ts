@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { openServices } from '../../src/runtime/services.js';
+import { findWorker } from '../../src/app/workers.js';
 import { createLogger } from '../../src/platform/log.js';
 import { settingsOf } from '../../src/runtime/config.js';
-import { findWorker } from '../../src/app/workers.js';
 import { recordRunStart } from '../../src/runtime/runs/store.js';
+import { openServices } from '../../src/runtime/services.js';
 import { configIn } from './inside.js';
 import { createFolder } from './process.js';
 import { createDatabase, createVhost, freePort, onFinished } from './services.js';

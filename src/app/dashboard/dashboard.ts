@@ -1,29 +1,29 @@
 import cookie from '@fastify/cookie';
 import formBody from '@fastify/formbody';
 import type { FastifyInstance } from 'fastify';
-import { Problem } from '../../platform/http/problem.js';
 import { alertsPage } from '../../core/alerts/page.js';
-import { assetRoutes } from '../../platform/pages/assets.js';
-import { certificatesPage } from '../../features/certificates/page.js';
-import { deliveriesPage } from '../../core/deliveries/pages/list.js';
 import { deliveryPage } from '../../core/deliveries/pages/detail.js';
-import { html } from '../../platform/pages/html.js';
+import { deliveriesPage } from '../../core/deliveries/pages/list.js';
 import { idlePullRequestsPage } from '../../features/bots/idle/page.js';
+import { certificatesPage } from '../../features/certificates/page.js';
 import { issuesPage } from '../../features/issues/page.js';
 import { jobPage } from '../../features/runner-jobs/pages/detail.js';
 import { jobsPage } from '../../features/runner-jobs/pages/list.js';
+import { projectPage } from '../../features/scheduler/pages/detail.js';
+import { schedulesPage } from '../../features/scheduler/pages/list.js';
+import { runsPage } from '../../features/workflow-runs/page.js';
+import { Problem } from '../../platform/http/problem.js';
+import { assetRoutes } from '../../platform/pages/assets.js';
+import { html } from '../../platform/pages/html.js';
 import { barePage, fullPage, HTML_TYPE } from '../../platform/pages/layout.js';
 import { loginRoutes, requireLogin } from '../../platform/pages/login.js';
-import { overviewPage } from './overview.js';
 import { ownPage, ROOT } from '../../platform/pages/paths.js';
-import { projectPage } from '../../features/scheduler/pages/detail.js';
-import { runsPage } from '../../features/workflow-runs/page.js';
-import { schedulesPage } from '../../features/scheduler/pages/list.js';
-import { searchPage } from '../why/page.js';
 import { createSessions, type Sessions } from '../../platform/pages/session.js';
 import { createSite, type AdminParts } from '../../platform/pages/site.js';
 import { steeringActions } from '../loops/actions.js';
 import { workerPage } from '../loops/page.js';
+import { searchPage } from '../why/page.js';
+import { overviewPage } from './overview.js';
 
 const PAGES = [
   overviewPage,

@@ -1,8 +1,8 @@
-import { withCommas } from '../../platform/text/counted.js';
-import { DAY, describeDuration, HOUR, MINUTE, SECOND } from '../../platform/duration.js';
 import type { DeliverySlot } from '../../core/deliveries/store/series.js';
+import { DAY, describeDuration, HOUR, MINUTE, SECOND } from '../../platform/duration.js';
 import { chart } from '../../platform/pages/chart.js';
 import { html, type Html } from '../../platform/pages/html.js';
+import { withCommas } from '../../platform/text/counted.js';
 
 export const RANGES = {
   '10m': { name: '10 minutes', slots: 60, slotMs: 10 * SECOND },

@@ -1,11 +1,11 @@
 import type { AlertSubjectItem } from '../../core/alerts/rules/alert.js';
-import { counted, withCommas } from '../../platform/text/counted.js';
-import { SERVICES, type HealthReport, type LoopState } from '../../runtime/health/report.js';
-import { TITLES } from '../health/rules/judge.js';
-import type { Page } from '../../platform/postgres/page.js';
 import { html, type Content, type Html } from '../../platform/pages/html.js';
 import { path } from '../../platform/pages/paths.js';
 import { aside, badge, link } from '../../platform/pages/values.js';
+import type { Page } from '../../platform/postgres/page.js';
+import { counted, withCommas } from '../../platform/text/counted.js';
+import { SERVICES, type HealthReport, type LoopState } from '../../runtime/health/report.js';
+import { TITLES } from '../health/rules/judge.js';
 
 const MAX_PROBLEMS = 6;
 const NAMED = 3;

@@ -1,15 +1,11 @@
+import { id, list, login, object, type Fields } from '../../core/state/snapshots/fields.js';
+import { describeError } from '../../platform/errors.js';
 import type { GitHub } from '../../platform/github/client.js';
 import { isRefusal } from '../../platform/github/errors.js';
-import type { Config } from '../../runtime/config.js';
 import { counted } from '../../platform/text/counted.js';
+import type { Config } from '../../runtime/config.js';
 import { failed, ok, skipped, warning, type Finding } from './rules/check.js';
-import {
-  describePermissions,
-  lackingPermissions,
-  type Permission,
-} from './rules/needs.js';
-import { describeError } from '../../platform/errors.js';
-import { id, list, login, object, type Fields } from '../../core/state/snapshots/fields.js';
+import { describePermissions, lackingPermissions, type Permission } from './rules/needs.js';
 import { tryStep } from './time-limits.js';
 
 const MAX_INSTALLATIONS = 100;

@@ -1,8 +1,8 @@
 import type { Logger } from '../../platform/log.js';
 import { openDatabase } from '../../platform/postgres/database.js';
 import type { Config } from '../../runtime/config.js';
-import type { DoctorReport } from './rules/check.js';
 import { checkGitHub, checkGitHubClock } from './github.js';
+import type { DoctorReport } from './rules/check.js';
 import { checkBrokers, checkPostgres, checkSecrets, checkTemporal } from './services.js';
 import { STEP_MS } from './time-limits.js';
 

@@ -1,27 +1,22 @@
-import { logSources } from '../../features/recovery/sources.js';
 import { hooksWorker } from '../../activities/hooks.js';
 import { maintenanceWorker } from '../../activities/maintenance.js';
-import { isPlanned } from '../../runtime/plan.js';
+import { list, object, text, type Fields } from '../../core/state/snapshots/fields.js';
+import { logSources } from '../../features/recovery/sources.js';
+import { describeError } from '../../platform/errors.js';
 import { openGitHub, type GitHub } from '../../platform/github/client.js';
 import { readGitHubClock } from '../../platform/github/clock.js';
 import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
-import type { Database } from '../../platform/postgres/database.js';
-import { settingsOf, type Config } from '../../runtime/config.js';
 import { hasCredentials } from '../../platform/github/options.js';
+import type { Database } from '../../platform/postgres/database.js';
 import type { Environment } from '../../platform/settings/variables.js';
+import { settingsOf, type Config } from '../../runtime/config.js';
+import { isPlanned } from '../../runtime/plan.js';
 import { workers } from '../workers.js';
-import { failed, ok, skipped, type Check, type Finding } from './rules/check.js';
-import { judgeClock } from './rules/clock.js';
-import {
-  judgePermissions,
-  neededEvents,
-  neededPermissions,
-  type Usage,
-} from './rules/needs.js';
-import { describeError } from '../../platform/errors.js';
-import { list, object, text, type Fields } from '../../core/state/snapshots/fields.js';
 import { checkInstallations, checkTokenAccess } from './access.js';
 import { checkHook } from './hooks.js';
+import { failed, ok, skipped, type Check, type Finding } from './rules/check.js';
+import { judgeClock } from './rules/clock.js';
+import { judgePermissions, neededEvents, neededPermissions, type Usage } from './rules/needs.js';
 import { STEP_MS, tryStep } from './time-limits.js';
 
 const API_URL_FIX =

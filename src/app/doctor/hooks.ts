@@ -1,23 +1,18 @@
-import type { GitHub } from '../../platform/github/client.js';
 import { openDeliveryLog, type LogSource } from '../../core/deliveries/github-log.js';
-import { isRefusal } from '../../platform/github/errors.js';
-import type { Database } from '../../platform/postgres/database.js';
-import type { Config } from '../../runtime/config.js';
-import { WEBHOOK_PATH } from '../../platform/http/local-url.js';
-import { failed, skipped, type Check, type Finding } from './rules/check.js';
-import {
-  judgeDeliveries,
-  judgeHookSecret,
-  judgeHookUrl,
-  wasAccepted,
-} from './rules/hook.js';
-import { judgeEvents, type Need } from './rules/needs.js';
+import { list, object } from '../../core/state/snapshots/fields.js';
+import type { LogEntry } from '../../features/recovery/rules/missed-delivery.js';
+import { findUnstored } from '../../features/recovery/store/missed-deliveries.js';
+import { findLogPositions } from '../../features/recovery/store/sources.js';
 import { SECOND } from '../../platform/duration.js';
 import { describeError } from '../../platform/errors.js';
-import type { LogEntry } from '../../features/recovery/rules/missed-delivery.js';
-import { list, object } from '../../core/state/snapshots/fields.js';
-import { findLogPositions } from '../../features/recovery/store/sources.js';
-import { findUnstored } from '../../features/recovery/store/missed-deliveries.js';
+import type { GitHub } from '../../platform/github/client.js';
+import { isRefusal } from '../../platform/github/errors.js';
+import { WEBHOOK_PATH } from '../../platform/http/local-url.js';
+import type { Database } from '../../platform/postgres/database.js';
+import type { Config } from '../../runtime/config.js';
+import { failed, skipped, type Check, type Finding } from './rules/check.js';
+import { judgeDeliveries, judgeHookSecret, judgeHookUrl, wasAccepted } from './rules/hook.js';
+import { judgeEvents, type Need } from './rules/needs.js';
 import { tryStep } from './time-limits.js';
 
 interface Parts {

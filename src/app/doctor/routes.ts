@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { audit, type Auditor } from '../../features/recovery/audit/audit.js';
-import { runDoctor } from './doctor.js';
-import { openGitHub, type GitHub } from '../../platform/github/client.js';
 import { auditReport } from '../../features/recovery/rules/audit.js';
-import { doctorReport } from './rules/check.js';
 import { SECOND } from '../../platform/duration.js';
+import { openGitHub, type GitHub } from '../../platform/github/client.js';
 import type { Api } from '../../platform/http/api.js';
 import { timeParameter } from '../../platform/http/schemas.js';
 import { sendSlowAnswer } from '../../platform/http/slow-answer.js';
+import { runDoctor } from './doctor.js';
+import { doctorReport } from './rules/check.js';
 
 const KEEP_ALIVE_MS = 5 * SECOND;
 

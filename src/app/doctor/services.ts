@@ -1,28 +1,21 @@
-import type { Database } from '../../platform/postgres/database.js';
-import { brokerName } from '../../platform/rabbitmq/connection.js';
-import { tryLogin } from '../../platform/rabbitmq/login.js';
-import { checkNamespace, openTemporal, type Temporal } from '../../platform/temporal/connection.js';
-import { readSupervisor } from '../../runtime/supervision/client.js';
-import { readTemporalVersion } from '../../platform/temporal/version.js';
-import type { Config } from '../../runtime/config.js';
-import { temporalOptions } from '../../platform/temporal/options.js';
-import type { Environment } from '../../platform/settings/variables.js';
-import { counted } from '../../platform/text/counted.js';
-import {
-  failed,
-  ok,
-  skipped,
-  warning,
-  type Check,
-  type Finding,
-} from './rules/check.js';
-import { judgeClock } from './rules/clock.js';
 import { SECOND } from '../../platform/duration.js';
 import { classifyError, describeError, isOutage } from '../../platform/errors.js';
-import type { ServiceName } from '../../runtime/health/report.js';
-import { unsupportedVersion } from './rules/service-versions.js';
+import type { Database } from '../../platform/postgres/database.js';
 import { pendingMigrations } from '../../platform/postgres/migrate.js';
 import { readServerFacts } from '../../platform/postgres/server-facts.js';
+import { brokerName } from '../../platform/rabbitmq/connection.js';
+import { tryLogin } from '../../platform/rabbitmq/login.js';
+import type { Environment } from '../../platform/settings/variables.js';
+import { checkNamespace, openTemporal, type Temporal } from '../../platform/temporal/connection.js';
+import { temporalOptions } from '../../platform/temporal/options.js';
+import { readTemporalVersion } from '../../platform/temporal/version.js';
+import { counted } from '../../platform/text/counted.js';
+import type { Config } from '../../runtime/config.js';
+import type { ServiceName } from '../../runtime/health/report.js';
+import { readSupervisor } from '../../runtime/supervision/client.js';
+import { failed, ok, skipped, warning, type Check, type Finding } from './rules/check.js';
+import { judgeClock } from './rules/clock.js';
+import { unsupportedVersion } from './rules/service-versions.js';
 import { STEP_MS, tryStep } from './time-limits.js';
 
 const unset = (variable: string) =>

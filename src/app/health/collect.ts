@@ -1,19 +1,19 @@
-import { isPlanned, livenessOf, repositoriesOf } from '../../runtime/plan.js';
+import { readBacklog, type Backlog } from '../../core/deliveries/store/backlogs.js';
 import { withDeadline } from '../../platform/deadline.js';
-import type { Database } from '../../platform/postgres/database.js';
-import type { Publisher } from '../../platform/rabbitmq/publisher.js';
-import type { Temporal } from '../../platform/temporal/connection.js';
-import type { WorkflowReader } from '../../runtime/loops/list.js';
-import { settingsOf, type Config } from '../../runtime/config.js';
-import { workers } from '../workers.js';
 import { SECOND } from '../../platform/duration.js';
 import { describeError } from '../../platform/errors.js';
-import type { ServiceName } from '../../runtime/health/report.js';
-import type { ExpectedLoop, Sightings } from './rules/judge.js';
-import { loopId } from '../../runtime/loops/contract.js';
-import { readBacklog, type Backlog } from '../../core/deliveries/store/backlogs.js';
+import type { Database } from '../../platform/postgres/database.js';
 import { readSchema } from '../../platform/postgres/migrate.js';
+import type { Publisher } from '../../platform/rabbitmq/publisher.js';
+import type { Temporal } from '../../platform/temporal/connection.js';
+import { settingsOf, type Config } from '../../runtime/config.js';
+import type { ServiceName } from '../../runtime/health/report.js';
 import { readBrokerError, readTroubles } from '../../runtime/health/store.js';
+import { loopId } from '../../runtime/loops/contract.js';
+import type { WorkflowReader } from '../../runtime/loops/list.js';
+import { isPlanned, livenessOf, repositoriesOf } from '../../runtime/plan.js';
+import { workers } from '../workers.js';
+import type { ExpectedLoop, Sightings } from './rules/judge.js';
 
 const PROBE_MS = 3 * SECOND;
 

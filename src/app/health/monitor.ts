@@ -1,9 +1,9 @@
 import { pause } from '../../platform/deadline.js';
-import { createWorkflowReader } from '../../runtime/loops/list.js';
 import { SECOND } from '../../platform/duration.js';
 import { withFailure, type HealthReport } from '../../runtime/health/report.js';
-import { judgeHealth } from './rules/judge.js';
+import { createWorkflowReader } from '../../runtime/loops/list.js';
 import { expectedLoops, look, type Look, type Watched } from './collect.js';
+import { judgeHealth } from './rules/judge.js';
 
 /** However often `/healthz` is asked, which needs no token, the services are asked once in this time. */
 const FRESH_MS = SECOND / 2;

@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify';
-import type { Monitor } from './monitor.js';
-import { loopName } from '../../runtime/health/report.js';
 import type { Api } from '../../platform/http/api.js';
+import { loopName } from '../../runtime/health/report.js';
+import type { Monitor } from './monitor.js';
 
 export const HEALTHZ_PATH = '/healthz';
 

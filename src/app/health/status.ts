@@ -1,8 +1,8 @@
+import type { HealthReport, LoopHealth, Problem } from '../../runtime/health/report.js';
 import { createWorkflowReader } from '../../runtime/loops/list.js';
 import { readSupervisor } from '../../runtime/supervision/client.js';
-import type { HealthReport, LoopHealth, Problem } from '../../runtime/health/report.js';
-import { judgeHealth, worstLevel } from './rules/judge.js';
 import { countBacklogs, expectedLoops, look, type Watched } from './collect.js';
+import { judgeHealth, worstLevel } from './rules/judge.js';
 
 export type StatusReport = Omit<HealthReport, 'workers'> & {
   workers: (LoopHealth & { backlog: number | null })[];

@@ -1,8 +1,6 @@
-import { livenessOf, planLoops } from '../../runtime/plan.js';
+import { SECOND } from '../../platform/duration.js';
+import { describeError, UsageError } from '../../platform/errors.js';
 import { openHealthChecksApi } from '../../platform/healthchecks/api.js';
-import type { Config } from '../../runtime/config.js';
-import { pingVariable } from '../../platform/settings/variables.js';
-import { findWorker, registry } from '../workers.js';
 import {
   CHECK_UUID,
   checkNamedBy,
@@ -10,8 +8,10 @@ import {
   HOSTED_PING_URL,
   type Check,
 } from '../../platform/healthchecks/checks.js';
-import { SECOND } from '../../platform/duration.js';
-import { describeError, UsageError } from '../../platform/errors.js';
+import { pingVariable } from '../../platform/settings/variables.js';
+import type { Config } from '../../runtime/config.js';
+import { livenessOf, planLoops } from '../../runtime/plan.js';
+import { findWorker, registry } from '../workers.js';
 
 export interface SyncedCheck {
   worker: string;

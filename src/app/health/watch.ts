@@ -1,12 +1,12 @@
 import { createDirectAlerts } from '../../core/alerts/direct.js';
 import { raiseAlerts } from '../../core/alerts/raise.js';
 import { startAlertSender } from '../../core/alerts/sender.js';
-import { trackFailures } from '../../runtime/health/failures.js';
 import type { Logger } from '../../platform/log.js';
-import { queuedObservations, urgentObservations } from './rules/alerts.js';
+import { trackFailures } from '../../runtime/health/failures.js';
+import { reportOutside } from '../../runtime/health/process-reporter.js';
 import type { Watched } from './collect.js';
 import { startMonitor, type Monitor } from './monitor.js';
-import { reportOutside } from '../../runtime/health/process-reporter.js';
+import { queuedObservations, urgentObservations } from './rules/alerts.js';
 
 /** The server's monitor, with the alerts that it raises and their senders. */
 export function startWatch(watched: Watched, log: Logger, signal: AbortSignal): Monitor {

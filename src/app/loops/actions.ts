@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { pause } from '../../platform/deadline.js';
+import { SECOND } from '../../platform/duration.js';
+import type { AdminParts, Site } from '../../platform/pages/site.js';
+import { loopName } from '../../runtime/health/report.js';
+import { loopId, WAITING_FOR_WORKER } from '../../runtime/loops/contract.js';
 import { steerLoop } from '../../runtime/loops/steering.js';
 import { startRun } from '../../runtime/runs/one-off.js';
 import { findLoop } from '../workers.js';
-import { SECOND } from '../../platform/duration.js';
-import { loopName } from '../../runtime/health/report.js';
-import { loopId, WAITING_FOR_WORKER } from '../../runtime/loops/contract.js';
-import type { AdminParts, Site } from '../../platform/pages/site.js';
 
 const SETTLE_MS = 2 * SECOND;
 

@@ -1,4 +1,3 @@
-import { loopName, type LoopHealth } from '../../runtime/health/report.js';
 import type { Columns } from '../../platform/pages/blocks.js';
 import { button } from '../../platform/pages/forms.js';
 import { html, type Content } from '../../platform/pages/html.js';
@@ -6,6 +5,7 @@ import type { Visit } from '../../platform/pages/layout.js';
 import { path } from '../../platform/pages/paths.js';
 import type { AdminParts } from '../../platform/pages/site.js';
 import { aside, badge, relativeTime, toneOf } from '../../platform/pages/values.js';
+import { loopName, type LoopHealth } from '../../runtime/health/report.js';
 
 const RISING_URGENCY = ['warn', 'bad'];
 

@@ -1,18 +1,18 @@
 import { z } from 'zod';
 import { withDeadline } from '../../platform/deadline.js';
-import { workers } from '../workers.js';
 import { describeDuration, SECOND } from '../../platform/duration.js';
 import { describeError } from '../../platform/errors.js';
-import { runItem } from '../../runtime/runs/item.js';
-import { listRuns, type RunRecord } from '../../runtime/runs/store.js';
-import { Problem } from '../../platform/http/problem.js';
 import { word } from '../../platform/http/parameters.js';
+import { Problem } from '../../platform/http/problem.js';
 import { listInput, PAGE_ROWS, pagedTable, type Columns } from '../../platform/pages/blocks.js';
 import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
-import { loopColumns, troubledFirst } from './columns.js';
 import type { AdminParts, Site } from '../../platform/pages/site.js';
 import { aside, badge, inWords, prose, relativeTime } from '../../platform/pages/values.js';
+import { runItem } from '../../runtime/runs/item.js';
+import { listRuns, type RunRecord } from '../../runtime/runs/store.js';
+import { workers } from '../workers.js';
+import { loopColumns, troubledFirst } from './columns.js';
 
 const RUNS_DEADLINE_MS = 2 * SECOND;
 const { outcome } = runItem.shape;

@@ -1,22 +1,22 @@
 import pMap from 'p-map';
 import { z } from 'zod';
-import { isPlanned, repositoriesOf } from '../../runtime/plan.js';
-import type { Database } from '../../platform/postgres/database.js';
-import type { Temporal } from '../../platform/temporal/connection.js';
-import { readLoop, type LoopTarget } from '../../runtime/loops/client.js';
-import { steerLoop } from '../../runtime/loops/steering.js';
-import { startRun } from '../../runtime/runs/one-off.js';
-import type { Config } from '../../runtime/config.js';
-import { findLoop, findWorker, workers } from '../workers.js';
 import { describeError } from '../../platform/errors.js';
-import { loopId, type LoopSignal } from '../../runtime/loops/contract.js';
-import { runItem } from '../../runtime/runs/item.js';
-import { refuseCursor } from '../../platform/postgres/page.js';
-import { listVerdicts } from '../../runtime/runs/verdicts.js';
-import { lastFinishedRun, listRuns } from '../../runtime/runs/store.js';
 import type { Api } from '../../platform/http/api.js';
 import { Problem } from '../../platform/http/problem.js';
 import { listQuery, pageOf } from '../../platform/http/schemas.js';
+import type { Database } from '../../platform/postgres/database.js';
+import { refuseCursor } from '../../platform/postgres/page.js';
+import type { Temporal } from '../../platform/temporal/connection.js';
+import type { Config } from '../../runtime/config.js';
+import { readLoop, type LoopTarget } from '../../runtime/loops/client.js';
+import { loopId, type LoopSignal } from '../../runtime/loops/contract.js';
+import { steerLoop } from '../../runtime/loops/steering.js';
+import { isPlanned, repositoriesOf } from '../../runtime/plan.js';
+import { runItem } from '../../runtime/runs/item.js';
+import { startRun } from '../../runtime/runs/one-off.js';
+import { lastFinishedRun, listRuns } from '../../runtime/runs/store.js';
+import { listVerdicts } from '../../runtime/runs/verdicts.js';
+import { findLoop, findWorker, workers } from '../workers.js';
 
 const workerItem = z.object({
   name: z.string(),

@@ -1,8 +1,8 @@
-import type { Sql } from '../../platform/postgres/database.js';
-import { QUEUES } from '../../platform/rabbitmq/queues.js';
-import type { Publisher } from '../../platform/rabbitmq/publisher.js';
-import { workers } from '../workers.js';
 import { gauge, type Family, type Sample } from '../../platform/metrics.js';
+import type { Sql } from '../../platform/postgres/database.js';
+import type { Publisher } from '../../platform/rabbitmq/publisher.js';
+import { QUEUES } from '../../platform/rabbitmq/queues.js';
+import { workers } from '../workers.js';
 
 const workerBacklog = (samples: Sample[]) =>
   gauge(

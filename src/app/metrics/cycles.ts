@@ -1,9 +1,9 @@
-import type { Sql } from '../../platform/postgres/database.js';
-import { workers } from '../workers.js';
-import { CYCLE_BUCKETS_SECONDS } from '../../runtime/runs/tally.js';
-import { RUN_OUTCOMES } from '../../runtime/runs/run.js';
-import { listCycleTotals, listRepairTotals, type CycleTotal } from '../../runtime/runs/totals.js';
 import { counter, histogram, type Family, type Sample } from '../../platform/metrics.js';
+import type { Sql } from '../../platform/postgres/database.js';
+import { RUN_OUTCOMES } from '../../runtime/runs/run.js';
+import { CYCLE_BUCKETS_SECONDS } from '../../runtime/runs/tally.js';
+import { listCycleTotals, listRepairTotals, type CycleTotal } from '../../runtime/runs/totals.js';
+import { workers } from '../workers.js';
 
 /** Every series is there from the start: one that appears with its first count hides it from rate(). */
 export async function readCycles(sql: Sql): Promise<Family[]> {

@@ -1,11 +1,11 @@
 import { SECOND } from '../../platform/duration.js';
+import { epochSeconds, gauge, oneOf, type Family } from '../../platform/metrics.js';
 import {
   OUTSIDERS,
   SERVICES,
   type HealthReport,
   type LoopHealth,
 } from '../../runtime/health/report.js';
-import { epochSeconds, gauge, oneOf, type Family } from '../../platform/metrics.js';
 
 export function healthFamilies({
   status,

@@ -1,6 +1,6 @@
+import { epochSeconds, gauge, type Family } from '../../platform/metrics.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import { listQuotas } from '../../runtime/health/store.js';
-import { epochSeconds, gauge, type Family } from '../../platform/metrics.js';
 
 /** An App has a quota for each installation. Those with the least share left are listed first. */
 const MAX_QUOTAS = 20;

@@ -1,18 +1,18 @@
+import { readAlerts } from '../../core/alerts/metrics.js';
+import { readDeliveries, readLag } from '../../core/deliveries/metrics.js';
+import { readCertificates } from '../../features/certificates/metrics.js';
+import type { Metrics } from '../../features/intake/metrics.js';
 import { withDeadline } from '../../platform/deadline.js';
+import { SECOND } from '../../platform/duration.js';
 import type { Logger } from '../../platform/log.js';
+import { gauge, render, type Family } from '../../platform/metrics.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import type { Publisher } from '../../platform/rabbitmq/publisher.js';
 import type { Config } from '../../runtime/config.js';
 import type { Monitor } from '../health/monitor.js';
-import { SECOND } from '../../platform/duration.js';
-import { readAlerts } from '../../core/alerts/metrics.js';
 import { readQueues, readWorkerBacklogs } from './backlogs.js';
-import { readCertificates } from '../../features/certificates/metrics.js';
 import { readCycles } from './cycles.js';
-import { readDeliveries, readLag } from '../../core/deliveries/metrics.js';
-import { gauge, render, type Family } from '../../platform/metrics.js';
 import { healthFamilies } from './health.js';
-import type { Metrics } from '../../features/intake/metrics.js';
 import { readQuotas } from './quotas.js';
 
 const PATIENCE_MS = 1.8 * SECOND;

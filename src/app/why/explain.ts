@@ -1,29 +1,29 @@
 import { cleanupWorker } from '../../activities/cleanup.js';
-import { logSources } from '../../features/recovery/sources.js';
 import { hooksWorker } from '../../activities/hooks.js';
 import { idlePullRequestsWorker } from '../../activities/idle-pull-requests.js';
 import { maintenanceWorker } from '../../activities/maintenance.js';
-import type { Database } from '../../platform/postgres/database.js';
-import { settingsOf, type Config } from '../../runtime/config.js';
-import { deliveryLogDays, hasCredentials } from '../../platform/github/options.js';
-import type { Monitor } from '../health/monitor.js';
-import { DAY } from '../../platform/duration.js';
 import { explainDelivery, explainMissed } from '../../core/deliveries/rules/why.js';
-import type { Explanation } from '../../core/why/explanation.js';
-import { explainIssue } from '../../features/issues/rules/why.js';
-import { explainJob } from '../../features/runner-jobs/rules/why.js';
-import { explainPullRequest } from '../../features/bots/rules/why.js';
-import { explainDeletedRun, explainRun } from '../../features/workflow-runs/rules/why.js';
-import { hostOf, parseThing, type Thing } from '../../core/why/thing.js';
-import { whyLoopIsIdle, type WhyContext } from '../../core/why/timing.js';
-import { explainUnknown } from './unknown.js';
 import { findDeliveryDetail } from '../../core/deliveries/store/history.js';
 import { findRepositoryIds } from '../../core/state/tables/filters.js';
-import { withIdlePolicy } from '../../features/bots/idle/store.js';
 import { findIssue, listIssues } from '../../core/state/tables/issues.js';
-import { findJobDetail, findJobRow } from '../../features/runner-jobs/store/detail.js';
 import { listPullRequests } from '../../core/state/tables/pull-requests.js';
 import { findWatched } from '../../core/state/tables/watched-repositories.js';
+import { findWorkflowRun } from '../../core/state/tables/workflow-runs.js';
+import type { Explanation } from '../../core/why/explanation.js';
+import { hostOf, parseThing, type Thing } from '../../core/why/thing.js';
+import { whyLoopIsIdle, type WhyContext } from '../../core/why/timing.js';
+import { withIdlePolicy } from '../../features/bots/idle/store.js';
+import { explainPullRequest } from '../../features/bots/rules/why.js';
+import { explainIssue } from '../../features/issues/rules/why.js';
+import { logSources } from '../../features/recovery/sources.js';
+import { explainJob } from '../../features/runner-jobs/rules/why.js';
+import { findJobDetail, findJobRow } from '../../features/runner-jobs/store/detail.js';
+import { explainDeletedRun, explainRun } from '../../features/workflow-runs/rules/why.js';
+import { DAY } from '../../platform/duration.js';
+import { deliveryLogDays, hasCredentials } from '../../platform/github/options.js';
+import type { Database } from '../../platform/postgres/database.js';
+import { settingsOf, type Config } from '../../runtime/config.js';
+import type { Monitor } from '../health/monitor.js';
 import {
   findDeletedRun,
   findIdlePlace,
@@ -31,7 +31,7 @@ import {
   findQueueFacts,
   findRunFacts,
 } from './store.js';
-import { findWorkflowRun } from '../../core/state/tables/workflow-runs.js';
+import { explainUnknown } from './unknown.js';
 
 export interface WhyParts {
   config: Config;

@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import type { Explanation, NextStep } from '../../core/why/explanation.js';
 import { THING_FORMS } from '../../core/why/thing.js';
-import { explain } from './explain.js';
 import { card } from '../../platform/pages/blocks.js';
 import { html, type Content } from '../../platform/pages/html.js';
 import { path, withQuery } from '../../platform/pages/paths.js';
 import type { AdminParts, Site } from '../../platform/pages/site.js';
 import { badge, cut, link, outsideLink } from '../../platform/pages/values.js';
+import { explain } from './explain.js';
 
 const input = z.object({ thing: z.string(`must be ${THING_FORMS}`).max(2000) });
 

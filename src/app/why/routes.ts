@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { explanation } from '../../core/why/explanation.js';
 import { THING_FORMS } from '../../core/why/thing.js';
-import { explain, type WhyParts } from './explain.js';
 import type { Api } from '../../platform/http/api.js';
+import { explain, type WhyParts } from './explain.js';
 
 export function whyRoutes(api: Api, parts: WhyParts): void {
   api.get(

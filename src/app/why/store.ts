@@ -1,8 +1,11 @@
-import type { Sql } from '../../platform/postgres/database.js';
-import { missedDeliveryItem, type MissedDeliveryItem } from '../../features/recovery/rules/missed-delivery.js';
-import type { PullRequestFacts } from '../../features/bots/rules/why.js';
-import type { RunFacts } from '../../features/workflow-runs/rules/why.js';
 import { itemColumns, UNDER_CURRENT_NAME } from '../../core/state/tables/item-columns.js';
+import type { PullRequestFacts } from '../../features/bots/rules/why.js';
+import {
+  missedDeliveryItem,
+  type MissedDeliveryItem,
+} from '../../features/recovery/rules/missed-delivery.js';
+import type { RunFacts } from '../../features/workflow-runs/rules/why.js';
+import type { Sql } from '../../platform/postgres/database.js';
 
 // What `why` reads beyond the items of the API.
 

@@ -1,7 +1,7 @@
-import { DAY, describeDuration } from '../../platform/duration.js';
 import { explained, type Explanation } from '../../core/why/explanation.js';
 import { THING_FORMS, type Thing } from '../../core/why/thing.js';
 import { nextStepByLoop, type WhyContext } from '../../core/why/timing.js';
+import { DAY, describeDuration } from '../../platform/duration.js';
 
 export interface UnknownFacts {
   repositoryKnown: boolean;
@@ -19,7 +19,11 @@ const EVENTS = {
 };
 
 /** The likely reasons for which we have no row, and what to try. */
-export function explainUnknown(thing: Thing, facts: UnknownFacts, outlook: WhyContext): Explanation {
+export function explainUnknown(
+  thing: Thing,
+  facts: UnknownFacts,
+  outlook: WhyContext,
+): Explanation {
   const { logDays, hasSources } = facts;
   const check = {
     worker: 'hooks',

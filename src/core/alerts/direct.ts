@@ -1,10 +1,10 @@
 import type { Logger } from '../../platform/log.js';
-import type { AlertSettings } from './settings.js';
-import { fitQueue, queuedAlert, type QueuedAlert } from './rules/queue.js';
-import { judgeObservations, type Observation, type Subject } from './rules/alert.js';
 import { drainOutbox, type Outbox } from './drain.js';
 import { logAlerts, logFolding } from './log.js';
+import { judgeObservations, type Observation, type Subject } from './rules/alert.js';
+import { fitQueue, queuedAlert, type QueuedAlert } from './rules/queue.js';
 import type { AlertSender } from './sender.js';
+import type { AlertSettings } from './settings.js';
 
 export interface DirectAlerts extends AlertSender {
   /** Returns at once. */

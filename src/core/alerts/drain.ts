@@ -1,12 +1,12 @@
 import { setMaxListeners } from 'node:events';
-import { postAlert } from './endpoint.js';
+import { exponentialBackoffMs } from '../../platform/backoff.js';
 import { pause } from '../../platform/deadline.js';
+import { SECOND } from '../../platform/duration.js';
 import type { Logger } from '../../platform/log.js';
-import type { AlertSettings } from './settings.js';
+import { postAlert } from './endpoint.js';
 import { alertMessage } from './rules/message.js';
 import type { QueuedAlert } from './rules/queue.js';
-import { exponentialBackoffMs } from '../../platform/backoff.js';
-import { SECOND } from '../../platform/duration.js';
+import type { AlertSettings } from './settings.js';
 
 /** A queue of alerts, in PostgreSQL or in memory. It reports its own failures, and throws none. */
 export interface Outbox {
@@ -44,7 +44,11 @@ export async function drainOutbox(
       { alert_id: id, subject: alert.subject, attempts, reason },
       'an alert was not delivered, and will be tried again',
     );
-    await outbox.postpone(entry, Math.max(retryAfterMs, exponentialBackoffMs(backoff, attempts)), reason);
+    await outbox.postpone(
+      entry,
+      Math.max(retryAfterMs, exponentialBackoffMs(backoff, attempts)),
+      reason,
+    );
     // Otherwise a long queue would hammer an endpoint that fails fast.
     await pause(pollInterval, signal);
   };

@@ -1,6 +1,6 @@
+import { counter, gauge, type Family } from '../../platform/metrics.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import { alertBacklog } from './queue-store.js';
-import { counter, gauge, type Family } from '../../platform/metrics.js';
 
 export async function readAlerts(sql: Sql): Promise<Family[]> {
   const { queued, folded } = await alertBacklog(sql);

@@ -1,14 +1,6 @@
 import type { Logger } from '../../platform/log.js';
 import type { Database, Sql } from '../../platform/postgres/database.js';
-import type { AlertSettings } from './settings.js';
-import { fitQueue, queuedAlert, type FittedQueue, type QueuedAlert } from './rules/queue.js';
-import {
-  forgetSubjects,
-  judgeObservations,
-  subjectKey,
-  type Judgement,
-  type Observation,
-} from './rules/alert.js';
+import { logAlerts, logFolding } from './log.js';
 import {
   alertBacklog,
   lockQueuedAlerts,
@@ -16,12 +8,15 @@ import {
   saveQueuedAlerts,
 } from './queue-store.js';
 import {
-  lockAlerts,
-  saveSubjects,
-  selectOtherSubjects,
-  selectSubjects,
-} from './subject-store.js';
-import { logAlerts, logFolding } from './log.js';
+  forgetSubjects,
+  judgeObservations,
+  subjectKey,
+  type Judgement,
+  type Observation,
+} from './rules/alert.js';
+import { fitQueue, queuedAlert, type FittedQueue, type QueuedAlert } from './rules/queue.js';
+import type { AlertSettings } from './settings.js';
+import { lockAlerts, saveSubjects, selectOtherSubjects, selectSubjects } from './subject-store.js';
 
 /** Logs and queues the alerts that these observations call for. It never waits for the endpoint. */
 export function raiseAlerts(

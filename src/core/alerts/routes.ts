@@ -1,9 +1,9 @@
+import type { Api } from '../../platform/http/api.js';
+import { flag } from '../../platform/http/parameters.js';
+import { listQuery, pageOf } from '../../platform/http/schemas.js';
 import type { Database } from '../../platform/postgres/database.js';
 import { alertSubjectItem } from './rules/alert.js';
 import { listAlertSubjects } from './subject-store.js';
-import type { Api } from '../../platform/http/api.js';
-import { listQuery, pageOf } from '../../platform/http/schemas.js';
-import { flag } from '../../platform/http/parameters.js';
 
 export function alertsRoutes(api: Api, db: Database): void {
   api.get(

@@ -1,14 +1,9 @@
-import type { Failures } from '../../runtime/health/failures.js';
 import type { Logger } from '../../platform/log.js';
 import type { Sql } from '../../platform/postgres/database.js';
-import type { AlertSettings } from './settings.js';
-import {
-  claimAlerts,
-  deleteSentAlert,
-  peekAlertQueue,
-  postponeAlert,
-} from './queue-store.js';
+import type { Failures } from '../../runtime/health/failures.js';
 import { drainOutbox, type Outbox } from './drain.js';
+import { claimAlerts, deleteSentAlert, peekAlertQueue, postponeAlert } from './queue-store.js';
+import type { AlertSettings } from './settings.js';
 
 export interface AlertSender {
   /** Why the last post of an alert that still waits failed, or null. */

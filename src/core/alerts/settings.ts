@@ -1,7 +1,14 @@
 import { z } from 'zod';
 import { UsageError } from '../../platform/errors.js';
 import type { Variable } from '../../platform/settings/dotenv.js';
-import { age, backoffRange, count, duration, section, variableName } from '../../platform/settings/fields.js';
+import {
+  age,
+  backoffRange,
+  count,
+  duration,
+  section,
+  variableName,
+} from '../../platform/settings/fields.js';
 import { HTTP_URL_RULE, isHttpUrl } from '../../platform/settings/http-url.js';
 
 // No message quotes the URL: whoever has it can post to the channel.

@@ -1,6 +1,6 @@
 import type { Sql } from '../../platform/postgres/database.js';
-import type { AlertSubjectItem, Judgement, Subject } from './rules/alert.js';
 import { selectPage, type Page, type PageRequest } from '../../platform/postgres/page.js';
+import type { AlertSubjectItem, Judgement, Subject } from './rules/alert.js';
 
 export interface AlertFilter {
   firing?: boolean;

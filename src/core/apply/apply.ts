@@ -1,10 +1,9 @@
 import pMap from 'p-map';
+import { SECOND } from '../../platform/duration.js';
+import { ClassedError } from '../../platform/errors.js';
 import type { Logger } from '../../platform/log.js';
 import type { Database, Transaction } from '../../platform/postgres/database.js';
 import { counted } from '../../platform/text/counted.js';
-import { SECOND } from '../../platform/duration.js';
-import { ClassedError } from '../../platform/errors.js';
-import type { Reading } from '../state/snapshots/read-delivery.js';
 import {
   beginAttempts,
   endAttempts,
@@ -16,6 +15,7 @@ import {
   takeUnread,
   type PendingDelivery,
 } from '../deliveries/store/pending.js';
+import type { Reading } from '../state/snapshots/read-delivery.js';
 import { applyBatch, type ApplyOptions, type BatchOutcome } from './apply-batch.js';
 import { MAX_UNFINISHED_ATTEMPTS } from './settings.js';
 import { BATCHES_AT_ONCE, type BatchThread } from './thread.js';

@@ -1,7 +1,7 @@
 import { Tinypool } from 'tinypool';
-import { packagePath } from '../../platform/package.js';
 import { MINUTE } from '../../platform/duration.js';
 import { errorCode } from '../../platform/errors.js';
+import { packagePath } from '../../platform/package.js';
 import type { Batch, BatchOutcome } from './apply-batch.js';
 
 export type BatchThread = (batch: Batch) => Promise<BatchOutcome>;

@@ -1,6 +1,6 @@
 import type { Logger } from '../../platform/log.js';
-import type { QueueName } from '../../platform/rabbitmq/queues.js';
 import type { Publisher } from '../../platform/rabbitmq/publisher.js';
+import type { QueueName } from '../../platform/rabbitmq/queues.js';
 import { encodeIds } from './messages.js';
 
 /**

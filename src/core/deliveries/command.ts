@@ -1,14 +1,20 @@
 import { Command, Option } from 'commander';
-import { DELIVERY_STATES } from './rules/delivery.js';
+import { itemTable, listCommand } from '../../platform/cli/list.js';
+import {
+  jsonOption,
+  relativeTime,
+  report,
+  table,
+  type JsonFlag,
+} from '../../platform/cli/output.js';
+import { timeOption } from '../../platform/cli/time-option.js';
 import { UsageError } from '../../platform/errors.js';
-import type { DeliveryItem } from '../state/items.js';
-import { FORWARD_STATES } from './rules/timeline.js';
 import { connect } from '../../sdk/client.js';
 import { paginate } from '../../sdk/collection.js';
+import type { DeliveryItem } from '../state/items.js';
+import { DELIVERY_STATES } from './rules/delivery.js';
+import { FORWARD_STATES } from './rules/timeline.js';
 import type { ReplayOptions } from './store/replay.js';
-import { itemTable, listCommand } from '../../platform/cli/list.js';
-import { jsonOption, relativeTime, report, table, type JsonFlag } from '../../platform/cli/output.js';
-import { timeOption } from '../../platform/cli/time-option.js';
 
 const deliveries = async () => (await connect()).deliveries;
 const eventOf = ({ event, action }: DeliveryItem) =>

@@ -1,12 +1,12 @@
 import { buffer } from 'node:stream/consumers';
-import { NAME_PATTERN } from './rules/delivery.js';
-import { ClassedError } from '../../platform/errors.js';
-import { keptHeaders } from './rules/kept-headers.js';
 import type { LogEntry } from '../../features/recovery/rules/missed-delivery.js';
-import { rawMember } from '../../platform/text/raw-json.js';
-import { id, integer, object, text, time } from '../state/snapshots/fields.js';
+import { ClassedError } from '../../platform/errors.js';
 import type { CallOptions, GitHub } from '../../platform/github/client.js';
 import type { Scope } from '../../platform/github/identities.js';
+import { rawMember } from '../../platform/text/raw-json.js';
+import { id, integer, object, text, time } from '../state/snapshots/fields.js';
+import { NAME_PATTERN } from './rules/delivery.js';
+import { keptHeaders } from './rules/kept-headers.js';
 
 /** A hook whose delivery log can be read. */
 export interface LogSource {

@@ -1,8 +1,8 @@
-import type { Sql } from '../../platform/postgres/database.js';
 import { SECOND } from '../../platform/duration.js';
+import { gauge, summary, type Family } from '../../platform/metrics.js';
+import type { Sql } from '../../platform/postgres/database.js';
 import { readBacklog } from './store/backlogs.js';
 import { countUnapplied, readLagSeconds } from './store/figures.js';
-import { gauge, summary, type Family } from '../../platform/metrics.js';
 
 const QUANTILES = [0.5, 0.9, 0.99, 1];
 

@@ -1,15 +1,15 @@
 import { z } from 'zod';
+import type { Api } from '../../platform/http/api.js';
+import { notFound } from '../../platform/http/parameters.js';
+import { Problem } from '../../platform/http/problem.js';
 import type { Logger } from '../../platform/log.js';
 import type { Database } from '../../platform/postgres/database.js';
-import type { Config } from '../../runtime/config.js';
 import { suggest } from '../../platform/text/suggest.js';
+import type { Config } from '../../runtime/config.js';
+import { byGuid, deliveryFilters } from './routes.js';
 import { replayResult } from './rules/timeline.js';
 import { findDelivery } from './store/deliveries.js';
 import { replayDeliveries, type ReplayOptions } from './store/replay.js';
-import type { Api } from '../../platform/http/api.js';
-import { Problem } from '../../platform/http/problem.js';
-import { byGuid, deliveryFilters } from './routes.js';
-import { notFound } from '../../platform/http/parameters.js';
 
 const options = {
   dryRun: z.boolean().optional(),

@@ -1,5 +1,10 @@
 import { z } from 'zod';
+import type { Api } from '../../platform/http/api.js';
+import { commonFilters, notFound, word } from '../../platform/http/parameters.js';
+import { Problem } from '../../platform/http/problem.js';
+import { listQuery, pageOf } from '../../platform/http/schemas.js';
 import type { Database } from '../../platform/postgres/database.js';
+import { deliveryItem } from '../state/items.js';
 import {
   DELIVERY_SOURCES,
   DELIVERY_STATES,
@@ -7,14 +12,9 @@ import {
   NAME_RULE,
   payloadBytes,
 } from './rules/delivery.js';
-import { deliveryItem } from '../state/items.js';
 import { deliveryDetail, FORWARD_STATES } from './rules/timeline.js';
 import { findDeliveryBody, listDeliveries } from './store/deliveries.js';
 import { findDeliveryDetail } from './store/history.js';
-import type { Api } from '../../platform/http/api.js';
-import { Problem } from '../../platform/http/problem.js';
-import { listQuery, pageOf } from '../../platform/http/schemas.js';
-import { commonFilters, notFound, word } from '../../platform/http/parameters.js';
 
 export const deliveryFilters = {
   ...commonFilters('receivedAt'),

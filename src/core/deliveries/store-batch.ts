@@ -1,11 +1,11 @@
 import type { Logger } from '../../platform/log.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import type { Publisher } from '../../platform/rabbitmq/publisher.js';
+import { announce } from './announce.js';
 import type { Delivery } from './rules/delivery.js';
 import { insertDeliveries } from './store/deliveries.js';
-import { noteRepeats } from './store/history.js';
 import { findUntrusted, replaceUntrusted } from './store/held.js';
-import { announce } from './announce.js';
+import { noteRepeats } from './store/history.js';
 
 /** Commits deliveries, each GUID once, and tells the queue that each new one is for. */
 export async function storeBatch(

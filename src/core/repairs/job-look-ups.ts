@@ -1,8 +1,8 @@
+import type { DueJob } from '../../features/runner-jobs/store/due.js';
 import { idParameter } from '../../platform/github/parameters.js';
 import type { Finding } from '../state/jobs/verdict.js';
 import type { Fields } from '../state/snapshots/fields.js';
 import { runnerJobSnapshot, type RunnerJobSnapshot } from '../state/snapshots/runner-job.js';
-import type { DueJob } from '../../features/runner-jobs/store/due.js';
 import type { Answer, RepairPass } from './pass.js';
 
 const PER_PAGE = 100;

@@ -1,11 +1,11 @@
 import pMap from 'p-map';
+import { MINUTE } from '../../platform/duration.js';
+import { classifyError, isOutage, type Failure } from '../../platform/errors.js';
 import type { GitHub } from '../../platform/github/client.js';
 import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
 import { repositoryParameters } from '../../platform/github/parameters.js';
-import { count, duration } from '../../platform/settings/fields.js';
-import { MINUTE } from '../../platform/duration.js';
-import { classifyError, isOutage, type Failure } from '../../platform/errors.js';
 import type { Page, PageRequest } from '../../platform/postgres/page.js';
+import { count, duration } from '../../platform/settings/fields.js';
 import type { StepContext } from '../../runtime/step.js';
 
 // What the workers share that go through rows and ask GitHub about each.

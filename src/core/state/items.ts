@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { classification } from './classification.js';
 import { BODY_ENCODINGS, DELIVERY_SOURCES, DELIVERY_STATES } from '../deliveries/rules/delivery.js';
+import { classification } from './classification.js';
 
 // The rows of the state tables as the admin API shows them. A Date travels as ISO 8601 in UTC.
 

@@ -1,9 +1,5 @@
 import { z } from 'zod';
-import type { Database } from '../../platform/postgres/database.js';
-import { PROCESSING_STATES, pullRequestItem } from './items.js';
-import { findPullRequest, listPullRequests } from './tables/pull-requests.js';
 import type { Api } from '../../platform/http/api.js';
-import { listQuery, pageOf } from '../../platform/http/schemas.js';
 import {
   byId,
   commonFilters,
@@ -14,6 +10,10 @@ import {
   openOrClosed,
   word,
 } from '../../platform/http/parameters.js';
+import { listQuery, pageOf } from '../../platform/http/schemas.js';
+import type { Database } from '../../platform/postgres/database.js';
+import { PROCESSING_STATES, pullRequestItem } from './items.js';
+import { findPullRequest, listPullRequests } from './tables/pull-requests.js';
 
 export function pullRequestsRoutes(api: Api, db: Database): void {
   api.get(

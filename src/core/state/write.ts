@@ -1,10 +1,10 @@
+import { announceIssues } from '../../features/issues/store/outbox.js';
 import type { Sql } from '../../platform/postgres/database.js';
+import { applyJobEvents } from './jobs/changes.js';
 import type { Snapshots } from './snapshots/event.js';
 import { pullRequestChanges } from './snapshots/pull-request.js';
 import { upsertInstallations } from './tables/installations.js';
-import { announceIssues } from '../../features/issues/store/outbox.js';
 import { upsertIssues } from './tables/issues.js';
-import { applyJobEvents } from './jobs/changes.js';
 import { applyPullRequestChanges } from './tables/pull-requests.js';
 import { linkInstallations, upsertRepositories } from './tables/repositories.js';
 import { upsertWorkflowRuns } from './tables/workflow-runs.js';

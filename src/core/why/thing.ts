@@ -1,5 +1,5 @@
-import { NAME_PATTERN } from '../deliveries/rules/delivery.js';
 import { UsageError } from '../../platform/errors.js';
+import { NAME_PATTERN } from '../deliveries/rules/delivery.js';
 
 /** `host` is null for a thing that was not given as an address. */
 export type Thing = { host: string | null } & (

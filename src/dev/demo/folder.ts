@@ -1,11 +1,11 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { packagePath } from '../../platform/package.js';
-import { loadConfig, type Config } from '../../runtime/config.js';
-import { readEnvironmentFile } from '../../platform/settings/environment.js';
 import { workers } from '../../app/workers.js';
+import { packagePath } from '../../platform/package.js';
+import { readEnvironmentFile } from '../../platform/settings/environment.js';
 import { shellWord } from '../../platform/text/shell-word.js';
+import { loadConfig, type Config } from '../../runtime/config.js';
 import { writePrivateFile } from '../stack/private-files.js';
 
 const CLI = packagePath('dist/cli/main.js');

@@ -1,11 +1,11 @@
-import { pause } from '../../platform/deadline.js';
-import type { Sql } from '../../platform/postgres/database.js';
-import { describeDuration, MINUTE, SECOND } from '../../platform/duration.js';
-import type { JobPolicy } from '../../core/state/jobs/job.js';
-import { findDelivery } from '../../core/deliveries/store/deliveries.js';
-import { findJobDetail } from '../../features/runner-jobs/store/detail.js';
-import { findPullRequest } from '../../core/state/tables/pull-requests.js';
 import { findMissedDelivery } from '../../app/why/store.js';
+import { findDelivery } from '../../core/deliveries/store/deliveries.js';
+import type { JobPolicy } from '../../core/state/jobs/job.js';
+import { findPullRequest } from '../../core/state/tables/pull-requests.js';
+import { findJobDetail } from '../../features/runner-jobs/store/detail.js';
+import { pause } from '../../platform/deadline.js';
+import { describeDuration, MINUTE, SECOND } from '../../platform/duration.js';
+import type { Sql } from '../../platform/postgres/database.js';
 import type { World } from './world.js';
 
 const PATIENCE_MS = 2 * MINUTE;

@@ -1,8 +1,7 @@
 import type { Auth, Caller, Credentials } from './auth.js';
 import { ownerOf, type Body } from './bodies.js';
 import type { Limits } from './limits.js';
-import { createRouter, found, NOT_FOUND, ok, refuse } from './route.js';
-import type { Call, Reply } from './route.js';
+import { createRouter, found, NOT_FOUND, ok, refuse, type Call, type Reply } from './route.js';
 import { actionsRoutes } from './routes/actions.js';
 import { appRoutes, repositoryHookRoute } from './routes/app.js';
 import { deliveryRoutes } from './routes/deliveries.js';

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { JSONStringify } from 'json-with-bigint';
 import { sign } from '../../core/deliveries/rules/signature.js';
-import { SECOND } from '../../platform/duration.js';
 import { object, text } from '../../core/state/snapshots/fields.js';
+import { SECOND } from '../../platform/duration.js';
 import { timestamp, toId, type Id, type Repository, type Schemas } from './state.js';
 
 /** With neither a repository nor an organization, it is the App's. */

@@ -1,13 +1,26 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, existsSync, mkdirSync, openSync, readdirSync } from 'node:fs';
-import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../../platform/duration.js';
 import { readIfPresent } from './private-files.js';
-import { identify, isRunning, processTree, sendSignal } from './process-table.js';
-import type { ProcessIdentity } from './process-table.js';
+import {
+  identify,
+  isRunning,
+  processTree,
+  sendSignal,
+  type ProcessIdentity,
+} from './process-table.js';
 
 export interface ChildSpec {
   /** Names its log and its record. */

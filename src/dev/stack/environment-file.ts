@@ -1,7 +1,7 @@
-import { LOCAL_DIRECTORY, LOCAL_ENVIRONMENT_FILE } from '../../platform/settings/environment.js';
-import { temporalOptions } from '../../platform/temporal/options.js';
-import type { Environment } from '../../platform/settings/variables.js';
 import { UsageError } from '../../platform/errors.js';
+import { LOCAL_DIRECTORY, LOCAL_ENVIRONMENT_FILE } from '../../platform/settings/environment.js';
+import type { Environment } from '../../platform/settings/variables.js';
+import { temporalOptions } from '../../platform/temporal/options.js';
 import { writePrivateFile } from './private-files.js';
 import type { StackState } from './stack-state.js';
 import type { Stack, StackPlan } from './stack.js';

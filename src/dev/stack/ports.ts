@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { createServer } from 'node:net';
-import type { Environment } from '../../platform/settings/variables.js';
 import { errorCode, UsageError } from '../../platform/errors.js';
+import type { Environment } from '../../platform/settings/variables.js';
 
 export const LOOPBACK = '127.0.0.1';
 

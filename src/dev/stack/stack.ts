@@ -1,15 +1,26 @@
 import { join } from 'node:path';
 import { describeDuration } from '../../platform/duration.js';
-import { install, installedPrograms } from './programs/install.js';
 import { isPortFree, LOOPBACK } from './ports.js';
-import { findPostgres, POSTGRES, postgresRecipe, postgresUrl } from './services/postgres.js';
+import { install, installedPrograms } from './programs/install.js';
 import type { Host } from './programs/programs.js';
-import { findRabbitmq, RABBITMQ, rabbitmqEnvironment } from './services/rabbitmq.js';
-import { rabbitmqRecipe, rabbitmqUrl } from './services/rabbitmq.js';
+import { findPostgres, POSTGRES, postgresRecipe, postgresUrl } from './services/postgres.js';
+import {
+  findRabbitmq,
+  RABBITMQ,
+  rabbitmqEnvironment,
+  rabbitmqRecipe,
+  rabbitmqUrl,
+} from './services/rabbitmq.js';
 import { createService, type Recipe, type Service, type ServiceName } from './services/service.js';
+import {
+  findTemporal,
+  TEMPORAL,
+  temporalAddress,
+  temporalRecipe,
+  USUAL_TEMPORAL_PORTS,
+  type TemporalSetup,
+} from './services/temporal.js';
 import type { StackDirectory } from './stack-directory.js';
-import { findTemporal, TEMPORAL, temporalAddress, temporalRecipe } from './services/temporal.js';
-import { USUAL_TEMPORAL_PORTS, type TemporalSetup } from './services/temporal.js';
 
 /** The services to start. One that is left out is not started. */
 export interface StackPlan {

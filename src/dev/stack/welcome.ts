@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { relative } from 'node:path';
 import { packagePath } from '../../platform/package.js';
+import { ROOT as DASHBOARD_PATH } from '../../platform/pages/paths.js';
 import { LOCAL_ENVIRONMENT_FILE } from '../../platform/settings/environment.js';
 import type { Environment } from '../../platform/settings/variables.js';
-import { ROOT as DASHBOARD_PATH } from '../../platform/pages/paths.js';
 import { shellWord } from '../../platform/text/shell-word.js';
 
 export interface Whereabouts {

@@ -1,10 +1,12 @@
 import pMap from 'p-map';
-import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
-import type { Backfill, Turn } from './rules/contract.js';
 import { backoffMs, type Backoff } from '../../platform/backoff.js';
 import { SECOND } from '../../platform/duration.js';
 import { ClassedError, classifyError, isOutage } from '../../platform/errors.js';
+import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
 import { parseRepositoryName } from '../../platform/github/repository-name.js';
+import type { Services } from '../../runtime/services.js';
+import type { Backfill, Turn } from './rules/contract.js';
+import { takeStep, type Work } from './stages/steps.js';
 import { tallyBackfill } from './store/findings.js';
 import {
   findDueTasks,
@@ -14,8 +16,6 @@ import {
   type Task,
   type TaskChange,
 } from './store/tasks.js';
-import type { Services } from '../../runtime/services.js';
-import { takeStep, type Work } from './stages/steps.js';
 
 /** No step starts after this, so that a task whose wait is over soon gets its turn. */
 const TURN_MS = 15 * SECOND;

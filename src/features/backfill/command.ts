@@ -1,14 +1,14 @@
 import { Command, Option } from 'commander';
+import { jsonOption, printError, report, table, type JsonFlag } from '../../platform/cli/output.js';
+import { openProgress } from '../../platform/cli/progress.js';
 import { whenAborted } from '../../platform/deadline.js';
 import { openDatabase } from '../../platform/postgres/database.js';
 import { requireVariables } from '../../platform/settings/variables.js';
+import { counted, withCommas } from '../../platform/text/counted.js';
+import { connectTemporal, loadContext, shutdownSignal } from '../../runtime/command-context.js';
+import { followBackfill } from '../../sdk/follow-backfill.js';
 import { describeBackfill, type BackfillOptions } from './rules/contract.js';
 import { KINDS, MAX_LISTED, VERDICTS, type BackfillReport } from './rules/report.js';
-import { counted, withCommas } from '../../platform/text/counted.js';
-import { followBackfill } from '../../sdk/follow-backfill.js';
-import { connectTemporal, loadContext, shutdownSignal } from '../../runtime/command-context.js';
-import { jsonOption, printError, report, table, type JsonFlag } from '../../platform/cli/output.js';
-import { openProgress } from '../../platform/cli/progress.js';
 
 const TITLES = { pullRequests: 'pull requests', workflowRuns: 'workflow runs', jobs: 'jobs' };
 

@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { WorkflowNotFoundError } from '@temporalio/client';
+import { UsageError } from '../../platform/errors.js';
+import { parseRepositoryName } from '../../platform/github/repository-name.js';
 import type { Database } from '../../platform/postgres/database.js';
 import type { Temporal } from '../../platform/temporal/connection.js';
 import { inspect } from '../../runtime/loops/inspect.js';
@@ -12,8 +14,6 @@ import {
   type BackfillStatus,
 } from './rules/contract.js';
 import { isOver, type BackfillReport, type StartedBackfill } from './rules/report.js';
-import { UsageError } from '../../platform/errors.js';
-import { parseRepositoryName } from '../../platform/github/repository-name.js';
 import { listChanges, tallyBackfill } from './store/findings.js';
 
 export class OtherBackfillError extends Error {}

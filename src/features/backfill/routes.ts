@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { controlBackfill, OtherBackfillError } from './control.js';
-import type { Database } from '../../platform/postgres/database.js';
-import type { Temporal } from '../../platform/temporal/connection.js';
-import { backfillReport, startedBackfill } from './rules/report.js';
 import type { Api } from '../../platform/http/api.js';
 import { Problem } from '../../platform/http/problem.js';
+import type { Database } from '../../platform/postgres/database.js';
+import type { Temporal } from '../../platform/temporal/connection.js';
+import { controlBackfill, OtherBackfillError } from './control.js';
+import { backfillReport, startedBackfill } from './rules/report.js';
 
 export function backfillRoutes(
   api: Api,

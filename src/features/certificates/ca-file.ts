@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto';
-import { readTextFile } from '../../platform/settings/text-file.js';
 import { describeError } from '../../platform/errors.js';
+import { readTextFile } from '../../platform/settings/text-file.js';
 
 /** Node takes any text for a CA, and would then call every certificate untrusted. */
 export function readCaFile(path: string): { pem: string } | { problem: string } {

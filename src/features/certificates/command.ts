@@ -1,9 +1,15 @@
 import { Command, Option } from 'commander';
-import { CERTIFICATE_STATUSES, type CertificateItem } from './rules/item.js';
+import {
+  jsonOption,
+  relativeTime,
+  report,
+  table,
+  type JsonFlag,
+} from '../../platform/cli/output.js';
 import { connect } from '../../sdk/client.js';
 import { paginate } from '../../sdk/collection.js';
+import { CERTIFICATE_STATUSES, type CertificateItem } from './rules/item.js';
 import type { CertificateFilter } from './store.js';
-import { jsonOption, relativeTime, report, table, type JsonFlag } from '../../platform/cli/output.js';
 
 const NONE =
   'None found. Targets are set in workers.certificates.targets, and show after a cycle or `hookwarden run certificates`.';

@@ -1,10 +1,10 @@
-import { resolveTargets } from './target.js';
 import { certificatesWorker } from '../../activities/certificates.js';
+import { epochSeconds, gauge, oneOf, type Family } from '../../platform/metrics.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import { settingsOf, type Config } from '../../runtime/config.js';
 import { CERTIFICATE_STATUSES } from './rules/item.js';
 import { listCertificates } from './store.js';
-import { epochSeconds, gauge, oneOf, type Family } from '../../platform/metrics.js';
+import { resolveTargets } from './target.js';
 
 export async function readCertificates(sql: Sql, config: Config): Promise<Family[]> {
   // A removed target keeps its row until a worker process runs with the new settings.

@@ -1,12 +1,12 @@
 import { certificatesWorker } from '../../activities/certificates.js';
-import type { CertificateItem } from './rules/item.js';
-import { pageCertificates } from './store.js';
 import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
 import { button } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
 import { path } from '../../platform/pages/paths.js';
 import type { AdminParts, Site } from '../../platform/pages/site.js';
 import { aside, badge, prose, relativeTime } from '../../platform/pages/values.js';
+import type { CertificateItem } from './rules/item.js';
+import { pageCertificates } from './store.js';
 
 const COLUMNS: Columns<CertificateItem> = {
   Target: ({ target, issuer }) => [target, aside(issuer)],

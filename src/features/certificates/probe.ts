@@ -1,10 +1,10 @@
 import { pause } from '../../platform/deadline.js';
-import { shakeHands } from './tls-handshake.js';
+import { readCaFile } from './ca-file.js';
 import type { CertificateItem } from './rules/item.js';
 import { judgeCertificate, unseenVerdict } from './rules/verdict.js';
-import { readCaFile } from './ca-file.js';
 import type { CertificatesSettings } from './settings.js';
 import type { Target } from './target.js';
+import { shakeHands } from './tls-handshake.js';
 
 /** One target's result. Only `unreachable` is tried again. */
 export async function probeTarget(

@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import type { Api } from '../../platform/http/api.js';
+import { listQuery, pageOf } from '../../platform/http/schemas.js';
 import type { Database } from '../../platform/postgres/database.js';
 import { CERTIFICATE_STATUSES, certificateItem } from './rules/item.js';
 import { pageCertificates } from './store.js';
-import type { Api } from '../../platform/http/api.js';
-import { listQuery, pageOf } from '../../platform/http/schemas.js';
 
 export function certificatesRoutes(api: Api, db: Database): void {
   api.get(

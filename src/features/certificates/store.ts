@@ -1,7 +1,7 @@
 import type { Sql } from '../../platform/postgres/database.js';
-import type { CertificateItem } from './rules/item.js';
-import { storableJson } from '../../platform/text/safe-text.js';
 import { selectPage, type Page, type PageRequest } from '../../platform/postgres/page.js';
+import { storableJson } from '../../platform/text/safe-text.js';
+import type { CertificateItem } from './rules/item.js';
 
 export interface CertificateFilter {
   status?: CertificateItem['status'];

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { isIP } from 'node:net';
 import { connect, type DetailedPeerCertificate, type TLSSocket } from 'node:tls';
-import type { ChainLink, Handshake } from './rules/verdict.js';
 import { describeDuration } from '../../platform/duration.js';
 import { describeError, errorCode } from '../../platform/errors.js';
+import type { ChainLink, Handshake } from './rules/verdict.js';
 
 interface Endpoint {
   host: string;

@@ -1,15 +1,15 @@
-import type { Scope } from '../../platform/github/identities.js';
 import { announce } from '../../core/deliveries/announce.js';
-import { isRange } from '../../platform/http/address.js';
-import { list, object } from '../../core/state/snapshots/fields.js';
-import type { Window } from '../../runtime/windows/window.js';
 import { judgeHeld, settleHeld } from '../../core/deliveries/store/held.js';
 import { readHookRanges, saveHookRanges } from '../../core/deliveries/store/hook-ranges.js';
+import { list, object } from '../../core/state/snapshots/fields.js';
 import { anyActiveInstallation } from '../../core/state/tables/installations.js';
+import type { Scope } from '../../platform/github/identities.js';
+import { isRange } from '../../platform/http/address.js';
 import { recordVerdicts } from '../../runtime/runs/verdicts.js';
-import { consumeWindow } from '../../runtime/windows/consume-window.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
+import { consumeWindow } from '../../runtime/windows/consume-window.js';
+import type { Window } from '../../runtime/windows/window.js';
 
 const BATCH = 500;
 const MAX_DRY_RUN_VERDICTS = 10_000;

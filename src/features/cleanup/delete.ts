@@ -1,9 +1,9 @@
-import type { Database } from '../../platform/postgres/database.js';
 import { countSucceededRuns, deleteSucceededRuns } from '../../core/state/tables/deleted-runs.js';
-import { countExpired, deleteExpired, type Expiring } from './store.js';
+import type { Database } from '../../platform/postgres/database.js';
 import { recordVerdicts } from '../../runtime/runs/verdicts.js';
 import type { StepContext } from '../../runtime/step.js';
 import type { CleanupSettings } from './settings.js';
+import { countExpired, deleteExpired, type Expiring } from './store.js';
 
 type Deleter = { count(): Promise<number>; deleteBatch(limit: number): Promise<number> };
 

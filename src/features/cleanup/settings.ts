@@ -1,6 +1,13 @@
 import type { z } from 'zod';
-import { age, count, duration, loopFields, section, windowFields } from '../../platform/settings/fields.js';
 import { DAY } from '../../platform/duration.js';
+import {
+  age,
+  count,
+  duration,
+  loopFields,
+  section,
+  windowFields,
+} from '../../platform/settings/fields.js';
 
 export const cleanupSettings = section({
   ...loopFields('300s'),

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { Destination } from './rules/destination.js';
 import { UsageError } from '../../platform/errors.js';
 import { flag, repositoryName, variableName } from '../../platform/settings/fields.js';
 import { isHttpUrl } from '../../platform/settings/http-url.js';
+import type { Destination } from './rules/destination.js';
 
 const matching = (pattern: RegExp, rule: string) => z.string(rule).regex(pattern, rule);
 const URL_RULE = 'must be an http:// or https:// URL, with no user or password';

@@ -1,5 +1,5 @@
-import type { PostResult } from './post.js';
 import type { Observation } from '../../core/alerts/rules/alert.js';
+import type { PostResult } from './post.js';
 
 /** After this many different deliveries in a row find it down, a destination gets one post at a time. */
 const DOWN_AFTER = 20;

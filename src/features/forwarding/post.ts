@@ -1,8 +1,8 @@
 import { createHmac } from 'node:crypto';
-import { VERSION } from '../../platform/package.js';
 import type { Delivery } from '../../core/deliveries/rules/delivery.js';
 import { describeError } from '../../platform/errors.js';
 import { describeStatus, httpPost } from '../../platform/http/post.js';
+import { VERSION } from '../../platform/package.js';
 
 export interface PostResult {
   /** `down` speaks of the destination, and `rejected` maybe only of this delivery. */

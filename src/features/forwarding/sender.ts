@@ -1,14 +1,18 @@
 import { setMaxListeners } from 'node:events';
-import { raiseAlerts } from '../../core/alerts/raise.js';
-import { pause } from '../../platform/deadline.js';
-import { postDelivery, type PostResult } from './post.js';
-import { destinationSecret } from './destination-settings.js';
-import type { Observation } from '../../core/alerts/rules/alert.js';
-import { exponentialBackoffMs } from '../../platform/backoff.js';
-import { payloadBytes } from '../../core/deliveries/rules/delivery.js';
-import type { Destination } from './rules/destination.js';
-import { SECOND } from '../../platform/duration.js';
 import { countedObservation } from '../../app/health/rules/alerts.js';
+import { raiseAlerts } from '../../core/alerts/raise.js';
+import type { Observation } from '../../core/alerts/rules/alert.js';
+import { payloadBytes } from '../../core/deliveries/rules/delivery.js';
+import { exponentialBackoffMs } from '../../platform/backoff.js';
+import { pause } from '../../platform/deadline.js';
+import { SECOND } from '../../platform/duration.js';
+import type { Services } from '../../runtime/services.js';
+import type { StepContext } from '../../runtime/step.js';
+import { destinationSecret } from './destination-settings.js';
+import { watchForOutage, type PostsUnanswered } from './outage.js';
+import { postDelivery, type PostResult } from './post.js';
+import type { Destination } from './rules/destination.js';
+import type { ForwarderSettings } from './settings.js';
 import {
   claimForwards,
   countRecentlySetAside,
@@ -16,10 +20,6 @@ import {
   setAsideOverdue,
   type Forward,
 } from './store.js';
-import type { Services } from '../../runtime/services.js';
-import type { StepContext } from '../../runtime/step.js';
-import { watchForOutage, type PostsUnanswered } from './outage.js';
-import type { ForwarderSettings } from './settings.js';
 
 const MAX_PROBE_GAP_MS = 5 * SECOND;
 /** How long a post that began after the deadline may keep the cycle waiting. */

@@ -1,5 +1,12 @@
 import type { z } from 'zod';
-import { age, count, duration, loopFields, section, windowFields } from '../../platform/settings/fields.js';
+import {
+  age,
+  count,
+  duration,
+  loopFields,
+  section,
+  windowFields,
+} from '../../platform/settings/fields.js';
 
 export const forwarderSettings = section({
   ...loopFields('1s'),

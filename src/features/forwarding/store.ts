@@ -1,8 +1,8 @@
-import type { Database, Sql } from '../../platform/postgres/database.js';
 import type { Delivery } from '../../core/deliveries/rules/delivery.js';
-import { wants, type Destination, type Routable } from './rules/destination.js';
-import { storableText } from '../../platform/text/safe-text.js';
 import type { ForwardItem } from '../../core/deliveries/rules/timeline.js';
+import type { Database, Sql } from '../../platform/postgres/database.js';
+import { storableText } from '../../platform/text/safe-text.js';
+import { wants, type Destination, type Routable } from './rules/destination.js';
 
 // Every change to `forwards` is in this file.
 

@@ -1,10 +1,10 @@
 import type { IncomingMessage } from 'node:http';
+import { readHookRanges } from '../../core/deliveries/store/hook-ranges.js';
 import { pause } from '../../platform/deadline.js';
+import { SECOND } from '../../platform/duration.js';
+import { rangeMatcher, senderAddress } from '../../platform/http/address.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import type { SharedSettings } from '../../runtime/settings.js';
-import { rangeMatcher, senderAddress } from '../../platform/http/address.js';
-import { SECOND } from '../../platform/duration.js';
-import { readHookRanges } from '../../core/deliveries/store/hook-ranges.js';
 
 const FRESH_MS = SECOND;
 /** Then the ranges from before are used: no delivery waits long for a database that is down. */

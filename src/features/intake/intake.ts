@@ -1,16 +1,16 @@
+import { encodeDelivery } from '../../core/deliveries/messages.js';
+import type { Delivery } from '../../core/deliveries/rules/delivery.js';
+import { storeBatch } from '../../core/deliveries/store-batch.js';
 import { withDeadline } from '../../platform/deadline.js';
+import { SECOND } from '../../platform/duration.js';
 import { firstSuccess, joinErrors } from '../../platform/hedge.js';
 import type { Logger } from '../../platform/log.js';
 import { openDatabase } from '../../platform/postgres/database.js';
 import type { Publisher } from '../../platform/rabbitmq/publisher.js';
-import type { Delivery } from '../../core/deliveries/rules/delivery.js';
-import { SECOND } from '../../platform/duration.js';
-import { checkDeliveriesWritable } from './probe.js';
 import { MIB } from './body-budget.js';
 import { createGroupCommit, GROUP_COMMIT_CONNECTIONS } from './group-commit.js';
-import { encodeDelivery } from '../../core/deliveries/messages.js';
+import { checkDeliveriesWritable } from './probe.js';
 import { Refusal } from './refusal.js';
-import { storeBatch } from '../../core/deliveries/store-batch.js';
 
 const EXTRA_MS_PER_MIB = 200;
 /** Left for reading the request and writing the answer. */

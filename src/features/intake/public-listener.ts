@@ -1,7 +1,7 @@
 import { createServer } from 'node:http';
 import { fastify, type FastifyInstance } from 'fastify';
-import { WEBHOOK_PATH } from '../../platform/http/local-url.js';
 import { SECOND } from '../../platform/duration.js';
+import { WEBHOOK_PATH } from '../../platform/http/local-url.js';
 import { answerErrorsWithProblems } from '../../platform/http/problem.js';
 import { createWebhookRoute, type WebhookParts } from './webhook-route.js';
 

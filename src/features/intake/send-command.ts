@@ -2,16 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { Command } from 'commander';
-import { httpPost } from '../../platform/http/post.js';
-import { HTTP_URL_RULE, isHttpUrl } from '../../platform/settings/http-url.js';
-import { localUrl, WEBHOOK_PATH } from '../../platform/http/local-url.js';
-import { requireVariables } from '../../platform/settings/variables.js';
-import { sign } from '../../core/deliveries/rules/signature.js';
 import { NAME_PATTERN, NAME_RULE } from '../../core/deliveries/rules/delivery.js';
+import { sign } from '../../core/deliveries/rules/signature.js';
+import { jsonOption, report, type JsonFlag } from '../../platform/cli/output.js';
 import { SECOND } from '../../platform/duration.js';
 import { describeError, UsageError } from '../../platform/errors.js';
+import { localUrl, WEBHOOK_PATH } from '../../platform/http/local-url.js';
+import { httpPost } from '../../platform/http/post.js';
+import { HTTP_URL_RULE, isHttpUrl } from '../../platform/settings/http-url.js';
+import { requireVariables } from '../../platform/settings/variables.js';
 import { loadContext } from '../../runtime/command-context.js';
-import { jsonOption, report, type JsonFlag } from '../../platform/cli/output.js';
 
 interface Flags extends JsonFlag {
   event: string;

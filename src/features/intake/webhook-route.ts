@@ -1,13 +1,13 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { SECOND } from '../../platform/duration.js';
+import { PROBLEM_TYPE, problemJson } from '../../platform/http/problem.js';
 import type { Logger } from '../../platform/log.js';
 import type { AddressCheck } from './address-check.js';
 import type { BodyBudget } from './body-budget.js';
 import type { Intake } from './intake.js';
+import type { Metrics } from './metrics.js';
 import { Refusal, REFUSALS } from './refusal.js';
 import { readWebhook, type WebhookOptions } from './webhook.js';
-import { SECOND } from '../../platform/duration.js';
-import type { Metrics } from './metrics.js';
-import { PROBLEM_TYPE, problemJson } from '../../platform/http/problem.js';
 
 export interface WebhookParts extends WebhookOptions {
   intake: Intake;

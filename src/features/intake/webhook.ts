@@ -1,11 +1,16 @@
 import type { KeyObject } from 'node:crypto';
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
-import { NAME_PATTERN, NAME_RULE, type BodyEncoding, type Delivery } from '../../core/deliveries/rules/delivery.js';
-import { formatDuration } from '../../platform/duration.js';
+import {
+  NAME_PATTERN,
+  NAME_RULE,
+  type BodyEncoding,
+  type Delivery,
+} from '../../core/deliveries/rules/delivery.js';
 import { keptHeaders } from '../../core/deliveries/rules/kept-headers.js';
+import { isSignedBy, parseSignature } from '../../core/deliveries/rules/signature.js';
+import { formatDuration } from '../../platform/duration.js';
 import type { Allowance } from './body-budget.js';
 import { Refusal } from './refusal.js';
-import { isSignedBy, parseSignature } from '../../core/deliveries/rules/signature.js';
 
 const ENCODINGS = new Map<string, BodyEncoding>([
   ['application/json', 'json'],

@@ -7,7 +7,15 @@ import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks
 import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
 import type { AdminParts, Site } from '../../platform/pages/site.js';
-import { aside, badge, cut, numbered, outsideLink, prose, relativeTime } from '../../platform/pages/values.js';
+import {
+  aside,
+  badge,
+  cut,
+  numbered,
+  outsideLink,
+  prose,
+  relativeTime,
+} from '../../platform/pages/values.js';
 
 const input = listInput({
   ...commonFilters('githubUpdatedAt'),

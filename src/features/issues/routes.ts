@@ -1,12 +1,8 @@
 import { z } from 'zod';
-import type { Database } from '../../platform/postgres/database.js';
 import { ISSUE_KINDS, ISSUE_PRIORITIES } from '../../core/state/classification.js';
 import { issueItem, issueWithBody, retriedIssues, setAsideIssue } from '../../core/state/items.js';
 import { findIssue, listIssues } from '../../core/state/tables/issues.js';
-import { listSetAside, retrySetAside } from './store/set-aside.js';
 import type { Api } from '../../platform/http/api.js';
-import { Problem } from '../../platform/http/problem.js';
-import { listQuery, pageOf } from '../../platform/http/schemas.js';
 import {
   byId,
   commonFilters,
@@ -18,6 +14,10 @@ import {
   repository,
   word,
 } from '../../platform/http/parameters.js';
+import { Problem } from '../../platform/http/problem.js';
+import { listQuery, pageOf } from '../../platform/http/schemas.js';
+import type { Database } from '../../platform/postgres/database.js';
+import { listSetAside, retrySetAside } from './store/set-aside.js';
 
 export function issuesRoutes(api: Api, db: Database): void {
   api.get(

@@ -1,10 +1,10 @@
 import pMap from 'p-map';
+import { repositoryName, repositorySnapshot } from '../../core/state/snapshots/repository.js';
+import { findWatched, recordValidation } from '../../core/state/tables/watched-repositories.js';
+import { ClassedError, classifyError, describeError, isOutage } from '../../platform/errors.js';
 import type { GitHub } from '../../platform/github/client.js';
 import { isRefusal } from '../../platform/github/errors.js';
 import { repositoryParameters } from '../../platform/github/parameters.js';
-import { ClassedError, classifyError, describeError, isOutage } from '../../platform/errors.js';
-import { repositoryName, repositorySnapshot } from '../../core/state/snapshots/repository.js';
-import { findWatched, recordValidation } from '../../core/state/tables/watched-repositories.js';
 import type { PreflightDefinition } from '../../runtime/define-preflight.js';
 import type { Services } from '../../runtime/services.js';
 

@@ -1,12 +1,14 @@
-import type { GitHub } from '../../platform/github/client.js';
+import { announce } from '../../core/deliveries/announce.js';
 import { openDeliveryLog, type LogSource } from '../../core/deliveries/github-log.js';
+import { MAX_BODY_BYTES, type Delivery } from '../../core/deliveries/rules/delivery.js';
+import { insertDeliveries } from '../../core/deliveries/store/deliveries.js';
+import { classifyError, isOutage } from '../../platform/errors.js';
+import type { GitHub } from '../../platform/github/client.js';
 import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
 import type { Logger } from '../../platform/log.js';
 import type { Config } from '../../runtime/config.js';
-import { announce } from '../../core/deliveries/announce.js';
-import { MAX_BODY_BYTES, type Delivery } from '../../core/deliveries/rules/delivery.js';
-import { classifyError, isOutage } from '../../platform/errors.js';
-import { insertDeliveries } from '../../core/deliveries/store/deliveries.js';
+import type { Services } from '../../runtime/services.js';
+import type { HooksSettings } from './settings.js';
 import {
   beginAttempt,
   endAttempt,
@@ -15,8 +17,6 @@ import {
   undoAttempt,
   type Attempt,
 } from './store/pending.js';
-import type { Services } from '../../runtime/services.js';
-import type { HooksSettings } from './settings.js';
 
 export interface Recovery extends Pick<Services, 'db' | 'publisher'> {
   config: Config;

@@ -1,25 +1,25 @@
 import pMap from 'p-map';
-import type { GitHub } from '../../platform/github/client.js';
-import { openDeliveryLog, type LogSource } from '../../core/deliveries/github-log.js';
 import { announce } from '../../core/deliveries/announce.js';
+import { openDeliveryLog, type LogSource } from '../../core/deliveries/github-log.js';
 import { ClassedError, classifyError, describeError } from '../../platform/errors.js';
-import type { LogEntry } from './rules/missed-delivery.js';
-import { findLogPositions, registerSources, saveLogPosition } from './store/sources.js';
-import {
-  countFoundBy,
-  findUnstored,
-  findRecoveries,
-  insertMissed,
-} from './store/missed-deliveries.js';
-import { markArrived } from './store/pending.js';
+import type { GitHub } from '../../platform/github/client.js';
 import { listVerdicts, recordVerdicts } from '../../runtime/runs/verdicts.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
 import { asOnlyCheck } from './lease.js';
 import { readLog, type Reader } from './read-log.js';
 import { reachOf } from './rules/log-range.js';
+import type { LogEntry } from './rules/missed-delivery.js';
 import type { HooksSettings } from './settings.js';
 import { describeLogFailure, logSources, SOURCES_AT_A_TIME } from './sources.js';
+import {
+  countFoundBy,
+  findRecoveries,
+  findUnstored,
+  insertMissed,
+} from './store/missed-deliveries.js';
+import { markArrived } from './store/pending.js';
+import { findLogPositions, registerSources, saveLogPosition } from './store/sources.js';
 
 export interface CheckOutcome {
   queued: number;

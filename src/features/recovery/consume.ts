@@ -1,9 +1,16 @@
 import { setMaxListeners } from 'node:events';
 import pMap from 'p-map';
 import type { LogSource } from '../../core/deliveries/github-log.js';
-import { deliveryLogDays } from '../../platform/github/options.js';
 import { DAY, MINUTE } from '../../platform/duration.js';
+import { deliveryLogDays } from '../../platform/github/options.js';
+import { recordVerdicts } from '../../runtime/runs/verdicts.js';
+import type { Services } from '../../runtime/services.js';
+import type { StepContext } from '../../runtime/step.js';
+import { consumeWindow } from '../../runtime/windows/consume-window.js';
 import type { Window } from '../../runtime/windows/window.js';
+import { recoverFrom, type Recovery } from './attempt.js';
+import type { HooksSettings } from './settings.js';
+import { logSources, SOURCES_AT_A_TIME } from './sources.js';
 import {
   findDue,
   findDueSources,
@@ -11,13 +18,6 @@ import {
   loseRedelivered,
   markArrived,
 } from './store/pending.js';
-import { recordVerdicts } from '../../runtime/runs/verdicts.js';
-import { consumeWindow } from '../../runtime/windows/consume-window.js';
-import type { Services } from '../../runtime/services.js';
-import type { StepContext } from '../../runtime/step.js';
-import { recoverFrom, type Recovery } from './attempt.js';
-import type { HooksSettings } from './settings.js';
-import { logSources, SOURCES_AT_A_TIME } from './sources.js';
 
 /** A long backlog is worked off in rounds, between which messages are acknowledged. */
 const ROUND_MS = MINUTE;

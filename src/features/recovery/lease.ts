@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import type { Database } from '../../platform/postgres/database.js';
 import { ClassedError } from '../../platform/errors.js';
-import { releaseCheckLease, renewCheckLease, takeCheckLease } from './store/check-lease.js';
+import type { Database } from '../../platform/postgres/database.js';
 import type { StepContext } from '../../runtime/step.js';
+import { releaseCheckLease, renewCheckLease, takeCheckLease } from './store/check-lease.js';
 
 /** Runs `check` unless another run is checking. Its signal also aborts if the lease is lost. */
 export async function asOnlyCheck<Result>(

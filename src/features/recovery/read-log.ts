@@ -1,9 +1,9 @@
 import type { DeliveryLog } from '../../core/deliveries/github-log.js';
 import { isRefusal } from '../../platform/github/errors.js';
 import type { Logger } from '../../platform/log.js';
+import { afterPage, mayHaveBeenDeleted, readSince, type Reach } from './rules/log-range.js';
 import type { LogEntry } from './rules/missed-delivery.js';
 import type { LogPosition } from './store/sources.js';
-import { afterPage, mayHaveBeenDeleted, readSince, type Reach } from './rules/log-range.js';
 
 export interface Reader {
   reach: Reach;

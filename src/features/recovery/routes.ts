@@ -1,10 +1,10 @@
 import { z } from 'zod';
+import type { Api } from '../../platform/http/api.js';
+import { commonFilters, word } from '../../platform/http/parameters.js';
+import { listQuery, pageOf } from '../../platform/http/schemas.js';
 import type { Database } from '../../platform/postgres/database.js';
 import { MISSED_STATES, missedDeliveryItem } from './rules/missed-delivery.js';
 import { listMissedDeliveries } from './store/missed-deliveries.js';
-import type { Api } from '../../platform/http/api.js';
-import { listQuery, pageOf } from '../../platform/http/schemas.js';
-import { commonFilters, word } from '../../platform/http/parameters.js';
 
 export function missedDeliveriesRoutes(api: Api, db: Database): void {
   api.get(

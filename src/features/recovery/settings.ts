@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { SECOND } from '../../platform/duration.js';
 import {
   age,
   count,
@@ -9,7 +10,6 @@ import {
   section,
   windowFields,
 } from '../../platform/settings/fields.js';
-import { SECOND } from '../../platform/duration.js';
 
 const HOOK_ID_RULE = "must be the number that ends the address of the hook's settings page";
 const LOGIN_RULE = "must be an organization's login, such as acme";

@@ -1,7 +1,7 @@
-import type { GitHub } from '../../platform/github/client.js';
 import { APP_SOURCE, hookSource, type LogSource } from '../../core/deliveries/github-log.js';
-import { isRefusal } from '../../platform/github/errors.js';
 import { describeError } from '../../platform/errors.js';
+import type { GitHub } from '../../platform/github/client.js';
+import { isRefusal } from '../../platform/github/errors.js';
 import type { HooksSettings } from './settings.js';
 
 /** With up to 10 requests each, this stays under GitHub's 100 at a time. */

@@ -1,13 +1,13 @@
 import { z } from 'zod';
+import { jobItem } from '../../core/state/items.js';
+import type { Api } from '../../platform/http/api.js';
+import { byId, notFound } from '../../platform/http/parameters.js';
+import { Problem } from '../../platform/http/problem.js';
 import type { Database } from '../../platform/postgres/database.js';
 import type { SharedSettings } from '../../runtime/settings.js';
-import { jobItem } from '../../core/state/items.js';
 import { claimedJob } from './rules/items.js';
 import { claimJob, releaseJob, startJob } from './store/claims.js';
 import { findJob } from './store/list.js';
-import type { Api } from '../../platform/http/api.js';
-import { Problem } from '../../platform/http/problem.js';
-import { byId, notFound } from '../../platform/http/parameters.js';
 
 const name = z
   .string()

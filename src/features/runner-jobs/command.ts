@@ -1,9 +1,15 @@
 import { Command, Option } from 'commander';
 import { JOB_STATUSES, type JobItem } from '../../core/state/items.js';
-import type { JobDetail } from './rules/items.js';
-import { connect } from '../../sdk/client.js';
 import { listCommand } from '../../platform/cli/list.js';
-import { jsonOption, relativeTime, report, table, type JsonFlag } from '../../platform/cli/output.js';
+import {
+  jsonOption,
+  relativeTime,
+  report,
+  table,
+  type JsonFlag,
+} from '../../platform/cli/output.js';
+import { connect } from '../../sdk/client.js';
+import type { JobDetail } from './rules/items.js';
 
 const jobs = async () => (await connect()).jobs;
 const statusOf = ({ status, conclusion }: JobItem) =>

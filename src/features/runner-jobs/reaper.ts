@@ -1,16 +1,10 @@
-import { loopFields, section } from '../../platform/settings/fields.js';
-import { backstopMs } from './rules/clocks.js';
-import type { JobChange } from '../../core/state/jobs/job.js';
-import { applyVerdict, describeFinding, JOB_VERDICTS } from '../../core/state/jobs/verdict.js';
-import type { Verdict } from '../../runtime/runs/run.js';
-import type { RunnerJobSnapshot } from '../../core/state/snapshots/runner-job.js';
-import { addJobs, findUnknownJobs, repairJobs } from '../../core/state/jobs/changes.js';
-import { selectDueJobs, type DueJob } from './store/due.js';
-import type { Page, PageRequest } from '../../platform/postgres/page.js';
-import { recordVerdicts } from '../../runtime/runs/verdicts.js';
 import { backlogOf } from '../../core/deliveries/store/backlogs.js';
-import { defineWorker, type StepsOf } from '../../runtime/define-worker.js';
-import { failedLookUp, listRunJobs, lookUpJob, type LookUp } from '../../core/repairs/job-look-ups.js';
+import {
+  failedLookUp,
+  listRunJobs,
+  lookUpJob,
+  type LookUp,
+} from '../../core/repairs/job-look-ups.js';
 import {
   passFields,
   startPass,
@@ -18,8 +12,19 @@ import {
   type PassResult,
   type PassSettings,
 } from '../../core/repairs/pass.js';
+import { addJobs, findUnknownJobs, repairJobs } from '../../core/state/jobs/changes.js';
+import type { JobChange } from '../../core/state/jobs/job.js';
+import { applyVerdict, describeFinding, JOB_VERDICTS } from '../../core/state/jobs/verdict.js';
+import type { RunnerJobSnapshot } from '../../core/state/snapshots/runner-job.js';
+import type { Page, PageRequest } from '../../platform/postgres/page.js';
+import { loopFields, section } from '../../platform/settings/fields.js';
+import { defineWorker, type StepsOf } from '../../runtime/define-worker.js';
+import type { Verdict } from '../../runtime/runs/run.js';
+import { recordVerdicts } from '../../runtime/runs/verdicts.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
+import { backstopMs } from './rules/clocks.js';
+import { selectDueJobs, type DueJob } from './store/due.js';
 
 /** Jobs of one run, or a job by itself. */
 type Group = [DueJob, ...DueJob[]];

@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import type { Database } from '../../platform/postgres/database.js';
 import { JOB_STATUSES, jobItem } from '../../core/state/items.js';
-import { jobDetail } from './rules/items.js';
 import type { JobPolicy } from '../../core/state/jobs/job.js';
+import type { Api } from '../../platform/http/api.js';
+import { byId, commonFilters, label, notFound, word } from '../../platform/http/parameters.js';
+import { githubId, listQuery, pageOf } from '../../platform/http/schemas.js';
+import type { Database } from '../../platform/postgres/database.js';
+import { jobDetail } from './rules/items.js';
 import { findJobDetail } from './store/detail.js';
 import { listJobs } from './store/list.js';
-import type { Api } from '../../platform/http/api.js';
-import { githubId, listQuery, pageOf } from '../../platform/http/schemas.js';
-import { byId, commonFilters, label, notFound, word } from '../../platform/http/parameters.js';
 
 export function jobsRoutes(api: Api, db: Database, policy: JobPolicy): void {
   api.get(

@@ -1,11 +1,11 @@
 import { raiseAlerts, withdrawAlerts } from '../../core/alerts/raise.js';
 import type { Observation } from '../../core/alerts/rules/alert.js';
+import type { Services } from '../../runtime/services.js';
 import { historyOf, noExecutor } from './rules/project.js';
+import type { SchedulerSettings } from './settings.js';
 import { listHosts } from './store/hosts.js';
 import { listUntoldJobs, markTold } from './store/jobs.js';
 import { findProject, listRemovedProjects } from './store/registry.js';
-import type { Services } from '../../runtime/services.js';
-import type { SchedulerSettings } from './settings.js';
 
 // Alerts follow from what is stored, so a crash between a result and its alert only delays the alert.
 

@@ -1,5 +1,6 @@
 import { WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError } from '@temporalio/client';
 import { SECOND } from '../../platform/duration.js';
+import type { Temporal } from '../../platform/temporal/connection.js';
 import {
   DISPATCH_TYPES,
   dispatchId,
@@ -8,7 +9,6 @@ import {
   type DispatchKind,
 } from './rules/dispatch.js';
 import type { Project } from './rules/project.js';
-import type { Temporal } from '../../platform/temporal/connection.js';
 
 /** A tick makes hundreds of these calls at once. */
 const START_TIMEOUT_MS = 15 * SECOND;

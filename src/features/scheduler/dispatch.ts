@@ -1,13 +1,13 @@
 import pMap from 'p-map';
-import { isRunning, startDispatch } from './dispatch-client.js';
 import { classifyError, type Failure } from '../../platform/errors.js';
-import { dispatchId } from './rules/dispatch.js';
-import { INTERRUPTED } from './rules/items.js';
-import { finishRun, listUnservedRuns } from './store/runs.js';
-import { countSkippedTick, listActiveProjects } from './store/registry.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
+import { isRunning, startDispatch } from './dispatch-client.js';
+import { dispatchId } from './rules/dispatch.js';
+import { INTERRUPTED } from './rules/items.js';
 import type { SchedulerSettings } from './settings.js';
+import { countSkippedTick, listActiveProjects } from './store/registry.js';
+import { finishRun, listUnservedRuns } from './store/runs.js';
 
 const STARTS_AT_ONCE = 20;
 

@@ -1,21 +1,16 @@
 import type { FastifyRequest } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import { z } from 'zod';
-import type { Database } from '../../platform/postgres/database.js';
-import {
-  JOB_STATES,
-  newJob,
-  projectJobDetail,
-  projectJobItem,
-} from './rules/items.js';
-import { noSuchJob, notRetriable } from './rules/project.js';
-import { rawMember } from '../../platform/text/raw-json.js';
-import { enqueueJob, findJob, pageJobs, retryJob } from './store/jobs.js';
 import type { Api } from '../../platform/http/api.js';
+import { word } from '../../platform/http/parameters.js';
 import { Problem } from '../../platform/http/problem.js';
 import { listQuery, pageOf } from '../../platform/http/schemas.js';
-import { word } from '../../platform/http/parameters.js';
+import type { Database } from '../../platform/postgres/database.js';
+import { rawMember } from '../../platform/text/raw-json.js';
 import { byProject, projectNamed } from './routes.js';
+import { JOB_STATES, newJob, projectJobDetail, projectJobItem } from './rules/items.js';
+import { noSuchJob, notRetriable } from './rules/project.js';
+import { enqueueJob, findJob, pageJobs, retryJob } from './store/jobs.js';
 
 const byJob = byProject.extend({ id: z.string() });
 

@@ -1,13 +1,13 @@
 import { z } from 'zod';
+import type { Api } from '../../platform/http/api.js';
+import { word } from '../../platform/http/parameters.js';
+import { Problem } from '../../platform/http/problem.js';
+import { listQuery, pageOf } from '../../platform/http/schemas.js';
 import type { Database } from '../../platform/postgres/database.js';
 import { projectItem, projectRunItem, RUN_OUTCOMES } from './rules/items.js';
 import { describeProject, noSuchProject, type Project } from './rules/project.js';
 import { findProject, pageProjects, setPaused } from './store/registry.js';
 import { pageRuns } from './store/runs.js';
-import type { Api } from '../../platform/http/api.js';
-import { Problem } from '../../platform/http/problem.js';
-import { listQuery, pageOf } from '../../platform/http/schemas.js';
-import { word } from '../../platform/http/parameters.js';
 
 export const byProject = z.object({ name: z.string() });
 

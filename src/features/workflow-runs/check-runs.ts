@@ -1,14 +1,14 @@
-import { idParameter } from '../../platform/github/parameters.js';
-import { exponentialBackoffMs } from '../../platform/backoff.js';
-import { workflowRunSnapshot } from '../../core/state/snapshots/workflow-run.js';
+import { startPass, type PassResult, type RepairPass } from '../../core/repairs/pass.js';
 import {
   correctRun,
   scheduleRunLookUp,
   selectQuietRuns,
   type StoredRun,
 } from '../../core/repairs/run-look-ups.js';
+import { workflowRunSnapshot } from '../../core/state/snapshots/workflow-run.js';
+import { exponentialBackoffMs } from '../../platform/backoff.js';
+import { idParameter } from '../../platform/github/parameters.js';
 import { recordVerdicts } from '../../runtime/runs/verdicts.js';
-import { startPass, type PassResult, type RepairPass } from '../../core/repairs/pass.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
 import type { MaintenanceSettings } from './settings.js';

@@ -1,3 +1,4 @@
+import { whyLink } from '../../app/why/page.js';
 import type { WorkflowRunItem } from '../../core/state/items.js';
 import { listWorkflowRuns } from '../../core/state/tables/workflow-runs.js';
 import { commonFilters, word } from '../../platform/http/parameters.js';
@@ -5,9 +6,15 @@ import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks
 import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
 import { path, withQuery } from '../../platform/pages/paths.js';
-import { whyLink } from '../../app/why/page.js';
 import type { AdminParts, Site } from '../../platform/pages/site.js';
-import { aside, badge, cut, outsideLink, prose, relativeTime } from '../../platform/pages/values.js';
+import {
+  aside,
+  badge,
+  cut,
+  outsideLink,
+  prose,
+  relativeTime,
+} from '../../platform/pages/values.js';
 
 const input = listInput({
   ...commonFilters('githubCreatedAt'),

@@ -1,7 +1,11 @@
+import {
+  RUNS_WITH_REPOSITORY,
+  STORED_RUN,
+  type StoredRun,
+} from '../../core/repairs/run-look-ups.js';
 import type { Sql } from '../../platform/postgres/database.js';
-import { storableText } from '../../platform/text/safe-text.js';
 import { selectPage, type Page, type PageRequest } from '../../platform/postgres/page.js';
-import { RUNS_WITH_REPOSITORY, STORED_RUN, type StoredRun } from '../../core/repairs/run-look-ups.js';
+import { storableText } from '../../platform/text/safe-text.js';
 
 export interface RerunPolicy {
   rerunCancelled: boolean;

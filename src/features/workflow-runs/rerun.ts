@@ -1,7 +1,18 @@
-import { idParameter } from '../../platform/github/parameters.js';
-import { HOUR } from '../../platform/duration.js';
+import {
+  startPass,
+  type Answer,
+  type PassResult,
+  type RepairPass,
+} from '../../core/repairs/pass.js';
+import { correctRun, type StoredRun } from '../../core/repairs/run-look-ups.js';
 import { id, object } from '../../core/state/snapshots/fields.js';
 import { workflowRunSnapshot } from '../../core/state/snapshots/workflow-run.js';
+import { HOUR } from '../../platform/duration.js';
+import { idParameter } from '../../platform/github/parameters.js';
+import { recordVerdicts } from '../../runtime/runs/verdicts.js';
+import type { Services } from '../../runtime/services.js';
+import type { StepContext } from '../../runtime/step.js';
+import { getRun } from './check-runs.js';
 import {
   claimRerun,
   countEligibleRuns,
@@ -10,12 +21,6 @@ import {
   selectCancelledRuns,
   withdrawRerun,
 } from './rerun-store.js';
-import { correctRun, type StoredRun } from '../../core/repairs/run-look-ups.js';
-import { recordVerdicts } from '../../runtime/runs/verdicts.js';
-import { startPass, type Answer, type PassResult, type RepairPass } from '../../core/repairs/pass.js';
-import type { Services } from '../../runtime/services.js';
-import type { StepContext } from '../../runtime/step.js';
-import { getRun } from './check-runs.js';
 import { rerunVerdict, type RerunFacts, type RerunVerdict } from './rules/rerun.js';
 import type { MaintenanceSettings } from './settings.js';
 

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
-import { age, count, duration, flag, loopFields, section } from '../../platform/settings/fields.js';
-import { DAY } from '../../platform/duration.js';
 import { passFields } from '../../core/repairs/pass.js';
+import { DAY } from '../../platform/duration.js';
+import { age, count, duration, flag, loopFields, section } from '../../platform/settings/fields.js';
 
 export const maintenanceSettings = section({
   ...loopFields('60s'),

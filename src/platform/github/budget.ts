@@ -1,13 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { describeDuration, MINUTE, SECOND } from '../duration.js';
-import {
-  newerQuota,
-  quotaWaitMs,
-  rateLimitWaitMs,
-  readQuota,
-  type Quota,
-} from './rate-limit.js';
 import { RateLimitedError } from './errors.js';
+import { newerQuota, quotaWaitMs, rateLimitWaitMs, readQuota, type Quota } from './rate-limit.js';
 
 /** A `repair` leaves a share of the quota to the user's bot. `essential` work may use all of it. */
 export type Priority = 'repair' | 'essential';

@@ -1,15 +1,15 @@
 import { Octokit } from '@octokit/rest';
-import { gitHubCredentials, type GitHubCredentials } from './options.js';
-import type { SharedSettings } from '../../runtime/settings.js';
-import type { Environment } from '../settings/variables.js';
-import { VERSION } from '../package.js';
-import { ClassedError, describeError } from '../errors.js';
 import { NO_FAILURES, withFailure, type FailureCount } from '../../runtime/health/report.js';
-import { retryAfterMs, type Quota } from './rate-limit.js';
+import type { SharedSettings } from '../../runtime/settings.js';
+import { ClassedError, describeError } from '../errors.js';
+import { VERSION } from '../package.js';
+import type { Environment } from '../settings/variables.js';
 import { createBudget, type Budget, type Priority } from './budget.js';
 import { GitHubRefusal, isRefusal, RateLimitedError } from './errors.js';
 import { guardedFetch } from './fetch.js';
 import { createIdentities, type Identity, type Scope } from './identities.js';
+import { gitHubCredentials, type GitHubCredentials } from './options.js';
+import { retryAfterMs, type Quota } from './rate-limit.js';
 
 export interface CallOptions {
   priority: Priority;

@@ -1,6 +1,6 @@
+import { withTimeout } from '../deadline.js';
 import { ClassedError } from '../errors.js';
 import { hasMoreValuesThan, MAX_JSON_VALUES } from '../text/raw-json.js';
-import { withTimeout } from '../deadline.js';
 
 /**
  * The `fetch` under Octokit. Octokit has no timeout, drops the signal when it pages, takes a body

@@ -1,8 +1,8 @@
 import { createAppAuth } from '@octokit/auth-app';
 import type { Octokit } from '@octokit/rest';
-import type { GitHubCredentials } from './options.js';
 import { MINUTE } from '../duration.js';
 import { isRefusal } from './errors.js';
+import type { GitHubCredentials } from './options.js';
 import { idParameter, repositoryParameters } from './parameters.js';
 
 /** On whose behalf a request is made. With a token, each is the token's user. */

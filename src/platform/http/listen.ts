@@ -1,7 +1,7 @@
 import type { AddressInfo } from 'node:net';
 import type { FastifyInstance } from 'fastify';
-import { localUrl } from './local-url.js';
 import { describeError, errorCode } from '../errors.js';
+import { localUrl } from './local-url.js';
 
 /** Listens, on every interface if there is no host, and returns a URL that reaches the listener. */
 export async function listen(

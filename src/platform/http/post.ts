@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { finished } from 'node:stream/promises';
-import { VERSION } from '../package.js';
+import { withTimeout } from '../deadline.js';
 import { SECOND } from '../duration.js';
 import { ClassedError } from '../errors.js';
-import { withTimeout } from '../deadline.js';
+import { VERSION } from '../package.js';
 
 export interface Post {
   body: string | Uint8Array;

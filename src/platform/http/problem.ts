@@ -1,9 +1,9 @@
 import { STATUS_CODES } from 'node:http';
 import type { FastifyError, FastifyInstance, FastifyReply } from 'fastify';
-import type { Logger } from '../log.js';
-import { sqlState } from '../postgres/database.js';
 import { LoopNotRunningError, LoopStalledError } from '../../runtime/loops/errors.js';
 import { classifyError, isOutage, UsageError } from '../errors.js';
+import type { Logger } from '../log.js';
+import { sqlState } from '../postgres/database.js';
 
 /** Thrown by a route to answer with a problem. The detail names the cause and the fix. */
 export class Problem extends Error {

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import type { Logger } from '../log.js';
-import { LOCAL_ENVIRONMENT_FILE } from '../settings/environment.js';
 import { isSecret, NO_TOKEN_ADVICE } from '../http/admin-token.js';
 import { Problem } from '../http/problem.js';
+import type { Logger } from '../log.js';
+import { LOCAL_ENVIRONMENT_FILE } from '../settings/environment.js';
 import { html } from './html.js';
 import { barePage, HTML_TYPE } from './layout.js';
 import { ownPage, path, ROOT } from './paths.js';

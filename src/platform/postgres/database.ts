@@ -1,6 +1,6 @@
 import pg from 'pg';
-import { ClassedError, classifyError, describeError, errorCode } from '../errors.js';
 import { SECOND } from '../duration.js';
+import { ClassedError, classifyError, describeError, errorCode } from '../errors.js';
 import type { Logger } from '../log.js';
 import { Pieces, queryWithPieces, type PieceValue } from './pieces.js';
 import { limitStatements, runQuery, type Target } from './timeout.js';

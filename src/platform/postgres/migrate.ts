@@ -1,10 +1,10 @@
 import { readdirSync } from 'node:fs';
 import pg from 'pg';
-import { packagePath } from '../package.js';
-import type { Logger } from '../log.js';
-import { rethrowClassed, sqlState, type Sql } from './database.js';
 import { SECOND } from '../duration.js';
 import { ClassedError } from '../errors.js';
+import type { Logger } from '../log.js';
+import { packagePath } from '../package.js';
+import { rethrowClassed, sqlState, type Sql } from './database.js';
 
 const DIRECTORY = packagePath('migrations');
 const KNOWN = readdirSync(DIRECTORY)

@@ -1,5 +1,5 @@
-import type { Sql } from './database.js';
 import { UsageError } from '../errors.js';
+import type { Sql } from './database.js';
 
 export interface PageRequest {
   limit: number;

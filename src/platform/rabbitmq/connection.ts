@@ -1,7 +1,7 @@
 import { connect, type ConfirmChannel, type SocketOptions } from 'amqplib';
+import { withDeadline } from '../deadline.js';
 import { SECOND } from '../duration.js';
 import { ClassedError, errorCode } from '../errors.js';
-import { withDeadline } from '../deadline.js';
 import { declareQueues, REPLACEMENT_QUEUE, type QueueName } from './queues.js';
 
 const CONNECT_TIMEOUT_MS = 5 * SECOND;

@@ -1,6 +1,6 @@
+import { withDeadline } from '../deadline.js';
 import { SECOND } from '../duration.js';
 import { ClassedError } from '../errors.js';
-import { withDeadline } from '../deadline.js';
 import { firstSuccess } from '../hedge.js';
 import { brokerError, brokerName, openLink, type Link } from './connection.js';
 import type { QueueName } from './queues.js';

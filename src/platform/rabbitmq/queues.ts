@@ -1,6 +1,6 @@
 import type { Channel, ChannelModel } from 'amqplib';
-import { errorCode } from '../errors.js';
 import { isOlder } from '../../app/doctor/rules/service-versions.js';
+import { errorCode } from '../errors.js';
 
 export const QUEUES = [
   'github',

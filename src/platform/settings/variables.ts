@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 import { z } from 'zod';
-import { CHECK_UUID, HOSTED_PING_URL } from '../healthchecks/checks.js';
 import { UsageError } from '../errors.js';
+import { CHECK_UUID, HOSTED_PING_URL } from '../healthchecks/checks.js';
 import { suggest } from '../text/suggest.js';
 import type { Variable } from './dotenv.js';
 import { HTTP_URL_RULE, isHttpUrl } from './http-url.js';

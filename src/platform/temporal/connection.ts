@@ -1,9 +1,15 @@
-import { Client, Connection, isGrpcServiceError, WorkflowNotFoundError } from '@temporalio/client';
-import { defaultGrpcRetryOptions, makeGrpcRetryInterceptor } from '@temporalio/client';
-import type { TemporalOptions } from './options.js';
+import {
+  Client,
+  Connection,
+  defaultGrpcRetryOptions,
+  isGrpcServiceError,
+  makeGrpcRetryInterceptor,
+  WorkflowNotFoundError,
+} from '@temporalio/client';
+import { pause, withDeadline } from '../deadline.js';
 import { SECOND } from '../duration.js';
 import { ClassedError } from '../errors.js';
-import { pause, withDeadline } from '../deadline.js';
+import type { TemporalOptions } from './options.js';
 
 const CALL_TIMEOUT_MS = 5 * SECOND;
 

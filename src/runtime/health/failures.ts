@@ -1,4 +1,6 @@
+import { TITLES } from '../../app/health/rules/judge.js';
 import { describeError } from '../../platform/errors.js';
+import type { Logger } from '../../platform/log.js';
 import {
   NO_FAILURES,
   REPEATED_FAILURES,
@@ -6,8 +8,6 @@ import {
   type BackgroundTask,
   type FailureCount,
 } from './report.js';
-import { TITLES } from '../../app/health/rules/judge.js';
-import type { Logger } from '../../platform/log.js';
 
 export interface FailureCounter {
   /** Counts how the work ends. If it fails, the result is undefined. */

@@ -1,9 +1,9 @@
 import { pause, withDeadline } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
 import { describeError } from '../../platform/errors.js';
+import type { Services } from '../services.js';
 import { NO_FAILURES, withFailure } from './report.js';
 import { saveTrouble } from './store.js';
-import type { Services } from '../services.js';
 
 const INTERVAL_MS = 2 * SECOND;
 const PROBE_MS = 3 * SECOND;

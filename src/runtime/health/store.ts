@@ -1,7 +1,7 @@
-import type { Sql } from '../../platform/postgres/database.js';
-import { BACKGROUND_TASKS, type FailureCount, type FailureCounts } from './report.js';
 import type { Quota } from '../../platform/github/rate-limit.js';
+import type { Sql } from '../../platform/postgres/database.js';
 import { storableJson, storableText } from '../../platform/text/safe-text.js';
+import { BACKGROUND_TASKS, type FailureCount, type FailureCounts } from './report.js';
 
 export async function saveTrouble(
   sql: Sql,

@@ -1,3 +1,6 @@
+import { isNotFound, type Temporal } from '../../platform/temporal/connection.js';
+import { readHistory } from '../upgrades/history.js';
+import { wasPaused } from '../upgrades/successor.js';
 import {
   KEEP_RUNNING_SIGNAL,
   loopId,
@@ -6,11 +9,8 @@ import {
   type LoopStatus,
   type PlannedLoop,
 } from './contract.js';
-import { restoreMemory } from './memory.js';
-import { wasPaused } from '../upgrades/successor.js';
-import { isNotFound, type Temporal } from '../../platform/temporal/connection.js';
-import { readHistory } from '../upgrades/history.js';
 import { inspect, type Silence } from './inspect.js';
+import { restoreMemory } from './memory.js';
 
 export interface LoopTarget {
   worker: string;

@@ -1,5 +1,5 @@
-import { DAY, parseDuration } from '../../platform/duration.js';
 import type { Backoff, Streak } from '../../platform/backoff.js';
+import { DAY, parseDuration } from '../../platform/duration.js';
 import type { LoopTiming, RunResult } from '../runs/run.js';
 
 // The names and shapes that the `temporal` CLI, the SDK and the workflows agree on.

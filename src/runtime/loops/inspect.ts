@@ -3,13 +3,13 @@ import {
   WorkflowFailedError,
   WorkflowNotFoundError,
 } from '@temporalio/client';
+import { pause } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
 import { classifyError, isOutage } from '../../platform/errors.js';
-import { NO_WORKER_ADVICE, STATUS_QUERY, TAKE_OVER } from './contract.js';
-import { PULSE_MEMO, type Sighting } from './memo.js';
-import { pause } from '../../platform/deadline.js';
 import type { Temporal } from '../../platform/temporal/connection.js';
 import { readTaskFailure } from '../../platform/temporal/task-failure.js';
+import { NO_WORKER_ADVICE, STATUS_QUERY, TAKE_OVER } from './contract.js';
+import { PULSE_MEMO, type Sighting } from './memo.js';
 
 /** Longer than a dead worker keeps a workflow to itself, so that a live one gets to answer. */
 const QUERY_TIMEOUT_MS = 4 * SECOND;

@@ -1,7 +1,10 @@
 import { WorkflowNotFoundError } from '@temporalio/client';
 import pMap from 'p-map';
-import { isLoopId, SUPERVISOR } from './contract.js';
+import type { Temporal } from '../../platform/temporal/connection.js';
+import { readTaskFailure } from '../../platform/temporal/task-failure.js';
 import { CHECK_WORKERS } from '../upgrades/older-worker.js';
+import { isLoopId, SUPERVISOR } from './contract.js';
+import { sight } from './inspect.js';
 import {
   PULSE_MEMO,
   type LoopPulse,
@@ -9,9 +12,6 @@ import {
   type Sighting,
   type SupervisorPulse,
 } from './memo.js';
-import type { Temporal } from '../../platform/temporal/connection.js';
-import { sight } from './inspect.js';
-import { readTaskFailure } from '../../platform/temporal/task-failure.js';
 
 const CALLS_AT_ONCE = 20;
 

@@ -1,4 +1,5 @@
 import type { Streak } from '../../platform/backoff.js';
+import type { RunOutcome } from '../runs/run.js';
 import {
   loopId,
   SUPERVISOR,
@@ -9,7 +10,6 @@ import {
   type SupervisorStatus,
 } from './contract.js';
 import { nextRunMs } from './memory.js';
-import type { RunOutcome } from '../runs/run.js';
 
 /**
  * What a workflow keeps in its memo. Temporal serves a memo by itself, so health can read it when no

@@ -1,8 +1,8 @@
 import { backoffMs, extendStreak, type Backoff } from '../../platform/backoff.js';
 import { describeDuration } from '../../platform/duration.js';
 import { isOutage } from '../../platform/errors.js';
-import type { LoopMemory } from './contract.js';
 import type { RunResult } from '../runs/run.js';
+import type { LoopMemory } from './contract.js';
 
 /** What was stored, with a default for all that it lacks. */
 export function restoreMemory(stored: Partial<LoopMemory> | undefined, nowMs: number): LoopMemory {

@@ -1,12 +1,12 @@
-import { SECOND } from '../../platform/duration.js';
-import { loopId, workflowType, type LoopSignal } from './contract.js';
-import { isCopy } from './memo.js';
 import { pause } from '../../platform/deadline.js';
+import { SECOND } from '../../platform/duration.js';
 import type { Temporal } from '../../platform/temporal/connection.js';
+import { signalLoopIfRunning, startLoop, type LoopTarget } from './client.js';
+import { loopId, workflowType, type LoopSignal } from './contract.js';
 import { LoopNotRunningError, LoopStalledError } from './errors.js';
 import { inspect } from './inspect.js';
-import { signalLoopIfRunning, startLoop, type LoopTarget } from './client.js';
 import { listRunning } from './list.js';
+import { isCopy } from './memo.js';
 
 /** Long enough for a worker process to take over a loop that it cannot replay. */
 const STALLED_WAIT_MS = 8 * SECOND;

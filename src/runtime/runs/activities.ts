@@ -1,17 +1,17 @@
 import { withDeadline } from '../../platform/deadline.js';
-import type { Pinger } from '../../platform/healthchecks/pinger.js';
-import type { Logger } from '../../platform/log.js';
 import { SECOND } from '../../platform/duration.js';
 import { classifyError, isOutage, type Failure } from '../../platform/errors.js';
-import { tallyRun } from './tally.js';
-import type { Run, RunResult } from './run.js';
+import type { Pinger } from '../../platform/healthchecks/pinger.js';
+import type { Logger } from '../../platform/log.js';
 import { readSchema } from '../../platform/postgres/migrate.js';
-import { recordRunEnd, recordRunStart } from './store.js';
 import type { WorkerDefinition } from '../define-worker.js';
-import type { Services } from '../services.js';
 import { planCycle, unfitRun } from '../plan.js';
+import type { Services } from '../services.js';
 import { runLogger } from '../step.js';
 import { createRunPings } from './pings.js';
+import type { Run, RunResult } from './run.js';
+import { recordRunEnd, recordRunStart } from './store.js';
+import { tallyRun } from './tally.js';
 
 /** Keeping books never holds a cycle up for longer. A hung database is the steps' to report. */
 const BOOKKEEPING_MS = 2 * SECOND;

@@ -1,20 +1,20 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { ApplicationFailure, TerminatedFailure, WorkflowFailedError } from '@temporalio/client';
+import { pause } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
 import { UsageError } from '../../platform/errors.js';
+import type { Temporal } from '../../platform/temporal/connection.js';
+import type { LoopTarget } from '../loops/client.js';
 import {
   loopInputProblem,
   NO_WORKER_ADVICE,
   workflowType,
   type LoopInput,
 } from '../loops/contract.js';
-import type { RunResult } from './run.js';
-import { pause } from '../../platform/deadline.js';
-import type { Temporal } from '../../platform/temporal/connection.js';
 import { LoopStalledError, NoWorkerError } from '../loops/errors.js';
 import { inspect } from '../loops/inspect.js';
-import type { LoopTarget } from '../loops/client.js';
+import type { RunResult } from './run.js';
 
 const WATCH_INTERVAL_MS = 5 * SECOND;
 /** One a second, which leaves time for a takeover. */

@@ -1,9 +1,9 @@
 import { withDeadline } from '../../platform/deadline.js';
-import type { Pinger } from '../../platform/healthchecks/pinger.js';
 import { SECOND } from '../../platform/duration.js';
-import type { Run, RunResult } from './run.js';
-import { claimPingedRun, swapEndPing } from './ping-store.js';
+import type { Pinger } from '../../platform/healthchecks/pinger.js';
 import type { Services } from '../services.js';
+import { claimPingedRun, swapEndPing } from './ping-store.js';
+import type { Run, RunResult } from './run.js';
 
 const DATABASE_PATIENCE_MS = SECOND;
 

@@ -1,9 +1,9 @@
 import type { Sql } from '../../platform/postgres/database.js';
-import type { RunItem } from './item.js';
-import type { TalliedRun } from './tally.js';
-import type { Run, RunLogEvent } from './run.js';
-import { storableJson } from '../../platform/text/safe-text.js';
 import { selectPage, type Page, type PageRequest } from '../../platform/postgres/page.js';
+import { storableJson } from '../../platform/text/safe-text.js';
+import type { RunItem } from './item.js';
+import type { Run, RunLogEvent } from './run.js';
+import type { TalliedRun } from './tally.js';
 
 export interface RunRecord extends RunItem {
   event: RunLogEvent | null;

@@ -1,6 +1,6 @@
 import type { Sql } from '../../platform/postgres/database.js';
-import type { Run, Verdict } from './run.js';
 import { storableJson } from '../../platform/text/safe-text.js';
+import type { Run, Verdict } from './run.js';
 
 /** Keeps what a dry run would do, for the command to print. Does nothing in a real run. */
 export async function recordVerdicts(sql: Sql, run: Run, verdicts: Verdict[]): Promise<void> {

@@ -1,10 +1,8 @@
 import { activityInfo, heartbeat } from '@temporalio/activity';
-import { keepLoopRunning, signalLoopIfRunning } from '../loops/client.js';
-import { readHistory } from '../upgrades/history.js';
-import type { Temporal } from '../../platform/temporal/connection.js';
-import { listRunningLoopIds } from '../loops/list.js';
-import { settingsOf } from '../config.js';
 import { MINUTE } from '../../platform/duration.js';
+import type { Temporal } from '../../platform/temporal/connection.js';
+import { settingsOf } from '../config.js';
+import { keepLoopRunning, signalLoopIfRunning } from '../loops/client.js';
 import {
   loopId,
   SUPERVISOR,
@@ -13,6 +11,11 @@ import {
   type PlannedLoop,
   type PlannedPreflight,
 } from '../loops/contract.js';
+import { listRunningLoopIds } from '../loops/list.js';
+import { isPlanned, loopTiming, planLoops, type Registry } from '../plan.js';
+import type { Services } from '../services.js';
+import { supervise } from '../step.js';
+import { readHistory } from '../upgrades/history.js';
 import {
   loopSuccessor,
   restartedSuccessor,
@@ -20,9 +23,6 @@ import {
   type HistoryEvent,
   type Successor,
 } from '../upgrades/successor.js';
-import type { Services } from '../services.js';
-import { isPlanned, loopTiming, planLoops, type Registry } from '../plan.js';
-import { supervise } from '../step.js';
 
 /** Enough for thousands of repositories at GitHub's pace. */
 const PREFLIGHT_LIMIT_MS = 10 * MINUTE;

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Temporal } from '../../platform/temporal/connection.js';
 import {
   RECONCILE_SIGNAL,
   SUPERVISOR,
@@ -6,7 +7,6 @@ import {
   type StartRequest,
   type SupervisorStatus,
 } from '../loops/contract.js';
-import type { Temporal } from '../../platform/temporal/connection.js';
 import { inspect, type Silence } from '../loops/inspect.js';
 
 export type SupervisorReport = Omit<SupervisorStatus, 'state'> & {

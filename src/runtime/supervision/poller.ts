@@ -6,12 +6,12 @@ import {
   type LogMetadata,
   type WorkerOptions,
 } from '@temporalio/worker';
+import { whenAborted } from '../../platform/deadline.js';
+import { ClassedError } from '../../platform/errors.js';
+import type { Logger } from '../../platform/log.js';
 import { packagePath } from '../../platform/package.js';
 import type { TemporalOptions } from '../../platform/temporal/options.js';
-import { ClassedError } from '../../platform/errors.js';
 import { repositoryTaskQueue } from '../loops/contract.js';
-import { whenAborted } from '../../platform/deadline.js';
-import type { Logger } from '../../platform/log.js';
 
 const WORKFLOW_BUNDLE = packagePath('dist/workflow-bundle.js');
 

@@ -1,8 +1,8 @@
+import { ClassedError, classifyError, isOutage } from '../../platform/errors.js';
 import { joinErrors } from '../../platform/hedge.js';
+import { readSchema } from '../../platform/postgres/migrate.js';
 import { openLink } from '../../platform/rabbitmq/connection.js';
 import { QUEUES, REPLACEMENT_QUEUE } from '../../platform/rabbitmq/queues.js';
-import { ClassedError, classifyError, isOutage } from '../../platform/errors.js';
-import { readSchema } from '../../platform/postgres/migrate.js';
 import type { PreflightDefinition } from '../define-preflight.js';
 import type { Services } from '../services.js';
 

@@ -1,14 +1,14 @@
 import { pause } from '../../platform/deadline.js';
+import { SECOND } from '../../platform/duration.js';
 import type { Logger } from '../../platform/log.js';
 import { retryUntilAvailable } from '../../platform/retry.js';
 import type { Temporal } from '../../platform/temporal/connection.js';
-import { sight } from '../loops/inspect.js';
-import { readSupervisor, requestStart } from './client.js';
-import { listWorkerBuilds, olderWorkersHaveLeft } from '../upgrades/takeover.js';
-import { SECOND } from '../../platform/duration.js';
 import { SUPERVISOR, type Plan } from '../loops/contract.js';
-import { cameFromOlderWorker, OLDER_WORKER_ADVICE } from '../upgrades/older-worker.js';
+import { sight } from '../loops/inspect.js';
 import type { SupervisorPulse } from '../loops/memo.js';
+import { cameFromOlderWorker, OLDER_WORKER_ADVICE } from '../upgrades/older-worker.js';
+import { listWorkerBuilds, olderWorkersHaveLeft } from '../upgrades/takeover.js';
+import { readSupervisor, requestStart } from './client.js';
 
 const ANSWER_POLL_MS = SECOND / 2;
 const OLDER_WORKER_POLL_MS = 2 * SECOND;
@@ -33,7 +33,9 @@ export async function keepLoopsStarted(
 ): Promise<void> {
   const { log, signal } = starter;
   while (!signal.aborted) {
-    const error = await retryUntilAvailable('Temporal', log, signal, () => startLoops(starter, plan));
+    const error = await retryUntilAvailable('Temporal', log, signal, () =>
+      startLoops(starter, plan),
+    );
     if (error === undefined || cameFromOlderWorker(error)) continue;
     if (error === null) log.info({ loops: plan.loops.length }, 'the loops are running');
     else onFatal(error);

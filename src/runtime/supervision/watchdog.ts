@@ -1,14 +1,14 @@
 import pMap from 'p-map';
-import type { Services } from '../services.js';
 import { pause, withDeadline } from '../../platform/deadline.js';
-import { sight } from '../loops/inspect.js';
-import { signalLoopIfRunning } from '../loops/client.js';
-import { listRunning } from '../loops/list.js';
-import { findReplayError, startTakeover } from '../upgrades/takeover.js';
 import { SECOND } from '../../platform/duration.js';
+import { signalLoopIfRunning } from '../loops/client.js';
 import { RETRY_NOW_SIGNAL } from '../loops/contract.js';
+import { sight } from '../loops/inspect.js';
+import { listRunning } from '../loops/list.js';
 import type { RunningWorkflow } from '../loops/memo.js';
 import { interruptRuns, listOpenRuns } from '../runs/store.js';
+import type { Services } from '../services.js';
+import { findReplayError, startTakeover } from '../upgrades/takeover.js';
 
 const INTERVAL_MS = 5 * SECOND;
 const UPGRADE_INTERVAL_MS = 2 * SECOND;

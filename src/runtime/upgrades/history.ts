@@ -5,9 +5,9 @@ import {
   mapFromPayloads,
   type Payload,
 } from '@temporalio/common';
+import type { Temporal } from '../../platform/temporal/connection.js';
 import { PULSE_MEMO } from '../loops/memo.js';
 import type { History, HistoryEvent } from './successor.js';
-import type { Temporal } from '../../platform/temporal/connection.js';
 
 type RawHistory = Awaited<ReturnType<WorkflowHandle['fetchHistory']>>;
 type RawEvent = NonNullable<RawHistory['events']>[number];

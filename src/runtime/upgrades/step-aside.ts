@@ -1,7 +1,7 @@
 import { pause, withDeadline } from '../../platform/deadline.js';
+import { SECOND } from '../../platform/duration.js';
 import type { Logger } from '../../platform/log.js';
 import type { Sql } from '../../platform/postgres/database.js';
-import { SECOND } from '../../platform/duration.js';
 import { readSchema } from '../../platform/postgres/migrate.js';
 
 const POLL_MS = 2 * SECOND;

@@ -10,8 +10,8 @@ import {
   type StartRequest,
   type SupervisorInput,
 } from '../loops/contract.js';
-import { afterRun, restoreMemory } from '../loops/memory.js';
 import type { LoopPulse, SupervisorPulse } from '../loops/memo.js';
+import { afterRun, restoreMemory } from '../loops/memory.js';
 import type { LoopTiming, RunResult } from '../runs/run.js';
 
 // A workflow that cannot be replayed answers no query, so its state is read from its history. These

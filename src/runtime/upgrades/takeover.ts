@@ -1,11 +1,11 @@
 import { QueryNotRegisteredError } from '@temporalio/client';
 import { defaultPayloadConverter } from '@temporalio/common';
 import { SECOND } from '../../platform/duration.js';
-import { CHECK_WORKERS } from './older-worker.js';
-import type { RunningWorkflow } from '../loops/memo.js';
-import { TAKE_OVER } from '../loops/contract.js';
 import type { Temporal } from '../../platform/temporal/connection.js';
 import { readTaskFailure } from '../../platform/temporal/task-failure.js';
+import { TAKE_OVER } from '../loops/contract.js';
+import type { RunningWorkflow } from '../loops/memo.js';
+import { CHECK_WORKERS } from './older-worker.js';
 
 const TERMINATE_EXISTING = 3;
 const ACTIVITY_TASK_QUEUE = 2;

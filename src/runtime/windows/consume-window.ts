@@ -1,11 +1,11 @@
+import { SECOND } from '../../platform/duration.js';
+import { classifyError, describeError, isOutage } from '../../platform/errors.js';
 import { brokerName } from '../../platform/rabbitmq/connection.js';
 import type { QueueName } from '../../platform/rabbitmq/queues.js';
 import { subscribe, type Received } from '../../platform/rabbitmq/subscription.js';
-import { SECOND } from '../../platform/duration.js';
-import { classifyError, describeError, isOutage } from '../../platform/errors.js';
-import { closeMarginMs, type Window, type WindowOutcome } from './window.js';
 import type { Services } from '../services.js';
 import type { StepContext } from '../step.js';
+import { closeMarginMs, type Window, type WindowOutcome } from './window.js';
 
 export interface Consumer {
   queue: QueueName;

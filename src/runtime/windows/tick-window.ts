@@ -1,8 +1,8 @@
 import { pause } from '../../platform/deadline.js';
-import { duration, loopFields } from '../../platform/settings/fields.js';
 import { DAY } from '../../platform/duration.js';
-import type { Window } from './window.js';
+import { duration, loopFields } from '../../platform/settings/fields.js';
 import type { StepContext } from '../step.js';
+import type { Window } from './window.js';
 
 // A Temporal cycle for each tick of each repository would be more than a small server can do. So a
 // per-repository worker ticks inside one long window, with its sleep between the ticks.

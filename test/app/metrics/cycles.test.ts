@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { createLoopActivities } from '../../../src/runtime/runs/activities.js';
 import { readCycles } from '../../../src/app/metrics/cycles.js';
-import { render } from '../../../src/platform/metrics.js';
 import { workers } from '../../../src/app/workers.js';
 import { deleteExpired } from '../../../src/features/cleanup/store.js';
+import { render } from '../../../src/platform/metrics.js';
+import { createLoopActivities } from '../../../src/runtime/runs/activities.js';
 import { recordRunStart } from '../../../src/runtime/runs/store.js';
 import { samplesOf } from '../../support/metrics.js';
 import { openSteps } from '../../support/steps.js';

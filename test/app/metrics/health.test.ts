@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { render } from '../../../src/platform/metrics.js';
 import { healthFamilies } from '../../../src/app/metrics/health.js';
+import { render } from '../../../src/platform/metrics.js';
 import { samplesOf } from '../../support/metrics.js';
 
 const at = (seconds) => (seconds === null ? null : new Date(seconds * 1000));

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { readLag } from '../../../src/core/deliveries/metrics.js';
-import { gauge, render } from '../../../src/platform/metrics.js';
-import { createMetrics } from '../../../src/features/intake/metrics.js';
 import { createScraper } from '../../../src/app/metrics/scrape.js';
+import { readLag } from '../../../src/core/deliveries/metrics.js';
+import { createMetrics } from '../../../src/features/intake/metrics.js';
+import { gauge, render } from '../../../src/platform/metrics.js';
 import { configIn } from '../../support/inside.js';
 import { samplesOf } from '../../support/metrics.js';
 import { createFolder } from '../../support/process.js';

@@ -1,11 +1,11 @@
 import { beforeAll, expect, test } from 'vitest';
 import { expectedLoops } from '../../../src/app/health/collect.js';
-import { whyRoutes } from '../../../src/app/why/routes.js';
-import { DAY, HOUR, MINUTE } from '../../../src/platform/duration.js';
-import { claimPullRequests } from '../../../src/features/bots/claims/store.js';
-import { deleteSucceededRuns } from '../../../src/core/state/tables/deleted-runs.js';
-import { listIdle } from '../../../src/features/bots/idle/store.js';
 import { explain } from '../../../src/app/why/explain.js';
+import { whyRoutes } from '../../../src/app/why/routes.js';
+import { deleteSucceededRuns } from '../../../src/core/state/tables/deleted-runs.js';
+import { claimPullRequests } from '../../../src/features/bots/claims/store.js';
+import { listIdle } from '../../../src/features/bots/idle/store.js';
+import { DAY, HOUR, MINUTE } from '../../../src/platform/duration.js';
 import { configIn } from '../../support/inside.js';
 import { delivery, issuesPayload, workflowJobPayload } from '../../support/payloads.js';
 import { createFolder } from '../../support/process.js';

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
+import { alertBacklog, claimAlerts, postponeAlert } from '../../../src/core/alerts/queue-store.js';
 import { raiseAlerts } from '../../../src/core/alerts/raise.js';
+import { alertsRoutes } from '../../../src/core/alerts/routes.js';
 import { startAlertSender } from '../../../src/core/alerts/sender.js';
 import { trackFailures } from '../../../src/runtime/health/failures.js';
-import { alertsRoutes } from '../../../src/core/alerts/routes.js';
-import { alertBacklog, claimAlerts, postponeAlert } from '../../../src/core/alerts/queue-store.js';
 import { openAlerting, seen } from '../../support/alerts.js';
 import { openState } from '../../support/state.js';
 import { waitFor } from '../../support/wait.js';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { UsageError } from '../../../src/platform/errors.js';
 import { parseThing } from '../../../src/core/why/thing.js';
+import { UsageError } from '../../../src/platform/errors.js';
 
 const HOME = 'https://github.com/acme/api';
 const seven = { kind: 'numbered', repository: 'acme/api', number: 7 };

@@ -1,13 +1,16 @@
 import { expect, test } from 'vitest';
-import { HOUR, MINUTE } from '../../../src/platform/duration.js';
 import { nextStepByLoop } from '../../../src/core/why/timing.js';
+import { HOUR, MINUTE } from '../../../src/platform/duration.js';
 
 const NOW = Date.UTC(2026, 0, 1);
 
 function step(loop, task = {}, hasCredentials = true) {
   const usual = { worker: 'hooks', repository: null, state: 'sleeping', sleepMs: HOUR };
   const loops = [{ ...usual, nextRunAt: new Date(NOW + MINUTE), lastError: null, ...loop }];
-  return nextStepByLoop({ worker: 'hooks', does: 'acts', ...task }, { nowMs: NOW, loops, hasCredentials });
+  return nextStepByLoop(
+    { worker: 'hooks', does: 'acts', ...task },
+    { nowMs: NOW, loops, hasCredentials },
+  );
 }
 
 test.each([

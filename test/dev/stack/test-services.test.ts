@@ -2,10 +2,15 @@ import { execFileSync } from 'node:child_process';
 import { Client, Connection } from '@temporalio/client';
 import { connect } from 'amqplib';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { query } from '../../support/query.js';
 import { startProxy } from '../../support/proxy.js';
-import { createDatabase, createNamespace, createVhost } from '../../support/services.js';
-import { onFinished, temporalCli } from '../../support/services.js';
+import { query } from '../../support/query.js';
+import {
+  createDatabase,
+  createNamespace,
+  createVhost,
+  onFinished,
+  temporalCli,
+} from '../../support/services.js';
 
 test('a database has the schema unless it is asked for empty', async () => {
   const text = `SELECT to_regclass('github_deliveries') IS NOT NULL AS found`;

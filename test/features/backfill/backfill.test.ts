@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { takeTurn } from '../../../src/features/backfill/advance.js';
+import { eventSnapshots } from '../../../src/core/state/snapshots/event.js';
+import { writeSnapshots } from '../../../src/core/state/write.js';
 import { jobBody, pullRequestBody, runBody } from '../../../src/dev/github/bodies.js';
 import { timestamp } from '../../../src/dev/github/state.js';
-import { HOUR, SECOND } from '../../../src/platform/duration.js';
-import { eventSnapshots } from '../../../src/core/state/snapshots/event.js';
+import { takeTurn } from '../../../src/features/backfill/advance.js';
 import { listChanges, tallyBackfill } from '../../../src/features/backfill/store/findings.js';
-import { writeSnapshots } from '../../../src/core/state/write.js';
+import { HOUR, SECOND } from '../../../src/platform/duration.js';
 import { startGitHub } from '../../support/github.js';
 import { openSteps } from '../../support/steps.js';
 

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { resolveTargets } from '../../../src/features/certificates/target.js';
 import { certificatesWorker } from '../../../src/activities/certificates.js';
-import { isPlanned, livenessOf } from '../../../src/runtime/plan.js';
 import { maskedAlertSettings } from '../../../src/core/alerts/settings.js';
+import { resolveTargets } from '../../../src/features/certificates/target.js';
+import { isPlanned, livenessOf } from '../../../src/runtime/plan.js';
 import { configIn } from '../../support/inside.js';
 import { createFolder } from '../../support/process.js';
 

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { decodeDelivery, encodeDelivery } from '../../../src/core/deliveries/messages.js';
-import { parseRelayLine } from '../../../src/features/intake/relay/relay-line.js';
 import { payloadBytes } from '../../../src/core/deliveries/rules/delivery.js';
+import { parseRelayLine } from '../../../src/features/intake/relay/relay-line.js';
 
 const parse = (text) => parseRelayLine(Buffer.from(text), new Date(0));
 const anyText = fc.string({ unit: 'binary' });

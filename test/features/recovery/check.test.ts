@@ -1,8 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { DAY, HOUR, MINUTE } from '../../../src/platform/duration.js';
-import { insertDeadDelivery, insertDeliveries } from '../../../src/core/deliveries/store/deliveries.js';
+import {
+  insertDeadDelivery,
+  insertDeliveries,
+} from '../../../src/core/deliveries/store/deliveries.js';
 import { takeCheckLease } from '../../../src/features/recovery/store/check-lease.js';
+import { DAY, HOUR, MINUTE } from '../../../src/platform/duration.js';
 import { listVerdicts } from '../../../src/runtime/runs/verdicts.js';
 import { startEndpoint } from '../../support/endpoint.js';
 import { delivery } from '../../support/payloads.js';

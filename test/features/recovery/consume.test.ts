@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { DAY, MINUTE, SECOND } from '../../../src/platform/duration.js';
 import { insertDeliveries } from '../../../src/core/deliveries/store/deliveries.js';
+import { DAY, MINUTE, SECOND } from '../../../src/platform/duration.js';
 import { delivery } from '../../support/payloads.js';
 import { ago, API_HOOK, openHooks, ORG_HOOK } from './setup.js';
 

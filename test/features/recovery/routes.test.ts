@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
-import { missedDeliveriesRoutes } from '../../../src/features/recovery/routes.js';
 import { deleteExpired } from '../../../src/features/cleanup/store.js';
+import { missedDeliveriesRoutes } from '../../../src/features/recovery/routes.js';
 import { at, delivery, repositoryPayload } from '../../support/payloads.js';
 import { openState } from '../../support/state.js';
 

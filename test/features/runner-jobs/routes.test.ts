@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
-import { jobSettings } from '../../../src/features/runner-jobs/settings.js';
 import { jobsRoutes } from '../../../src/features/runner-jobs/routes.js';
+import { jobSettings } from '../../../src/features/runner-jobs/settings.js';
 import { at, delivery, workflowJobPayload } from '../../support/payloads.js';
 import { openState } from '../../support/state.js';
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { openExecutor } from './executor/setup.js';
 import { adminToken, serveAdmin } from '../../support/bot.js';
 import { createProject, once } from '../../support/projects.js';
+import { openExecutor } from './executor/setup.js';
 
 async function openApi() {
   const opened = await openExecutor();

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
-import { rerunVerdict } from '../../../src/features/workflow-runs/rules/rerun.js';
-import { commitSha, timestamp } from '../../../src/dev/github/state.js';
 import { workflowRunSnapshot } from '../../../src/core/state/snapshots/workflow-run.js';
-import { listVerdicts } from '../../../src/runtime/runs/verdicts.js';
 import { upsertWorkflowRuns } from '../../../src/core/state/tables/workflow-runs.js';
+import { commitSha, timestamp } from '../../../src/dev/github/state.js';
+import { rerunVerdict } from '../../../src/features/workflow-runs/rules/rerun.js';
+import { listVerdicts } from '../../../src/runtime/runs/verdicts.js';
 import { startGitHub } from '../../support/github.js';
 import { openSteps } from '../../support/steps.js';
 import { createSystem } from '../../support/system.js';

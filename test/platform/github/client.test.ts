@@ -1,9 +1,9 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { expect, it } from 'vitest';
+import { classifyError } from '../../../src/platform/errors.js';
 import { openGitHub } from '../../../src/platform/github/client.js';
 import { GitHubRefusal, RateLimitedError } from '../../../src/platform/github/errors.js';
 import { gitHubCredentials } from '../../../src/platform/github/options.js';
-import { classifyError } from '../../../src/platform/errors.js';
 import { quotaWaitMs, rateLimitWaitMs } from '../../../src/platform/github/rate-limit.js';
 import { startGitHub } from '../../support/github.js';
 import { waitFor } from '../../support/wait.js';

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { scaleTop } from '../../../src/platform/pages/chart.js';
-import { showPayload } from '../../../src/core/deliveries/pages/payload.js';
 import { recent } from '../../../src/app/dashboard/recent.js';
 import { verdict } from '../../../src/app/dashboard/verdict.js';
+import { showPayload } from '../../../src/core/deliveries/pages/payload.js';
+import { scaleTop } from '../../../src/platform/pages/chart.js';
 import { textOf } from '../../support/visitor.js';
 
 const shown = (text, isStart = false) => textOf(String(showPayload(text, isStart).block), '');

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Pieces } from '../../../src/platform/postgres/pieces.js';
 import { openDatabase } from '../../../src/platform/postgres/database.js';
+import { Pieces } from '../../../src/platform/postgres/pieces.js';
 import { createDatabase, onFinished } from '../../support/services.js';
 import { log } from '../../support/state.js';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { Pieces } from '../../../src/platform/postgres/pieces.js';
 import { openDatabase } from '../../../src/platform/postgres/database.js';
+import { Pieces } from '../../../src/platform/postgres/pieces.js';
 import { onFinished } from '../../support/services.js';
 import { log, openState } from '../../support/state.js';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { parseDotenv } from '../../../src/platform/settings/dotenv.js';
 import { UsageError } from '../../../src/platform/errors.js';
+import { parseDotenv } from '../../../src/platform/settings/dotenv.js';
 
 it.each([
   ['A=b', 'b'],

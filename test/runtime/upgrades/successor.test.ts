@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { historyFromJSON } from '@temporalio/common/lib/proto-utils';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { decodeHistory } from '../../../src/runtime/upgrades/history.js';
 import { loopInputProblem } from '../../../src/runtime/loops/contract.js';
 import { nextRunMs } from '../../../src/runtime/loops/memory.js';
+import { decodeHistory } from '../../../src/runtime/upgrades/history.js';
 import {
   loopSuccessor,
   restartedSuccessor,
@@ -111,9 +111,7 @@ it.each([
 const released = (name) =>
   decodeHistory(
     historyFromJSON(
-      JSON.parse(
-        readFileSync(new URL(`histories/${name}.json`, import.meta.url), 'utf8'),
-      ),
+      JSON.parse(readFileSync(new URL(`histories/${name}.json`, import.meta.url), 'utf8')),
     ),
   );
 

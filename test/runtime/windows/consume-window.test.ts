@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { consumeWindow } from '../../../src/runtime/windows/consume-window.js';
 import { createLogger } from '../../../src/platform/log.js';
+import { consumeWindow } from '../../../src/runtime/windows/consume-window.js';
 import { publishRaw, queueState } from '../../support/broker.js';
 import { startProxy } from '../../support/proxy.js';
 import { createVhost } from '../../support/services.js';

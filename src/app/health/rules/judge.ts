@@ -6,16 +6,21 @@ import {
   REPEATED_FAILURES,
   SERVICES,
   type BackgroundTask,
+  type FailureCounts,
   type HealthReport,
   type LoopHealth,
   type Outsider,
   type Problem,
   type ServiceName,
-  type FailureCounts,
 } from '../../../runtime/health/report.js';
 import { loopId } from '../../../runtime/loops/contract.js';
+import type {
+  LoopPulse,
+  RunningWorkflow,
+  Sighting,
+  SupervisorPulse,
+} from '../../../runtime/loops/memo.js';
 import { cameFromOlderWorker } from '../../../runtime/upgrades/older-worker.js';
-import type { LoopPulse, RunningWorkflow, Sighting, SupervisorPulse } from '../../../runtime/loops/memo.js';
 import { upgradeProblems, workflowProblems } from './workflow-problems.js';
 
 export interface ExpectedLoop {

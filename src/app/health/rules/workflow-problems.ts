@@ -1,8 +1,8 @@
+import { shellWord } from '../../../platform/text/shell-word.js';
 import { loopName, type LoopHealth, type Problem } from '../../../runtime/health/report.js';
 import { SUPERVISOR, workerOfType } from '../../../runtime/loops/contract.js';
-import { OLDER_WORKER_ADVICE } from '../../../runtime/upgrades/older-worker.js';
 import { isCopy, type RunningWorkflow } from '../../../runtime/loops/memo.js';
-import { shellWord } from '../../../platform/text/shell-word.js';
+import { OLDER_WORKER_ADVICE } from '../../../runtime/upgrades/older-worker.js';
 
 export const STALLED = 'stalled:';
 export const COPY = 'copy:';

@@ -1,6 +1,6 @@
-import type { QueuedAlert } from './queue.js';
-import type { Alert } from './alert.js';
 import { printableText } from '../../../platform/text/safe-text.js';
+import type { Alert } from './alert.js';
+import type { QueuedAlert } from './queue.js';
 
 const ZERO_WIDTH_SPACE = '\u200b';
 

@@ -1,21 +1,21 @@
-import { payloadBytes } from '../rules/delivery.js';
-import type { DeliveryDetail, ForwardItem } from '../rules/timeline.js';
-import { findDeliveryBody } from '../store/deliveries.js';
-import { findDeliveryDetail } from '../store/history.js';
-import { readBodyStart } from '../store/body-start.js';
-import { Problem } from '../../../platform/http/problem.js';
-import { byGuid } from '../routes.js';
 import { word } from '../../../platform/http/parameters.js';
-import { replayOne } from '../replay-routes.js';
+import { Problem } from '../../../platform/http/problem.js';
 import { card, facts, table, timeline } from '../../../platform/pages/blocks.js';
-import { eventOf } from './list.js';
 import { button } from '../../../platform/pages/forms.js';
 import { html, type Content } from '../../../platform/pages/html.js';
 import type { Visit } from '../../../platform/pages/layout.js';
 import { path } from '../../../platform/pages/paths.js';
-import { showPayload } from './payload.js';
 import type { AdminParts, Site } from '../../../platform/pages/site.js';
 import { badge, exactTime, prose, size } from '../../../platform/pages/values.js';
+import { replayOne } from '../replay-routes.js';
+import { byGuid } from '../routes.js';
+import { payloadBytes } from '../rules/delivery.js';
+import type { DeliveryDetail, ForwardItem } from '../rules/timeline.js';
+import { readBodyStart } from '../store/body-start.js';
+import { findDeliveryBody } from '../store/deliveries.js';
+import { findDeliveryDetail } from '../store/history.js';
+import { eventOf } from './list.js';
+import { showPayload } from './payload.js';
 
 const SHOWN_BYTES = 128 * 1024;
 

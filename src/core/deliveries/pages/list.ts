@@ -1,15 +1,23 @@
 import { WEBHOOK_PATH } from '../../../platform/http/local-url.js';
-import { DELIVERY_SOURCES, DELIVERY_STATES } from '../rules/delivery.js';
-import type { DeliveryItem } from '../../state/items.js';
-import { listDeliveries } from '../store/deliveries.js';
-import { deliveryFilters } from '../routes.js';
 import { word } from '../../../platform/http/parameters.js';
 import { listInput, pagedTable, type Columns } from '../../../platform/pages/blocks.js';
 import { filters, REPOSITORY_FIELD } from '../../../platform/pages/forms.js';
 import { html } from '../../../platform/pages/html.js';
 import { path } from '../../../platform/pages/paths.js';
 import type { AdminParts, Site } from '../../../platform/pages/site.js';
-import { aside, badge, cut, link, prose, relativeTime, size } from '../../../platform/pages/values.js';
+import {
+  aside,
+  badge,
+  cut,
+  link,
+  prose,
+  relativeTime,
+  size,
+} from '../../../platform/pages/values.js';
+import type { DeliveryItem } from '../../state/items.js';
+import { deliveryFilters } from '../routes.js';
+import { DELIVERY_SOURCES, DELIVERY_STATES } from '../rules/delivery.js';
+import { listDeliveries } from '../store/deliveries.js';
 
 export const eventOf = ({ event, action }: DeliveryItem) =>
   cut(action === null ? event : `${event}.${action}`);

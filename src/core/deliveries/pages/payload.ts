@@ -1,6 +1,6 @@
-import { printableText } from '../../../platform/text/safe-text.js';
 import { html, type Content, type Html } from '../../../platform/pages/html.js';
 import { outsideLink } from '../../../platform/pages/values.js';
+import { printableText } from '../../../platform/text/safe-text.js';
 
 const MAX_LINES = 5000;
 const MAX_INDENT = 16;

@@ -1,7 +1,6 @@
-import { counted } from '../../../platform/text/counted.js';
 import type { MissedDeliveryItem } from '../../../features/recovery/rules/missed-delivery.js';
+import { counted } from '../../../platform/text/counted.js';
 import { shellWord } from '../../../platform/text/shell-word.js';
-import type { DeliveryDetail, ForwardItem } from './timeline.js';
 import {
   explained,
   sentence,
@@ -9,7 +8,8 @@ import {
   type Explanation,
   type NextStep,
 } from '../../why/explanation.js';
-import { nextStepByLoop, deletion, relative, type WhyContext } from '../../why/timing.js';
+import { deletion, nextStepByLoop, relative, type WhyContext } from '../../why/timing.js';
+import type { DeliveryDetail, ForwardItem } from './timeline.js';
 
 export interface DeliveryPolicy {
   retention: number;
@@ -74,14 +74,24 @@ function forwardStep(
     !policy.destinations.includes(destination) &&
     `${destination} is no longer in \`destinations\`. Put it back and restart, or the forward is set aside in the end`;
   const does = `posts it to ${destination}`;
-  return nextStepByLoop({ worker: 'forwarder', does, dueMs: nextAttemptAt?.getTime(), obstacle }, outlook);
+  return nextStepByLoop(
+    { worker: 'forwarder', does, dueMs: nextAttemptAt?.getTime(), obstacle },
+    outlook,
+  );
 }
 
-function ownSteps(delivery: DeliveryDetail, policy: DeliveryPolicy, outlook: WhyContext): NextStep[] {
+function ownSteps(
+  delivery: DeliveryDetail,
+  policy: DeliveryPolicy,
+  outlook: WhyContext,
+): NextStep[] {
   const { state, forwards, postponedUntil, receivedAt } = delivery;
   if (state === 'pending')
     return [
-      nextStepByLoop({ worker: 'service', does: 'applies it', dueMs: postponedUntil?.getTime() }, outlook),
+      nextStepByLoop(
+        { worker: 'service', does: 'applies it', dueMs: postponedUntil?.getTime() },
+        outlook,
+      ),
     ];
   if (state === 'held') {
     const does = policy.addressCheck

@@ -1,12 +1,12 @@
-import { Pieces } from '../../../platform/postgres/pieces.js';
 import type { Sql } from '../../../platform/postgres/database.js';
-import type { Delivery } from '../rules/delivery.js';
-import { deliveryItem, type DeliveryItem } from '../../state/items.js';
+import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
+import { Pieces } from '../../../platform/postgres/pieces.js';
 import { storableJson, storableText } from '../../../platform/text/safe-text.js';
-import type { ForwardItem } from '../rules/timeline.js';
+import { deliveryItem, type DeliveryItem } from '../../state/items.js';
 import { inRepository, timeRange, type CommonFilter } from '../../state/tables/filters.js';
 import { itemColumns } from '../../state/tables/item-columns.js';
-import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
+import type { Delivery } from '../rules/delivery.js';
+import type { ForwardItem } from '../rules/timeline.js';
 
 export interface DeliveryFilter extends CommonFilter {
   id?: string;

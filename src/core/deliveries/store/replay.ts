@@ -1,9 +1,9 @@
+import { requeueForwards } from '../../../features/forwarding/store.js';
 import type { Database, Sql } from '../../../platform/postgres/database.js';
+import type { Page, PageRequest } from '../../../platform/postgres/page.js';
 import type { DeliveryItem } from '../../state/items.js';
 import { listDeliveries, type DeliveryFilter } from './deliveries.js';
 import { noteReplays } from './history.js';
-import { requeueForwards } from '../../../features/forwarding/store.js';
-import type { Page, PageRequest } from '../../../platform/postgres/page.js';
 
 export interface ReplayOptions {
   dryRun?: boolean;

@@ -1,10 +1,10 @@
-import type { Database, Sql } from '../../../platform/postgres/database.js';
 import type { Destination } from '../../../features/forwarding/rules/destination.js';
-import { afterEvents, newJob } from './events.js';
-import type { Job, JobCause, JobChange } from './job.js';
-import type { RunnerJobSnapshot } from '../snapshots/runner-job.js';
+import type { Database, Sql } from '../../../platform/postgres/database.js';
 import { storableJson } from '../../../platform/text/safe-text.js';
 import { publishRepairEvents } from '../../deliveries/store/repair-events.js';
+import type { RunnerJobSnapshot } from '../snapshots/runner-job.js';
+import { afterEvents, newJob } from './events.js';
+import type { Job, JobCause, JobChange } from './job.js';
 
 // Every write to `runner_jobs` is in this file. Each is one statement with its history.
 

@@ -1,11 +1,11 @@
+import { EXPLAINED_ISSUES } from '../../../features/issues/store/explanations.js';
 import type { Sql } from '../../../platform/postgres/database.js';
+import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
 import type { Classification } from '../classification.js';
 import { issueItem, issueWithBody, type IssueItem, type IssueWithBody } from '../items.js';
 import type { IssueSnapshot } from '../snapshots/issue.js';
 import { HAS_LABEL, inRepository, timeRange, type CommonFilter } from './filters.js';
-import { EXPLAINED_ISSUES } from '../../../features/issues/store/explanations.js';
 import { itemColumns, UNDER_CURRENT_NAME } from './item-columns.js';
-import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
 import { upsertNewest } from './upsert-newest.js';
 
 export interface IssueFilter extends CommonFilter {

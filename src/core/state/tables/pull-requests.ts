@@ -1,9 +1,9 @@
 import type { Sql } from '../../../platform/postgres/database.js';
+import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
 import { pullRequestItem, type PullRequestItem } from '../items.js';
 import type { PullRequestChange } from '../snapshots/pull-request.js';
 import { HAS_LABEL, isRepositoryName, timeRange, type CommonFilter } from './filters.js';
 import { itemColumns } from './item-columns.js';
-import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
 
 export interface PullRequestFilter extends CommonFilter {
   number?: number;

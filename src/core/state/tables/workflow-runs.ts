@@ -1,10 +1,10 @@
 import type { Sql } from '../../../platform/postgres/database.js';
+import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
 import { workflowRunItem, type WorkflowRunItem } from '../items.js';
 import type { WorkflowRunSnapshot } from '../snapshots/workflow-run.js';
 import { dropRevivedRuns } from './deleted-runs.js';
 import { inRepository, timeRange, type CommonFilter } from './filters.js';
 import { itemColumns, UNDER_CURRENT_NAME } from './item-columns.js';
-import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
 import { upsertNewest } from './upsert-newest.js';
 
 export interface WorkflowRunFilter extends CommonFilter {

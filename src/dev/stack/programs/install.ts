@@ -3,11 +3,17 @@ import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeDuration, SECOND } from '../../../platform/duration.js';
 import { UsageError } from '../../../platform/errors.js';
-import { cacheDirectory, openCache } from './cache.js';
 import { finish, logLines, startChild, stopOrphans } from '../child.js';
 import { tryLock } from '../lock.js';
-import { childEnvironment, findPrograms, isProgram, searchPath } from './programs.js';
-import type { Variables, Host } from './programs.js';
+import { cacheDirectory, openCache } from './cache.js';
+import {
+  childEnvironment,
+  findPrograms,
+  isProgram,
+  searchPath,
+  type Host,
+  type Variables,
+} from './programs.js';
 
 /** A conda-forge package, held to one major version so that its data stays readable. */
 export interface CondaPackage {

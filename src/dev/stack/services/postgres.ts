@@ -4,12 +4,18 @@ import pg from 'pg';
 import { SECOND } from '../../../platform/duration.js';
 import { UsageError } from '../../../platform/errors.js';
 import { finish, startChild } from '../child.js';
-import type { CondaPackage } from '../programs/install.js';
 import { LOOPBACK } from '../ports.js';
-import { accessTo, handOver, majorVersion, postgresUser } from './postgres-user.js';
 import { readIfPresent, writePrivateFile } from '../private-files.js';
-import { childEnvironment, findPrograms, homeOf, isProgram, searchPath } from '../programs/programs.js';
-import type { Variables } from '../programs/programs.js';
+import type { CondaPackage } from '../programs/install.js';
+import {
+  childEnvironment,
+  findPrograms,
+  homeOf,
+  isProgram,
+  searchPath,
+  type Variables,
+} from '../programs/programs.js';
+import { accessTo, handOver, majorVersion, postgresUser } from './postgres-user.js';
 import type { Recipe } from './service.js';
 
 export const POSTGRES: CondaPackage = { title: 'PostgreSQL', name: 'postgresql', major: 18 };

@@ -3,12 +3,18 @@ import { delimiter, dirname, join } from 'node:path';
 import { connect } from 'amqplib';
 import { SECOND } from '../../../platform/duration.js';
 import { UsageError } from '../../../platform/errors.js';
-import { plainPath } from '../programs/cache.js';
-import type { CondaPackage } from '../programs/install.js';
 import { LOOPBACK } from '../ports.js';
 import { writePrivateFile } from '../private-files.js';
-import { childEnvironment, findPrograms, homeOf, isProgram, searchPath } from '../programs/programs.js';
-import type { Variables } from '../programs/programs.js';
+import { plainPath } from '../programs/cache.js';
+import type { CondaPackage } from '../programs/install.js';
+import {
+  childEnvironment,
+  findPrograms,
+  homeOf,
+  isProgram,
+  searchPath,
+  type Variables,
+} from '../programs/programs.js';
 import type { Recipe } from './service.js';
 
 export const RABBITMQ: CondaPackage = { title: 'RabbitMQ', name: 'rabbitmq-server', major: 4 };

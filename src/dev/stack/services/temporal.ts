@@ -2,9 +2,14 @@ import { dirname, join } from 'node:path';
 import { Connection } from '@temporalio/client';
 import { SECOND } from '../../../platform/duration.js';
 import { logLines } from '../child.js';
-import type { CondaPackage } from '../programs/install.js';
 import { LOOPBACK } from '../ports.js';
-import { childEnvironment, findPrograms, searchPath, type Variables } from '../programs/programs.js';
+import type { CondaPackage } from '../programs/install.js';
+import {
+  childEnvironment,
+  findPrograms,
+  searchPath,
+  type Variables,
+} from '../programs/programs.js';
 import type { Recipe } from './service.js';
 
 export const TEMPORAL: CondaPackage = { title: 'Temporal', name: 'temporalio-cli', major: 1 };

@@ -1,13 +1,13 @@
+import { publishRepairEvents } from '../../../core/deliveries/store/repair-events.js';
+import { addJobs, changeJobs, lockJobs } from '../../../core/state/jobs/changes.js';
+import type { Fields } from '../../../core/state/snapshots/fields.js';
+import { runnerJobSnapshot } from '../../../core/state/snapshots/runner-job.js';
 import { idParameter } from '../../../platform/github/parameters.js';
 import type { Verdict } from '../rules/report.js';
 import { PER_PAGE } from '../rules/run-pages.js';
 import { judgeJob } from '../rules/verdicts.js';
-import type { Fields } from '../../../core/state/snapshots/fields.js';
-import { runnerJobSnapshot } from '../../../core/state/snapshots/runner-job.js';
 import { findNextListedRun, recordFindings } from '../store/findings.js';
 import { findJobVersions } from '../store/known-rows.js';
-import { addJobs, changeJobs, lockJobs } from '../../../core/state/jobs/changes.js';
-import { publishRepairEvents } from '../../../core/deliveries/store/repair-events.js';
 import { correcting, unlessGone, type Stage, type Visit } from './stage.js';
 
 /** Lists the jobs of each unfinished run. GitHub has no list of a repository's jobs. */

@@ -1,10 +1,10 @@
-import { PER_PAGE } from '../rules/run-pages.js';
-import { judgePullRequest } from '../rules/verdicts.js';
 import { UnusablePayload, type Fields } from '../../../core/state/snapshots/fields.js';
 import { pullRequestSnapshot } from '../../../core/state/snapshots/pull-request.js';
+import { applyPullRequestChanges } from '../../../core/state/tables/pull-requests.js';
+import { PER_PAGE } from '../rules/run-pages.js';
+import { judgePullRequest } from '../rules/verdicts.js';
 import { recordFindings } from '../store/findings.js';
 import { lockPullRequests } from '../store/known-rows.js';
-import { applyPullRequestChanges } from '../../../core/state/tables/pull-requests.js';
 import { correcting, type Stage, type Visit } from './stage.js';
 
 /**

@@ -1,17 +1,17 @@
+import { publishRepairEvents } from '../../../core/deliveries/store/repair-events.js';
+import { correctRun } from '../../../core/repairs/run-look-ups.js';
+import {
+  workflowRunSnapshot,
+  type WorkflowRunSnapshot,
+} from '../../../core/state/snapshots/workflow-run.js';
+import { upsertWorkflowRuns } from '../../../core/state/tables/workflow-runs.js';
 import { isRefusal } from '../../../platform/github/errors.js';
 import { idParameter } from '../../../platform/github/parameters.js';
 import type { Verdict } from '../rules/report.js';
 import { nextRunPage, PER_PAGE, type RunPage } from '../rules/run-pages.js';
 import { judgeRun } from '../rules/verdicts.js';
-import {
-  workflowRunSnapshot,
-  type WorkflowRunSnapshot,
-} from '../../../core/state/snapshots/workflow-run.js';
 import { recordFindings } from '../store/findings.js';
 import { findDeletedRuns, findRuns } from '../store/known-rows.js';
-import { publishRepairEvents } from '../../../core/deliveries/store/repair-events.js';
-import { correctRun } from '../../../core/repairs/run-look-ups.js';
-import { upsertWorkflowRuns } from '../../../core/state/tables/workflow-runs.js';
 import { correcting, unlessGone, type Stage, type Visit } from './stage.js';
 
 /** In the order that a run goes through them, so that one which moves on is met in a later list. */

@@ -1,12 +1,12 @@
+import { installationLink, repositorySnapshot } from '../../../core/state/snapshots/repository.js';
+import { linkInstallations, upsertRepositories } from '../../../core/state/tables/repositories.js';
+import { describeError } from '../../../platform/errors.js';
 import type { GitHub } from '../../../platform/github/client.js';
 import { isRefusal } from '../../../platform/github/errors.js';
 import type { Scope } from '../../../platform/github/identities.js';
 import { repositoryParameters } from '../../../platform/github/parameters.js';
 import { PER_PAGE } from '../rules/run-pages.js';
-import { describeError } from '../../../platform/errors.js';
-import { installationLink, repositorySnapshot } from '../../../core/state/snapshots/repository.js';
 import { addTasks, type NewTask, type Task, type TaskChange } from '../store/tasks.js';
-import { linkInstallations, upsertRepositories } from '../../../core/state/tables/repositories.js';
 import { correctJobs, loadJobs } from './jobs.js';
 import { correctPullRequests, loadPullRequests } from './pull-requests.js';
 import { correctRuns, loadRuns } from './runs.js';

@@ -1,10 +1,5 @@
 import type { Sql } from '../../../platform/postgres/database.js';
-import {
-  MAX_LISTED,
-  type BackfillReport,
-  type Kind,
-  type Verdict,
-} from '../rules/report.js';
+import { MAX_LISTED, type BackfillReport, type Kind, type Verdict } from '../rules/report.js';
 import type { Task } from './tasks.js';
 
 export interface Finding {

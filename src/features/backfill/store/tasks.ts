@@ -1,6 +1,6 @@
 import type { Database, Sql } from '../../../platform/postgres/database.js';
-import type { Backfill } from '../rules/contract.js';
 import { storableText } from '../../../platform/text/safe-text.js';
+import type { Backfill } from '../rules/contract.js';
 
 export interface NewTask {
   subject: string;

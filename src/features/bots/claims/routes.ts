@@ -1,9 +1,14 @@
 import { z } from 'zod';
-import type { Database } from '../../../platform/postgres/database.js';
-import type { Config } from '../../../runtime/config.js';
-import { duration } from '../../../platform/settings/fields.js';
-import { claimItem, MAX_CLAIM_LIMIT } from '../rules/items.js';
 import { pullRequestItem } from '../../../core/state/items.js';
+import { findPullRequest } from '../../../core/state/tables/pull-requests.js';
+import type { Api } from '../../../platform/http/api.js';
+import { byId, notFound, repository } from '../../../platform/http/parameters.js';
+import { Problem } from '../../../platform/http/problem.js';
+import { pageOf } from '../../../platform/http/schemas.js';
+import type { Database } from '../../../platform/postgres/database.js';
+import { duration } from '../../../platform/settings/fields.js';
+import type { Config } from '../../../runtime/config.js';
+import { claimItem, MAX_CLAIM_LIMIT } from '../rules/items.js';
 import {
   claimPullRequests,
   explainRefusal,
@@ -15,11 +20,6 @@ import {
   type ClaimEnd,
   type Refusal,
 } from './store.js';
-import { findPullRequest } from '../../../core/state/tables/pull-requests.js';
-import type { Api } from '../../../platform/http/api.js';
-import { Problem } from '../../../platform/http/problem.js';
-import { pageOf } from '../../../platform/http/schemas.js';
-import { byId, notFound, repository } from '../../../platform/http/parameters.js';
 
 const TOKEN_RULE = 'must be the `claimToken` that the claim gave';
 const withToken = z.strictObject(

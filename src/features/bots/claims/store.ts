@@ -1,8 +1,8 @@
-import type { Sql } from '../../../platform/postgres/database.js';
-import { claimItem, type ClaimItem } from '../rules/items.js';
 import { pullRequestItem, type PullRequestItem } from '../../../core/state/items.js';
 import { itemColumns } from '../../../core/state/tables/item-columns.js';
 import { repositoryCondition } from '../../../core/state/tables/pull-requests.js';
+import type { Sql } from '../../../platform/postgres/database.js';
+import { claimItem, type ClaimItem } from '../rules/items.js';
 
 // The bot's side of `github_pull_requests`. A token holds its row until the claim ends or another
 // replaces it. The lease only decides when that may happen, so late work that nobody took over counts.

@@ -1,15 +1,15 @@
 import { idlePullRequestsWorker } from '../../../activities/idle-pull-requests.js';
-import { settingsOf } from '../../../runtime/config.js';
-import { IDLE_STATUSES, type IdleItem } from '../rules/items.js';
+import { whyLink } from '../../../app/why/page.js';
 import { describeDuration } from '../../../platform/duration.js';
-import { listIdle, withIdlePolicy } from './store.js';
-import { idleFilters } from './routes.js';
 import { listInput, pagedTable, type Columns } from '../../../platform/pages/blocks.js';
 import { button, filters, REPOSITORY_FIELD } from '../../../platform/pages/forms.js';
 import { path } from '../../../platform/pages/paths.js';
-import { whyLink } from '../../../app/why/page.js';
 import type { AdminParts, Site } from '../../../platform/pages/site.js';
 import { badge, numbered, outsideLink, relativeTime } from '../../../platform/pages/values.js';
+import { settingsOf } from '../../../runtime/config.js';
+import { IDLE_STATUSES, type IdleItem } from '../rules/items.js';
+import { idleFilters } from './routes.js';
+import { listIdle, withIdlePolicy } from './store.js';
 
 const input = listInput(idleFilters);
 

@@ -1,4 +1,8 @@
 import type { RunReport } from '../../../runtime/runs/run.js';
+import { recordRunStart } from '../../../runtime/runs/store.js';
+import { recordVerdicts } from '../../../runtime/runs/verdicts.js';
+import type { Services } from '../../../runtime/services.js';
+import type { StepContext } from '../../../runtime/step.js';
 import {
   previewIdleRetries,
   spendIdleRetries,
@@ -6,10 +10,6 @@ import {
   type IdlePolicy,
   type IdleRetry,
 } from './store.js';
-import { recordVerdicts } from '../../../runtime/runs/verdicts.js';
-import { recordRunStart } from '../../../runtime/runs/store.js';
-import type { Services } from '../../../runtime/services.js';
-import type { StepContext } from '../../../runtime/step.js';
 
 export async function retryIdle(
   { run, signal }: StepContext,

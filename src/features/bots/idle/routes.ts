@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { idlePullRequestsWorker } from '../../../activities/idle-pull-requests.js';
+import type { Api } from '../../../platform/http/api.js';
+import { repository } from '../../../platform/http/parameters.js';
+import { listQuery, pageOf } from '../../../platform/http/schemas.js';
 import type { Database } from '../../../platform/postgres/database.js';
 import { settingsOf, type Config } from '../../../runtime/config.js';
 import { IDLE_STATUSES, idleItem } from '../rules/items.js';
 import { listIdle, withIdlePolicy } from './store.js';
-import type { Api } from '../../../platform/http/api.js';
-import { listQuery, pageOf } from '../../../platform/http/schemas.js';
-import { repository } from '../../../platform/http/parameters.js';
 
 export const idleFilters = { repository, idleStatus: z.enum(IDLE_STATUSES).optional() };
 

@@ -1,11 +1,16 @@
-import type { Database, Sql } from '../../../platform/postgres/database.js';
-import { idleItem, type IdleItem } from '../rules/items.js';
-import type { Destination } from '../../forwarding/rules/destination.js';
+import { publishRepairEvents } from '../../../core/deliveries/store/repair-events.js';
 import { isRepositoryName } from '../../../core/state/tables/filters.js';
 import { itemColumns } from '../../../core/state/tables/item-columns.js';
-import { selectPage, type Listing, type Page, type PageRequest } from '../../../platform/postgres/page.js';
 import { repositoryCondition } from '../../../core/state/tables/pull-requests.js';
-import { publishRepairEvents } from '../../../core/deliveries/store/repair-events.js';
+import type { Database, Sql } from '../../../platform/postgres/database.js';
+import {
+  selectPage,
+  type Listing,
+  type Page,
+  type PageRequest,
+} from '../../../platform/postgres/page.js';
+import type { Destination } from '../../forwarding/rules/destination.js';
+import { idleItem, type IdleItem } from '../rules/items.js';
 
 export interface IdlePolicy {
   idleStep: number;

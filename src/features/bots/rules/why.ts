@@ -1,8 +1,18 @@
-import { counted } from '../../../platform/text/counted.js';
-import { describeDuration } from '../../../platform/duration.js';
 import type { PullRequestItem } from '../../../core/state/items.js';
-import { explained, titled, type Account, type Explanation } from '../../../core/why/explanation.js';
-import { nextStepByLoop, externalStep, relative, type WhyContext } from '../../../core/why/timing.js';
+import {
+  explained,
+  titled,
+  type Account,
+  type Explanation,
+} from '../../../core/why/explanation.js';
+import {
+  externalStep,
+  nextStepByLoop,
+  relative,
+  type WhyContext,
+} from '../../../core/why/timing.js';
+import { describeDuration } from '../../../platform/duration.js';
+import { counted } from '../../../platform/text/counted.js';
 
 export interface PullRequestFacts {
   pullRequest: PullRequestItem;
@@ -162,7 +172,11 @@ function finished(
       `It is number ${idle.place} of ${idle.due} due, ${pace}. Those with fewer retries go first, and repositories take turns.`,
     );
     const cyclesAhead = Math.floor((idle.place - 1) / retriesPerCycle);
-    return { state: 'idle (DUE)', why, next: [nextStepByLoop({ ...retry, cyclesAhead }, outlook), news] };
+    return {
+      state: 'idle (DUE)',
+      why,
+      next: [nextStepByLoop({ ...retry, cyclesAhead }, outlook), news],
+    };
   }
   if (idle.place !== null) why.push(`It is number ${idle.place} in the retry order.`);
   if (idle.due > 0) why.push(`It may have to queue then: ${idle.due} due now, ${pace}.`);

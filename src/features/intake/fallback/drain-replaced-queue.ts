@@ -1,8 +1,8 @@
 import { pause, whenAborted } from '../../../platform/deadline.js';
+import { SECOND } from '../../../platform/duration.js';
 import { firstSuccess } from '../../../platform/hedge.js';
 import { brokerName, openLink, type Link } from '../../../platform/rabbitmq/connection.js';
 import { REPLACEMENT_QUEUE } from '../../../platform/rabbitmq/queues.js';
-import { SECOND } from '../../../platform/duration.js';
 import type { Services } from '../../../runtime/services.js';
 import { storeMessages } from './store-messages.js';
 

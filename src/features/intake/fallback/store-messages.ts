@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import type { Logger } from '../../../platform/log.js';
 import { decodeDelivery } from '../../../core/deliveries/messages.js';
-import { storeBatch } from '../../../core/deliveries/store-batch.js';
 import { MAX_BODY_BYTES, type Delivery } from '../../../core/deliveries/rules/delivery.js';
+import { storeBatch } from '../../../core/deliveries/store-batch.js';
 import { insertDeadDelivery } from '../../../core/deliveries/store/deliveries.js';
+import type { Logger } from '../../../platform/log.js';
 import type { Services } from '../../../runtime/services.js';
 
 /** Returns how many deliveries the messages held, repeats included. */

@@ -1,6 +1,6 @@
 import { NAME_PATTERN, NAME_RULE, type Delivery } from '../../../core/deliveries/rules/delivery.js';
-import { hasMoreValuesThan, MAX_JSON_VALUES, rawMember } from '../../../platform/text/raw-json.js';
 import { isObject } from '../../../core/state/snapshots/fields.js';
+import { hasMoreValuesThan, MAX_JSON_VALUES, rawMember } from '../../../platform/text/raw-json.js';
 import { Refusal } from '../refusal.js';
 
 export type RelayLine = { id: string | number | null } & (

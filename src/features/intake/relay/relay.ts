@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
-import type { Logger } from '../../../platform/log.js';
 import { formatDuration } from '../../../platform/duration.js';
+import type { Logger } from '../../../platform/log.js';
 import type { Allowance, BodyBudget } from '../body-budget.js';
 import type { Acceptance, Intake } from '../intake.js';
 import { Refusal, type RefusalReason } from '../refusal.js';

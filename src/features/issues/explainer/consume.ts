@@ -1,11 +1,11 @@
-import { pause } from '../../../platform/deadline.js';
 import { decodeIds } from '../../../core/deliveries/messages.js';
+import { pause } from '../../../platform/deadline.js';
 import { classifyError, type Failure } from '../../../platform/errors.js';
-import type { Window, WindowOutcome } from '../../../runtime/windows/window.js';
-import { requeueAbandoned, takeEvents } from '../store/jobs.js';
-import { consumeWindow } from '../../../runtime/windows/consume-window.js';
 import type { Services } from '../../../runtime/services.js';
 import type { StepContext } from '../../../runtime/step.js';
+import { consumeWindow } from '../../../runtime/windows/consume-window.js';
+import type { Window, WindowOutcome } from '../../../runtime/windows/window.js';
+import { requeueAbandoned, takeEvents } from '../store/jobs.js';
 import { explainNext, type Explainer } from './explain.js';
 import type { ExplainerSettings } from './settings.js';
 

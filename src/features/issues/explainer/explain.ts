@@ -1,7 +1,7 @@
-import { askOllama, BreakdownError, type Answer } from './ollama.js';
-import type { Database } from '../../../platform/postgres/database.js';
 import { MINUTE } from '../../../platform/duration.js';
 import { describeError } from '../../../platform/errors.js';
+import type { Database } from '../../../platform/postgres/database.js';
+import type { StepContext } from '../../../runtime/step.js';
 import {
   finishJob,
   leaseNextJob,
@@ -9,7 +9,7 @@ import {
   recordInvalidAnswer,
   releaseJobs,
 } from '../store/jobs.js';
-import type { StepContext } from '../../../runtime/step.js';
+import { askOllama, BreakdownError, type Answer } from './ollama.js';
 import { questionFor, readAnswer } from './question.js';
 import type { ExplainerSettings } from './settings.js';
 

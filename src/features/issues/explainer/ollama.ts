@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { describeDuration } from '../../../platform/duration.js';
 import { ClassedError, errorCode, type ErrorClass } from '../../../platform/errors.js';
-import { printableText, storableText } from '../../../platform/text/safe-text.js';
 import { httpPost, NoAnswerError } from '../../../platform/http/post.js';
+import { printableText, storableText } from '../../../platform/text/safe-text.js';
 
 export interface Question {
   model: string;

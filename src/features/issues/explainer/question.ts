@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { Answer, Question } from './ollama.js';
 import { classification, type Classification } from '../../../core/state/classification.js';
 import type { LeasedJob } from '../store/jobs.js';
+import type { Answer, Question } from './ollama.js';
 import type { ExplainerSettings } from './settings.js';
 
 const FORMAT = z.toJSONSchema(classification);

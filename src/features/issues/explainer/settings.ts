@@ -1,6 +1,12 @@
 import { z } from 'zod';
-import { count, duration, loopFields, section, windowFields } from '../../../platform/settings/fields.js';
 import { DAY } from '../../../platform/duration.js';
+import {
+  count,
+  duration,
+  loopFields,
+  section,
+  windowFields,
+} from '../../../platform/settings/fields.js';
 
 const MODEL_RULE = 'must be a name as `ollama list` shows it, such as llama3.2 or qwen3:4b';
 

@@ -1,13 +1,16 @@
+import type { Fields } from '../../../core/state/snapshots/fields.js';
+import { issueSnapshot } from '../../../core/state/snapshots/issue.js';
+import {
+  saveIssueCursor,
+  type WatchedRepository,
+} from '../../../core/state/tables/watched-repositories.js';
 import type { GitHub } from '../../../platform/github/client.js';
 import { isRefusal } from '../../../platform/github/errors.js';
 import { repositoryParameters } from '../../../platform/github/parameters.js';
 import type { Database } from '../../../platform/postgres/database.js';
-import type { Fields } from '../../../core/state/snapshots/fields.js';
-import { issueSnapshot } from '../../../core/state/snapshots/issue.js';
-import { announceIssues } from '../store/outbox.js';
-import { recordListedIssues } from '../store/listed.js';
-import { saveIssueCursor, type WatchedRepository } from '../../../core/state/tables/watched-repositories.js';
 import type { Counts } from '../../../runtime/windows/tick-window.js';
+import { recordListedIssues } from '../store/listed.js';
+import { announceIssues } from '../store/outbox.js';
 import { PER_PAGE, type Listed, type Source } from './poll.js';
 
 interface Parts {

@@ -1,6 +1,16 @@
 import type { IssueWithBody } from '../../../core/state/items.js';
-import { explained, titled, type Account, type Explanation } from '../../../core/why/explanation.js';
-import { nextStepByLoop, externalStep, relative, type WhyContext } from '../../../core/why/timing.js';
+import {
+  explained,
+  titled,
+  type Account,
+  type Explanation,
+} from '../../../core/why/explanation.js';
+import {
+  externalStep,
+  nextStepByLoop,
+  relative,
+  type WhyContext,
+} from '../../../core/why/timing.js';
 
 /** `polledAs` is the name in `repositories` under which its repository is polled. */
 export function explainIssue(
@@ -34,7 +44,9 @@ function accountOf(issue: IssueWithBody, polledAs: string | null, outlook: WhyCo
     state: stateReason === null ? state : `${state} (${stateReason})`,
     why,
     next: [
-      ...(explainerJob === 'waiting' && state === 'open' ? [nextStepByLoop(classify, outlook)] : []),
+      ...(explainerJob === 'waiting' && state === 'open'
+        ? [nextStepByLoop(classify, outlook)]
+        : []),
       polledAs === null
         ? externalStep('Our row is updated.', 'With its next event. Its repository is not polled.')
         : nextStepByLoop({ ...poll, repository: polledAs }, outlook),

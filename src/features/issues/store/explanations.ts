@@ -1,5 +1,5 @@
-import type { Sql } from '../../../platform/postgres/database.js';
 import type { Classification } from '../../../core/state/classification.js';
+import type { Sql } from '../../../platform/postgres/database.js';
 
 export interface Explanation extends Classification {
   model: string;

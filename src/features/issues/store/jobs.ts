@@ -1,3 +1,4 @@
+import { UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
 import type { Database, Sql } from '../../../platform/postgres/database.js';
 import {
   EXPLAINED_ISSUES,
@@ -5,7 +6,6 @@ import {
   TEXT_DIGEST,
   type Explanation,
 } from './explanations.js';
-import { UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
 
 export interface LeasedJob {
   issueId: string;

@@ -1,7 +1,7 @@
-import type { Sql } from '../../../platform/postgres/database.js';
 import type { IssueSnapshot } from '../../../core/state/snapshots/issue.js';
 import { newest } from '../../../core/state/snapshots/version.js';
 import { upsertIssues } from '../../../core/state/tables/issues.js';
+import type { Sql } from '../../../platform/postgres/database.js';
 
 /**
  * Writes what GitHub listed, and returns the ids of the rows that changed. Its answer settles a tie

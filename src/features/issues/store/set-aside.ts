@@ -1,9 +1,9 @@
-import type { Sql } from '../../../platform/postgres/database.js';
 import { setAsideIssue, type SetAsideIssue } from '../../../core/state/items.js';
 import { inRepository, type CommonFilter } from '../../../core/state/tables/filters.js';
-import { FRESH_START } from './jobs.js';
 import { itemColumns, UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
+import type { Sql } from '../../../platform/postgres/database.js';
 import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
+import { FRESH_START } from './jobs.js';
 
 export type SetAsideFilter = Pick<CommonFilter, 'repository'>;
 

@@ -1,14 +1,14 @@
-import { reachOf } from '../rules/log-range.js';
-import { logSources } from '../sources.js';
 import { hooksWorker } from '../../../activities/hooks.js';
+import { DAY, DURATION_EXAMPLES, parseDuration } from '../../../platform/duration.js';
+import { UsageError } from '../../../platform/errors.js';
 import type { GitHub } from '../../../platform/github/client.js';
 import type { Logger } from '../../../platform/log.js';
 import type { Database } from '../../../platform/postgres/database.js';
 import type { Publisher } from '../../../platform/rabbitmq/publisher.js';
 import { settingsOf, type Config } from '../../../runtime/config.js';
 import { judgeAudit, type AuditOptions, type AuditReport } from '../rules/audit.js';
-import { DAY, DURATION_EXAMPLES, parseDuration } from '../../../platform/duration.js';
-import { UsageError } from '../../../platform/errors.js';
+import { reachOf } from '../rules/log-range.js';
+import { logSources } from '../sources.js';
 import { findRecoveries } from '../store/missed-deliveries.js';
 import { closeGaps, outwaitFlights } from './gaps.js';
 import { readLogs } from './read-logs.js';

@@ -1,15 +1,21 @@
 import { Command } from 'commander';
+import {
+  jsonOption,
+  relativeTime,
+  report,
+  table,
+  type JsonFlag,
+} from '../../../platform/cli/output.js';
+import { openProgress } from '../../../platform/cli/progress.js';
+import { timeOption } from '../../../platform/cli/time-option.js';
+import { SECOND } from '../../../platform/duration.js';
 import { openGitHub } from '../../../platform/github/client.js';
 import { openDatabase } from '../../../platform/postgres/database.js';
 import { openPublisher } from '../../../platform/rabbitmq/publisher.js';
 import { requireVariables } from '../../../platform/settings/variables.js';
-import type { AuditOptions, AuditReport } from '../rules/audit.js';
 import { withCommas } from '../../../platform/text/counted.js';
-import { SECOND } from '../../../platform/duration.js';
 import { loadContext, shutdownSignal } from '../../../runtime/command-context.js';
-import { jsonOption, relativeTime, report, table, type JsonFlag } from '../../../platform/cli/output.js';
-import { openProgress } from '../../../platform/cli/progress.js';
-import { timeOption } from '../../../platform/cli/time-option.js';
+import type { AuditOptions, AuditReport } from '../rules/audit.js';
 
 export function auditCommand(): Command {
   return new Command('audit')

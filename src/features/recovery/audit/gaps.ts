@@ -1,9 +1,9 @@
-import { drain } from '../consume.js';
-import { pause } from '../../../platform/deadline.js';
 import type { LogSource } from '../../../core/deliveries/github-log.js';
-import { counted, withCommas } from '../../../platform/text/counted.js';
+import { pause } from '../../../platform/deadline.js';
 import { SECOND } from '../../../platform/duration.js';
-import { findUnstored, findRecoveries, insertMissed } from '../store/missed-deliveries.js';
+import { counted, withCommas } from '../../../platform/text/counted.js';
+import { drain } from '../consume.js';
+import { findRecoveries, findUnstored, insertMissed } from '../store/missed-deliveries.js';
 import { reopenRecoveries } from '../store/pending.js';
 import type { AuditParts, Missing } from './read-logs.js';
 

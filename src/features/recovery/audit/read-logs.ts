@@ -1,20 +1,20 @@
 import pMap from 'p-map';
-import type { Recovery } from '../attempt.js';
-import { mayHaveBeenDeleted, type Reach } from '../rules/log-range.js';
-import { describeLogFailure, SOURCES_AT_A_TIME } from '../sources.js';
-import { pause } from '../../../platform/deadline.js';
 import {
   openDeliveryLog,
   type LogPage,
   type LogSource,
 } from '../../../core/deliveries/github-log.js';
 import { backoffMs } from '../../../platform/backoff.js';
-import { counted, withCommas } from '../../../platform/text/counted.js';
+import { pause } from '../../../platform/deadline.js';
 import { describeDuration, MINUTE } from '../../../platform/duration.js';
 import { classifyError, isOutage } from '../../../platform/errors.js';
+import { counted, withCommas } from '../../../platform/text/counted.js';
+import type { Recovery } from '../attempt.js';
+import { mayHaveBeenDeleted, type Reach } from '../rules/log-range.js';
 import type { LogEntry } from '../rules/missed-delivery.js';
-import { findLogPositions } from '../store/sources.js';
+import { describeLogFailure, SOURCES_AT_A_TIME } from '../sources.js';
 import { findUnstored } from '../store/missed-deliveries.js';
+import { findLogPositions } from '../store/sources.js';
 
 export type AuditParts = Recovery & { onProgress: (words: string) => void };
 export type Missing = LogEntry & { source: string };

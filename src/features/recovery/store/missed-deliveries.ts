@@ -1,12 +1,12 @@
+import { inRepository, timeRange, type CommonFilter } from '../../../core/state/tables/filters.js';
+import { itemColumns, UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
 import type { Sql } from '../../../platform/postgres/database.js';
+import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
 import {
   missedDeliveryItem,
   type LogEntry,
   type MissedDeliveryItem,
 } from '../rules/missed-delivery.js';
-import { inRepository, timeRange, type CommonFilter } from '../../../core/state/tables/filters.js';
-import { itemColumns, UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
-import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
 
 // Recording and listing. The changes of state are in pending-recoveries.ts.
 

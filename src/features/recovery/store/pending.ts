@@ -1,6 +1,6 @@
 import type { Sql } from '../../../platform/postgres/database.js';
-import type { LogEntry } from '../rules/missed-delivery.js';
 import { storableText } from '../../../platform/text/safe-text.js';
+import type { LogEntry } from '../rules/missed-delivery.js';
 
 // Every change to the state of a missed delivery is in this file.
 

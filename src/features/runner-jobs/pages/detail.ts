@@ -1,12 +1,19 @@
-import { findJobDetail } from '../store/detail.js';
+import { whyLink } from '../../../app/why/page.js';
 import { byId, notFound } from '../../../platform/http/parameters.js';
 import { card, facts, timeline } from '../../../platform/pages/blocks.js';
 import { html } from '../../../platform/pages/html.js';
-import { jobName } from './list.js';
 import { path, withQuery } from '../../../platform/pages/paths.js';
-import { whyLink } from '../../../app/why/page.js';
 import type { AdminParts, Site } from '../../../platform/pages/site.js';
-import { badge, inWords, link, outsideLink, prose, relativeTime } from '../../../platform/pages/values.js';
+import {
+  badge,
+  inWords,
+  link,
+  outsideLink,
+  prose,
+  relativeTime,
+} from '../../../platform/pages/values.js';
+import { findJobDetail } from '../store/detail.js';
+import { jobName } from './list.js';
 
 export function jobPage(site: Site, { db, config }: AdminParts): void {
   site.page('/jobs/:id', byId, async ({ id }) => {

@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { JOB_STATUSES, type JobItem } from '../../../core/state/items.js';
-import { listJobs } from '../store/list.js';
 import { commonFilters, label } from '../../../platform/http/parameters.js';
 import { githubId } from '../../../platform/http/schemas.js';
 import { listInput, pagedTable, type Columns } from '../../../platform/pages/blocks.js';
@@ -9,6 +8,7 @@ import { html } from '../../../platform/pages/html.js';
 import { path } from '../../../platform/pages/paths.js';
 import type { AdminParts, Site } from '../../../platform/pages/site.js';
 import { aside, badge, cut, link, prose, relativeTime } from '../../../platform/pages/values.js';
+import { listJobs } from '../store/list.js';
 
 const input = listInput({
   ...commonFilters('enqueuedAt'),

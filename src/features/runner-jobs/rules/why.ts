@@ -1,8 +1,21 @@
+import { isProvisional, type Job, type JobPolicy } from '../../../core/state/jobs/job.js';
+import {
+  explained,
+  sentence,
+  titled,
+  type Explanation,
+  type NextStep,
+} from '../../../core/why/explanation.js';
+import {
+  deletion,
+  externalStep,
+  nextStepByLoop,
+  NO_REPOSITORY,
+  relative,
+  type WhyContext,
+} from '../../../core/why/timing.js';
 import { backstopMs } from './clocks.js';
 import type { JobDetail } from './items.js';
-import { isProvisional, type Job, type JobPolicy } from '../../../core/state/jobs/job.js';
-import { explained, sentence, titled, type Explanation, type NextStep } from '../../../core/why/explanation.js';
-import { nextStepByLoop, externalStep, deletion, NO_REPOSITORY, relative, type WhyContext } from '../../../core/why/timing.js';
 
 export interface JobFacts {
   detail: JobDetail;
@@ -66,7 +79,11 @@ function runnerSteps({ detail, row }: JobFacts, policy: JobPolicy, nowMs: number
   ];
 }
 
-function reaperSteps({ detail, row }: JobFacts, policy: JobPolicy, outlook: WhyContext): NextStep[] {
+function reaperSteps(
+  { detail, row }: JobFacts,
+  policy: JobPolicy,
+  outlook: WhyContext,
+): NextStep[] {
   if (!detail.nextAction) return [];
   const { worker, what, at } = detail.nextAction;
   const task = { worker, does: what, dueMs: at.getTime() };
@@ -78,6 +95,9 @@ function reaperSteps({ detail, row }: JobFacts, policy: JobPolicy, outlook: WhyC
   const dueMs = Math.max(task.dueMs, backstopMs(row, policy));
   return [
     look,
-    nextStepByLoop({ worker, does: 'ends it as "stale", unless an event comes first', dueMs }, outlook),
+    nextStepByLoop(
+      { worker, does: 'ends it as "stale", unless an event comes first', dueMs },
+      outlook,
+    ),
   ];
 }

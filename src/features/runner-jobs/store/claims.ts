@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import type { Database, Sql } from '../../../platform/postgres/database.js';
-import { moveJob, type Job, type JobChange } from '../../../core/state/jobs/job.js';
 import { changeJobs, JOB, lockJobs } from '../../../core/state/jobs/changes.js';
+import { moveJob, type Job, type JobChange } from '../../../core/state/jobs/job.js';
+import type { Database, Sql } from '../../../platform/postgres/database.js';
 
 export interface Runner {
   runnerName: string;

@@ -1,8 +1,8 @@
+import { JOB } from '../../../core/state/jobs/changes.js';
+import type { Job, JobPolicy } from '../../../core/state/jobs/job.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import { nextAction } from '../rules/clocks.js';
 import type { JobDetail } from '../rules/items.js';
-import type { Job, JobPolicy } from '../../../core/state/jobs/job.js';
-import { JOB } from '../../../core/state/jobs/changes.js';
 import { findJob } from './list.js';
 
 export async function findJobRow(sql: Sql, id: string): Promise<Job | undefined> {

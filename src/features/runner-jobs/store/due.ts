@@ -1,7 +1,7 @@
-import type { Sql } from '../../../platform/postgres/database.js';
-import type { Job, JobPolicy } from '../../../core/state/jobs/job.js';
-import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
 import { JOB } from '../../../core/state/jobs/changes.js';
+import type { Job, JobPolicy } from '../../../core/state/jobs/job.js';
+import type { Sql } from '../../../platform/postgres/database.js';
+import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
 
 export type DueJob = Job & {
   repository_id: string | null;

@@ -1,7 +1,12 @@
-import type { Sql } from '../../../platform/postgres/database.js';
 import { jobItem, type JobItem } from '../../../core/state/items.js';
-import { HAS_LABEL, inRepository, timeRange, type CommonFilter } from '../../../core/state/tables/filters.js';
+import {
+  HAS_LABEL,
+  inRepository,
+  timeRange,
+  type CommonFilter,
+} from '../../../core/state/tables/filters.js';
 import { itemColumns, UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
+import type { Sql } from '../../../platform/postgres/database.js';
 import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
 
 export interface JobFilter extends CommonFilter {

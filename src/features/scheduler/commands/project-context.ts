@@ -1,20 +1,15 @@
-import { ownSelectors, readProject } from '../executor/environment.js';
-import { hostOf } from '../settings.js';
 import { schedulerWorker } from '../../../activities/scheduler.js';
-import { openDatabase } from '../../../platform/postgres/database.js';
-import { settingsOf } from '../../../runtime/config.js';
-import { requireVariables } from '../../../platform/settings/variables.js';
 import { UsageError } from '../../../platform/errors.js';
-import type { ProjectItem } from '../rules/items.js';
-import {
-  describeProject,
-  noExecutor,
-  noSuchProject,
-  type Project,
-} from '../rules/project.js';
+import { openDatabase } from '../../../platform/postgres/database.js';
 import { pendingMigrations } from '../../../platform/postgres/migrate.js';
-import { findProject, listProjects } from '../store/registry.js';
+import { requireVariables } from '../../../platform/settings/variables.js';
 import { loadContext } from '../../../runtime/command-context.js';
+import { settingsOf } from '../../../runtime/config.js';
+import { ownSelectors, readProject } from '../executor/environment.js';
+import type { ProjectItem } from '../rules/items.js';
+import { describeProject, noExecutor, noSuchProject, type Project } from '../rules/project.js';
+import { hostOf } from '../settings.js';
+import { findProject, listProjects } from '../store/registry.js';
 
 export type Registry = Awaited<ReturnType<typeof openRegistry>>;
 

@@ -1,17 +1,17 @@
 import { Command, Option } from 'commander';
+import { pageLines, withPaging } from '../../../platform/cli/list.js';
+import {
+  jsonOption,
+  relativeTime,
+  report,
+  table,
+  type JsonFlag,
+} from '../../../platform/cli/output.js';
 import { UsageError } from '../../../platform/errors.js';
+import type { PageRequest } from '../../../platform/postgres/page.js';
 import { JOB_STATES, MAX_PAYLOAD_KIB, newJob } from '../rules/items.js';
 import { noSuchJob, notRetriable } from '../rules/project.js';
-import type { PageRequest } from '../../../platform/postgres/page.js';
-import {
-  enqueueJob,
-  findJob,
-  pageJobs,
-  retryJob,
-  type ProjectJobFilter,
-} from '../store/jobs.js';
-import { pageLines, withPaging } from '../../../platform/cli/list.js';
-import { jsonOption, relativeTime, report, table, type JsonFlag } from '../../../platform/cli/output.js';
+import { enqueueJob, findJob, pageJobs, retryJob, type ProjectJobFilter } from '../store/jobs.js';
 import { openRegistry } from './project-context.js';
 
 const TYPED_AS: Record<string, string> = { id: '--id', payloadJson: '--payload' };

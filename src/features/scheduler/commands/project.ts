@@ -1,11 +1,11 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Command } from 'commander';
+import { jsonOption, report, table, type JsonFlag } from '../../../platform/cli/output.js';
 import { UsageError } from '../../../platform/errors.js';
 import { projectName } from '../rules/items.js';
 import { noSuchProject } from '../rules/project.js';
 import { addProject, removeProject, setPaused } from '../store/registry.js';
-import { jsonOption, report, table, type JsonFlag } from '../../../platform/cli/output.js';
 import { NO_PROJECTS, openRegistry, troubles } from './project-context.js';
 import { projectJobCommand } from './project-job.js';
 

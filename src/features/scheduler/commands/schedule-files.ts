@@ -2,15 +2,15 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Command, InvalidArgumentError } from 'commander';
 import { DateTime } from 'luxon';
-import { inheritedEnvironment } from '../../../platform/settings/environment.js';
-import { loadSchedule } from '../schedule-file/load.js';
-import { SCHEDULE_TEMPLATES } from '../schedule-file/templates.js';
-import { DAY } from '../../../platform/duration.js';
-import { describeError, errorCode, UsageError } from '../../../platform/errors.js';
-import { MAX_PREVIEW_RUNS, previewRuns } from '../rules/preview.js';
-import { describeRule } from '../rules/task.js';
 import { jsonOption, report, table, type JsonFlag } from '../../../platform/cli/output.js';
 import { parseIsoTime } from '../../../platform/cli/time-option.js';
+import { DAY } from '../../../platform/duration.js';
+import { describeError, errorCode, UsageError } from '../../../platform/errors.js';
+import { inheritedEnvironment } from '../../../platform/settings/environment.js';
+import { MAX_PREVIEW_RUNS, previewRuns } from '../rules/preview.js';
+import { describeRule } from '../rules/task.js';
+import { loadSchedule } from '../schedule-file/load.js';
+import { SCHEDULE_TEMPLATES } from '../schedule-file/templates.js';
 
 export function scheduleInitCommand(): Command {
   return new Command('init')

@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { Command } from 'commander';
+import { jsonOption, printError, report, type JsonFlag } from '../../../platform/cli/output.js';
 import { pause, whenAborted } from '../../../platform/deadline.js';
-import type { Temporal } from '../../../platform/temporal/connection.js';
 import { describeDuration, SECOND } from '../../../platform/duration.js';
 import { describeError } from '../../../platform/errors.js';
+import type { Temporal } from '../../../platform/temporal/connection.js';
+import { connectTemporal, shutdownSignal } from '../../../runtime/command-context.js';
 import type { DispatchResult } from '../rules/dispatch.js';
 import type { ProjectRunItem } from '../rules/items.js';
 import { noExecutor, type Project } from '../rules/project.js';
-import { findProject } from '../store/registry.js';
 import { hasExecutor } from '../store/hosts.js';
+import { findProject } from '../store/registry.js';
 import { listDispatchRuns } from '../store/runs.js';
-import { connectTemporal, shutdownSignal } from '../../../runtime/command-context.js';
-import { jsonOption, printError, report, type JsonFlag } from '../../../platform/cli/output.js';
 import { NO_PROJECTS, openRegistry, type Registry } from './project-context.js';
 
 interface Verdict {

@@ -1,9 +1,15 @@
 import { Command, Option } from 'commander';
-import { RUN_OUTCOMES, type ProjectItem } from '../rules/items.js';
-import type { PageRequest } from '../../../platform/postgres/page.js';
-import { pageRuns, type ProjectRunFilter } from '../store/runs.js';
 import { pageLines, withPaging } from '../../../platform/cli/list.js';
-import { jsonOption, relativeTime, report, table, type JsonFlag } from '../../../platform/cli/output.js';
+import {
+  jsonOption,
+  relativeTime,
+  report,
+  table,
+  type JsonFlag,
+} from '../../../platform/cli/output.js';
+import type { PageRequest } from '../../../platform/postgres/page.js';
+import { RUN_OUTCOMES, type ProjectItem } from '../rules/items.js';
+import { pageRuns, type ProjectRunFilter } from '../store/runs.js';
 import { NO_PROJECTS, openRegistry, troubles } from './project-context.js';
 import { scheduleInitCommand, schedulePreviewCommand } from './schedule-files.js';
 import { describeRun, scheduleRunCommand } from './schedule-run.js';

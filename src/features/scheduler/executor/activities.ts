@@ -1,11 +1,11 @@
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure, CancelledFailure } from '@temporalio/common';
 import { whenAborted } from '../../../platform/deadline.js';
+import { SECOND } from '../../../platform/duration.js';
+import { classifyError } from '../../../platform/errors.js';
 import { retryUntilAvailable } from '../../../platform/retry.js';
 import type { Temporal } from '../../../platform/temporal/connection.js';
 import { isRunning, type Execution } from '../dispatch-client.js';
-import { SECOND } from '../../../platform/duration.js';
-import { classifyError } from '../../../platform/errors.js';
 import type { Dispatch, DispatchResult } from '../rules/dispatch.js';
 import { runJobs, runSchedule, type Executor } from './project-run.js';
 
@@ -44,9 +44,12 @@ export function createExecutorActivities(executor: Executor, temporal: Temporal)
   /** Temporal tells an activity the same of a timeout as of a terminated workflow. */
   async function cancelIfTerminated(execution: Execution, { controller }: Flight): Promise<void> {
     const ask = () => isRunning(temporal, execution);
-    const running = await retryUntilAvailable('Temporal', executor.log, executor.shutdown, ask).catch(
-      () => true,
-    );
+    const running = await retryUntilAvailable(
+      'Temporal',
+      executor.log,
+      executor.shutdown,
+      ask,
+    ).catch(() => true);
     if (running === false) controller.abort();
   }
 

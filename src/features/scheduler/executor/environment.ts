@@ -1,10 +1,10 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Config } from '../../../runtime/config.js';
-import { inheritedEnvironment } from '../../../platform/settings/environment.js';
-import { loadSchedule, type Schedule } from '../schedule-file/load.js';
 import { UsageError } from '../../../platform/errors.js';
+import { inheritedEnvironment } from '../../../platform/settings/environment.js';
+import type { Config } from '../../../runtime/config.js';
 import type { Reading } from '../rules/project.js';
+import { loadSchedule, type Schedule } from '../schedule-file/load.js';
 
 const SELECTORS = /^(SCHEDULE_FILE|SCHEDULE_ENV|APP_ENV|HOOKWARDEN_ENV)$/;
 const INHERITED =

@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { pause, withDeadline } from '../../../platform/deadline.js';
-import { createPinger } from '../../../platform/healthchecks/pinger.js';
-import { pollActivities } from '../../../runtime/supervision/poller.js';
-import { temporalOptions } from '../../../platform/temporal/options.js';
 import { SECOND } from '../../../platform/duration.js';
-import { hostTaskQueue } from '../rules/dispatch.js';
-import { holdHost, releaseHost, type HostLease } from '../store/hosts.js';
+import { createPinger } from '../../../platform/healthchecks/pinger.js';
+import { temporalOptions } from '../../../platform/temporal/options.js';
 import type { Services } from '../../../runtime/services.js';
+import { pollActivities } from '../../../runtime/supervision/poller.js';
+import { hostTaskQueue } from '../rules/dispatch.js';
+import { hostOf, type SchedulerSettings } from '../settings.js';
+import { holdHost, releaseHost, type HostLease } from '../store/hosts.js';
 import { createExecutorActivities } from './activities.js';
 import { ownSelectors } from './environment.js';
 import { interruptOpenRuns, type Executor } from './project-run.js';
-import { hostOf, type SchedulerSettings } from '../settings.js';
 import { createSlots } from './slots.js';
 
 const RENEWALS_PER_LEASE = 5;

@@ -1,14 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { pause } from '../../../platform/deadline.js';
+import { SECOND } from '../../../platform/duration.js';
 import type { Pinger } from '../../../platform/healthchecks/pinger.js';
 import { retryUntilAvailable } from '../../../platform/retry.js';
-import type { Schedule } from '../schedule-file/load.js';
-import type { JobHandler } from '../schedule-file/format.js';
-import { SECOND } from '../../../platform/duration.js';
+import type { Services } from '../../../runtime/services.js';
+import { alertOnJobs, alertOnSchedule } from '../alerts.js';
 import type { DispatchKind, DispatchResult } from '../rules/dispatch.js';
+import { isDue } from '../rules/due.js';
 import { endingOf, INTERRUPTED, type Ending } from '../rules/items.js';
 import { lastStartOf, type Project } from '../rules/project.js';
-import { isDue } from '../rules/due.js';
+import type { JobHandler } from '../schedule-file/format.js';
+import type { Schedule } from '../schedule-file/load.js';
+import type { SchedulerSettings } from '../settings.js';
 import type { HostLease } from '../store/hosts.js';
 import { hasDueJob, startJob } from '../store/jobs.js';
 import { findProject, saveReading } from '../store/registry.js';
@@ -19,11 +22,8 @@ import {
   type RetryPolicy,
   type RunStart,
 } from '../store/runs.js';
-import type { Services } from '../../../runtime/services.js';
-import { alertOnJobs, alertOnSchedule } from '../alerts.js';
 import { runCommand } from './command.js';
 import { commandEnvironment, ownSelectors, readProject } from './environment.js';
-import type { SchedulerSettings } from '../settings.js';
 import type { WithSlot } from './slots.js';
 
 /** What the runs on one host share. */

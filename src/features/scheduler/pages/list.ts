@@ -1,7 +1,3 @@
-import { counted } from '../../../platform/text/counted.js';
-import type { ProjectItem } from '../rules/items.js';
-import { describeProject } from '../rules/project.js';
-import { pageProjects } from '../store/registry.js';
 import { listInput, pagedTable } from '../../../platform/pages/blocks.js';
 import { button } from '../../../platform/pages/forms.js';
 import { html, type Content } from '../../../platform/pages/html.js';
@@ -9,6 +5,10 @@ import type { Visit } from '../../../platform/pages/layout.js';
 import { path } from '../../../platform/pages/paths.js';
 import type { AdminParts, Site } from '../../../platform/pages/site.js';
 import { aside, badge, link, relativeTime, toneOf } from '../../../platform/pages/values.js';
+import { counted } from '../../../platform/text/counted.js';
+import type { ProjectItem } from '../rules/items.js';
+import { describeProject } from '../rules/project.js';
+import { pageProjects } from '../store/registry.js';
 
 export function pauseButton({ name, paused }: ProjectItem, visit: Visit): Content {
   const label = paused ? 'Resume' : 'Pause';

@@ -1,6 +1,6 @@
 import { nextDueAt } from './due.js';
-import { describeRule, type Timing } from './task.js';
 import type { ProjectItem, ProjectRunItem } from './items.js';
+import { describeRule, type Timing } from './task.js';
 
 /** What is kept of a schedule file. Commands and ping URLs stay on their host. */
 export interface Reading {

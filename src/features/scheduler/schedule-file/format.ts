@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import type { Command, Rule, Task } from '../rules/task.js';
-import { closestTimeZone, isTimeZone } from '../rules/time-zone.js';
 import { duration } from '../../../platform/settings/fields.js';
 import { parsePingUrl } from '../../../platform/settings/variables.js';
 import { keepAsTyped } from '../../../platform/settings/yaml-as-typed.js';
 import { parseYamlFile } from '../../../platform/settings/yaml-file.js';
+import type { Command, Rule, Task } from '../rules/task.js';
+import { closestTimeZone, isTimeZone } from '../rules/time-zone.js';
 
 export interface JobHandler {
   command: Command;

@@ -1,10 +1,10 @@
 import { lstatSync, statSync, type Stats } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { describeError, errorCode, UsageError } from '../../../platform/errors.js';
-import type { Task } from '../rules/task.js';
 import { parseDotenv, type Variable } from '../../../platform/settings/dotenv.js';
-import { parseSchedule, type JobHandler } from './format.js';
 import { readTextFile } from '../../../platform/settings/text-file.js';
+import type { Task } from '../rules/task.js';
+import { parseSchedule, type JobHandler } from './format.js';
 
 export interface Schedule {
   /** An absolute path, or null for the built-in default, which has no tasks. */

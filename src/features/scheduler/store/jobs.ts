@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { itemColumns } from '../../../core/state/tables/item-columns.js';
 import type { Sql } from '../../../platform/postgres/database.js';
+import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
 import {
   projectJobDetail,
   projectJobItem,
@@ -7,8 +9,6 @@ import {
   type ProjectJobDetail,
   type ProjectJobItem,
 } from '../rules/items.js';
-import { itemColumns } from '../../../core/state/tables/item-columns.js';
-import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
 import { MAY_START } from './hosts.js';
 import { PROJECT_NAME, type RunStart } from './runs.js';
 

@@ -1,7 +1,7 @@
 import type { Sql } from '../../../platform/postgres/database.js';
-import type { Project, Reading } from '../rules/project.js';
-import { storableJson, storableText } from '../../../platform/text/safe-text.js';
 import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
+import { storableJson, storableText } from '../../../platform/text/safe-text.js';
+import type { Project, Reading } from '../rules/project.js';
 
 const COLUMNS = `id, name, directory, host, paused, file, problem, tasks, read_at AS "readAt",
   skipped_ticks AS "skippedTicks", created_at AS "createdAt",

@@ -1,9 +1,9 @@
+import { itemColumns } from '../../../core/state/tables/item-columns.js';
 import type { Sql } from '../../../platform/postgres/database.js';
+import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
+import { storableText } from '../../../platform/text/safe-text.js';
 import type { DispatchKind } from '../rules/dispatch.js';
 import { projectRunItem, type Ending, type ProjectRunItem } from '../rules/items.js';
-import { storableText } from '../../../platform/text/safe-text.js';
-import { itemColumns } from '../../../core/state/tables/item-columns.js';
-import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
 import { MAY_START } from './hosts.js';
 
 export interface RunStart {

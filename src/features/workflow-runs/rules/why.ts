@@ -1,8 +1,20 @@
-import { counted } from '../../../platform/text/counted.js';
-import { describeDuration } from '../../../platform/duration.js';
 import type { WorkflowRunItem } from '../../../core/state/items.js';
-import { explained, sentence, titled, type Account, type Explanation } from '../../../core/why/explanation.js';
-import { nextStepByLoop, deletion, NO_REPOSITORY, relative, type WhyContext } from '../../../core/why/timing.js';
+import {
+  explained,
+  sentence,
+  titled,
+  type Account,
+  type Explanation,
+} from '../../../core/why/explanation.js';
+import {
+  deletion,
+  nextStepByLoop,
+  NO_REPOSITORY,
+  relative,
+  type WhyContext,
+} from '../../../core/why/timing.js';
+import { describeDuration } from '../../../platform/duration.js';
+import { counted } from '../../../platform/text/counted.js';
 
 export interface RunFacts {
   run: WorkflowRunItem;
@@ -70,7 +82,11 @@ export function explainDeletedRun(
   );
 }
 
-function unfinished({ run, lookUp }: RunFacts, { quietFor }: RunPolicy, outlook: WhyContext): Account {
+function unfinished(
+  { run, lookUp }: RunFacts,
+  { quietFor }: RunPolicy,
+  outlook: WhyContext,
+): Account {
   const { nowMs } = outlook;
   if (run.status === null)
     return {

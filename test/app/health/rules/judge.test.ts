@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { livenessOf } from '../../../../src/runtime/plan.js';
-import { settingsSchema } from '../../../../src/runtime/config.js';
-import { findWorker, workers } from '../../../../src/app/workers.js';
 import { queuedObservations, urgentObservations } from '../../../../src/app/health/rules/alerts.js';
 import { judgeHealth } from '../../../../src/app/health/rules/judge.js';
+import { findWorker, workers } from '../../../../src/app/workers.js';
+import { settingsSchema } from '../../../../src/runtime/config.js';
+import { livenessOf } from '../../../../src/runtime/plan.js';
 
 const NOW = 1_000_000;
 const loop = { worker: 'service', repository: null, planned: true, sleepMs: 10, thresholdMs: 100 };

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { judgeObservations } from '../../../../src/core/alerts/rules/alert.js';
 import { alertMessage } from '../../../../src/core/alerts/rules/message.js';
 import { fitQueue, queuedAlert } from '../../../../src/core/alerts/rules/queue.js';
-import { judgeObservations } from '../../../../src/core/alerts/rules/alert.js';
 import { DAY, HOUR } from '../../../../src/platform/duration.js';
 
 const policy = { remindEvery: DAY, confirmations: 2, forgetAfter: DAY };

@@ -1,6 +1,10 @@
 import { createHmac } from 'node:crypto';
 import { expect, it } from 'vitest';
-import { isSignedBy, parseSignature, sign } from '../../../../src/core/deliveries/rules/signature.js';
+import {
+  isSignedBy,
+  parseSignature,
+  sign,
+} from '../../../../src/core/deliveries/rules/signature.js';
 
 const body = Buffer.from('Hello, World!');
 

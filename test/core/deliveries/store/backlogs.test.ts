@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { DAY } from '../../../../src/platform/duration.js';
 import { readBacklog } from '../../../../src/core/deliveries/store/backlogs.js';
+import { DAY } from '../../../../src/platform/duration.js';
 import { delivery } from '../../../support/payloads.js';
 import { openState } from '../../../support/state.js';
 

@@ -1,6 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { insertDeadDelivery, insertDeliveries } from '../../../../src/core/deliveries/store/deliveries.js';
+import {
+  insertDeadDelivery,
+  insertDeliveries,
+} from '../../../../src/core/deliveries/store/deliveries.js';
 import { delivery } from '../../../support/payloads.js';
 import { openState } from '../../../support/state.js';
 

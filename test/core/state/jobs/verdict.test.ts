@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { jobSettings } from '../../../../src/features/runner-jobs/settings.js';
-import { DAY, HOUR, MINUTE } from '../../../../src/platform/duration.js';
-import { backstopMs } from '../../../../src/features/runner-jobs/rules/clocks.js';
 import { applyVerdict, jobVerdict } from '../../../../src/core/state/jobs/verdict.js';
 import { runnerJobSnapshot } from '../../../../src/core/state/snapshots/runner-job.js';
+import { backstopMs } from '../../../../src/features/runner-jobs/rules/clocks.js';
+import { jobSettings } from '../../../../src/features/runner-jobs/settings.js';
+import { DAY, HOUR, MINUTE } from '../../../../src/platform/duration.js';
 
 const policy = jobSettings.parse({});
 const now = new Date('2026-06-01T00:00:00Z');

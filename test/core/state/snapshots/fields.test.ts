@@ -1,6 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { id, integer, labels, RoundedId, time } from '../../../../src/core/state/snapshots/fields.js';
+import {
+  id,
+  integer,
+  labels,
+  RoundedId,
+  time,
+} from '../../../../src/core/state/snapshots/fields.js';
 
 test.each([
   [42, '42'],

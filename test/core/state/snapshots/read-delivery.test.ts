@@ -2,7 +2,12 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readDelivery } from '../../../../src/core/state/snapshots/read-delivery.js';
-import { delivery, issuesPayload, pullRequestPayload, repository } from '../../../support/payloads.js';
+import {
+  delivery,
+  issuesPayload,
+  pullRequestPayload,
+  repository,
+} from '../../../support/payloads.js';
 
 const read = (event, payload, overrides = {}) => readDelivery(delivery(event, payload, overrides));
 

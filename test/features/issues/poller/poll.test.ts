@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { PER_PAGE, poll } from '../../../../src/features/issues/poller/poll.js';
-import { repositoryValidator } from '../../../../src/features/issues/validate-repositories.js';
-import { eventEnvelope, issueBody } from '../../../../src/dev/github/bodies.js';
-import { timestamp } from '../../../../src/dev/github/state.js';
 import { eventSnapshots } from '../../../../src/core/state/snapshots/event.js';
 import { writeSnapshots } from '../../../../src/core/state/write.js';
+import { eventEnvelope, issueBody } from '../../../../src/dev/github/bodies.js';
+import { timestamp } from '../../../../src/dev/github/state.js';
+import { PER_PAGE, poll } from '../../../../src/features/issues/poller/poll.js';
+import { repositoryValidator } from '../../../../src/features/issues/validate-repositories.js';
 import { withChannel } from '../../../support/broker.js';
 import { startGitHub } from '../../../support/github.js';
 import { at } from '../../../support/payloads.js';

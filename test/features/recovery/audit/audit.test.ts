@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { audit } from '../../../../src/features/recovery/audit/audit.js';
-import { openGitHub } from '../../../../src/platform/github/client.js';
 import { judgeAudit } from '../../../../src/features/recovery/rules/audit.js';
 import { DAY, HOUR, MINUTE } from '../../../../src/platform/duration.js';
+import { openGitHub } from '../../../../src/platform/github/client.js';
 import { ago, API_HOOK, LOG, openHooks, ORG_HOOK } from '../setup.js';
 
 async function openAudit(own = {}) {

@@ -1,6 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { afterPage, mayHaveBeenDeleted, readSince } from '../../../../src/features/recovery/rules/log-range.js';
+import {
+  afterPage,
+  mayHaveBeenDeleted,
+  readSince,
+} from '../../../../src/features/recovery/rules/log-range.js';
 import { hooksSettings } from '../../../../src/features/recovery/settings.js';
 
 const reach = { overlapMs: 10, logMs: 300, retentionMs: 400 };

@@ -1,7 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { scheduleInitCommand, schedulePreviewCommand } from '../../../../src/features/scheduler/commands/schedule-files.js';
+import {
+  scheduleInitCommand,
+  schedulePreviewCommand,
+} from '../../../../src/features/scheduler/commands/schedule-files.js';
 import { createFolder } from '../../../support/process.js';
 
 const FILES = {

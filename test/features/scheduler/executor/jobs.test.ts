@@ -1,7 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { enqueueJob, findJob, retryJob, startJob } from '../../../../src/features/scheduler/store/jobs.js';
+import {
+  enqueueJob,
+  findJob,
+  retryJob,
+  startJob,
+} from '../../../../src/features/scheduler/store/jobs.js';
 import { createProject, gated, once } from '../../../support/projects.js';
 import { openExecutor } from './setup.js';
 

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { runJobs, runSchedule } from '../../../../src/features/scheduler/executor/project-run.js';
 import { createSlots } from '../../../../src/features/scheduler/executor/slots.js';
-import { createPinger } from '../../../../src/platform/healthchecks/pinger.js';
 import { holdHost } from '../../../../src/features/scheduler/store/hosts.js';
 import { pageRuns } from '../../../../src/features/scheduler/store/runs.js';
+import { createPinger } from '../../../../src/platform/healthchecks/pinger.js';
 import { HOST } from '../../../support/projects.js';
 import { onFinished } from '../../../support/services.js';
 import { openSteps } from '../../../support/steps.js';

@@ -2,7 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { holdHost } from '../../../../src/features/scheduler/store/hosts.js';
-import { findProject, removeProject, setPaused } from '../../../../src/features/scheduler/store/registry.js';
+import {
+  findProject,
+  removeProject,
+  setPaused,
+} from '../../../../src/features/scheduler/store/registry.js';
 import { startEndpoint } from '../../../support/endpoint.js';
 import { createProject, gated, HOST, once } from '../../../support/projects.js';
 import { waitFor } from '../../../support/wait.js';

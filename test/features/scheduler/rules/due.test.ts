@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { DAY, HOUR, MINUTE } from '../../../../src/platform/duration.js';
 import { isDue, nextDueAt } from '../../../../src/features/scheduler/rules/due.js';
 import { previewRuns } from '../../../../src/features/scheduler/rules/preview.js';
 import { describeRule } from '../../../../src/features/scheduler/rules/task.js';
+import { DAY, HOUR, MINUTE } from '../../../../src/platform/duration.js';
 
 const NEW_YORK = 'America/New_York';
 const LORD_HOWE = 'Australia/Lord_Howe';
