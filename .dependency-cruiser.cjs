@@ -1,19 +1,25 @@
 /** Imports point one way. A layer may import those after it, and none before it. */
 const layers = [
-  'cli/',
-  '(serve|server|worker|index)\\.ts|sdk/|local/',
-  'http/',
-  'why/',
-  'health/|checks/|supervision/',
-  'registry\\.ts',
+  '(server|worker|index)\\.ts|cli/|dev/',
+  'app/',
   'activities/',
-  'intake/|alerts/',
-  'store/',
-  'clients/',
-  'config/',
-  'rules/',
+  'features/',
+  'core/',
+  'runtime/',
+  'platform/',
 ];
 const within = (patterns) => `^src/(${patterns.join('|')})`;
+const values = { dependencyTypesNot: ['type-only'] };
+
+/** Modules with no I/O. Beyond these shared ones, they are in folders named `rules`. */
+const PURE = [
+  '/rules/',
+  '^src/platform/(backoff|duration|errors)\\.ts',
+  '^src/platform/(text/|github/(rate-limit|repository-name)\\.ts|http/(address|form-field)\\.ts)',
+  '^src/runtime/(loops/(contract|memo|memory)|runs/(run|item)|windows/window|health/report)\\.ts',
+  '^src/runtime/upgrades/(older-worker|successor)\\.ts',
+  '^src/core/(why/|state/(snapshots/|items\\.ts|classification\\.ts|jobs/(job|events|verdict)\\.ts))',
+];
 
 module.exports = {
   forbidden: [
@@ -23,30 +29,41 @@ module.exports = {
       to: { path: within([...layers.slice(0, index + 1), 'workflows/']) },
     })),
     {
-      name: 'rules-do-no-io',
-      from: { path: '^src/rules/' },
-      to: {
-        pathNot: [
-          '^src/rules/',
-          '^(node:)?(crypto|net)$',
-          'node_modules/(zod|fastest-levenshtein|json-with-bigint|luxon|@octokit/[a-z-]*types)/',
-        ],
-      },
+      name: 'features-import-no-other-feature',
+      from: { path: '^src/features/([^/]+)/' },
+      to: { path: '^src/features/', pathNot: '^src/features/$1/' },
     },
     {
-      name: 'workers-keep-to-their-own-folder',
-      from: { path: '^src/activities/([^/]+)/' },
-      to: { path: '^src/activities/[^/]+/', pathNot: '^src/activities/$1/' },
+      name: 'only-commands-use-the-sdk',
+      from: { path: within(layers.slice(1)), pathNot: 'command' },
+      to: { path: '^src/sdk/' },
+    },
+    {
+      name: 'the-sdk-loads-no-server-code',
+      from: { path: '^src/(sdk/|index\\.ts)' },
+      to: { path: within(layers.slice(0, 5)), pathNot: PURE, ...values },
+    },
+    {
+      name: 'rules-do-no-io',
+      from: { path: PURE },
+      to: {
+        pathNot: [
+          ...PURE,
+          '^(node:)?(buffer|crypto|net)$',
+          'node_modules/(zod|fastest-levenshtein|json-with-bigint|luxon)/',
+        ],
+        ...values,
+      },
     },
     {
       name: 'workflows-are-deterministic',
       from: { path: '^src/workflows/' },
       to: {
-        pathNot: ['^src/(workflows|rules)/', 'node_modules/@temporalio/workflow/'],
-        dependencyTypesNot: ['type-only'],
+        pathNot: ['^src/workflows/', ...PURE, 'node_modules/@temporalio/workflow/'],
+        ...values,
       },
     },
-    { name: 'no-cycles', from: {}, to: { circular: true } },
+    { name: 'no-cycles', from: {}, to: { circular: true, viaOnly: values } },
     {
       name: 'no-dev-dependencies',
       from: {},

@@ -73,7 +73,7 @@ export function recoverFrom(source: LogSource, recovery: Recovery): () => Promis
     }
     if (body.length > MAX_BODY_BYTES)
       return { kind: 'lost', reason: 'The payload is over 32 MiB.' };
-    // Retention counts from `receivedAt`, and must retryUntilAvailable every entry of the log.
+    // Retention counts from `receivedAt`, and must be longer than that of every entry of the log.
     const fields = { source: 'recovered', encoding: 'json', receivedAt: new Date() } as const;
     return { kind: 'fetched', delivery: { id, event, headers, body, ...fields } };
   }

@@ -90,7 +90,7 @@ export async function explainIssues(
       return classifyError(error);
     },
   );
-  // FailureCount with the broker must not throw away an answer that is under way.
+  // Trouble with the broker must not throw away an answer that is under way.
   await Promise.allSettled([consuming, working]);
   return { ...progress, ...(await consuming), failure: await working };
 }
