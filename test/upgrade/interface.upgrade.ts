@@ -1,8 +1,6 @@
-import { cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { buildRelease, RELEASES, WORKING_TREE } from '../../scripts/releases.js';
-import { createFolder } from '../support/process.js';
+import { changedCopy } from './copies.js';
 import { readInterface } from './interface/read.js';
 
 const released = new Map();
@@ -47,20 +45,7 @@ const RENAMINGS = [
 
 test('the comparison notices a name of each kind that was changed in a copy of a release', async () => {
   const [first] = RELEASES;
-  const [original, copy] = [buildRelease(first), createFolder()];
-  for (const name of ['node_modules', 'docs']) symlinkSync(join(original, name), join(copy, name));
-  for (const name of ['dist', 'src', 'migrations', 'package.json', 'tsconfig.json']) {
-    cpSync(join(original, name), join(copy, name), { recursive: true });
-  }
-  for (const folder of ['dist', 'src', 'migrations'].map((name) => join(copy, name))) {
-    for (const file of readdirSync(folder, { recursive: true })) {
-      if (!/\.(js|ts|sql)$/.test(file)) continue;
-      const text = readFileSync(join(folder, file), 'utf8');
-      const renamed = RENAMINGS.reduce((sofar, [from, to]) => sofar.replaceAll(from, to), text);
-      writeFileSync(join(folder, file), renamed);
-    }
-  }
-
+  const copy = changedCopy(buildRelease(first), RENAMINGS);
   const missing = gone(released.get(first), await readInterface(copy));
   const unnoticed = RENAMINGS.map(([, , name]) => name).filter((name) => !missing.includes(name));
   expect(unnoticed).toEqual([]);

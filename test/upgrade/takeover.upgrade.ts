@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { buildRelease, RELEASES, WORKING_TREE } from '../../scripts/releases.js';
 import { onFinished } from '../support/services.js';
+import { withChangedWorkflows } from './copies.js';
 import { eventually } from './installation.js';
 import { leaveWork } from './work.js';
 
@@ -43,19 +44,28 @@ describe.for(RELEASES)('from $version', (release) => {
   let old;
   beforeAll(() => void (old = buildRelease(release)));
 
-  test('all work goes on after a restart', async ({ annotate }) => {
+  test.for([
+    ['the working tree', false],
+    ['code that can replay none of its workflows', true],
+  ])('all work goes on after a restart with %s', async ([, changed], { annotate }) => {
+    const build = changed ? withChangedWorkflows(WORKING_TREE) : WORKING_TREE;
     const work = await leaveWork(old);
+    const { workflow } = work.installation.temporal;
+    const { workflowId, runId } = await workflow.getHandle('worker:cleanup').describe();
     await stop(work.serve);
     const pending = await work.server.post('ping', { sent: 'while no worker ran' });
     await stop(work.server);
 
     const startedAt = Date.now();
-    const next = await work.installation.start(WORKING_TREE);
+    const next = await work.installation.start(build);
     const loops = await work.untilLoopsRun(next);
     await annotate(`The loops ran ${Date.now() - startedAt} ms after the new process was started.`);
 
     expect(loops['worker:maintenance'].nextRunAt).toBe(work.loops['worker:maintenance'].nextRunAt);
     await work.expectToGoOn(next, { deliveries: [pending], task: 'interrupted' });
+    // An execution that could be replayed would have gone on, or ended by itself.
+    const { status } = await workflow.getHandle(workflowId, runId).describe();
+    if (changed) expect(status.name).toBe('TERMINATED');
   });
 
   test.for([
@@ -76,8 +86,9 @@ describe.for(RELEASES)('from $version', (release) => {
     // The loops may wait for the old worker to leave, but not in silence.
     const status = await cli(WORKING_TREE, ['status', '--json']);
     const { workers, problems } = status.json();
-    const waiting = workers.filter(({ state }) => /stopped|failed|not-started/.test(state));
-    if (waiting.length > 0) expect(status.code).toBe(1);
+    if (workers.some(({ state }) => !/running|sleeping|backing-off|paused|disabled/.test(state))) {
+      expect(status).toMatchObject({ code: 1, stdout: expect.stringContaining('older version') });
+    }
     await annotate(`Beside the old worker: ${problems.map(({ summary }) => summary).join('; ')}`);
     await work.finishTask();
 

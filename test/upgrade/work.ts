@@ -14,6 +14,7 @@ const WORKERS = {
   service: { ...BRIEF, peakHours: { days: [] } },
   'database-service': BRIEF,
   hooks: BRIEF,
+  cleanup: { window: BRIEF.window },
   'issue-poller': BRIEF,
   'outbox-relay': BRIEF,
   'issue-explainer': BRIEF,
