@@ -1,10 +1,11 @@
+// @peculiar/x509 needs this to be loaded first.
+import 'reflect-metadata';
 import { KeyObject, randomUUID, webcrypto } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer as createTcpServer } from 'node:net';
 import { join } from 'node:path';
 import { createServer } from 'node:tls';
 import * as x509 from '@peculiar/x509';
-import 'reflect-metadata';
 import { DAY } from '../../src/platform/duration.js';
 import { createFolder } from './process.js';
 import { onFinished } from './services.js';
