@@ -1,4 +1,6 @@
+import { claimStatement } from '../../platform/postgres/claim.js';
 import type { Sql } from '../../platform/postgres/database.js';
+import { fromNow } from '../../platform/postgres/time.js';
 import type { FittedQueue, QueuedAlert } from './rules/queue.js';
 
 const COLUMNS = `id, alert, folded, attempts, failure,
@@ -63,16 +65,17 @@ export async function peekAlertQueue(
 
 /** Only a subject's oldest alert can be claimed. Those that failed least go first. */
 export function claimAlerts(sql: Sql, limit: number, leaseMs: number): Promise<QueuedAlert[]> {
-  return sql.query(
-    `WITH due AS MATERIALIZED (
-       SELECT id AS due_id FROM alert_queue q
-       WHERE due_at <= now() AND NOT EXISTS (
-         SELECT FROM alert_queue older WHERE older.subject = q.subject AND older.sequence < q.sequence)
-       ORDER BY attempts, sequence LIMIT $1 FOR UPDATE SKIP LOCKED)
-     UPDATE alert_queue SET attempts = attempts + 1, due_at = now() + $2 * interval '1 millisecond'
-     FROM due WHERE id = due_id RETURNING ${COLUMNS}`,
-    [limit, leaseMs],
-  );
+  const claim = claimStatement({
+    table: 'alert_queue q',
+    due: `due_at <= now() AND NOT EXISTS (
+      SELECT FROM alert_queue older WHERE older.subject = q.subject AND older.sequence < q.sequence)`,
+    orderBy: 'attempts, sequence',
+    limit: '$1',
+    lease: { column: 'due_at', ms: '$2' },
+    set: 'attempts = attempts + 1',
+    returning: COLUMNS,
+  });
+  return sql.query(claim, [limit, leaseMs]);
 }
 
 export async function deleteSentAlert(sql: Sql, { id }: QueuedAlert): Promise<void> {
@@ -87,7 +90,7 @@ export async function postponeAlert(
   failure: string | null,
 ): Promise<void> {
   await sql.query(
-    `UPDATE alert_queue SET due_at = now() + $3 * interval '1 millisecond', failure = $4
+    `UPDATE alert_queue SET due_at = ${fromNow('$3')}, failure = $4
      WHERE id = $1 AND attempts = $2`,
     [id, attempts, waitMs, failure],
   );

@@ -1,6 +1,7 @@
 import type { Destination } from '../../features/forwarding/rules/destination.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import { selectPage, type Page, type PageRequest } from '../../platform/postgres/page.js';
+import { ago, fromNow } from '../../platform/postgres/time.js';
 import { publishRepairEvents } from '../deliveries/store/repair-events.js';
 import type { WorkflowRunSnapshot } from '../state/snapshots/workflow-run.js';
 
@@ -34,10 +35,7 @@ export function selectQuietRuns(
       select: `${STORED_RUN}, CASE WHEN ${NO_NEWS} THEN w.check_count ELSE 0 END AS "checkCount"`,
       from: RUNS_WITH_REPOSITORY,
       where: [
-        [
-          `w.status <> 'completed' AND w.updated_at <= now() - ? * interval '1 ms' AND ${DUE_AT} <= now()`,
-          quietMs,
-        ],
+        [`w.status <> 'completed' AND w.updated_at <= ${ago('?')} AND ${DUE_AT} <= now()`, quietMs],
       ],
       orderBy: [DUE_AT, 'w.id'],
       direction: 'ASC',
@@ -54,7 +52,7 @@ export async function scheduleRunLookUp(
 ): Promise<void> {
   await sql.query(
     `UPDATE github_workflow_runs
-     SET check_count = $3, checked_at = now(), next_check_at = now() + $4 * interval '1 ms'
+     SET check_count = $3, checked_at = now(), next_check_at = ${fromNow('$4')}
      WHERE id = $1 AND version = $2`,
     [id, version, checkCount, waitMs],
   );

@@ -1,3 +1,5 @@
+import { unlockedRows } from '../../platform/postgres/claim.js';
+import { countRows } from '../../platform/postgres/count.js';
 import type { Sql } from '../../platform/postgres/database.js';
 
 /** Rows that may go once they are older than a time, which is `$1`. */
@@ -34,19 +36,13 @@ export async function deleteExpired(
 ): Promise<number> {
   const { table, where } = EXPIRING[kind];
   const rows = await sql.query(
-    `DELETE FROM ${table} WHERE ctid = ANY(ARRAY(
-       SELECT ctid FROM ${table} WHERE ${where} LIMIT $2 FOR UPDATE SKIP LOCKED
-     )) RETURNING 1`,
+    `DELETE FROM ${table} WHERE ${unlockedRows(table, 'ctid', where, '$2')} RETURNING 1`,
     [before, limit],
   );
   return rows.length;
 }
 
-export async function countExpired(sql: Sql, kind: Expiring, before: Date): Promise<number> {
+export function countExpired(sql: Sql, kind: Expiring, before: Date): Promise<number> {
   const { table, where } = EXPIRING[kind];
-  const [row] = await sql.query<{ count: number }>(
-    `SELECT count(*)::int FROM ${table} WHERE ${where}`,
-    [before],
-  );
-  return row?.count ?? 0;
+  return countRows(sql, `${table} WHERE ${where}`, [before]);
 }

@@ -3,8 +3,10 @@ import {
   STORED_RUN,
   type StoredRun,
 } from '../../core/repairs/run-look-ups.js';
+import { countRows } from '../../platform/postgres/count.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import { selectPage, type Page, type PageRequest } from '../../platform/postgres/page.js';
+import { ago, fromNow } from '../../platform/postgres/time.js';
 import { storableText } from '../../platform/text/safe-text.js';
 
 export interface RerunPolicy {
@@ -30,7 +32,7 @@ export function selectCancelledRuns(
       where: [
         [
           `w.status = 'completed' AND w.conclusion = 'cancelled'
-           AND coalesce(w.github_created_at, w.updated_at) > now() - ? * interval '1 ms'`,
+           AND coalesce(w.github_created_at, w.updated_at) > ${ago('?')}`,
           policy.maxRerunAge,
         ],
         [
@@ -58,7 +60,7 @@ export async function recordRerunVerdict(
 ): Promise<void> {
   await sql.query(
     `UPDATE github_workflow_runs
-     SET rerun_verdict = $3, rerun_judged_attempt = $2, rerun_next_check_at = now() + $4 * interval '1 ms'
+     SET rerun_verdict = $3, rerun_judged_attempt = $2, rerun_next_check_at = ${fromNow('$4')}
      WHERE id = $1 AND run_attempt = $2`,
     [run.id, run.runAttempt, verdict, recheckMs],
   );
@@ -97,12 +99,8 @@ export async function recordRerunOutcome(
 }
 
 /** Runs that passed every guard at their last look, and would be re-requested if that were on. */
-export async function countEligibleRuns(sql: Sql, { maxRerunAge }: RerunPolicy): Promise<number> {
-  const [row] = await sql.query<{ count: number }>(
-    `SELECT count(*)::int FROM github_workflow_runs w
-     WHERE status = 'completed' AND conclusion = 'cancelled' AND rerun_verdict = 'eligible' AND ${JUDGED}
-       AND coalesce(github_created_at, updated_at) > now() - $1 * interval '1 ms'`,
-    [maxRerunAge],
-  );
-  return row?.count ?? 0;
+export function countEligibleRuns(sql: Sql, { maxRerunAge }: RerunPolicy): Promise<number> {
+  const eligible = `status = 'completed' AND conclusion = 'cancelled' AND rerun_verdict = 'eligible'
+    AND ${JUDGED} AND coalesce(github_created_at, updated_at) > ${ago('$1')}`;
+  return countRows(sql, `github_workflow_runs w WHERE ${eligible}`, [maxRerunAge]);
 }

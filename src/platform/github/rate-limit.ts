@@ -1,3 +1,4 @@
+import { exponentialBackoffMs } from '../backoff.js';
 import { HOUR, MINUTE, SECOND } from '../duration.js';
 
 type Headers = Record<string, string | string[] | number | undefined>;
@@ -42,7 +43,7 @@ export function rateLimitWaitMs(
   if (quota?.remaining === 0) return Math.max(quota.resetAtMs - nowMs, SECOND);
   // A secondary limit may show nowhere but in the message.
   if (status === 403 && !/rate limit|abuse detection/i.test(message)) return undefined;
-  return Math.min(MINUTE * 2 ** limitsInARow, 15 * MINUTE);
+  return exponentialBackoffMs({ initial: MINUTE, max: 15 * MINUTE }, limitsInARow + 1);
 }
 
 /** `Retry-After`, from 1 s to 1 h. A date is read by the server's own clock, which `Date` gives. */

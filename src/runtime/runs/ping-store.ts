@@ -1,4 +1,5 @@
 import type { Sql } from '../../platform/postgres/database.js';
+import { ago } from '../../platform/postgres/time.js';
 import type { Run } from './run.js';
 
 /** True for one run in `intervalMs`, and again for that run if its activity is retried. */
@@ -6,7 +7,7 @@ export async function claimPingedRun(sql: Sql, run: Run, intervalMs: number): Pr
   const rows = await sql.query(
     `INSERT INTO worker_pings AS p (worker, run_id, started_at) VALUES ($1, $2, now())
      ON CONFLICT (worker) DO UPDATE SET run_id = $2, started_at = now()
-     WHERE p.run_id = $2 OR p.started_at <= now() - $3 * interval '1 millisecond'
+     WHERE p.run_id = $2 OR p.started_at <= ${ago('$3')}
      RETURNING 1`,
     [run.worker, run.runId, intervalMs],
   );

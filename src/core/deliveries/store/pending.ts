@@ -1,6 +1,7 @@
 import type { Destination } from '../../../features/forwarding/rules/destination.js';
 import { enqueueForwards } from '../../../features/forwarding/store.js';
 import type { Sql, Transaction } from '../../../platform/postgres/database.js';
+import { fromNow } from '../../../platform/postgres/time.js';
 import { readDelivery, unreadDelivery, type Reading } from '../../state/snapshots/read-delivery.js';
 
 // Every way out of `pending` is in this file.
@@ -92,7 +93,7 @@ const IF_STILL_PENDING = `id IN (SELECT id FROM ${PENDING_AMONG} FOR UPDATE SKIP
 
 export async function postpone(sql: Sql, id: string, delayMs: number): Promise<void> {
   await sql.query(
-    `UPDATE github_deliveries SET postponed_until = now() + $2 * interval '1 millisecond'
+    `UPDATE github_deliveries SET postponed_until = ${fromNow('$2')}
      WHERE ${IF_STILL_PENDING}`,
     [[id], delayMs],
   );
@@ -107,7 +108,7 @@ export async function beginAttempts(sql: Sql, ids: string[], holdMs: number): Pr
   if (ids.length === 0) return [];
   const rows = await sql.query<{ id: string }>(
     `UPDATE github_deliveries SET unfinished_attempts = unfinished_attempts + 1,
-       postponed_until = now() + $2 * interval '1 millisecond'
+       postponed_until = ${fromNow('$2')}
      WHERE ${IF_STILL_PENDING}
        AND (unfinished_attempts = 0 OR coalesce(postponed_until <= now(), true))
      RETURNING id`,

@@ -1,13 +1,15 @@
+import { unlockedRows } from '../../../platform/postgres/claim.js';
+import { countRows } from '../../../platform/postgres/count.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 
-const SUCCEEDED = `github_workflow_runs WHERE status = 'completed' AND conclusion = 'success'`;
+const SUCCEEDED = `status = 'completed' AND conclusion = 'success'`;
 
 /** Deletes one batch of the runs that succeeded, remembers each, and returns how many. */
 export async function deleteSucceededRuns(sql: Sql, limit: number): Promise<number> {
   const rows = await sql.query(
     `WITH gone AS (
        DELETE FROM github_workflow_runs
-       WHERE id = ANY(ARRAY(SELECT id FROM ${SUCCEEDED} LIMIT $1 FOR UPDATE SKIP LOCKED))
+       WHERE ${unlockedRows('github_workflow_runs', 'id', SUCCEEDED, '$1')}
        RETURNING id, run_attempt
      )
      INSERT INTO github_deleted_runs AS earlier (id, run_attempt) SELECT id, run_attempt FROM gone
@@ -19,9 +21,8 @@ export async function deleteSucceededRuns(sql: Sql, limit: number): Promise<numb
   return rows.length;
 }
 
-export async function countSucceededRuns(sql: Sql): Promise<number> {
-  const [row] = await sql.query<{ count: number }>(`SELECT count(*)::int FROM ${SUCCEEDED}`);
-  return row?.count ?? 0;
+export function countSucceededRuns(sql: Sql): Promise<number> {
+  return countRows(sql, `github_workflow_runs WHERE ${SUCCEEDED}`);
 }
 
 /**

@@ -1,4 +1,5 @@
 import type { Database, Sql } from '../../../platform/postgres/database.js';
+import { fromNow } from '../../../platform/postgres/time.js';
 import { storableText } from '../../../platform/text/safe-text.js';
 import type { Backfill } from '../rules/contract.js';
 
@@ -112,7 +113,7 @@ export async function saveTask(
   const [saved] = await sql.query<Task>(
     `UPDATE backfill_tasks SET revision = revision + 1, position = $4, progress = $5, failures_in_a_row = $6,
        problems = (array_remove(problems || $7::text, NULL))[:${MAX_PROBLEMS_PER_TASK}],
-       not_before = now() + $8 * interval '1 ms', waits_because = $9
+       not_before = ${fromNow('$8')}, waits_because = $9
      WHERE backfill_id = $1 AND subject = $2 AND revision = $3 RETURNING ${TASK}`,
     [
       task.backfillId,

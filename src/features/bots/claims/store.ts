@@ -1,7 +1,9 @@
 import { pullRequestItem, type PullRequestItem } from '../../../core/state/items.js';
 import { itemColumns } from '../../../core/state/tables/item-columns.js';
 import { repositoryCondition } from '../../../core/state/tables/pull-requests.js';
+import { claimStatement } from '../../../platform/postgres/claim.js';
 import type { Sql } from '../../../platform/postgres/database.js';
+import { ago, backoffSql, fromNow } from '../../../platform/postgres/time.js';
 import { claimItem, type ClaimItem } from '../rules/items.js';
 
 // The bot's side of `github_pull_requests`. A token holds its row until the claim ends or another
@@ -24,7 +26,6 @@ export type Refusal =
   { reason: 'no-row' | 'unclaimed' | 'other-claim' } | { reason: 'ended'; endedBy: ClaimEnd };
 
 const ITEM = itemColumns(pullRequestItem);
-const MS = `interval '1 millisecond'`;
 // Compared as text, so that a token that is no UUID is merely a wrong one.
 const HELD = 'id = $1 AND claim_token::text = $2';
 const claimColumns = (leaseMs: string) =>
@@ -59,25 +60,22 @@ export async function claimPullRequests(
   leaseMs: number,
 ): Promise<ClaimItem[]> {
   await countLapsedLeases(sql);
+  const claim = claimStatement({
+    table: 'github_pull_requests',
+    due: `processing_state <> 'PROCESSED'
+      AND CASE WHEN lease_expires_at IS NOT NULL THEN ${LAPSE_IS_COUNTED}
+        WHEN processing_state = 'PROCESSING' THEN updated_at <= ${ago('$2::integer')}
+        ELSE postponed_until IS NULL OR postponed_until <= now() END
+      ${repository === undefined ? '' : `AND ${repositoryCondition(repository, '$3')}`}`,
+    orderBy: 'updated_at, id',
+    limit: '$1',
+    lease: { column: 'lease_expires_at', ms: '$2::integer' },
+    set: `processing_state = 'PROCESSING', claim_token = gen_random_uuid(), postponed_until = NULL,
+      claimed_as = coalesce(nullif(processing_state, 'PROCESSING'), claimed_as, 'UPDATED')`,
+    returning: '*',
+  });
   return sql.query(
-    `WITH next AS MATERIALIZED (
-       SELECT id FROM github_pull_requests
-       WHERE processing_state <> 'PROCESSED'
-         AND CASE WHEN lease_expires_at IS NOT NULL THEN ${LAPSE_IS_COUNTED}
-           WHEN processing_state = 'PROCESSING' THEN updated_at <= now() - $2::integer * ${MS}
-           ELSE postponed_until IS NULL OR postponed_until <= now() END
-         ${repository === undefined ? '' : `AND ${repositoryCondition(repository, '$3')}`}
-       ORDER BY updated_at, id LIMIT $1
-       FOR UPDATE SKIP LOCKED
-     ), claimed AS (
-       UPDATE github_pull_requests SET processing_state = 'PROCESSING',
-         claimed_as = coalesce(nullif(processing_state, 'PROCESSING'), claimed_as, 'UPDATED'),
-         claim_token = gen_random_uuid(), lease_expires_at = now() + $2::integer * ${MS},
-         postponed_until = NULL
-       WHERE id IN (SELECT id FROM next)
-       RETURNING *
-     )
-     SELECT ${claimColumns('$2')} FROM claimed ORDER BY updated_at, id`,
+    `WITH claimed AS (${claim}) SELECT ${claimColumns('$2')} FROM claimed ORDER BY updated_at, id`,
     [limit, leaseMs, ...(repository === undefined ? [] : [repository])],
   );
 }
@@ -88,7 +86,7 @@ export async function renewClaim(
   leaseMs: number,
 ): Promise<ClaimItem | undefined> {
   const [row] = await sql.query<ClaimItem>(
-    `UPDATE github_pull_requests SET lease_expires_at = now() + $3::integer * ${MS}
+    `UPDATE github_pull_requests SET lease_expires_at = ${fromNow('$3::integer')}
      WHERE ${HELD} RETURNING ${claimColumns('$3')}`,
     [id, claimToken, leaseMs],
   );
@@ -121,14 +119,14 @@ export async function releaseClaim(
   backoff: { initial: number; max: number },
 ): Promise<PullRequestItem | undefined> {
   // A claim that lapsed and is then released has failed once.
-  const earlierFailures = `claim_failures - ${LAPSE_IS_COUNTED}::integer`;
+  const failures = `claim_failures - ${LAPSE_IS_COUNTED}::integer + 1`;
+  const waitMs = `coalesce($3, ${backoffSql({ initial: '$4', max: '$5' }, failures)})`;
   const [row] = await sql.query<PullRequestItem>(
     `UPDATE github_pull_requests SET ${endClaim('release')},
        processing_state = CASE processing_state WHEN 'PROCESSING' THEN claimed_as
          ELSE processing_state END,
-       claim_failures = CASE WHEN $3::float8 IS NULL THEN ${earlierFailures} + 1 ELSE claim_failures END,
-       postponed_until = now() + ${MS} *
-         coalesce($3, least($5::float8, $4::float8 * 2 ^ least(${earlierFailures}, 40)))
+       claim_failures = CASE WHEN $3::float8 IS NULL THEN ${failures} ELSE claim_failures END,
+       postponed_until = ${fromNow(waitMs)}
      WHERE ${HELD} RETURNING ${ITEM}`,
     [id, claimToken, delayMs, backoff.initial, backoff.max],
   );

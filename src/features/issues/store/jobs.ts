@@ -1,5 +1,7 @@
 import { UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
+import { countRows } from '../../../platform/postgres/count.js';
 import type { Database, Sql } from '../../../platform/postgres/database.js';
+import { fromNow } from '../../../platform/postgres/time.js';
 import {
   EXPLAINED_ISSUES,
   storeExplanation,
@@ -91,7 +93,7 @@ export function leaseNextJob(
     if (!next) return 'none';
     await alignWithIssues(sql, [next.issueId]);
     const [job] = await sql.query<LeasedJob>(
-      `UPDATE issue_jobs SET leased_by = $2, leased_until = now() + $3 * interval '1 ms'
+      `UPDATE issue_jobs SET leased_by = $2, leased_until = ${fromNow('$3')}
        FROM github_issues WHERE issue_id = $1 AND id = issue_id AND text_digest = ${TEXT_DIGEST}
        RETURNING issue_id AS "issueId", leased_by AS "runId", number, title, body, attempts,
          text_digest AS "textDigest", ${UNDER_CURRENT_NAME.repository} AS repository`,
@@ -145,7 +147,7 @@ export function recordInvalidAnswer(
   return recordFailure(
     sql,
     job,
-    `attempts = attempts + 1, due_at = now() + $6 * interval '1 ms', broke_at = NULL,
+    `attempts = attempts + 1, due_at = ${fromNow('$6')}, broke_at = NULL,
      set_aside_at = CASE WHEN attempts + 1 >= $5 THEN now() END`,
     [reason, maxAttempts, retryDelay],
   );
@@ -185,12 +187,8 @@ async function recordFailure(
 }
 
 /** The issues that wait for the model, or whose event waits for the explainer. */
-export async function countUnexplained(sql: Sql): Promise<number> {
-  const [row] = await sql.query<{ count: number }>(
-    `SELECT count(*)::int FROM (
-       SELECT issue_id FROM issue_jobs WHERE set_aside_at IS NULL
-       UNION SELECT issue_id FROM issue_outbox WHERE finished_at IS NULL AND relayed_at IS NOT NULL
-     ) waiting`,
-  );
-  return row?.count ?? 0;
+export function countUnexplained(sql: Sql): Promise<number> {
+  const waiting = `SELECT issue_id FROM issue_jobs WHERE set_aside_at IS NULL
+    UNION SELECT issue_id FROM issue_outbox WHERE finished_at IS NULL AND relayed_at IS NOT NULL`;
+  return countRows(sql, `(${waiting}) waiting`);
 }

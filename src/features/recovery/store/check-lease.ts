@@ -1,4 +1,5 @@
 import type { Sql } from '../../../platform/postgres/database.js';
+import { fromNow } from '../../../platform/postgres/time.js';
 
 // The lease that lets one check run at a time. It is a row and not an advisory lock, which would
 // need a connection of its own, and which a frozen process would never give up.
@@ -12,7 +13,7 @@ export async function takeCheckLease(
 ): Promise<boolean> {
   const rows = await sql.query(
     `UPDATE github_hook_check
-     SET run_id = $1, holder = $2, held_until = now() + $3 * interval '1 millisecond'
+     SET run_id = $1, holder = $2, held_until = ${fromNow('$3')}
      WHERE run_id = $1 OR held_until <= now() RETURNING 1`,
     [runId, holder, leaseMs],
   );
@@ -22,7 +23,7 @@ export async function takeCheckLease(
 /** False if someone else has the lease by now. */
 export async function renewCheckLease(sql: Sql, holder: string, leaseMs: number): Promise<boolean> {
   const rows = await sql.query(
-    `UPDATE github_hook_check SET held_until = now() + $2 * interval '1 millisecond'
+    `UPDATE github_hook_check SET held_until = ${fromNow('$2')}
      WHERE holder = $1 RETURNING 1`,
     [holder, leaseMs],
   );

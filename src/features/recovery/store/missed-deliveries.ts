@@ -1,5 +1,6 @@
 import { inRepository, timeRange, type CommonFilter } from '../../../core/state/tables/filters.js';
 import { itemColumns, UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
+import { countRows } from '../../../platform/postgres/count.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
 import {
@@ -57,9 +58,8 @@ export async function insertMissed(
   return rows.map(({ id }) => id);
 }
 
-export async function countFoundBy(sql: Sql, runId: string): Promise<number> {
-  const query = 'SELECT count(*)::int FROM github_missed_deliveries WHERE found_by_run = $1';
-  return (await sql.query<{ count: number }>(query, [runId]))[0]?.count ?? 0;
+export function countFoundBy(sql: Sql, runId: string): Promise<number> {
+  return countRows(sql, 'github_missed_deliveries WHERE found_by_run = $1', [runId]);
 }
 
 export async function listMissedDeliveries(

@@ -1,4 +1,6 @@
+import { claimStatement, unlockedRows } from '../../../platform/postgres/claim.js';
 import type { Sql } from '../../../platform/postgres/database.js';
+import { backoffSql, fromNow } from '../../../platform/postgres/time.js';
 import { storableText } from '../../../platform/text/safe-text.js';
 import type { LogEntry } from '../rules/missed-delivery.js';
 
@@ -23,18 +25,15 @@ export interface AttemptRules {
   holdMs: number;
 }
 
+const TABLE = 'github_missed_deliveries m';
 const IS_STORED = 'EXISTS (SELECT FROM github_deliveries d WHERE d.id = m.id)';
 const IS_DUE = `state = 'pending' AND next_attempt_at <= now()`;
-
-/** Rows that another worker is changing are left for the next time, so two never deadlock. */
-const idsWhere = (condition: string) =>
-  `id = ANY(ARRAY(SELECT id FROM github_missed_deliveries m WHERE ${condition} FOR UPDATE SKIP LOCKED))`;
 
 /** Ends the rows in this state whose delivery has come by another way. */
 export async function markArrived(sql: Sql, from: 'pending' | 'lost'): Promise<void> {
   await sql.query(
     `UPDATE github_missed_deliveries SET state = 'arrived', reason = NULL, finished_at = now()
-     WHERE ${idsWhere(`state = $1 AND ${IS_STORED}`)}`,
+     WHERE ${unlockedRows(TABLE, 'id', `state = $1 AND ${IS_STORED}`)}`,
     [from],
   );
 }
@@ -43,7 +42,7 @@ async function giveUp(sql: Sql, condition: string, value: unknown, reason: strin
   const rows = await sql.query<{ id: string }>(
     `UPDATE github_missed_deliveries
      SET state = 'lost', finished_at = now(), reason = $2 || coalesce(' Last failure: ' || reason, '')
-     WHERE ${idsWhere(condition)} RETURNING id`,
+     WHERE ${unlockedRows(TABLE, 'id', condition)} RETURNING id`,
     [value, reason],
   );
   return rows.length;
@@ -80,19 +79,18 @@ export async function beginAttempt(
   source: string,
   { maxRedeliveries, delayMs, maxDelayMs, holdMs }: AttemptRules,
 ): Promise<Attempt | undefined> {
-  const delayAfter = (failures: string) => `least($3 * 2 ^ least(${failures}, 40), $4)`;
-  const rows = await sql.query<Attempt>(
-    `UPDATE github_missed_deliveries
-     SET attempts = attempts + 1, redeliveries = redeliveries + ($2::int IS NOT NULL)::int,
-       next_attempt_at = now() + greatest(${delayAfter('attempts')}, $5) * interval '1 millisecond'
-     WHERE id = (
-       SELECT id FROM github_missed_deliveries m
-       WHERE source = $1 AND ${IS_DUE} AND ($2::int IS NULL OR redeliveries < $2) AND NOT ${IS_STORED}
-       ORDER BY next_attempt_at, log_id LIMIT 1 FOR UPDATE SKIP LOCKED)
-     RETURNING id, log_id AS "logId", event, attempts, ${delayAfter('attempts - 1')} AS "delayMs"`,
-    [source, maxRedeliveries, delayMs, maxDelayMs, holdMs],
-  );
-  return rows[0];
+  const delayAfter = (attempts: string) => backoffSql({ initial: '$3', max: '$4' }, attempts);
+  const claim = claimStatement({
+    table: TABLE,
+    due: `source = $1 AND ${IS_DUE} AND ($2::int IS NULL OR redeliveries < $2) AND NOT ${IS_STORED}`,
+    orderBy: 'next_attempt_at, log_id',
+    limit: '1',
+    lease: { column: 'next_attempt_at', ms: `greatest(${delayAfter('attempts + 1')}, $5)` },
+    set: 'attempts = attempts + 1, redeliveries = redeliveries + ($2::int IS NOT NULL)::int',
+    returning: `id, log_id AS "logId", event, attempts, ${delayAfter('attempts')} AS "delayMs"`,
+  });
+  const values = [source, maxRedeliveries, delayMs, maxDelayMs, holdMs];
+  return (await sql.query<Attempt>(claim, values))[0];
 }
 
 const STILL_OURS = `id = $1 AND attempts = $2 AND state = 'pending'`;
@@ -106,7 +104,7 @@ export async function undoAttempt(
   await sql.query(
     `UPDATE github_missed_deliveries
      SET attempts = attempts - 1, redeliveries = redeliveries - $3::boolean::int,
-       next_attempt_at = now() + $4 * interval '1 millisecond'
+       next_attempt_at = ${fromNow('$4')}
      WHERE ${STILL_OURS}`,
     [id, attempts, wasRedelivery, waitMs],
   );
@@ -120,7 +118,7 @@ export async function endAttempt(
 ): Promise<void> {
   await sql.query(
     `UPDATE github_missed_deliveries
-     SET reason = $3, next_attempt_at = now() + $4 * interval '1 millisecond' WHERE ${STILL_OURS}`,
+     SET reason = $3, next_attempt_at = ${fromNow('$4')} WHERE ${STILL_OURS}`,
     [id, attempts, failure && storableText(failure), delayMs],
   );
 }

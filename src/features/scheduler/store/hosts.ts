@@ -1,4 +1,5 @@
 import type { Sql } from '../../../platform/postgres/database.js';
+import { fromNow } from '../../../platform/postgres/time.js';
 
 export interface HostLease {
   host: string;
@@ -13,7 +14,7 @@ export async function holdHost(
 ): Promise<{ hasProjects: boolean } | undefined> {
   const [row] = await sql.query<{ hasProjects: boolean }>(
     `INSERT INTO scheduler_hosts AS h (host, executor_id, lease_until, selectors)
-     VALUES ($1, $2, now() + $3 * interval '1 millisecond', $4)
+     VALUES ($1, $2, ${fromNow('$3')}, $4)
      ON CONFLICT (host) DO UPDATE SET executor_id = excluded.executor_id,
        lease_until = excluded.lease_until, selectors = excluded.selectors
      WHERE h.executor_id = $2 OR ($5 AND h.lease_until < now())

@@ -1,6 +1,7 @@
 import { itemColumns } from '../../../core/state/tables/item-columns.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
+import { fromNow } from '../../../platform/postgres/time.js';
 import { storableText } from '../../../platform/text/safe-text.js';
 import type { DispatchKind } from '../rules/dispatch.js';
 import { projectRunItem, type Ending, type ProjectRunItem } from '../rules/items.js';
@@ -77,7 +78,7 @@ export async function finishRun(
        finished_at = CASE WHEN $2 = 'succeeded' OR attempts >= $8 THEN now() END,
        last_error = CASE WHEN $2 <> 'succeeded' THEN $5 END,
        due_at = CASE WHEN $2 IN ('failed', 'timed_out')
-         THEN now() + attempts * ($9 * interval '1 millisecond') ELSE due_at END
+         THEN ${fromNow('attempts * $9::float8')} ELSE due_at END
      FROM run WHERE (j.project_id, j.id, last_run_id) = (run.project_id, run.job_id, run.id)`,
     [
       runId,
