@@ -51,7 +51,11 @@ function install() {
       ? pack()
       : `git+${checkoutUrl.href}#${run('git', ['rev-parse', 'HEAD'], checkout)}`;
   writeFileSync(join(project, 'package.json'), '{ "private": true, "type": "module" }');
-  run('npm', ['install', '--no-audit', '--no-fund', '--loglevel=error', wanted, ...tools]);
+  // Our lock file and `overrides` do not apply here. With --engine-strict, a package that asks for a
+  // newer Node is an error and not a warning. A git install would apply it to our build tools too.
+  const strict = `--engine-strict=${source === 'pack'}`;
+  const flags = [strict, '--no-audit', '--no-fund', '--loglevel=error'];
+  run('npm', ['install', ...flags, wanted, ...tools]);
 }
 
 async function suggestedCommand(up) {

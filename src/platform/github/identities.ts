@@ -1,5 +1,5 @@
-import { createAppAuth } from '@octokit/auth-app';
 import type { Octokit } from '@octokit/rest';
+import githubAppJwt from 'universal-github-app-jwt';
 import { MINUTE } from '../duration.js';
 import { isRefusal } from './errors.js';
 import type { GitHubCredentials } from './options.js';
@@ -33,7 +33,7 @@ export function createIdentities(credentials: GitHubCredentials, asApp: () => Oc
     return (): Promise<Identity> =>
       Promise.resolve({ name: 'the token', token: credentials.token });
   }
-  const signer = createAppAuth(credentials);
+  const app = { id: credentials.appId, privateKey: credentials.privateKey };
   const tokens = createCache<string>(TOKEN_TTL_MS);
   const lookups = createCache<string>(LOOKUP_TTL_MS);
 
@@ -58,8 +58,7 @@ export function createIdentities(credentials: GitHubCredentials, asApp: () => Oc
 
   return async (scope: Scope): Promise<Identity> => {
     if (scope.kind === 'public') return { name: 'this address' };
-    if (scope.kind === 'app')
-      return { name: 'the App', token: (await signer({ type: 'app' })).token };
+    if (scope.kind === 'app') return { name: 'the App', token: (await githubAppJwt(app)).token };
     if (scope.kind === 'installation') return asInstallation(scope.installationId);
     if (scope.kind === 'organization') return asInstallation(await ofOrganization(scope.login));
     const lookUp = async () => asInstallation(await ofRepository(scope.fullName));

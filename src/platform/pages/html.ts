@@ -1,9 +1,28 @@
-import { html as escaping } from 'hono/html';
-import type { HtmlEscapedString } from 'hono/utils/html';
+import { htmlEscape } from 'escape-goat';
 
-export type Html = HtmlEscapedString;
+/** Markup that the `html` tag made, and that is therefore not escaped again. */
+class Markup {
+  readonly #text: string;
+
+  constructor(text: string) {
+    this.#text = text;
+  }
+
+  toString(): string {
+    return this.#text;
+  }
+}
+
+export type Html = Markup;
 /** `false`, null and undefined leave nothing. A Date or another object must be put into words first. */
 export type Content = Html | string | number | false | null | undefined | readonly Content[];
 
-/** Escapes every value that it did not make itself. No promise can go in, so none comes out. */
-export const html = escaping as (parts: TemplateStringsArray, ...values: Content[]) => Html;
+function render(value: Content): string {
+  if (value instanceof Markup) return value.toString();
+  if (Array.isArray(value)) return value.map(render).join('');
+  return value === false || value == null ? '' : htmlEscape(String(value));
+}
+
+/** Escapes every value that it did not make itself. */
+export const html = (parts: TemplateStringsArray, ...values: Content[]): Html =>
+  new Markup(String.raw({ raw: parts }, ...values.map(render)));

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { describeError, errorCode, UsageError } from '../errors.js';
 
 /** A file that someone typed, whatever their editor did to it. Undefined if there is none. */
@@ -10,12 +11,10 @@ export function readTextFile(path: string): string | undefined {
     if (errorCode(error) === 'ENOENT') return undefined;
     throw new UsageError(`${path}: cannot be read (${describeError(error)}).`);
   }
-  const mark = bytes.toString('hex', 0, 2);
-  const encoding = mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8';
   let text: string;
   try {
     // TextDecoder drops the byte order mark.
-    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    text = new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes);
   } catch {
     throw new UsageError(`${path}: is not UTF-8 text. Save it as UTF-8.`);
   }
