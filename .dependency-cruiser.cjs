@@ -1,6 +1,6 @@
 /** Imports point one way. A layer may import those after it, and none before it. */
 const layers = [
-  '(server|worker|index)\\.ts|cli/|dev/',
+  '(serve|server|worker|index)\\.ts|cli/|dev/',
   'app/',
   'activities/',
   'features/',
@@ -14,11 +14,11 @@ const values = { dependencyTypesNot: ['type-only'] };
 /** Modules with no I/O. Beyond these shared ones, they are in folders named `rules`. */
 const PURE = [
   '/rules/',
-  '^src/platform/(backoff|duration|errors)\\.ts',
+  '^src/platform/(backoff|duration|errors|failure-count)\\.ts',
   '^src/platform/(text/|github/(rate-limit|repository-name)\\.ts|http/(address|form-field)\\.ts)',
   '^src/runtime/(loops/(contract|memo|memory)|runs/(run|item)|windows/window|health/report)\\.ts',
   '^src/runtime/upgrades/(older-worker|successor)\\.ts',
-  '^src/core/(why/|state/(snapshots/|items\\.ts|classification\\.ts|jobs/(job|events|verdict)\\.ts))',
+  '^src/core/(why/|state/(snapshots/|items\\.ts|classification\\.ts|jobs/(clocks|job|events|verdict)\\.ts))',
 ];
 
 module.exports = {

@@ -19,15 +19,20 @@ execFileSync(
 );
 chmodSync(path('dist/cli/main.js'), 0o755);
 
-const { workers } = await load('dist/app/workers.js');
+const { features } = await load('dist/app/features.js');
 const { settingsJsonSchema } = await load('dist/runtime/config.js');
-const schema = JSON.stringify(settingsJsonSchema(workers), null, 2);
+const schema = JSON.stringify(settingsJsonSchema(features), null, 2);
 writeFileSync(path('hookwarden.schema.json'), `${schema}\n`);
 
-// The registry decides what the bundle holds, so a worker is listed in one place only.
+// The list of features decides what the bundle holds, so a worker is listed in one place only.
 const entry = path('dist/workflows/bundle-entry.js');
 const { workflowType } = await load('dist/runtime/loops/contract.js');
-const startable = ['supervisor', 'backfill', ...workers.map(({ name }) => name)];
+const startable = features
+  .flatMap(({ workers, workflows = {} }) => [
+    ...Object.keys(workflows),
+    ...workers.map(({ name }) => name),
+  ])
+  .concat('supervisor');
 const lines = [
   ...[...startable, 'take-over', 'check-workers'].map((name) => `export * from './${name}.js';`),
   `import { unknownType } from './unknown-type.js';`,

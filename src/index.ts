@@ -1,6 +1,6 @@
 // Nothing here may load Temporal's client or the registry: a bot that only claims needs neither.
 export type { DoctorReport } from './app/doctor/rules/check.js';
-export type { WorkerName } from './app/workers.js';
+export type { WorkerName } from './app/features.js';
 export type { AlertSubjectItem } from './core/alerts/rules/alert.js';
 export type { DeliveryDetail } from './core/deliveries/rules/timeline.js';
 export type {

@@ -1,4 +1,3 @@
-import { createBackfillActivities } from './activities/backfill.js';
 import { registry, workers } from './app/workers.js';
 import { startAlertSender } from './core/alerts/sender.js';
 import { drained, pause } from './platform/deadline.js';
@@ -106,10 +105,13 @@ function createActivities(services: Services, temporal: Temporal, pinger: Pinger
       ([name, step]) => [`${worker.name}.${name}`, stepActivity(step, services.log)] as const,
     ),
   );
+  const ofWorkflows = services.config.features
+    .flatMap(({ workflows = {} }) => Object.values(workflows))
+    .flatMap((create) => Object.entries(create(services)));
   return {
     ...createLoopActivities(services, workers, pinger),
     ...createSupervisorActivities(services, registry, temporal),
-    ...createBackfillActivities(services),
+    ...Object.fromEntries(ofWorkflows),
     ...Object.fromEntries(steps),
   };
 }

@@ -1,5 +1,5 @@
 import { settingsSchema } from '../../dist/runtime/config.js';
-import { workers } from '../../dist/app/workers.js';
+import { features } from '../../dist/app/features.js';
 import { selectDueJobs } from '../../dist/features/runner-jobs/store/due.js';
 import { quantile } from '../load.js';
 import { runAlone, TOKEN } from '../rig.js';
@@ -28,7 +28,7 @@ export default async function queries({ db, env, start }) {
     await (await fetch(`${adminUrl}/dashboard`, { headers })).text(),
   );
   const pages = [...nav.matchAll(/href="([^"]+)"/g)].map(([, path]) => path);
-  const policy = settingsSchema(workers).parse({}).jobs;
+  const policy = settingsSchema(features).parse({}).jobs;
   const ask = (path, body) => async () => {
     const response = await fetch(adminUrl + path, {
       headers,

@@ -1,12 +1,14 @@
 import { takeTurn } from '../features/backfill/advance.js';
 import type { Backfill } from '../features/backfill/rules/contract.js';
 import type { Services } from '../runtime/services.js';
-import { supervise } from '../runtime/step.js';
 
 export function createBackfillActivities(services: Services) {
   return {
-    advanceBackfill: (backfill: Backfill, limitMs: number) =>
-      supervise(limitMs, ({ signal }) => takeTurn(services, backfill, signal)),
+    // Loaded late, since every command loads the list of features, and this needs Temporal's SDK.
+    advanceBackfill: async (backfill: Backfill, limitMs: number) =>
+      (await import('../runtime/step.js')).supervise(limitMs, ({ signal }) =>
+        takeTurn(services, backfill, signal),
+      ),
   };
 }
 

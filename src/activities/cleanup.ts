@@ -31,7 +31,7 @@ export const cleanupWorker = defineWorker({
     2 * (timeBudget + MINUTE) + MINUTE + window + WINDOW_OVERRUN_MS,
   window: consumingWindow,
   createSteps: (services, settings) => ({
-    deleteOldRows: (step: StepContext) => deleteOldRows(step, services.db, settings),
+    deleteOldRows: (step: StepContext) => deleteOldRows(step, services, settings),
     syncHookRanges: (step: StepContext) => syncHookRanges(step, services),
     drainForbidden: (step: StepContext, window: Window) => drainForbidden(step, services, window),
     deleteSucceededRuns: (step: StepContext) =>

@@ -1,10 +1,11 @@
 import { findWatched } from '../core/state/tables/watched-repositories.js';
 import { poll } from '../features/issues/poller/poll.js';
 import { issueSource } from '../features/issues/poller/source.js';
+import { outboxRepositories } from '../features/issues/store/outbox.js';
 import { MINUTE, SECOND } from '../platform/duration.js';
 import { RateLimitedError } from '../platform/github/errors.js';
 import { age, section } from '../platform/settings/fields.js';
-import { outboxRepositories, type Config } from '../runtime/config.js';
+import { type Config } from '../runtime/config.js';
 import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
 import type { StepContext } from '../runtime/step.js';
 import {

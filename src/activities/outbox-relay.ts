@@ -3,12 +3,12 @@ import { findWatched } from '../core/state/tables/watched-repositories.js';
 import {
   announceOverlooked,
   markRelayed,
+  outboxRepositories,
   repositoriesWithEvents,
   unrelayedEvents,
 } from '../features/issues/store/outbox.js';
 import { MINUTE, SECOND } from '../platform/duration.js';
 import { section } from '../platform/settings/fields.js';
-import { outboxRepositories } from '../runtime/config.js';
 import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
 import type { StepContext } from '../runtime/step.js';
 import { tickFields, tickingWindow, tickWindow } from '../runtime/windows/tick-window.js';

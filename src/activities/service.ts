@@ -4,7 +4,7 @@ import { serviceSettings } from '../core/apply/settings.js';
 import { createBatchThread } from '../core/apply/thread.js';
 import { decodeIds } from '../core/deliveries/messages.js';
 import { backlogOf } from '../core/deliveries/store/backlogs.js';
-import { outboxRepositories } from '../runtime/config.js';
+import { featuresOf } from '../core/feature.js';
 import { defineWorker, WINDOW_OVERRUN_MS, type StepsOf } from '../runtime/define-worker.js';
 import type { StepContext } from '../runtime/step.js';
 import { consumeWindow } from '../runtime/windows/consume-window.js';
@@ -31,7 +31,7 @@ export const serviceWorker = defineWorker({
         const options = {
           botLogins,
           destinations,
-          outbox: outboxRepositories(config),
+          hooks: featuresOf(config).flatMap((feature) => feature.applyHook?.(config) ?? []),
           maxBodyValues: intake.maxBodyValues,
           maxUnfinishedAttempts,
         };

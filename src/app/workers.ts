@@ -1,51 +1,20 @@
-import { certificatesWorker } from '../activities/certificates.js';
-import { cleanupWorker } from '../activities/cleanup.js';
-import { databaseServiceWorker } from '../activities/database-service.js';
-import { forwarderWorker } from '../activities/forwarder.js';
-import { hooksWorker } from '../activities/hooks.js';
-import { idlePullRequestsWorker } from '../activities/idle-pull-requests.js';
-import { issueExplainerWorker } from '../activities/issue-explainer.js';
-import { issuePollerWorker } from '../activities/issue-poller.js';
-import { maintenanceWorker } from '../activities/maintenance.js';
-import { orphanedRunnersWorker } from '../activities/orphaned-runners.js';
-import { outboxRelayWorker } from '../activities/outbox-relay.js';
-import { schedulerWorker } from '../activities/scheduler.js';
-import { serviceWorker } from '../activities/service.js';
-import { staleClaimsWorker } from '../activities/stale-claims.js';
-import { staleQueuedJobsWorker } from '../activities/stale-queued-jobs.js';
-import { repositoryValidator } from '../features/issues/validate-repositories.js';
 import { UsageError } from '../platform/errors.js';
 import { parseRepositoryName } from '../platform/github/repository-name.js';
 import { suggest } from '../platform/text/suggest.js';
+import { workersOf } from '../runtime/config.js';
 import type { WorkerDefinition } from '../runtime/define-worker.js';
 import type { Registry } from '../runtime/plan.js';
 import { brokerPreflight, databasePreflight } from '../runtime/supervision/preflights.js';
+import { features, type WorkerName } from './features.js';
 
-/** Every worker. The settings, the workflow bundle, start-up, the CLI and the API follow this list. */
-const registered = [
-  serviceWorker,
-  databaseServiceWorker,
-  forwarderWorker,
-  hooksWorker,
-  cleanupWorker,
-  maintenanceWorker,
-  idlePullRequestsWorker,
-  staleQueuedJobsWorker,
-  staleClaimsWorker,
-  orphanedRunnersWorker,
-  certificatesWorker,
-  schedulerWorker,
-  issuePollerWorker,
-  outboxRelayWorker,
-  issueExplainerWorker,
-] as const;
+export const workers = workersOf(features) as WorkerDefinition<WorkerName>[];
 
-export type WorkerName = (typeof registered)[number]['name'];
-export const workers: readonly WorkerDefinition<WorkerName>[] = registered;
-
-/** Every task, by phase. */
 export const registry: Registry = {
-  preflights: [databasePreflight, brokerPreflight, repositoryValidator],
+  preflights: [
+    databasePreflight,
+    brokerPreflight,
+    ...features.flatMap(({ preflights = [] }) => preflights),
+  ],
   workers,
 };
 

@@ -1,14 +1,12 @@
 import { Command } from 'commander';
 import { stringify } from 'yaml';
 import { z } from 'zod';
-import { workers } from '../app/workers.js';
-import { maskedAlertSettings } from '../core/alerts/settings.js';
-import { maskedDestination } from '../features/forwarding/destination-settings.js';
+import { features } from '../app/features.js';
 import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
 import { maskEnvironment } from '../platform/settings/variables.js';
 import { temporalOptions } from '../platform/temporal/options.js';
-import { loadContext } from '../runtime/command-context.js';
 import { checkWorkerSecrets, settingsJsonSchema, settingsSchema } from '../runtime/config.js';
+import { loadContext } from './context.js';
 
 export function configCommand(): Command {
   const command = new Command('config').description('check the settings');
@@ -22,15 +20,14 @@ export function configCommand(): Command {
       // These read the key files, so that a wrong one shows here and not at the next start.
       if (env.TEMPORAL_ADDRESS !== undefined) temporalOptions(env);
       checkWorkerSecrets(config);
-      const written = z.encode(settingsSchema(workers), settings) as object;
+      const written = z.encode(settingsSchema(features), settings) as object;
       const resolved = {
         settingsFile,
         environment: maskEnvironment(env),
-        settings: {
-          ...written,
-          alerts: maskedAlertSettings(settings.alerts),
-          destinations: settings.destinations.map(maskedDestination),
-        },
+        settings: features.reduce(
+          (masked, feature) => ({ ...masked, ...feature.maskSettings?.(settings) }),
+          written,
+        ),
       };
       report(flags, resolved, () =>
         stringify(resolved, { aliasDuplicateObjects: false }).trimEnd().split('\n'),
@@ -39,6 +36,6 @@ export function configCommand(): Command {
   command
     .command('schema')
     .description('print the JSON Schema of the settings file')
-    .action(() => report({ json: true }, settingsJsonSchema(workers), () => []));
+    .action(() => report({ json: true }, settingsJsonSchema(features), () => []));
   return command;
 }

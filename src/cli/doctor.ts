@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import type { Check } from '../app/doctor/rules/check.js';
 import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
-import { loadContext } from '../runtime/command-context.js';
+import { loadContext } from './context.js';
 
 export function doctorCommand(): Command {
   return new Command('doctor')

@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import { syncChecks, type SyncReport } from '../app/health/sync-checks.js';
 import { jsonOption, printError, report, table, type JsonFlag } from '../platform/cli/output.js';
 import { describeDuration, SECOND } from '../platform/duration.js';
-import { loadContext } from '../runtime/command-context.js';
+import { loadContext } from './context.js';
 
 interface Flags extends JsonFlag {
   channels: string;

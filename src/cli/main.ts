@@ -1,18 +1,11 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
-import { deliveriesCommand } from '../core/deliveries/command.js';
-import { backfillCommand } from '../features/backfill/command.js';
-import { certificatesCommand } from '../features/certificates/command.js';
-import { sendCommand } from '../features/intake/send-command.js';
-import { issuesCommand } from '../features/issues/command.js';
-import { auditCommand } from '../features/recovery/audit/command.js';
-import { jobsCommand } from '../features/runner-jobs/command.js';
-import { projectCommand } from '../features/scheduler/commands/project.js';
-import { scheduleCommand } from '../features/scheduler/commands/schedule.js';
+import { features } from '../app/features.js';
 import { printError } from '../platform/cli/output.js';
 import { describeError, UsageError } from '../platform/errors.js';
 import { VERSION } from '../platform/package.js';
 import { configCommand } from './config.js';
+import { loadContext } from './context.js';
 import { demoCommand } from './demo.js';
 import { doctorCommand } from './doctor.js';
 import { healthchecksCommand } from './healthchecks.js';
@@ -41,24 +34,13 @@ const groups = {
   'Steer the workers:': [statusCommand(), planCommand(), runCommand(), ...steerCommands()],
   'Look and repair:': [
     whyCommand(),
-    deliveriesCommand(),
-    auditCommand(),
-    backfillCommand(),
-    issuesCommand(),
-    jobsCommand(),
-    certificatesCommand(),
+    ...features.flatMap(({ commands = [] }) => commands.map((create) => create(loadContext))),
   ],
-  "Run projects' commands:": [projectCommand(), scheduleCommand()],
-  'Try and check:': [
-    demoCommand(),
-    doctorCommand(),
-    sendCommand(),
-    configCommand(),
-    healthchecksCommand(),
-  ],
+  'Try and check:': [demoCommand(), doctorCommand(), configCommand(), healthchecksCommand()],
 };
 for (const [heading, commands] of Object.entries(groups)) {
-  for (const command of commands) program.addCommand(command.helpGroup(heading));
+  for (const command of commands)
+    program.addCommand(command.helpGroup(command.helpGroup() || heading));
 }
 
 /** Commander would exit with 1 for wrong usage, and we promise 2. */

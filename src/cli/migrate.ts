@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
 import { migrate } from '../platform/postgres/migrate.js';
 import { requireVariables } from '../platform/settings/variables.js';
-import { loadContext } from '../runtime/command-context.js';
+import { loadContext } from './context.js';
 
 export function migrateCommand(): Command {
   return new Command('migrate')

@@ -2,10 +2,10 @@ import { Command } from 'commander';
 import { findWorker, registry } from '../app/workers.js';
 import { jsonOption, report, table, type JsonFlag } from '../platform/cli/output.js';
 import { describeDuration } from '../platform/duration.js';
-import { loadContext } from '../runtime/command-context.js';
 import { settingsOf } from '../runtime/config.js';
 import { loopId } from '../runtime/loops/contract.js';
 import { planLoops } from '../runtime/plan.js';
+import { loadContext } from './context.js';
 
 export function planCommand(): Command {
   return new Command('plan')

@@ -5,9 +5,10 @@ import { whenAborted } from '../platform/deadline.js';
 import { UsageError } from '../platform/errors.js';
 import { openDatabase } from '../platform/postgres/database.js';
 import { requireVariables } from '../platform/settings/variables.js';
-import { connectTemporal, loadContext, shutdownSignal } from '../runtime/command-context.js';
+import { connectTemporal, shutdownSignal } from '../runtime/command-context.js';
 import type { RunOptions } from '../runtime/runs/one-off.js';
 import { listVerdicts } from '../runtime/runs/verdicts.js';
+import { loadContext } from './context.js';
 import { chosenRepository, repositoryOption } from './repository-option.js';
 
 export function runCommand(): Command {

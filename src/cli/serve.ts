@@ -1,5 +1,6 @@
 import { Command } from 'commander';
-import { loadContext, shutdownSignal } from '../runtime/command-context.js';
+import { shutdownSignal } from '../runtime/command-context.js';
+import { loadContext } from './context.js';
 
 export function serveCommand(): Command {
   return new Command('serve')
@@ -7,7 +8,7 @@ export function serveCommand(): Command {
     .action(async () => {
       const { config, log } = loadContext();
       const signal = shutdownSignal();
-      const { serve } = await import('../app/serve.js');
+      const { serve } = await import('../serve.js');
       await serve(config, log, { signal });
     });
 }

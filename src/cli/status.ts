@@ -5,7 +5,8 @@ import { describeDuration } from '../platform/duration.js';
 import { openDatabase } from '../platform/postgres/database.js';
 import { openPublisher } from '../platform/rabbitmq/publisher.js';
 import { requireVariables } from '../platform/settings/variables.js';
-import { connectTemporal, loadContext } from '../runtime/command-context.js';
+import { connectTemporal } from '../runtime/command-context.js';
+import { loadContext } from './context.js';
 import { listedRepository } from './repository-option.js';
 
 export function statusCommand(): Command {

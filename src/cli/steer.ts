@@ -1,10 +1,11 @@
 import { Command } from 'commander';
 import { findLoop, findWorker } from '../app/workers.js';
 import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
-import { connectTemporal, loadContext } from '../runtime/command-context.js';
+import { connectTemporal } from '../runtime/command-context.js';
 import { loopName } from '../runtime/health/report.js';
 import { WAITING_FOR_WORKER } from '../runtime/loops/contract.js';
 import { createClient } from '../sdk/client.js';
+import { loadContext } from './context.js';
 import { chosenRepository, repositoryOption } from './repository-option.js';
 
 const ACTIONS = [

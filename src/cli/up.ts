@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { workers } from '../app/workers.js';
+import { features } from '../app/features.js';
 import { planStack, writeLocalEnvironment } from '../dev/stack/environment-file.js';
 import { checkListenerPorts } from '../dev/stack/ports.js';
 import { claimDirectory, type StackDirectory } from '../dev/stack/stack-directory.js';
@@ -12,8 +12,9 @@ import {
   readVariables,
 } from '../platform/settings/environment.js';
 import type { Environment } from '../platform/settings/variables.js';
-import { loadContext, shutdownSignal } from '../runtime/command-context.js';
+import { shutdownSignal } from '../runtime/command-context.js';
 import { loadConfig } from '../runtime/config.js';
+import { loadContext } from './context.js';
 
 export function upCommand(): Command {
   return new Command('up')
@@ -22,7 +23,7 @@ export function upCommand(): Command {
     .action(async (flags: JsonFlag) => {
       const signal = shutdownSignal();
       // Only what the user set: the last start's addresses would look like services of their own.
-      const { env } = loadConfig(workers, readVariables({ local: false }));
+      const { env } = loadConfig(features, readVariables({ local: false }));
       const plan = planStack(env);
       // Before the ports, which a second `up` in this folder would find taken by the first.
       const directory = await claimDirectory(LOCAL_DIRECTORY, printError);
@@ -53,7 +54,7 @@ async function serveOn(
 ): Promise<void> {
   writeLocalEnvironment(own, stack, state);
   const { config, log } = loadContext();
-  const { serve } = await import('../app/serve.js');
+  const { serve } = await import('../serve.js');
   await serve(config, log, {
     signal,
     onReady(addresses) {

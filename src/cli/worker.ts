@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { drained } from '../platform/deadline.js';
-import { loadContext, shutdownSignal } from '../runtime/command-context.js';
+import { shutdownSignal } from '../runtime/command-context.js';
+import { loadContext } from './context.js';
 
 export function workerCommand(): Command {
   return new Command('worker')

@@ -1,13 +1,10 @@
-import { workers } from '../app/workers.js';
-import { createLogger, type Logger } from '../platform/log.js';
+import { type Logger } from '../platform/log.js';
 import type { Temporal } from '../platform/temporal/connection.js';
 import { temporalOptions } from '../platform/temporal/options.js';
-import { loadConfig, type Config } from './config.js';
+import { type Config } from './config.js';
 
-export function loadContext(): { config: Config; log: Logger } {
-  const config = loadConfig(workers);
-  return { config, log: createLogger(config.env.LOG_LEVEL) };
-}
+/** Reads and checks the settings. A command calls it only once it runs, so `--help` needs none. */
+export type LoadContext = () => { config: Config; log: Logger };
 
 /**
  * For a command that steers loops. The connection ends with the process. Temporal's client takes

@@ -1,7 +1,5 @@
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import { resolveAlertUrl } from '../core/alerts/settings.js';
-import { destinationSecret } from '../features/forwarding/destination-settings.js';
 import { UsageError } from '../platform/errors.js';
 import { gitHubCredentials } from '../platform/github/options.js';
 import type { Variable } from '../platform/settings/dotenv.js';
@@ -10,6 +8,9 @@ import { section } from '../platform/settings/fields.js';
 import { readTextFile } from '../platform/settings/text-file.js';
 import { parseVariables, type Environment } from '../platform/settings/variables.js';
 import { parseYamlFile } from '../platform/settings/yaml-file.js';
+import type { PreflightDefinition } from './define-preflight.js';
+import type { WorkerDefinition } from './define-worker.js';
+import type { Services } from './services.js';
 import { sharedSettings, type SharedSettings } from './settings.js';
 
 export interface LoopSettings {
@@ -26,37 +27,72 @@ export interface Configurable<Own extends LoopSettings = LoopSettings> {
   checkSettings?(settings: Own, env: Environment): { key: string; message: string } | undefined;
 }
 
-export type Settings = SharedSettings & { workers: Record<string, LoopSettings> };
+/** Each feature adds the types of its own sections to these two, with `declare module`. */
+/* eslint-disable @typescript-eslint/no-empty-object-type */
+export interface FeatureSettings {}
+export interface WorkerSettings {}
+/* eslint-enable @typescript-eslint/no-empty-object-type */
+
+export type Settings = SharedSettings &
+  FeatureSettings & { workers: Record<string, LoopSettings> & WorkerSettings };
+
+/** The part of a feature that the settings and the worker process need. */
+export interface RuntimeFeature {
+  /** Its sections at the top of the settings file. */
+  settings?: Record<string, z.ZodType>;
+  /** Fills in what the settings take from the environment. */
+  resolveSettings?(settings: Settings, variables: Map<string, Variable>): Partial<Settings>;
+  /** The variables that its settings name as secrets. */
+  secretNames?(settings: Settings): string[];
+  /** Throws if a secret that a worker process needs is missing. */
+  checkSecrets?(config: Config): void;
+  /** Its sections that may hold a secret, as `config check` prints them. */
+  maskSettings?(settings: Settings): object;
+  workers?: readonly WorkerDefinition[];
+  preflights?: readonly PreflightDefinition[];
+  /** Its workflows that are no loops, each with a file in `workflows/`, and their activities. */
+  workflows?: Record<string, (services: Services) => object>;
+}
 
 export interface Config {
+  features: readonly RuntimeFeature[];
   env: Environment;
   settings: Settings;
   /** The file that the settings came from, or null if all are defaults. */
   settingsFile: string | null;
-  /** The variables that the destinations' `secretEnv` name, as far as they are set. */
+  /** The variables that the settings name as secrets, as far as they are set. */
   secrets: ReadonlyMap<string, string>;
 }
 
+export const workersOf = (features: readonly RuntimeFeature[]) =>
+  features.flatMap(({ workers = [] }) => workers);
+
 const DEFAULT_FILES = ['hookwarden.yaml', 'hookwarden.yml'];
 
-export function settingsSchema(workers: readonly Configurable[]): z.ZodType<Settings> {
-  const byName = workers.map(({ name, settings }) => [name, settings] as const);
-  return sharedSettings.extend({ workers: section(Object.fromEntries(byName)) });
+export function settingsSchema(features: readonly RuntimeFeature[]): z.ZodType<Settings> {
+  const sections = features.flatMap(({ settings = {} }) => Object.entries(settings));
+  const workers = workersOf(features).map(({ name, settings }) => [name, settings] as const);
+  const schema: z.ZodType = sharedSettings.extend({
+    ...Object.fromEntries(sections),
+    workers: section(Object.fromEntries(workers)),
+  });
+  return schema as z.ZodType<Settings>;
 }
 
 /** The JSON Schema that editors use to check and complete `hookwarden.yaml`. */
-export function settingsJsonSchema(workers: readonly Configurable[]): object {
+export function settingsJsonSchema(features: readonly RuntimeFeature[]): object {
   return {
     title: 'Hookwarden settings',
-    ...z.toJSONSchema(settingsSchema(workers), { io: 'input', target: 'draft-7' }),
+    ...z.toJSONSchema(settingsSchema(features), { io: 'input', target: 'draft-7' }),
   };
 }
 
 /** Reads and checks the environment and the settings file. It needs no service. */
 export function loadConfig(
-  workers: readonly Configurable[],
+  features: readonly RuntimeFeature[],
   variables: Map<string, Variable> = readVariables(),
 ): Config {
+  const workers = workersOf(features);
   const env = parseVariables(
     variables,
     workers.map(({ name }) => name),
@@ -69,7 +105,7 @@ export function loadConfig(
       `HOOKWARDEN_CONFIG names ${String(settingsFile)}, which does not exist. Correct it or unset it.`,
     );
   }
-  const schema = settingsSchema(workers).superRefine(
+  const schema = settingsSchema(features).superRefine(
     (settings, context) => {
       for (const worker of workers) {
         const problem = worker.checkSettings?.(settingsOf({ settings }, worker), env);
@@ -84,12 +120,12 @@ export function loadConfig(
     { when: ({ issues }) => issues.length === 0 },
   );
   const settings = parseYamlFile(text, settingsFile ?? 'defaults', schema);
-  const alerts = resolveAlertUrl(settings.alerts, variables);
-  const named = [...variables].filter(([name]) =>
-    settings.destinations.some(({ secretEnv }) => secretEnv === name),
-  );
+  for (const feature of features)
+    Object.assign(settings, feature.resolveSettings?.(settings, variables));
+  const names = features.flatMap((feature) => feature.secretNames?.(settings) ?? []);
+  const named = [...variables].filter(([name]) => names.includes(name));
   const secrets = new Map(named.map(([name, { value }]) => [name, value]));
-  return { env, settings: { ...settings, alerts }, settingsFile, secrets };
+  return { features, env, settings, settingsFile, secrets };
 }
 
 /** A worker's own settings, with its own type. */
@@ -100,13 +136,8 @@ export function settingsOf<Own extends LoopSettings>(
   return settings.workers[worker.name] as Own;
 }
 
-/** The repositories whose issue changes go to the outbox. With no model to take them, none do. */
-export function outboxRepositories({ env, settings }: Config): string[] {
-  return env.OLLAMA_URL === undefined ? [] : settings.repositories;
-}
-
 /** What only a worker process uses. It is checked at the start, and not at the first use. */
-export function checkWorkerSecrets({ env, settings, secrets }: Config): void {
-  gitHubCredentials(env);
-  for (const destination of settings.destinations) destinationSecret(destination, secrets);
+export function checkWorkerSecrets(config: Config): void {
+  gitHubCredentials(config.env);
+  for (const feature of config.features) feature.checkSecrets?.(config);
 }

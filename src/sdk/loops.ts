@@ -1,5 +1,6 @@
 import pMap from 'p-map';
-import { findLoop, workers, type WorkerName } from '../app/workers.js';
+import type { WorkerName } from '../app/features.js';
+import { findLoop, workers } from '../app/workers.js';
 import type { Variable } from '../platform/settings/dotenv.js';
 import { parseVariables } from '../platform/settings/variables.js';
 import { openTemporal, type Temporal } from '../platform/temporal/connection.js';

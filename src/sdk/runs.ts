@@ -1,4 +1,4 @@
-import type { WorkerName } from '../app/workers.js';
+import type { WorkerName } from '../app/features.js';
 import type { Page } from '../platform/postgres/page.js';
 import { runItem, type RunItem } from '../runtime/runs/item.js';
 import type { RunFilter } from '../runtime/runs/store.js';

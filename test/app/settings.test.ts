@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { workers } from '../../src/app/workers.js';
+import { features } from '../../src/app/features.js';
 import { parseDotenv } from '../../src/platform/settings/dotenv.js';
 import { maskEnvironment, parseVariables } from '../../src/platform/settings/variables.js';
 import { parseYamlFile } from '../../src/platform/settings/yaml-file.js';
 import { temporalOptions } from '../../src/platform/temporal/options.js';
 import { settingsJsonSchema, settingsSchema } from '../../src/runtime/config.js';
 
-const settings = (text) => parseYamlFile(text, 'h.yaml', settingsSchema(workers));
+const settings = (text) => parseYamlFile(text, 'h.yaml', settingsSchema(features));
 const environment = (text) =>
   parseVariables(parseDotenv(text, '.env'), ['service', 'database-service']);
 
@@ -107,7 +107,7 @@ it('has every setting in the manual, with its default', () => {
   const manual = readFileSync(new URL('../../docs/settings.md', import.meta.url), 'utf8');
   const keys = (node) =>
     Object.entries(node?.properties ?? {}).flatMap(([key, child]) => [key, ...keys(child)]);
-  const missing = keys(settingsJsonSchema(workers)).filter(
+  const missing = keys(settingsJsonSchema(features)).filter(
     (key) => !new RegExp(`\\b${key}\\b`).test(manual),
   );
   expect(missing).toEqual([]);

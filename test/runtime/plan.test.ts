@@ -1,9 +1,10 @@
 import { expect, it } from 'vitest';
-import { findWorker, workers } from '../../src/app/workers.js';
+import { features } from '../../src/app/features.js';
+import { findWorker } from '../../src/app/workers.js';
 import { settingsSchema } from '../../src/runtime/config.js';
 import { planCycle } from '../../src/runtime/plan.js';
 
-const config = { settings: settingsSchema(workers).parse({}) };
+const config = { settings: settingsSchema(features).parse({}) };
 
 // 2026-01-05 is a Monday.
 it.each([

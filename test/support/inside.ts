@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
-import { serve } from '../../src/app/serve.js';
-import { workers } from '../../src/app/workers.js';
+import { features } from '../../src/app/features.js';
 import { whenAborted } from '../../src/platform/deadline.js';
 import { createLogger } from '../../src/platform/log.js';
 import { loadConfig } from '../../src/runtime/config.js';
+import { serve } from '../../src/serve.js';
 import { startServer } from '../../src/server.js';
 import { readLogs } from './process.js';
 import { onFinished } from './services.js';
@@ -30,7 +30,7 @@ export function configIn(folder, env) {
   ]);
   const set = [...Object.entries(env), ...absolute].filter(([, value]) => value);
   return loadConfig(
-    workers,
+    features,
     new Map(set.map(([name, value]) => [name, { value, origin: 'environment' }])),
   );
 }

@@ -1,47 +1,19 @@
 import cookie from '@fastify/cookie';
 import formBody from '@fastify/formbody';
 import type { FastifyInstance } from 'fastify';
-import { alertsPage } from '../../core/alerts/page.js';
-import { deliveryPage } from '../../core/deliveries/pages/detail.js';
-import { deliveriesPage } from '../../core/deliveries/pages/list.js';
-import { idlePullRequestsPage } from '../../features/bots/idle/page.js';
-import { certificatesPage } from '../../features/certificates/page.js';
-import { issuesPage } from '../../features/issues/page.js';
-import { jobPage } from '../../features/runner-jobs/pages/detail.js';
-import { jobsPage } from '../../features/runner-jobs/pages/list.js';
-import { projectPage } from '../../features/scheduler/pages/detail.js';
-import { schedulesPage } from '../../features/scheduler/pages/list.js';
-import { runsPage } from '../../features/workflow-runs/page.js';
+import { featuresOf, type AdminParts } from '../../core/feature.js';
 import { Problem } from '../../platform/http/problem.js';
 import { assetRoutes } from '../../platform/pages/assets.js';
 import { html } from '../../platform/pages/html.js';
-import { barePage, fullPage, HTML_TYPE } from '../../platform/pages/layout.js';
+import { barePage, fullPage, HTML_TYPE, type Menu } from '../../platform/pages/layout.js';
 import { loginRoutes, requireLogin } from '../../platform/pages/login.js';
-import { ownPage, ROOT } from '../../platform/pages/paths.js';
+import { ownPage, path, ROOT } from '../../platform/pages/paths.js';
 import { createSessions, type Sessions } from '../../platform/pages/session.js';
-import { createSite, type AdminParts } from '../../platform/pages/site.js';
+import { createSite } from '../../platform/pages/site.js';
 import { steeringActions } from '../loops/actions.js';
 import { workerPage } from '../loops/page.js';
 import { searchPage } from '../why/page.js';
 import { overviewPage } from './overview.js';
-
-const PAGES = [
-  overviewPage,
-  workerPage,
-  steeringActions,
-  searchPage,
-  deliveriesPage,
-  deliveryPage,
-  idlePullRequestsPage,
-  jobsPage,
-  jobPage,
-  runsPage,
-  issuesPage,
-  schedulesPage,
-  projectPage,
-  certificatesPage,
-  alertsPage,
-];
 
 const HEADERS = {
   'content-security-policy':
@@ -57,6 +29,12 @@ export async function addDashboard(app: FastifyInstance, parts: AdminParts): Pro
   const token = parts.config.env.ADMIN_TOKEN;
   const sessions = createSessions(token);
   const login = { token, sessions, log: parts.log };
+  const features = featuresOf(parts.config);
+  const sections = features.flatMap(({ menu = {} }) => Object.entries(menu));
+  const menu: Menu = [
+    ['Overview', ROOT],
+    ...sections.map(([title, page]) => [title, path(page)] as const),
+  ];
 
   app.get('/', (_request, reply) => reply.redirect(ROOT));
   await app.register(
@@ -67,13 +45,15 @@ export async function addDashboard(app: FastifyInstance, parts: AdminParts): Pro
         void reply.headers(HEADERS);
         done();
       });
-      showProblemsAsPages(open, sessions);
+      showProblemsAsPages(open, sessions, menu);
       assetRoutes(open);
       loginRoutes(open, login);
       await open.register((guarded, _options, done) => {
         requireLogin(guarded, login);
-        const site = createSite(guarded, sessions);
-        for (const add of PAGES) add(site, parts);
+        const site = createSite(guarded, sessions, menu);
+        const ofFeatures = features.flatMap(({ pages = [] }) => pages);
+        for (const add of [overviewPage, workerPage, steeringActions, searchPage, ...ofFeatures])
+          add(site, parts);
         guarded.get('/*', () => {
           throw new Problem(404, 'There is no such page. The menu lists them all.');
         });
@@ -85,7 +65,7 @@ export async function addDashboard(app: FastifyInstance, parts: AdminParts): Pro
 }
 
 /** The listener has already put the error into words, as it does for the API. */
-function showProblemsAsPages(scope: FastifyInstance, sessions: Sessions): void {
+function showProblemsAsPages(scope: FastifyInstance, sessions: Sessions, menu: Menu): void {
   scope.addHook('onSend', async (request, reply, payload) => {
     if (!String(reply.getHeader('content-type')).includes('problem+json')) return payload;
     const { title, detail } = JSON.parse(payload as string) as { title: string; detail: string };
@@ -95,6 +75,6 @@ function showProblemsAsPages(scope: FastifyInstance, sessions: Sessions): void {
     void reply.type(HTML_TYPE);
     return csrf === undefined
       ? barePage(title, body)
-      : fullPage({ title, body }, { address: ownPage(request.url), csrf });
+      : fullPage({ title, body }, { address: ownPage(request.url), csrf }, menu);
   });
 }

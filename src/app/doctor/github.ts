@@ -1,5 +1,3 @@
-import { hooksWorker } from '../../activities/hooks.js';
-import { maintenanceWorker } from '../../activities/maintenance.js';
 import { list, object, text, type Fields } from '../../core/state/snapshots/fields.js';
 import { logSources } from '../../features/recovery/sources.js';
 import { describeError } from '../../platform/errors.js';
@@ -9,7 +7,7 @@ import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
 import { hasCredentials } from '../../platform/github/options.js';
 import type { Database } from '../../platform/postgres/database.js';
 import type { Environment } from '../../platform/settings/variables.js';
-import { settingsOf, type Config } from '../../runtime/config.js';
+import { type Config } from '../../runtime/config.js';
 import { isPlanned } from '../../runtime/plan.js';
 import { workers } from '../workers.js';
 import { checkInstallations, checkTokenAccess } from './access.js';
@@ -63,7 +61,7 @@ export async function checkGitHub(config: Config, db: Database | undefined): Pro
   const app = login.value;
   const usage = usageOf(config);
   const permissions = neededPermissions(usage);
-  const sources = [...logSources(github, settingsOf(config, hooksWorker)).values()];
+  const sources = [...logSources(github, config.settings.workers.hooks).values()];
   // An App whose own hook is not ours sends us nothing.
   const appEvents = sources.some(({ name }) => name === 'app') ? list(app?.events) : [];
   const parts = { config, db, github, needed: neededEvents(usage), appEvents };
@@ -116,8 +114,8 @@ function loginFailure({ kind }: GitHub, error: unknown): Finding {
 
 function usageOf(config: Config): Usage {
   const { repositories, destinations } = config.settings;
-  const { recovery, sources } = settingsOf(config, hooksWorker);
-  const maintenance = settingsOf(config, maintenanceWorker);
+  const { recovery, sources } = config.settings.workers.hooks;
+  const maintenance = config.settings.workers.maintenance;
   return {
     workers: workers
       .filter((worker) => isPlanned(worker, config) && (!worker.scope || repositories.length > 0))

@@ -1,6 +1,9 @@
-import { openDeliveryLog, type LogSource } from '../../core/deliveries/github-log.js';
+import {
+  openDeliveryLog,
+  type LogEntry,
+  type LogSource,
+} from '../../core/deliveries/github-log.js';
 import { list, object } from '../../core/state/snapshots/fields.js';
-import type { LogEntry } from '../../features/recovery/rules/missed-delivery.js';
 import { findUnstored } from '../../features/recovery/store/missed-deliveries.js';
 import { findLogPositions } from '../../features/recovery/store/sources.js';
 import { SECOND } from '../../platform/duration.js';

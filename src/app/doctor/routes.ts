@@ -1,23 +1,9 @@
-import { z } from 'zod';
-import { audit, type Auditor } from '../../features/recovery/audit/audit.js';
-import { auditReport } from '../../features/recovery/rules/audit.js';
-import { SECOND } from '../../platform/duration.js';
-import { openGitHub, type GitHub } from '../../platform/github/client.js';
+import type { AdminParts } from '../../core/feature.js';
 import type { Api } from '../../platform/http/api.js';
-import { timeParameter } from '../../platform/http/schemas.js';
-import { sendSlowAnswer } from '../../platform/http/slow-answer.js';
 import { runDoctor } from './doctor.js';
 import { doctorReport } from './rules/check.js';
 
-const KEEP_ALIVE_MS = 5 * SECOND;
-
-export function checksRoutes(
-  api: Api,
-  { config, db, publisher, log }: Pick<Auditor, 'config' | 'db' | 'publisher' | 'log'>,
-): void {
-  // Opened on first use, so that a bad key cannot keep the intake down. Audits share its pacing.
-  let github: GitHub | null | undefined;
-
+export function doctorRoutes(api: Api, { config, log }: AdminParts): void {
   api.get(
     '/doctor',
     {
@@ -28,35 +14,5 @@ export function checksRoutes(
       },
     },
     () => runDoctor(config, log),
-  );
-
-  api.post(
-    '/audit',
-    {
-      schema: {
-        summary: "Compare GitHub's delivery log with ours. A long log takes minutes",
-        body: z
-          .strictObject({
-            since: timeParameter.optional().describe("By default, the whole of GitHub's log"),
-            recover: z.boolean().optional().describe('Close the gap before answering'),
-            wait: z
-              .string()
-              .optional()
-              .describe('Give up recovering once nothing has arrived for this long: `1m`'),
-            includeEarlier: z
-              .boolean()
-              .optional()
-              .describe('Take deliveries from before Hookwarden was installed for gaps too'),
-          })
-          .nullish(),
-        response: { 200: auditReport },
-      },
-    },
-    ({ body }, reply) =>
-      sendSlowAnswer(reply, KEEP_ALIVE_MS, (signal) => {
-        github ??= openGitHub(config.env, config.settings.github);
-        const since = body?.since === undefined ? undefined : new Date(body.since);
-        return audit({ config, db, publisher, github, log, signal }, { ...body, since });
-      }),
   );
 }

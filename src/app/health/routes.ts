@@ -1,4 +1,5 @@
 import type { FastifyInstance } from 'fastify';
+import type { AdminParts } from '../../core/feature.js';
 import type { Api } from '../../platform/http/api.js';
 import { loopName } from '../../runtime/health/report.js';
 import type { Monitor } from './monitor.js';
@@ -26,7 +27,7 @@ export function healthzRoute(app: FastifyInstance, monitor: Monitor): void {
   });
 }
 
-export function healthRoutes(api: Api, monitor: Monitor): void {
+export function healthRoutes(api: Api, { monitor }: AdminParts): void {
   api.get(
     '/health',
     { schema: { summary: 'The whole health report, with the errors behind it' } },

@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import type { AdminParts } from '../../core/feature.js';
 import { pause } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
-import type { AdminParts, Site } from '../../platform/pages/site.js';
+import type { Site } from '../../platform/pages/site.js';
 import { loopName } from '../../runtime/health/report.js';
 import { loopId, WAITING_FOR_WORKER } from '../../runtime/loops/contract.js';
 import { steerLoop } from '../../runtime/loops/steering.js';

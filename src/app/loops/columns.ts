@@ -1,9 +1,9 @@
+import type { AdminParts } from '../../core/feature.js';
 import type { Columns } from '../../platform/pages/blocks.js';
 import { button } from '../../platform/pages/forms.js';
 import { html, type Content } from '../../platform/pages/html.js';
 import type { Visit } from '../../platform/pages/layout.js';
 import { path } from '../../platform/pages/paths.js';
-import type { AdminParts } from '../../platform/pages/site.js';
 import { aside, badge, relativeTime, toneOf } from '../../platform/pages/values.js';
 import { loopName, type LoopHealth } from '../../runtime/health/report.js';
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { AdminParts } from '../../core/feature.js';
 import { withDeadline } from '../../platform/deadline.js';
 import { describeDuration, SECOND } from '../../platform/duration.js';
 import { describeError } from '../../platform/errors.js';
@@ -7,7 +8,7 @@ import { Problem } from '../../platform/http/problem.js';
 import { listInput, PAGE_ROWS, pagedTable, type Columns } from '../../platform/pages/blocks.js';
 import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
-import type { AdminParts, Site } from '../../platform/pages/site.js';
+import type { Site } from '../../platform/pages/site.js';
 import { aside, badge, inWords, prose, relativeTime } from '../../platform/pages/values.js';
 import { runItem } from '../../runtime/runs/item.js';
 import { listRuns, type RunRecord } from '../../runtime/runs/store.js';

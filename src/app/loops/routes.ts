@@ -1,13 +1,11 @@
 import pMap from 'p-map';
 import { z } from 'zod';
+import type { AdminParts } from '../../core/feature.js';
 import { describeError } from '../../platform/errors.js';
 import type { Api } from '../../platform/http/api.js';
 import { Problem } from '../../platform/http/problem.js';
 import { listQuery, pageOf } from '../../platform/http/schemas.js';
-import type { Database } from '../../platform/postgres/database.js';
 import { refuseCursor } from '../../platform/postgres/page.js';
-import type { Temporal } from '../../platform/temporal/connection.js';
-import type { Config } from '../../runtime/config.js';
 import { readLoop, type LoopTarget } from '../../runtime/loops/client.js';
 import { loopId, type LoopSignal } from '../../runtime/loops/contract.js';
 import { steerLoop } from '../../runtime/loops/steering.js';
@@ -53,10 +51,7 @@ function known(name: string) {
   }
 }
 
-export function workersRoutes(
-  api: Api,
-  { config, db, temporal }: { config: Config; db: Database; temporal: Temporal },
-): void {
+export function workersRoutes(api: Api, { config, db, temporal }: AdminParts): void {
   /** Tells what it can while Temporal or PostgreSQL is down, since that is when people look. */
   async function describeLoop(target: LoopTarget) {
     const worker = findWorker(target.worker);

@@ -1,15 +1,8 @@
-import { readAlerts } from '../../core/alerts/metrics.js';
-import { readDeliveries, readLag } from '../../core/deliveries/metrics.js';
-import { readCertificates } from '../../features/certificates/metrics.js';
+import { featuresOf, type AdminParts, type MetricSource } from '../../core/feature.js';
 import type { Metrics } from '../../features/intake/metrics.js';
 import { withDeadline } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
-import type { Logger } from '../../platform/log.js';
-import { gauge, render, type Family } from '../../platform/metrics.js';
-import type { Sql } from '../../platform/postgres/database.js';
-import type { Publisher } from '../../platform/rabbitmq/publisher.js';
-import type { Config } from '../../runtime/config.js';
-import type { Monitor } from '../health/monitor.js';
+import { gauge, render } from '../../platform/metrics.js';
 import { readQueues, readWorkerBacklogs } from './backlogs.js';
 import { readCycles } from './cycles.js';
 import { healthFamilies } from './health.js';
@@ -17,37 +10,25 @@ import { readQuotas } from './quotas.js';
 
 const PATIENCE_MS = 1.8 * SECOND;
 
-export interface ScrapeParts {
-  config: Config;
-  db: Sql;
-  publisher: Publisher;
-  monitor: Monitor;
-  metrics: Metrics;
-  log: Logger;
-}
-
 /** Returns what makes the text of `/metrics`. Scrapes that overlap share one read. */
-export function createScraper({ config, db, publisher, monitor, metrics, log }: ScrapeParts) {
+export function createScraper(parts: AdminParts & { metrics: Metrics }) {
+  const { config, db, publisher, monitor, metrics, log } = parts;
   // Each makes one query at a time, so that a locked table leaves connections for the API.
-  const sources: Record<string, () => Promise<Family[]>> = {
+  const sources = Object.entries<MetricSource>({
     health: async () => healthFamilies(await monitor.report()),
     cycles: () => readCycles(db),
     quotas: () => readQuotas(db),
-    alerts: () => readAlerts(db),
-    certificates: () => readCertificates(db, config),
-    lag: () => readLag(db),
-    deliveries: () => readDeliveries(db, config.settings.health.maxPendingAge),
     backlogs: () => readWorkerBacklogs(db),
     queues: () => readQueues(publisher),
-  };
+  }).concat(featuresOf(config).flatMap((feature) => Object.entries(feature.metrics ?? {})));
   const unanswered = new Set<string>();
   let reading: Promise<string> | undefined;
 
-  async function readSource(source: string, read: () => Promise<Family[]>) {
+  async function readSource(source: string, read: MetricSource) {
     // Asking again would pile queries up behind the one that hangs, and its own answer will be old.
     if (unanswered.has(source)) return undefined;
     unanswered.add(source);
-    const answer = read().finally(() => unanswered.delete(source));
+    const answer = read(parts).finally(() => unanswered.delete(source));
     return withDeadline(answer, PATIENCE_MS, source).catch((err: unknown) => {
       log.warn({ err, source }, 'some metrics were left out');
       return undefined;
@@ -56,7 +37,7 @@ export function createScraper({ config, db, publisher, monitor, metrics, log }: 
 
   async function readAll(): Promise<string> {
     const results = await Promise.all(
-      Object.entries(sources).map(async ([source, read]) => ({
+      sources.map(async ([source, read]) => ({
         source,
         families: await readSource(source, read),
       })),

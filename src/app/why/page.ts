@@ -1,27 +1,15 @@
 import { z } from 'zod';
+import type { AdminParts } from '../../core/feature.js';
 import type { Explanation, NextStep } from '../../core/why/explanation.js';
 import { THING_FORMS } from '../../core/why/thing.js';
 import { card } from '../../platform/pages/blocks.js';
 import { html, type Content } from '../../platform/pages/html.js';
-import { path, withQuery } from '../../platform/pages/paths.js';
-import type { AdminParts, Site } from '../../platform/pages/site.js';
+import { path } from '../../platform/pages/paths.js';
+import type { Site } from '../../platform/pages/site.js';
 import { badge, cut, link, outsideLink } from '../../platform/pages/values.js';
 import { explain } from './explain.js';
 
 const input = z.object({ thing: z.string(`must be ${THING_FORMS}`).max(2000) });
-
-/** For a row of a table. Nothing, if there is no way to name the thing. */
-export function whyLink(thing: string | null): Content {
-  return (
-    thing &&
-    html`<a
-      class="button"
-      href="${withQuery(path('search'), { thing })}"
-      aria-label="Explain ${thing}"
-      >Explain</a
-    >`
-  );
-}
 
 const list = (items: Content[]) =>
   html`<ul>

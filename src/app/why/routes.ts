@@ -1,10 +1,11 @@
 import { z } from 'zod';
+import type { AdminParts } from '../../core/feature.js';
 import { explanation } from '../../core/why/explanation.js';
 import { THING_FORMS } from '../../core/why/thing.js';
 import type { Api } from '../../platform/http/api.js';
-import { explain, type WhyParts } from './explain.js';
+import { explain } from './explain.js';
 
-export function whyRoutes(api: Api, parts: WhyParts): void {
+export function whyRoutes(api: Api, parts: AdminParts): void {
   api.get(
     '/why',
     {

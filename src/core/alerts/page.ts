@@ -1,8 +1,9 @@
 import { word } from '../../platform/http/parameters.js';
 import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
 import { html } from '../../platform/pages/html.js';
-import type { AdminParts, Site } from '../../platform/pages/site.js';
+import type { Site } from '../../platform/pages/site.js';
 import { aside, badge, inWords, prose, relativeTime } from '../../platform/pages/values.js';
+import type { AdminParts } from '../feature.js';
 import type { AlertSubjectItem } from './rules/alert.js';
 import { listAlertSubjects } from './subject-store.js';
 

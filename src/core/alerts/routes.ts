@@ -1,11 +1,11 @@
 import type { Api } from '../../platform/http/api.js';
 import { flag } from '../../platform/http/parameters.js';
 import { listQuery, pageOf } from '../../platform/http/schemas.js';
-import type { Database } from '../../platform/postgres/database.js';
+import type { AdminParts } from '../feature.js';
 import { alertSubjectItem } from './rules/alert.js';
 import { listAlertSubjects } from './subject-store.js';
 
-export function alertsRoutes(api: Api, db: Database): void {
+export function alertsRoutes(api: Api, { db }: AdminParts): void {
   api.get(
     '/alerts',
     {

@@ -62,3 +62,9 @@ export function resolveAlertUrl(
 export function maskedAlertSettings(settings: AlertSettings): object {
   return { ...z.encode(alertSettings, settings), ...(settings.url && { url: '***' }) };
 }
+
+declare module '../../runtime/config.js' {
+  interface FeatureSettings {
+    alerts: AlertSettings;
+  }
+}

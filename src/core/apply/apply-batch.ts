@@ -1,7 +1,7 @@
-import type { Destination } from '../../features/forwarding/rules/destination.js';
 import { classifyError, type Failure } from '../../platform/errors.js';
 import { sqlState, type Database } from '../../platform/postgres/database.js';
 import { finishTaken, takePending } from '../deliveries/store/pending.js';
+import type { Destination } from '../outbox/rules/destination.js';
 import { limitLockWaits, writeSnapshots, type WriteOptions } from '../state/write.js';
 
 export interface ApplyOptions extends WriteOptions {

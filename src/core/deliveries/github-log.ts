@@ -1,5 +1,4 @@
 import { buffer } from 'node:stream/consumers';
-import type { LogEntry } from '../../features/recovery/rules/missed-delivery.js';
 import { ClassedError } from '../../platform/errors.js';
 import type { CallOptions, GitHub } from '../../platform/github/client.js';
 import type { Scope } from '../../platform/github/identities.js';
@@ -14,6 +13,18 @@ export interface LogSource {
   name: string;
   scope: Scope;
   path: string;
+}
+
+/** One attempt in a delivery log of GitHub's. The attempts of one event share its GUID. */
+export interface LogEntry {
+  guid: string;
+  logId: string;
+  event: string;
+  action: string | null;
+  repositoryId: string | null;
+  statusCode: number | null;
+  redelivery: boolean;
+  deliveredAt: Date;
 }
 
 export interface LogPage {

@@ -3,7 +3,7 @@ import type { Api } from '../../platform/http/api.js';
 import { commonFilters, notFound, word } from '../../platform/http/parameters.js';
 import { Problem } from '../../platform/http/problem.js';
 import { listQuery, pageOf } from '../../platform/http/schemas.js';
-import type { Database } from '../../platform/postgres/database.js';
+import type { AdminParts } from '../feature.js';
 import { deliveryItem } from '../state/items.js';
 import {
   DELIVERY_SOURCES,
@@ -27,7 +27,7 @@ export const deliveryFilters = {
 
 export const byGuid = z.object({ guid: z.string().regex(NAME_PATTERN, `must be ${NAME_RULE}`) });
 
-export function deliveriesRoutes(api: Api, db: Database): void {
+export function deliveriesRoutes(api: Api, { db }: AdminParts): void {
   api.get(
     '/deliveries',
     {

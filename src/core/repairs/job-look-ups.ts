@@ -1,11 +1,18 @@
-import type { DueJob } from '../../features/runner-jobs/store/due.js';
 import { idParameter } from '../../platform/github/parameters.js';
+import type { Job } from '../state/jobs/job.js';
 import type { Finding } from '../state/jobs/verdict.js';
 import type { Fields } from '../state/snapshots/fields.js';
 import { runnerJobSnapshot, type RunnerJobSnapshot } from '../state/snapshots/runner-job.js';
 import type { Answer, RepairPass } from './pass.js';
 
 const PER_PAGE = 100;
+
+export type DueJob = Job & {
+  repository_id: string | null;
+  run_id: string | null;
+  repository: string | null;
+  installationId: string | null;
+};
 
 export type LookUp = Finding | Extract<Answer<never>, { kind: 'deferred' }>;
 

@@ -1,8 +1,8 @@
-import type { Destination } from '../../features/forwarding/rules/destination.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import { selectPage, type Page, type PageRequest } from '../../platform/postgres/page.js';
 import { ago, fromNow } from '../../platform/postgres/time.js';
 import { publishRepairEvents } from '../deliveries/store/repair-events.js';
+import type { Destination } from '../outbox/rules/destination.js';
 import type { WorkflowRunSnapshot } from '../state/snapshots/workflow-run.js';
 
 /** A run as it stood when we set out to ask GitHub about it. */

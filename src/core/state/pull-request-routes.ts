@@ -11,11 +11,11 @@ import {
   word,
 } from '../../platform/http/parameters.js';
 import { listQuery, pageOf } from '../../platform/http/schemas.js';
-import type { Database } from '../../platform/postgres/database.js';
+import type { AdminParts } from '../feature.js';
 import { PROCESSING_STATES, pullRequestItem } from './items.js';
 import { findPullRequest, listPullRequests } from './tables/pull-requests.js';
 
-export function pullRequestsRoutes(api: Api, db: Database): void {
+export function pullRequestsRoutes(api: Api, { db }: AdminParts): void {
   api.get(
     '/pull-requests',
     {

@@ -1,4 +1,4 @@
-import { announceIssues } from '../../features/issues/store/outbox.js';
+import { packagePath } from '../../platform/package.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import { applyJobEvents } from './jobs/changes.js';
 import type { Snapshots } from './snapshots/event.js';
@@ -9,11 +9,25 @@ import { applyPullRequestChanges } from './tables/pull-requests.js';
 import { linkInstallations, upsertRepositories } from './tables/repositories.js';
 import { upsertWorkflowRuns } from './tables/workflow-runs.js';
 
+/**
+ * What a feature writes along with the state tables. Batches are applied on another thread, so a hook
+ * is plain data: the path of a module under `dist/` that exports `onApply`, and its options.
+ */
+export interface ApplyHook {
+  module: string;
+  options: unknown;
+}
+
+export type OnApply<Options> = (
+  sql: Sql,
+  written: { events: Snapshots[]; issueIds: string[] },
+  options: Options,
+) => Promise<unknown>;
+
 export interface WriteOptions {
   /** Senders whose events leave a pull request's idle retry count alone, in any letter case. */
   botLogins?: string[];
-  /** The watched repositories whose issue changes go to the outbox. */
-  outbox?: string[];
+  hooks?: ApplyHook[];
 }
 
 /**
@@ -23,7 +37,7 @@ export interface WriteOptions {
 export async function writeSnapshots(
   sql: Sql,
   events: Snapshots[],
-  { botLogins = [], outbox = [] }: WriteOptions = {},
+  { botLogins = [], hooks = [] }: WriteOptions = {},
 ): Promise<void> {
   const all = <Table extends keyof Snapshots>(table: Table) =>
     events.flatMap<Snapshots[Table][number]>((event) => event[table]);
@@ -31,9 +45,15 @@ export async function writeSnapshots(
   await upsertRepositories(sql, all('repositories'));
   await linkInstallations(sql, all('installationLinks'));
   await applyPullRequestChanges(sql, pullRequestChanges(all('pullRequests'), botLogins));
-  await announceIssues(sql, await upsertIssues(sql, all('issues')), outbox);
+  const issueIds = await upsertIssues(sql, all('issues'));
   await upsertWorkflowRuns(sql, all('workflowRuns'));
   await applyJobEvents(sql, all('runnerJobs'));
+  for (const { module, options } of hooks) {
+    const { onApply } = (await import(packagePath(`dist/${module}`))) as {
+      onApply: OnApply<unknown>;
+    };
+    await onApply(sql, { events, issueIds }, options);
+  }
 }
 
 /** For the rest of the transaction, a longer wait for a lock is an error. */

@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { join, relative } from 'node:path';
 import { destination } from 'pino';
-import { serve } from '../../app/serve.js';
 import { createLogger } from '../../platform/log.js';
 import { openDatabase } from '../../platform/postgres/database.js';
 import { migrate } from '../../platform/postgres/migrate.js';
 import { shellWord } from '../../platform/text/shell-word.js';
 import { pullRequests } from '../../sdk/pull-requests.js';
 import { createRequest } from '../../sdk/request.js';
+import { serve } from '../../serve.js';
 import type { Addresses } from '../../server.js';
 import { LOOPBACK } from '../stack/ports.js';
 import { configureFolder, writeLauncher } from './folder.js';

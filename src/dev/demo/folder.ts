@@ -1,7 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { workers } from '../../app/workers.js';
+import { features } from '../../app/features.js';
 import { packagePath } from '../../platform/package.js';
 import { readEnvironmentFile } from '../../platform/settings/environment.js';
 import { shellWord } from '../../platform/text/shell-word.js';
@@ -30,7 +30,7 @@ export function configureFolder(folder: string, variables: Record<string, string
   );
   writePrivateFile(envFile, lines.join(''));
   writePrivateFile(settingsFile, stringify(SETTINGS));
-  return loadConfig(workers, readEnvironmentFile(envFile));
+  return loadConfig(features, readEnvironmentFile(envFile));
 }
 
 /**

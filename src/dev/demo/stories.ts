@@ -1,7 +1,7 @@
-import { findMissedDelivery } from '../../app/why/store.js';
 import { findDelivery } from '../../core/deliveries/store/deliveries.js';
 import type { JobPolicy } from '../../core/state/jobs/job.js';
 import { findPullRequest } from '../../core/state/tables/pull-requests.js';
+import { findMissedDelivery } from '../../features/recovery/store/missed-deliveries.js';
 import { findJobDetail } from '../../features/runner-jobs/store/detail.js';
 import { pause } from '../../platform/deadline.js';
 import { describeDuration, MINUTE, SECOND } from '../../platform/duration.js';

@@ -5,14 +5,18 @@ import { whenAborted } from '../../platform/deadline.js';
 import { openDatabase } from '../../platform/postgres/database.js';
 import { requireVariables } from '../../platform/settings/variables.js';
 import { counted, withCommas } from '../../platform/text/counted.js';
-import { connectTemporal, loadContext, shutdownSignal } from '../../runtime/command-context.js';
+import {
+  connectTemporal,
+  shutdownSignal,
+  type LoadContext,
+} from '../../runtime/command-context.js';
 import { followBackfill } from '../../sdk/follow-backfill.js';
 import { describeBackfill, type BackfillOptions } from './rules/contract.js';
 import { KINDS, MAX_LISTED, VERDICTS, type BackfillReport } from './rules/report.js';
 
 const TITLES = { pullRequests: 'pull requests', workflowRuns: 'workflow runs', jobs: 'jobs' };
 
-export function backfillCommand(): Command {
+export function backfillCommand(load: LoadContext): Command {
   return new Command('backfill')
     .description(
       'load open pull requests, unfinished runs and their jobs, and correct rows that GitHub has closed',
@@ -27,7 +31,7 @@ export function backfillCommand(): Command {
     )
     .addOption(jsonOption())
     .action(async (flags: BackfillOptions & JsonFlag & { cancel?: boolean }) => {
-      const { config, log } = loadContext();
+      const { config, log } = load();
       const env = requireVariables(config.env, 'DATABASE_URL', 'TEMPORAL_ADDRESS');
       const { controlBackfill } = await import('./control.js');
       const control = controlBackfill(

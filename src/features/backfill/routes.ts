@@ -1,15 +1,11 @@
 import { z } from 'zod';
+import type { AdminParts } from '../../core/feature.js';
 import type { Api } from '../../platform/http/api.js';
 import { Problem } from '../../platform/http/problem.js';
-import type { Database } from '../../platform/postgres/database.js';
-import type { Temporal } from '../../platform/temporal/connection.js';
 import { controlBackfill, OtherBackfillError } from './control.js';
 import { backfillReport, startedBackfill } from './rules/report.js';
 
-export function backfillRoutes(
-  api: Api,
-  { db, temporal }: { db: Database; temporal: Temporal },
-): void {
+export function backfillRoutes(api: Api, { db, temporal }: AdminParts): void {
   const control = controlBackfill(temporal, db);
 
   api.post(

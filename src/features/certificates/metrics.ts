@@ -1,14 +1,13 @@
-import { certificatesWorker } from '../../activities/certificates.js';
 import { epochSeconds, gauge, oneOf, type Family } from '../../platform/metrics.js';
 import type { Sql } from '../../platform/postgres/database.js';
-import { settingsOf, type Config } from '../../runtime/config.js';
+import { type Config } from '../../runtime/config.js';
 import { CERTIFICATE_STATUSES } from './rules/item.js';
 import { listCertificates } from './store.js';
 import { resolveTargets } from './target.js';
 
 export async function readCertificates(sql: Sql, config: Config): Promise<Family[]> {
   // A removed target keeps its row until a worker process runs with the new settings.
-  const names = resolveTargets(settingsOf(config, certificatesWorker).targets).map(
+  const names = resolveTargets(config.settings.workers.certificates.targets).map(
     ({ name }) => name,
   );
   const results = (await listCertificates(sql)).filter(({ target }) => names.includes(target));

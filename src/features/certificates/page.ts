@@ -1,9 +1,9 @@
-import { certificatesWorker } from '../../activities/certificates.js';
+import type { AdminParts } from '../../core/feature.js';
 import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
 import { button } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
 import { path } from '../../platform/pages/paths.js';
-import type { AdminParts, Site } from '../../platform/pages/site.js';
+import type { Site } from '../../platform/pages/site.js';
 import { aside, badge, prose, relativeTime } from '../../platform/pages/values.js';
 import type { CertificateItem } from './rules/item.js';
 import { pageCertificates } from './store.js';
@@ -17,7 +17,7 @@ const COLUMNS: Columns<CertificateItem> = {
 };
 
 export function certificatesPage(site: Site, { db }: AdminParts): void {
-  const action = path('workers', certificatesWorker.name, 'run');
+  const action = path('workers', 'certificates', 'run');
   site.page('/certificates', listInput({}), async (query, visit) => ({
     title: 'Certificates',
     lead: 'The last probe of each TLS endpoint.',

@@ -1,11 +1,11 @@
 import { z } from 'zod';
+import type { AdminParts } from '../../core/feature.js';
 import type { Api } from '../../platform/http/api.js';
 import { listQuery, pageOf } from '../../platform/http/schemas.js';
-import type { Database } from '../../platform/postgres/database.js';
 import { CERTIFICATE_STATUSES, certificateItem } from './rules/item.js';
 import { pageCertificates } from './store.js';
 
-export function certificatesRoutes(api: Api, db: Database): void {
+export function certificatesRoutes(api: Api, { db }: AdminParts): void {
   api.get(
     '/certificates',
     {

@@ -60,3 +60,9 @@ export const certificatesSettings = section({
 });
 
 export type CertificatesSettings = z.infer<typeof certificatesSettings>;
+
+declare module '../../runtime/config.js' {
+  interface WorkerSettings {
+    certificates: CertificatesSettings;
+  }
+}

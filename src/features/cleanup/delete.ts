@@ -1,32 +1,27 @@
+import { featuresOf } from '../../core/feature.js';
 import { countSucceededRuns, deleteSucceededRuns } from '../../core/state/tables/deleted-runs.js';
 import type { Database } from '../../platform/postgres/database.js';
 import { recordVerdicts } from '../../runtime/runs/verdicts.js';
+import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
 import type { CleanupSettings } from './settings.js';
-import { countExpired, deleteExpired, type Expiring } from './store.js';
+import { countExpired, deleteExpired } from './store.js';
 
 type Deleter = { count(): Promise<number>; deleteBatch(limit: number): Promise<number> };
 
-export async function deleteOldRows(step: StepContext, db: Database, settings: CleanupSettings) {
-  const { retention, runRetention, finishedRetention } = settings;
-  const keptFor: Record<Expiring, number> = {
-    deliveries: retention,
-    missedDeliveries: retention,
-    issueEvents: retention,
-    workerRuns: runRetention,
-    // A delivery can come as late as GitHub's log reaches, and be replayed for as long as it is kept.
-    deletedRuns: 2 * retention,
-    reruns: finishedRetention,
-    finishedRuns: finishedRetention,
-    finishedJobs: finishedRetention,
-  };
-  const deleters = (Object.keys(keptFor) as Expiring[]).map((kind): [string, Deleter] => {
-    const before = new Date(Date.now() - keptFor[kind]);
+export async function deleteOldRows(
+  step: StepContext,
+  { db, config }: Services,
+  settings: CleanupSettings,
+) {
+  const all = featuresOf(config).flatMap(({ expiring = {} }) => Object.entries(expiring));
+  const deleters = all.map(([kind, rows]): [string, Deleter] => {
+    const before = new Date(Date.now() - rows.keptMs(settings));
     return [
       kind,
       {
-        count: () => countExpired(db, kind, before),
-        deleteBatch: (limit) => deleteExpired(db, kind, before, limit),
+        count: () => countExpired(db, rows, before),
+        deleteBatch: (limit) => deleteExpired(db, rows, before, limit),
       },
     ];
   });

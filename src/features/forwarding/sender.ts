@@ -1,17 +1,16 @@
 import { setMaxListeners } from 'node:events';
-import { countedObservation } from '../../app/health/rules/alerts.js';
 import { raiseAlerts } from '../../core/alerts/raise.js';
-import type { Observation } from '../../core/alerts/rules/alert.js';
+import { countedObservation, type Observation } from '../../core/alerts/rules/alert.js';
 import { payloadBytes } from '../../core/deliveries/rules/delivery.js';
+import type { Destination } from '../../core/outbox/rules/destination.js';
+import { destinationSecret } from '../../core/outbox/settings.js';
 import { exponentialBackoffMs } from '../../platform/backoff.js';
 import { pause } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
-import { destinationSecret } from './destination-settings.js';
 import { watchForOutage, type PostsUnanswered } from './outage.js';
 import { postDelivery, type PostResult } from './post.js';
-import type { Destination } from './rules/destination.js';
 import type { ForwarderSettings } from './settings.js';
 import {
   claimForwards,

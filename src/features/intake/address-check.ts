@@ -4,7 +4,7 @@ import { pause } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
 import { rangeMatcher, senderAddress } from '../../platform/http/address.js';
 import type { Sql } from '../../platform/postgres/database.js';
-import type { SharedSettings } from '../../runtime/settings.js';
+import type { Settings } from '../../runtime/config.js';
 
 const FRESH_MS = SECOND;
 /** Then the ranges from before are used: no delivery waits long for a database that is down. */
@@ -15,7 +15,7 @@ export type AddressCheck = (request: IncomingMessage) => Promise<string | undefi
 
 export function createAddressCheck(
   db: Sql,
-  settings: SharedSettings['addressCheck'],
+  settings: Settings['addressCheck'],
 ): AddressCheck | undefined {
   if (!settings.enabled) return undefined;
   const isTrusted = rangeMatcher(settings.trustedProxies);

@@ -11,7 +11,7 @@ import { localUrl, WEBHOOK_PATH } from '../../platform/http/local-url.js';
 import { httpPost } from '../../platform/http/post.js';
 import { HTTP_URL_RULE, isHttpUrl } from '../../platform/settings/http-url.js';
 import { requireVariables } from '../../platform/settings/variables.js';
-import { loadContext } from '../../runtime/command-context.js';
+import type { LoadContext } from '../../runtime/command-context.js';
 
 interface Flags extends JsonFlag {
   event: string;
@@ -19,7 +19,7 @@ interface Flags extends JsonFlag {
   url?: string;
 }
 
-export function sendCommand(): Command {
+export function sendCommand(load: LoadContext): Command {
   return new Command('send')
     .description('sign a saved payload and post it, as GitHub would')
     .argument('<file>', 'a JSON payload, or - for standard input')
@@ -28,7 +28,7 @@ export function sendCommand(): Command {
     .option('--url <url>', "the webhook URL (default: this machine's)")
     .addOption(jsonOption())
     .action(async (file: string, flags: Flags) => {
-      const env = requireVariables(loadContext().config.env, 'GITHUB_WEBHOOK_SECRET');
+      const env = requireVariables(load().config.env, 'GITHUB_WEBHOOK_SECRET');
       const {
         event,
         guid = randomUUID(),

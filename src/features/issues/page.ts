@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { AdminParts } from '../../core/feature.js';
 import { ISSUE_KINDS, ISSUE_PRIORITIES } from '../../core/state/classification.js';
 import type { IssueItem } from '../../core/state/items.js';
 import { listIssues } from '../../core/state/tables/issues.js';
@@ -6,7 +7,7 @@ import { commonFilters, label, openOrClosed } from '../../platform/http/paramete
 import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
 import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
-import type { AdminParts, Site } from '../../platform/pages/site.js';
+import type { Site } from '../../platform/pages/site.js';
 import {
   aside,
   badge,

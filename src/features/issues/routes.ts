@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { AdminParts } from '../../core/feature.js';
 import { ISSUE_KINDS, ISSUE_PRIORITIES } from '../../core/state/classification.js';
 import { issueItem, issueWithBody, retriedIssues, setAsideIssue } from '../../core/state/items.js';
 import { findIssue, listIssues } from '../../core/state/tables/issues.js';
@@ -16,10 +17,9 @@ import {
 } from '../../platform/http/parameters.js';
 import { Problem } from '../../platform/http/problem.js';
 import { listQuery, pageOf } from '../../platform/http/schemas.js';
-import type { Database } from '../../platform/postgres/database.js';
 import { listSetAside, retrySetAside } from './store/set-aside.js';
 
-export function issuesRoutes(api: Api, db: Database): void {
+export function issuesRoutes(api: Api, { db }: AdminParts): void {
   api.get(
     '/issues',
     {

@@ -1,6 +1,10 @@
 import pMap from 'p-map';
 import { announce } from '../../core/deliveries/announce.js';
-import { openDeliveryLog, type LogSource } from '../../core/deliveries/github-log.js';
+import {
+  openDeliveryLog,
+  type LogEntry,
+  type LogSource,
+} from '../../core/deliveries/github-log.js';
 import { ClassedError, classifyError, describeError } from '../../platform/errors.js';
 import type { GitHub } from '../../platform/github/client.js';
 import { listVerdicts, recordVerdicts } from '../../runtime/runs/verdicts.js';
@@ -9,7 +13,6 @@ import type { StepContext } from '../../runtime/step.js';
 import { asOnlyCheck } from './lease.js';
 import { readLog, type Reader } from './read-log.js';
 import { reachOf } from './rules/log-range.js';
-import type { LogEntry } from './rules/missed-delivery.js';
 import type { HooksSettings } from './settings.js';
 import { describeLogFailure, logSources, SOURCES_AT_A_TIME } from './sources.js';
 import {

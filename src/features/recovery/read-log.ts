@@ -1,8 +1,7 @@
-import type { DeliveryLog } from '../../core/deliveries/github-log.js';
+import type { DeliveryLog, LogEntry } from '../../core/deliveries/github-log.js';
 import { isRefusal } from '../../platform/github/errors.js';
 import type { Logger } from '../../platform/log.js';
 import { afterPage, mayHaveBeenDeleted, readSince, type Reach } from './rules/log-range.js';
-import type { LogEntry } from './rules/missed-delivery.js';
 import type { LogPosition } from './store/sources.js';
 
 export interface Reader {

@@ -1,12 +1,12 @@
 import { z } from 'zod';
+import type { AdminParts } from '../../core/feature.js';
 import type { Api } from '../../platform/http/api.js';
 import { commonFilters, word } from '../../platform/http/parameters.js';
 import { listQuery, pageOf } from '../../platform/http/schemas.js';
-import type { Database } from '../../platform/postgres/database.js';
-import { MISSED_STATES, missedDeliveryItem } from './rules/missed-delivery.js';
+import { MISSED_STATES, missedDeliveryItem } from './rules/item.js';
 import { listMissedDeliveries } from './store/missed-deliveries.js';
 
-export function missedDeliveriesRoutes(api: Api, db: Database): void {
+export function missedDeliveriesRoutes(api: Api, { db }: AdminParts): void {
   api.get(
     '/missed-deliveries',
     {

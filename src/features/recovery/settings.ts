@@ -58,3 +58,9 @@ export const hooksSettings = section({
 });
 
 export type HooksSettings = z.infer<typeof hooksSettings>;
+
+declare module '../../runtime/config.js' {
+  interface WorkerSettings {
+    hooks: HooksSettings;
+  }
+}

@@ -1,10 +1,9 @@
 import { z } from 'zod';
+import type { AdminParts } from '../../core/feature.js';
 import { jobItem } from '../../core/state/items.js';
 import type { Api } from '../../platform/http/api.js';
 import { byId, notFound } from '../../platform/http/parameters.js';
 import { Problem } from '../../platform/http/problem.js';
-import type { Database } from '../../platform/postgres/database.js';
-import type { SharedSettings } from '../../runtime/settings.js';
 import { claimedJob } from './rules/items.js';
 import { claimJob, releaseJob, startJob } from './store/claims.js';
 import { findJob } from './store/list.js';
@@ -15,7 +14,8 @@ const name = z
   .max(256)
   .regex(/^\P{Cc}*$/u, 'must have no control characters');
 
-export function jobClaimsRoutes(api: Api, db: Database, settings: SharedSettings['jobs']): void {
+export function jobClaimsRoutes(api: Api, { db, config }: AdminParts): void {
+  const settings = config.settings.jobs;
   const itemOf = async (id: string) => (await findJob(db, id)) ?? notFound('job', id);
 
   api.post(

@@ -3,6 +3,7 @@ import {
   failedLookUp,
   listRunJobs,
   lookUpJob,
+  type DueJob,
   type LookUp,
 } from '../../core/repairs/job-look-ups.js';
 import {
@@ -13,6 +14,7 @@ import {
   type PassSettings,
 } from '../../core/repairs/pass.js';
 import { addJobs, findUnknownJobs, repairJobs } from '../../core/state/jobs/changes.js';
+import { backstopMs } from '../../core/state/jobs/clocks.js';
 import type { JobChange } from '../../core/state/jobs/job.js';
 import { applyVerdict, describeFinding, JOB_VERDICTS } from '../../core/state/jobs/verdict.js';
 import type { RunnerJobSnapshot } from '../../core/state/snapshots/runner-job.js';
@@ -23,8 +25,7 @@ import type { Verdict } from '../../runtime/runs/run.js';
 import { recordVerdicts } from '../../runtime/runs/verdicts.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
-import { backstopMs } from './rules/clocks.js';
-import { selectDueJobs, type DueJob } from './store/due.js';
+import { selectDueJobs } from './store/due.js';
 
 /** Jobs of one run, or a job by itself. */
 type Group = [DueJob, ...DueJob[]];

@@ -1,15 +1,15 @@
 import { z } from 'zod';
+import type { AdminParts } from '../../core/feature.js';
 import { JOB_STATUSES, jobItem } from '../../core/state/items.js';
-import type { JobPolicy } from '../../core/state/jobs/job.js';
 import type { Api } from '../../platform/http/api.js';
 import { byId, commonFilters, label, notFound, word } from '../../platform/http/parameters.js';
 import { githubId, listQuery, pageOf } from '../../platform/http/schemas.js';
-import type { Database } from '../../platform/postgres/database.js';
 import { jobDetail } from './rules/items.js';
 import { findJobDetail } from './store/detail.js';
 import { listJobs } from './store/list.js';
 
-export function jobsRoutes(api: Api, db: Database, policy: JobPolicy): void {
+export function jobsRoutes(api: Api, { db, config }: AdminParts): void {
+  const policy = config.settings.jobs;
   api.get(
     '/jobs',
     {

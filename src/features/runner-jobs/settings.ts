@@ -21,3 +21,9 @@ export const jobSettings = section({
   runningBackstop: age('6d'),
   lookUpBackoff: backoffRange('5m', '1h'),
 });
+
+declare module '../../runtime/config.js' {
+  interface FeatureSettings {
+    jobs: z.infer<typeof jobSettings>;
+  }
+}

@@ -1,11 +1,11 @@
 import type { FastifyRequest } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import { z } from 'zod';
+import type { AdminParts } from '../../core/feature.js';
 import type { Api } from '../../platform/http/api.js';
 import { word } from '../../platform/http/parameters.js';
 import { Problem } from '../../platform/http/problem.js';
 import { listQuery, pageOf } from '../../platform/http/schemas.js';
-import type { Database } from '../../platform/postgres/database.js';
 import { rawMember } from '../../platform/text/raw-json.js';
 import { byProject, projectNamed } from './routes.js';
 import { JOB_STATES, newJob, projectJobDetail, projectJobItem } from './rules/items.js';
@@ -14,7 +14,7 @@ import { enqueueJob, findJob, pageJobs, retryJob } from './store/jobs.js';
 
 const byJob = byProject.extend({ id: z.string() });
 
-export function projectJobsRoutes(api: Api, db: Database): void {
+export function projectJobsRoutes(api: Api, { db }: AdminParts): void {
   async function jobOf({ name, id }: z.infer<typeof byJob>) {
     const project = await projectNamed(db, name);
     const job = await findJob(db, project.id, id);

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { AdminParts } from '../../core/feature.js';
 import type { Api } from '../../platform/http/api.js';
 import { word } from '../../platform/http/parameters.js';
 import { Problem } from '../../platform/http/problem.js';
@@ -20,7 +21,7 @@ function missing(name: string): never {
 }
 
 /** No route adds a project: naming a folder would be naming the commands that are in it. */
-export function projectsRoutes(api: Api, db: Database): void {
+export function projectsRoutes(api: Api, { db }: AdminParts): void {
   const itemOf = (project: Project) => describeProject(project, new Date());
   const one = { params: byProject, response: { 200: projectItem } };
 

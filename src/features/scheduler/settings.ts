@@ -34,3 +34,9 @@ export const schedulerSettings = section({
 export type SchedulerSettings = z.infer<typeof schedulerSettings>;
 
 export const hostOf = ({ host }: SchedulerSettings) => host ?? hostname();
+
+declare module '../../runtime/config.js' {
+  interface WorkerSettings {
+    scheduler: SchedulerSettings;
+  }
+}

@@ -1,12 +1,13 @@
-import { whyLink } from '../../app/why/page.js';
+import type { AdminParts } from '../../core/feature.js';
 import type { WorkflowRunItem } from '../../core/state/items.js';
 import { listWorkflowRuns } from '../../core/state/tables/workflow-runs.js';
+import { whyLink } from '../../core/why-link.js';
 import { commonFilters, word } from '../../platform/http/parameters.js';
 import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
 import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
 import { path, withQuery } from '../../platform/pages/paths.js';
-import type { AdminParts, Site } from '../../platform/pages/site.js';
+import type { Site } from '../../platform/pages/site.js';
 import {
   aside,
   badge,

@@ -1,11 +1,11 @@
+import type { AdminParts } from '../../core/feature.js';
 import { workflowRunItem } from '../../core/state/items.js';
 import { findWorkflowRun, listWorkflowRuns } from '../../core/state/tables/workflow-runs.js';
 import type { Api } from '../../platform/http/api.js';
 import { byId, commonFilters, notFound, word } from '../../platform/http/parameters.js';
 import { githubId, listQuery, pageOf } from '../../platform/http/schemas.js';
-import type { Database } from '../../platform/postgres/database.js';
 
-export function workflowRunsRoutes(api: Api, db: Database): void {
+export function workflowRunsRoutes(api: Api, { db }: AdminParts): void {
   api.get(
     '/workflow-runs',
     {

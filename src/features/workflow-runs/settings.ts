@@ -15,3 +15,9 @@ export const maintenanceSettings = section({
 });
 
 export type MaintenanceSettings = z.infer<typeof maintenanceSettings>;
+
+declare module '../../runtime/config.js' {
+  interface WorkerSettings {
+    maintenance: MaintenanceSettings;
+  }
+}

@@ -1,7 +1,6 @@
 import { Octokit } from '@octokit/rest';
-import { NO_FAILURES, withFailure, type FailureCount } from '../../runtime/health/report.js';
-import type { SharedSettings } from '../../runtime/settings.js';
 import { ClassedError, describeError } from '../errors.js';
+import { NO_FAILURES, withFailure, type FailureCount } from '../failure-count.js';
 import { VERSION } from '../package.js';
 import type { Environment } from '../settings/variables.js';
 import { createBudget, type Budget, type Priority } from './budget.js';
@@ -10,6 +9,7 @@ import { guardedFetch } from './fetch.js';
 import { createIdentities, type Identity, type Scope } from './identities.js';
 import { gitHubCredentials, type GitHubCredentials } from './options.js';
 import { retryAfterMs, type Quota } from './rate-limit.js';
+import type { GitHubSettings } from './settings.js';
 
 export interface CallOptions {
   priority: Priority;
@@ -43,7 +43,7 @@ const ignore = () => undefined;
 const SILENT = { debug: ignore, info: ignore, warn: ignore, error: ignore };
 
 /** The one place that makes an Octokit. Null if no credentials are set. */
-export function openGitHub(env: Environment, settings: SharedSettings['github']): GitHub | null {
+export function openGitHub(env: Environment, settings: GitHubSettings): GitHub | null {
   const credentials = gitHubCredentials(env);
   if (!credentials) return null;
   const budgets = new Map<string, Budget>();

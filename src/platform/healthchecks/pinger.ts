@@ -1,5 +1,5 @@
-import { NO_FAILURES, withFailure, type FailureCount } from '../../runtime/health/report.js';
 import { describeError } from '../errors.js';
+import { NO_FAILURES, withFailure, type FailureCount } from '../failure-count.js';
 import { describeStatus, httpPost } from '../http/post.js';
 import type { Logger } from '../log.js';
 

@@ -4,22 +4,13 @@ import { path, ROOT, withQuery } from './paths.js';
 
 export const HTML_TYPE = 'text/html; charset=utf-8';
 
-const SECTIONS = {
-  Overview: ROOT,
-  Deliveries: path('deliveries'),
-  'Idle pull requests': path('idle-pull-requests'),
-  Jobs: path('jobs'),
-  Runs: path('runs'),
-  Issues: path('issues'),
-  Schedules: path('schedules'),
-  Certificates: path('certificates'),
-  Alerts: path('alerts'),
-};
+/** Each title with its address. */
+export type Menu = (readonly [string, string])[];
 
 export interface View {
   title: string;
   /** The menu entry that it belongs under, if that is not its title. */
-  section?: keyof typeof SECTIONS;
+  section?: string;
   /** A line under the title. */
   lead?: Content;
   /** Buttons and links beside the title. */
@@ -66,9 +57,9 @@ export function barePage(title: string, body: Content): string {
   );
 }
 
-export function fullPage(view: View, { csrf }: Visit, notice?: string): string {
+export function fullPage(view: View, { csrf }: Visit, menu: Menu, notice?: string): string {
   const { title, section = title, lead, tools, body } = view;
-  const menu = Object.entries(SECTIONS).map(
+  const links = menu.map(
     ([name, address]) =>
       html`<a href="${address}" aria-current="${name === section ? 'page' : 'false'}">${name}</a>`,
   );
@@ -91,7 +82,7 @@ export function fullPage(view: View, { csrf }: Visit, notice?: string): string {
           <input type="hidden" name="csrf" value="${csrf}" />
           <button class="quiet">Log out</button>
         </form>
-        <nav aria-label="Pages">${menu}</nav>
+        <nav aria-label="Pages">${links}</nav>
       </header>
       <main id="content" tabindex="-1">
         ${notice && html`<p class="notice" role="status">${notice}</p>`}

@@ -1,34 +1,19 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { z } from 'zod';
-import type { Watched } from '../../app/health/collect.js';
-import type { Monitor } from '../../app/health/monitor.js';
-import type { Config } from '../../runtime/config.js';
 import { withDeadline } from '../deadline.js';
 import { SECOND } from '../duration.js';
 import { Problem } from '../http/problem.js';
-import type { Logger } from '../log.js';
-import type { Database } from '../postgres/database.js';
-import type { Temporal } from '../temporal/connection.js';
-import { fullPage, HTML_TYPE, type View, type Visit } from './layout.js';
+import { fullPage, HTML_TYPE, type Menu, type View, type Visit } from './layout.js';
 import { formOf } from './login.js';
 import { ownPage } from './paths.js';
 import type { Sessions } from './session.js';
 
 const PAGE_DEADLINE_MS = 5 * SECOND;
 
-export interface AdminParts {
-  config: Config;
-  db: Database;
-  publisher: Watched['publisher'];
-  temporal: Temporal;
-  monitor: Monitor;
-  log: Logger;
-}
-
 export type Site = ReturnType<typeof createSite>;
 
 /** How pages, buttons and downloads are added. A schema covers the path and the query or form. */
-export function createSite(scope: FastifyInstance, sessions: Sessions) {
+export function createSite(scope: FastifyInstance, sessions: Sessions, menu: Menu) {
   return {
     page<Input>(
       route: string,
@@ -40,7 +25,7 @@ export function createSite(scope: FastifyInstance, sessions: Sessions) {
         const rendering = render(inputOf(request, schema), visit);
         const view = await withDeadline(rendering, PAGE_DEADLINE_MS, 'PostgreSQL');
         if (view.refreshSeconds) void reply.header('refresh', view.refreshSeconds);
-        return reply.type(HTML_TYPE).send(fullPage(view, visit, sessions.takeNotice(reply)));
+        return reply.type(HTML_TYPE).send(fullPage(view, visit, menu, sessions.takeNotice(reply)));
       });
     },
 

@@ -1,13 +1,8 @@
 import { TITLES } from '../../app/health/rules/judge.js';
 import { describeError } from '../../platform/errors.js';
+import { NO_FAILURES, withFailure, type FailureCount } from '../../platform/failure-count.js';
 import type { Logger } from '../../platform/log.js';
-import {
-  NO_FAILURES,
-  REPEATED_FAILURES,
-  withFailure,
-  type BackgroundTask,
-  type FailureCount,
-} from './report.js';
+import { REPEATED_FAILURES, type BackgroundTask } from './report.js';
 
 export interface FailureCounter {
   /** Counts how the work ends. If it fails, the result is undefined. */

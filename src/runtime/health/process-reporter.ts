@@ -1,9 +1,10 @@
 import { pause } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
+import type { FailureCount } from '../../platform/failure-count.js';
 import type { Quota } from '../../platform/github/rate-limit.js';
 import type { Logger } from '../../platform/log.js';
 import type { Sql } from '../../platform/postgres/database.js';
-import type { FailureCount, FailureCounts } from './report.js';
+import type { FailureCounts } from './report.js';
 import { saveQuotas, saveTrouble } from './store.js';
 
 /** Stores what only this process sees, for the servers' monitors and for `status`. */

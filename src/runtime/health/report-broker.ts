@@ -1,8 +1,8 @@
 import { pause, withDeadline } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
 import { describeError } from '../../platform/errors.js';
+import { NO_FAILURES, withFailure } from '../../platform/failure-count.js';
 import type { Services } from '../services.js';
-import { NO_FAILURES, withFailure } from './report.js';
 import { saveTrouble } from './store.js';
 
 const INTERVAL_MS = 2 * SECOND;

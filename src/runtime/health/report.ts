@@ -1,3 +1,4 @@
+import type { FailureCount } from '../../platform/failure-count.js';
 import type { RunOutcome } from '../runs/run.js';
 
 export const SERVICES = ['postgres', 'rabbitmq', 'temporal'] as const;
@@ -74,17 +75,4 @@ export interface HealthReport {
   workers: LoopHealth[];
 }
 
-/** How the latest requests to someone's server went. */
-export interface FailureCount {
-  failures: number;
-  error: string | null;
-}
-
 export type FailureCounts = Partial<Record<Outsider | BackgroundTask, FailureCount>>;
-
-export const NO_FAILURES: FailureCount = { failures: 0, error: null };
-
-/** A new object for each failure, so that a reader can tell by identity that there is news. */
-export function withFailure(trouble: FailureCount | undefined, error: string): FailureCount {
-  return { failures: (trouble?.failures ?? 0) + 1, error };
-}

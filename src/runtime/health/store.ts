@@ -1,7 +1,8 @@
+import type { FailureCount } from '../../platform/failure-count.js';
 import type { Quota } from '../../platform/github/rate-limit.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import { storableJson, storableText } from '../../platform/text/safe-text.js';
-import { BACKGROUND_TASKS, type FailureCount, type FailureCounts } from './report.js';
+import { BACKGROUND_TASKS, type FailureCounts } from './report.js';
 
 export async function saveTrouble(
   sql: Sql,

@@ -1,4 +1,3 @@
-import { BACKFILL } from '../../features/backfill/rules/contract.js';
 import type { Backoff } from '../../platform/backoff.js';
 import {
   KEEP_RUNNING_SIGNAL,
@@ -152,6 +151,6 @@ export function supervisorSuccessor({ type, input, events }: History): Successor
 /** Backfills and the scheduler's dispatches keep their progress in PostgreSQL. */
 export function restartedSuccessor({ type, input, memo, events }: History): Successor {
   if (events.some(({ kind }) => kind === 'cancel')) return null;
-  // A backfill that was started by hand has its id in its memo alone.
-  return { type, input: memo[BACKFILL] ?? input };
+  // A workflow that fills in its own input, as a backfill does its id, keeps it in the memo under its type.
+  return { type, input: memo[type] ?? input };
 }

@@ -4,7 +4,7 @@ import { applyDeliveries, sweepDeliveries } from '../../../src/core/apply/apply.
 import { sign } from '../../../src/core/deliveries/rules/signature.js';
 import { storeBatch } from '../../../src/core/deliveries/store-batch.js';
 import { replayDeliveries } from '../../../src/core/deliveries/store/replay.js';
-import { wants } from '../../../src/features/forwarding/rules/destination.js';
+import { wants } from '../../../src/core/outbox/rules/destination.js';
 import { startEndpoint } from '../../support/endpoint.js';
 import { at, delivery, pullRequestPayload } from '../../support/payloads.js';
 import { freePort, onFinished } from '../../support/services.js';

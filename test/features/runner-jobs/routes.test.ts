@@ -8,7 +8,9 @@ let api;
 
 beforeAll(async () => {
   const state = await openState();
-  api = state.serve((app, db) => jobsRoutes(app, db, jobSettings.parse({})));
+  api = state.serve((app, { db }) =>
+    jobsRoutes(app, { db, config: { settings: { jobs: jobSettings.parse({}) } } }),
+  );
   const job = (...fields) => delivery('workflow_job', workflowJobPayload(...fields));
   const running = { status: 'in_progress', runner_name: 'gpu-1', labels: ['GPU'] };
   await state.apply(

@@ -1,5 +1,5 @@
+import type { LogEntry } from '../../../core/deliveries/github-log.js';
 import { text, type Fields } from '../../../core/state/snapshots/fields.js';
-import type { LogEntry } from '../../../features/recovery/rules/missed-delivery.js';
 import { failed, ok, skipped, warning, type Finding } from './check.js';
 
 const isLoopback = ({ hostname }: URL) => /^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname);

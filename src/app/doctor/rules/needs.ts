@@ -1,5 +1,5 @@
+import { REPAIR_EVENT } from '../../../core/outbox/rules/destination.js';
 import type { Fields } from '../../../core/state/snapshots/fields.js';
-import { REPAIR_EVENT } from '../../../features/forwarding/rules/destination.js';
 import { failed, ok, type Finding } from './check.js';
 
 /** What the settings have Hookwarden do. */

@@ -1,4 +1,4 @@
-import type { Observation } from '../../../core/alerts/rules/alert.js';
+import { countedObservation, type Observation } from '../../../core/alerts/rules/alert.js';
 import {
   BACKGROUND_TASKS,
   OUTSIDERS,
@@ -133,21 +133,4 @@ export function queuedObservations(
       'GET /api/v1/missed-deliveries?state=lost',
     ),
   ];
-}
-
-/** The state changes at each power of ten, so that a flood makes a few alerts and not thousands. */
-export function countedObservation(
-  subject: string,
-  count: number,
-  title: string,
-  route: string,
-): Observation {
-  if (count === 0) return { subject, state: 'ok', text: `${title}: none.` };
-  const state = `${10 ** Math.floor(Math.log10(count))} or more`;
-  return {
-    subject,
-    state,
-    severity: 'warning',
-    text: `${title}: ${count}. ${route} has the reasons.`,
-  };
 }

@@ -161,3 +161,20 @@ function advance(
     elapsedMs(before.observedAt) < Math.min(MINUTE, policy.forgetAfter / 4);
   return { after: isFresh ? before : { ...seen, detail } };
 }
+
+/** The state changes at each power of ten, so that a flood makes a few alerts and not thousands. */
+export function countedObservation(
+  subject: string,
+  count: number,
+  title: string,
+  route: string,
+): Observation {
+  if (count === 0) return { subject, state: 'ok', text: `${title}: none.` };
+  const state = `${10 ** Math.floor(Math.log10(count))} or more`;
+  return {
+    subject,
+    state,
+    severity: 'warning',
+    text: `${title}: ${count}. ${route} has the reasons.`,
+  };
+}

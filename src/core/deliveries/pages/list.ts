@@ -4,7 +4,7 @@ import { listInput, pagedTable, type Columns } from '../../../platform/pages/blo
 import { filters, REPOSITORY_FIELD } from '../../../platform/pages/forms.js';
 import { html } from '../../../platform/pages/html.js';
 import { path } from '../../../platform/pages/paths.js';
-import type { AdminParts, Site } from '../../../platform/pages/site.js';
+import type { Site } from '../../../platform/pages/site.js';
 import {
   aside,
   badge,
@@ -14,6 +14,7 @@ import {
   relativeTime,
   size,
 } from '../../../platform/pages/values.js';
+import type { AdminParts } from '../../feature.js';
 import type { DeliveryItem } from '../../state/items.js';
 import { deliveryFilters } from '../routes.js';
 import { DELIVERY_SOURCES, DELIVERY_STATES } from '../rules/delivery.js';

@@ -1,7 +1,7 @@
-import type { Destination } from '../../../features/forwarding/rules/destination.js';
-import { enqueueForwards } from '../../../features/forwarding/store.js';
 import type { Sql, Transaction } from '../../../platform/postgres/database.js';
 import { fromNow } from '../../../platform/postgres/time.js';
+import type { Destination } from '../../outbox/rules/destination.js';
+import { enqueueForwards } from '../../outbox/store.js';
 import { readDelivery, unreadDelivery, type Reading } from '../../state/snapshots/read-delivery.js';
 
 // Every way out of `pending` is in this file.

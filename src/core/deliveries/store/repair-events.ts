@@ -1,5 +1,5 @@
-import { REPAIR_EVENT, type Destination } from '../../../features/forwarding/rules/destination.js';
 import type { Sql } from '../../../platform/postgres/database.js';
+import { REPAIR_EVENT, type Destination } from '../../outbox/rules/destination.js';
 
 /** For each repair: the table of its subject, its key in the payload, and that row `s` as GitHub would give it. */
 const REPAIRS = {

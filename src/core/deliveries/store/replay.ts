@@ -1,6 +1,6 @@
-import { requeueForwards } from '../../../features/forwarding/store.js';
 import type { Database, Sql } from '../../../platform/postgres/database.js';
 import type { Page, PageRequest } from '../../../platform/postgres/page.js';
+import { requeueForwards } from '../../outbox/store.js';
 import type { DeliveryItem } from '../../state/items.js';
 import { listDeliveries, type DeliveryFilter } from './deliveries.js';
 import { noteReplays } from './history.js';

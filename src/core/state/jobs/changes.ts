@@ -1,7 +1,7 @@
-import type { Destination } from '../../../features/forwarding/rules/destination.js';
 import type { Database, Sql } from '../../../platform/postgres/database.js';
 import { storableJson } from '../../../platform/text/safe-text.js';
 import { publishRepairEvents } from '../../deliveries/store/repair-events.js';
+import type { Destination } from '../../outbox/rules/destination.js';
 import type { RunnerJobSnapshot } from '../snapshots/runner-job.js';
 import { afterEvents, newJob } from './events.js';
 import type { Job, JobCause, JobChange } from './job.js';

@@ -1,6 +1,6 @@
-import { backstopMs } from '../../../features/runner-jobs/rules/clocks.js';
 import { exponentialBackoffMs } from '../../../platform/backoff.js';
 import type { RunnerJobSnapshot } from '../snapshots/runner-job.js';
+import { backstopMs } from './clocks.js';
 import { moveJob, type Job, type JobChange, type JobPolicy, type Move } from './job.js';
 
 /** What a look-up learnt. One that we put off ourselves has no finding, and never gets here. */

@@ -1,7 +1,7 @@
 import { JSONParse as parseWithBigInts } from 'json-with-bigint';
-import { REPAIR_EVENT } from '../../../features/forwarding/rules/destination.js';
 import { hasMoreValuesThan, MAX_JSON_VALUES } from '../../../platform/text/raw-json.js';
 import { payloadBytes, type Delivery } from '../../deliveries/rules/delivery.js';
+import { REPAIR_EVENT } from '../../outbox/rules/destination.js';
 import { eventSnapshots, type Snapshots } from './event.js';
 import { id, isObject, object, RoundedId, text, UnusablePayload, type Fields } from './fields.js';
 import { repositoryName } from './repository.js';

@@ -1,4 +1,3 @@
-import { EXPLAINED_ISSUES } from '../../../features/issues/store/explanations.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
 import type { Classification } from '../classification.js';
@@ -19,6 +18,13 @@ export interface IssueFilter extends CommonFilter {
   /** Lists the deleted and transferred issues in place of the others. */
   removed?: boolean;
 }
+
+/** The version of the text of a row in `github_issues`. */
+export const TEXT_DIGEST = 'github_issue_text_digest(title, body)';
+
+/** Each issue with the explanation of its present text, or with nulls. */
+export const EXPLAINED_ISSUES = `github_issues LEFT JOIN issue_explanations e
+  ON e.issue_id = id AND e.text_digest = ${TEXT_DIGEST}`;
 
 const COMPUTED = {
   ...UNDER_CURRENT_NAME,

@@ -1,9 +1,9 @@
 import type { Octokit } from '@octokit/rest';
+import type { Destination } from '../../../core/outbox/rules/destination.js';
 import { UnusablePayload } from '../../../core/state/snapshots/fields.js';
 import { describeError } from '../../../platform/errors.js';
 import { isRefusal } from '../../../platform/github/errors.js';
 import type { Database } from '../../../platform/postgres/database.js';
-import type { Destination } from '../../forwarding/rules/destination.js';
 import type { Kind } from '../rules/report.js';
 import { findNextUnlisted, type UnlistedRow } from '../store/known-rows.js';
 import type { Task } from '../store/tasks.js';

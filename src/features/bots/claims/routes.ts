@@ -1,13 +1,12 @@
 import { z } from 'zod';
+import type { AdminParts } from '../../../core/feature.js';
 import { pullRequestItem } from '../../../core/state/items.js';
 import { findPullRequest } from '../../../core/state/tables/pull-requests.js';
 import type { Api } from '../../../platform/http/api.js';
 import { byId, notFound, repository } from '../../../platform/http/parameters.js';
 import { Problem } from '../../../platform/http/problem.js';
 import { pageOf } from '../../../platform/http/schemas.js';
-import type { Database } from '../../../platform/postgres/database.js';
 import { duration } from '../../../platform/settings/fields.js';
-import type { Config } from '../../../runtime/config.js';
 import { claimItem, MAX_CLAIM_LIMIT } from '../rules/items.js';
 import {
   claimPullRequests,
@@ -29,7 +28,7 @@ const withToken = z.strictObject(
   },
 );
 
-export function claimsRoutes(api: Api, db: Database, config: Config): void {
+export function claimsRoutes(api: Api, { db, config }: AdminParts): void {
   const { lease, backoff } = config.settings.claims;
 
   /** A call that already took effect, and whose answer may have been lost, gets the row as it is. */

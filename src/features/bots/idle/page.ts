@@ -1,12 +1,11 @@
-import { idlePullRequestsWorker } from '../../../activities/idle-pull-requests.js';
-import { whyLink } from '../../../app/why/page.js';
+import type { AdminParts } from '../../../core/feature.js';
+import { whyLink } from '../../../core/why-link.js';
 import { describeDuration } from '../../../platform/duration.js';
 import { listInput, pagedTable, type Columns } from '../../../platform/pages/blocks.js';
 import { button, filters, REPOSITORY_FIELD } from '../../../platform/pages/forms.js';
 import { path } from '../../../platform/pages/paths.js';
-import type { AdminParts, Site } from '../../../platform/pages/site.js';
+import type { Site } from '../../../platform/pages/site.js';
 import { badge, numbered, outsideLink, relativeTime } from '../../../platform/pages/values.js';
-import { settingsOf } from '../../../runtime/config.js';
 import { IDLE_STATUSES, type IdleItem } from '../rules/items.js';
 import { idleFilters } from './routes.js';
 import { listIdle, withIdlePolicy } from './store.js';
@@ -14,7 +13,7 @@ import { listIdle, withIdlePolicy } from './store.js';
 const input = listInput(idleFilters);
 
 export function idlePullRequestsPage(site: Site, { db, config }: AdminParts): void {
-  const policy = settingsOf(config, idlePullRequestsWorker);
+  const policy = config.settings.workers['idle-pull-requests'];
   const columns: Columns<IdleItem> = {
     'Pull request': (item) => outsideLink(item.url, numbered(item)),
     Status: ({ idleStatus }) => badge(idleStatus),
@@ -29,7 +28,7 @@ export function idlePullRequestsPage(site: Site, { db, config }: AdminParts): vo
     tools: button(visit, {
       label: 'Retry the next due',
       subject: 'pull request',
-      action: path('workers', idlePullRequestsWorker.name, 'run'),
+      action: path('workers', 'idle-pull-requests', 'run'),
     }),
     body: [
       filters(visit, { ...REPOSITORY_FIELD, idleStatus: ['Status', IDLE_STATUSES] }),

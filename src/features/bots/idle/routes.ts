@@ -1,17 +1,15 @@
 import { z } from 'zod';
-import { idlePullRequestsWorker } from '../../../activities/idle-pull-requests.js';
+import type { AdminParts } from '../../../core/feature.js';
 import type { Api } from '../../../platform/http/api.js';
 import { repository } from '../../../platform/http/parameters.js';
 import { listQuery, pageOf } from '../../../platform/http/schemas.js';
-import type { Database } from '../../../platform/postgres/database.js';
-import { settingsOf, type Config } from '../../../runtime/config.js';
 import { IDLE_STATUSES, idleItem } from '../rules/items.js';
 import { listIdle, withIdlePolicy } from './store.js';
 
 export const idleFilters = { repository, idleStatus: z.enum(IDLE_STATUSES).optional() };
 
-export function idlePullRequestsRoutes(api: Api, db: Database, config: Config): void {
-  const policy = settingsOf(config, idlePullRequestsWorker);
+export function idlePullRequestsRoutes(api: Api, { db, config }: AdminParts): void {
+  const policy = config.settings.workers['idle-pull-requests'];
   api.get(
     '/pull-requests/idle',
     {

@@ -1,4 +1,5 @@
 import { publishRepairEvents } from '../../../core/deliveries/store/repair-events.js';
+import type { Destination } from '../../../core/outbox/rules/destination.js';
 import { isRepositoryName } from '../../../core/state/tables/filters.js';
 import { itemColumns } from '../../../core/state/tables/item-columns.js';
 import { repositoryCondition } from '../../../core/state/tables/pull-requests.js';
@@ -9,7 +10,6 @@ import {
   type Page,
   type PageRequest,
 } from '../../../platform/postgres/page.js';
-import type { Destination } from '../../forwarding/rules/destination.js';
 import { idleItem, type IdleItem } from '../rules/items.js';
 
 export interface IdlePolicy {

@@ -1,17 +1,11 @@
 import type { Classification } from '../../../core/state/classification.js';
+import { TEXT_DIGEST } from '../../../core/state/tables/issues.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 
 export interface Explanation extends Classification {
   model: string;
   inputCut: boolean;
 }
-
-/** The version of the text of a row in `github_issues`. */
-export const TEXT_DIGEST = 'github_issue_text_digest(title, body)';
-
-/** Each issue with the explanation of its present text, or with nulls. */
-export const EXPLAINED_ISSUES = `github_issues LEFT JOIN issue_explanations e
-  ON e.issue_id = id AND e.text_digest = ${TEXT_DIGEST}`;
 
 /** False if the issue has another text by now, or this one has been explained meanwhile. */
 export async function storeExplanation(

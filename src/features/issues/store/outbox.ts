@@ -1,4 +1,11 @@
+import type { OnApply } from '../../../core/state/write.js';
 import type { Sql } from '../../../platform/postgres/database.js';
+import type { Config } from '../../../runtime/config.js';
+
+/** The repositories whose issue changes go to the outbox. With no model to take them, none do. */
+export function outboxRepositories({ env, settings }: Config): string[] {
+  return env.OLLAMA_URL === undefined ? [] : settings.repositories;
+}
 
 // An issue gets an event when its digest differs from the last one announced. So a webhook and a
 // poll that bring the same change make one event, whichever is first.
@@ -29,6 +36,9 @@ export async function announceIssues(
     ])
   ).length;
 }
+
+export const onApply: OnApply<string[]> = (sql, { issueIds }, repositories) =>
+  announceIssues(sql, issueIds, repositories);
 
 /** For open issues that changed while no events were kept: before validation, or without a model. */
 export async function announceOverlooked(

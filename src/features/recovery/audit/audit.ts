@@ -1,11 +1,10 @@
-import { hooksWorker } from '../../../activities/hooks.js';
 import { DAY, DURATION_EXAMPLES, parseDuration } from '../../../platform/duration.js';
 import { UsageError } from '../../../platform/errors.js';
 import type { GitHub } from '../../../platform/github/client.js';
 import type { Logger } from '../../../platform/log.js';
 import type { Database } from '../../../platform/postgres/database.js';
 import type { Publisher } from '../../../platform/rabbitmq/publisher.js';
-import { settingsOf, type Config } from '../../../runtime/config.js';
+import { type Config } from '../../../runtime/config.js';
 import { judgeAudit, type AuditOptions, type AuditReport } from '../rules/audit.js';
 import { reachOf } from '../rules/log-range.js';
 import { logSources } from '../sources.js';
@@ -39,7 +38,7 @@ export async function audit(auditor: Auditor, options: AuditOptions): Promise<Au
       "GitHub's log cannot be read without credentials. Give this process GITHUB_APP_ID with its key, or GITHUB_TOKEN.",
     );
   }
-  const settings = settingsOf(config, hooksWorker);
+  const settings = config.settings.workers.hooks;
   const sources = [...logSources(github, settings).values()];
   if (sources.length === 0) {
     throw new UsageError(

@@ -14,10 +14,10 @@ import { openDatabase } from '../../../platform/postgres/database.js';
 import { openPublisher } from '../../../platform/rabbitmq/publisher.js';
 import { requireVariables } from '../../../platform/settings/variables.js';
 import { withCommas } from '../../../platform/text/counted.js';
-import { loadContext, shutdownSignal } from '../../../runtime/command-context.js';
+import { shutdownSignal, type LoadContext } from '../../../runtime/command-context.js';
 import type { AuditOptions, AuditReport } from '../rules/audit.js';
 
-export function auditCommand(): Command {
+export function auditCommand(load: LoadContext): Command {
   return new Command('audit')
     .description("compare GitHub's delivery log with ours; exits 1 on a gap")
     .addOption(timeOption('--since <time>'))
@@ -32,7 +32,7 @@ export function auditCommand(): Command {
     )
     .addOption(jsonOption())
     .action(async (flags: AuditOptions & JsonFlag) => {
-      const { config, log } = loadContext();
+      const { config, log } = load();
       const env = requireVariables(config.env, 'DATABASE_URL', 'AMQP_URL');
       const { audit } = await import('./audit.js');
       const progress = openProgress();

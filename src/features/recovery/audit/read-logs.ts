@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import {
   openDeliveryLog,
+  type LogEntry,
   type LogPage,
   type LogSource,
 } from '../../../core/deliveries/github-log.js';
@@ -11,7 +12,6 @@ import { classifyError, isOutage } from '../../../platform/errors.js';
 import { counted, withCommas } from '../../../platform/text/counted.js';
 import type { Recovery } from '../attempt.js';
 import { mayHaveBeenDeleted, type Reach } from '../rules/log-range.js';
-import type { LogEntry } from '../rules/missed-delivery.js';
 import { describeLogFailure, SOURCES_AT_A_TIME } from '../sources.js';
 import { findUnstored } from '../store/missed-deliveries.js';
 import { findLogPositions } from '../store/sources.js';

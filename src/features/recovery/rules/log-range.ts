@@ -1,9 +1,9 @@
+import type { LogEntry } from '../../../core/deliveries/github-log.js';
 import { DAY } from '../../../platform/duration.js';
 import { deliveryLogDays } from '../../../platform/github/options.js';
 import type { Config } from '../../../runtime/config.js';
 import type { HooksSettings } from '../settings.js';
 import type { LogPosition } from '../store/sources.js';
-import type { LogEntry } from './missed-delivery.js';
 
 /** The spans that decide which entries of a log may be taken for missed. */
 export interface Reach {

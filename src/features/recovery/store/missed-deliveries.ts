@@ -1,13 +1,10 @@
+import type { LogEntry } from '../../../core/deliveries/github-log.js';
 import { inRepository, timeRange, type CommonFilter } from '../../../core/state/tables/filters.js';
 import { itemColumns, UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
 import { countRows } from '../../../platform/postgres/count.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
-import {
-  missedDeliveryItem,
-  type LogEntry,
-  type MissedDeliveryItem,
-} from '../rules/missed-delivery.js';
+import { missedDeliveryItem, type MissedDeliveryItem } from '../rules/item.js';
 
 // Recording and listing. The changes of state are in pending-recoveries.ts.
 
@@ -86,4 +83,10 @@ export async function listMissedDeliveries(
     },
     filter,
   );
+}
+
+export async function findMissedDelivery(sql: Sql, id: string) {
+  const columns = itemColumns(missedDeliveryItem, { repository: UNDER_CURRENT_NAME.repository });
+  const query = `SELECT ${columns} FROM github_missed_deliveries WHERE id = $1`;
+  return (await sql.query<MissedDeliveryItem>(query, [id]))[0];
 }

@@ -1,8 +1,8 @@
+import type { LogEntry } from '../../../core/deliveries/github-log.js';
 import { claimStatement, unlockedRows } from '../../../platform/postgres/claim.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import { backoffSql, fromNow } from '../../../platform/postgres/time.js';
 import { storableText } from '../../../platform/text/safe-text.js';
-import type { LogEntry } from '../rules/missed-delivery.js';
 
 // Every change to the state of a missed delivery is in this file.
 

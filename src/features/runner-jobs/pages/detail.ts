@@ -1,9 +1,10 @@
-import { whyLink } from '../../../app/why/page.js';
+import type { AdminParts } from '../../../core/feature.js';
+import { whyLink } from '../../../core/why-link.js';
 import { byId, notFound } from '../../../platform/http/parameters.js';
 import { card, facts, timeline } from '../../../platform/pages/blocks.js';
 import { html } from '../../../platform/pages/html.js';
 import { path, withQuery } from '../../../platform/pages/paths.js';
-import type { AdminParts, Site } from '../../../platform/pages/site.js';
+import type { Site } from '../../../platform/pages/site.js';
 import {
   badge,
   inWords,

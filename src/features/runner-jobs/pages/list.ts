@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { AdminParts } from '../../../core/feature.js';
 import { JOB_STATUSES, type JobItem } from '../../../core/state/items.js';
 import { commonFilters, label } from '../../../platform/http/parameters.js';
 import { githubId } from '../../../platform/http/schemas.js';
@@ -6,7 +7,7 @@ import { listInput, pagedTable, type Columns } from '../../../platform/pages/blo
 import { filters, REPOSITORY_FIELD } from '../../../platform/pages/forms.js';
 import { html } from '../../../platform/pages/html.js';
 import { path } from '../../../platform/pages/paths.js';
-import type { AdminParts, Site } from '../../../platform/pages/site.js';
+import type { Site } from '../../../platform/pages/site.js';
 import { aside, badge, cut, link, prose, relativeTime } from '../../../platform/pages/values.js';
 import { listJobs } from '../store/list.js';
 

@@ -1,3 +1,4 @@
+import { backstopMs } from '../../../core/state/jobs/clocks.js';
 import { isProvisional, type Job, type JobPolicy } from '../../../core/state/jobs/job.js';
 import {
   explained,
@@ -14,7 +15,6 @@ import {
   relative,
   type WhyContext,
 } from '../../../core/why/timing.js';
-import { backstopMs } from './clocks.js';
 import type { JobDetail } from './items.js';
 
 export interface JobFacts {

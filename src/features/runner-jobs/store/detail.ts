@@ -1,7 +1,7 @@
 import { JOB } from '../../../core/state/jobs/changes.js';
+import { nextAction } from '../../../core/state/jobs/clocks.js';
 import type { Job, JobPolicy } from '../../../core/state/jobs/job.js';
 import type { Sql } from '../../../platform/postgres/database.js';
-import { nextAction } from '../rules/clocks.js';
 import type { JobDetail } from '../rules/items.js';
 import { findJob } from './list.js';
 

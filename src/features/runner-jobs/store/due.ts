@@ -1,14 +1,8 @@
+import type { DueJob } from '../../../core/repairs/job-look-ups.js';
 import { JOB } from '../../../core/state/jobs/changes.js';
-import type { Job, JobPolicy } from '../../../core/state/jobs/job.js';
+import type { JobPolicy } from '../../../core/state/jobs/job.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
-
-export type DueJob = Job & {
-  repository_id: string | null;
-  run_id: string | null;
-  repository: string | null;
-  installationId: string | null;
-};
 
 export type DueKind = 'queued' | 'claimed' | 'running';
 

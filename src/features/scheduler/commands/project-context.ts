@@ -1,10 +1,8 @@
-import { schedulerWorker } from '../../../activities/scheduler.js';
 import { UsageError } from '../../../platform/errors.js';
 import { openDatabase } from '../../../platform/postgres/database.js';
 import { pendingMigrations } from '../../../platform/postgres/migrate.js';
 import { requireVariables } from '../../../platform/settings/variables.js';
-import { loadContext } from '../../../runtime/command-context.js';
-import { settingsOf } from '../../../runtime/config.js';
+import type { LoadContext } from '../../../runtime/command-context.js';
 import { ownSelectors, readProject } from '../executor/environment.js';
 import type { ProjectItem } from '../rules/items.js';
 import { describeProject, noExecutor, noSuchProject, type Project } from '../rules/project.js';
@@ -14,13 +12,13 @@ import { findProject, listProjects } from '../store/registry.js';
 export type Registry = Awaited<ReturnType<typeof openRegistry>>;
 
 /** These commands go straight to the database, so they need no server. */
-export async function openRegistry() {
-  const { config, log } = loadContext();
+export async function openRegistry(load: LoadContext) {
+  const { config, log } = load();
   const db = openDatabase(requireVariables(config.env, 'DATABASE_URL').DATABASE_URL, log);
   if ((await pendingMigrations(db)).length > 0) {
     throw new Error('The database schema is behind this code. Run `hookwarden migrate`.');
   }
-  const settings = settingsOf(config, schedulerWorker);
+  const settings = config.settings.workers.scheduler;
   const host = hostOf(settings);
 
   async function named(name: string): Promise<Project> {

@@ -9,6 +9,7 @@ import {
 } from '../../../platform/cli/output.js';
 import { UsageError } from '../../../platform/errors.js';
 import type { PageRequest } from '../../../platform/postgres/page.js';
+import type { LoadContext } from '../../../runtime/command-context.js';
 import { JOB_STATES, MAX_PAYLOAD_KIB, newJob } from '../rules/items.js';
 import { noSuchJob, notRetriable } from '../rules/project.js';
 import { enqueueJob, findJob, pageJobs, retryJob, type ProjectJobFilter } from '../store/jobs.js';
@@ -16,7 +17,7 @@ import { openRegistry } from './project-context.js';
 
 const TYPED_AS: Record<string, string> = { id: '--id', payloadJson: '--payload' };
 
-export function projectJobCommand(): Command {
+export function projectJobCommand(load: LoadContext): Command {
   const command = new Command('job').description("queue, list and retry a project's jobs");
 
   command
@@ -34,7 +35,7 @@ export function projectJobCommand(): Command {
           );
           throw new UsageError(lines.join('\n'));
         }
-        const { db, named } = await openRegistry();
+        const { db, named } = await openRegistry(load);
         const { job, added } = await enqueueJob(db, (await named(name)).id, parsed.data);
         report(flags, job, () => [
           added ? `Queued job ${job.id}.` : `Job ${job.id} was added before, and is ${job.state}.`,
@@ -47,7 +48,7 @@ export function projectJobCommand(): Command {
     .addOption(new Option('--state <state>').choices(JOB_STATES))
     .option('--type <type>')
     .action(async (name: string | undefined, flags: JsonFlag & ProjectJobFilter & PageRequest) => {
-      const { db, idOrAll } = await openRegistry();
+      const { db, idOrAll } = await openRegistry(load);
       const page = await pageJobs(db, await idOrAll(name), flags);
       const header = ['PROJECT', 'ID', 'TYPE', 'STATE', 'ATTEMPTS', 'DUE', 'LAST ERROR'];
       const rows = page.items.map((job) => [
@@ -67,7 +68,7 @@ export function projectJobCommand(): Command {
     .description('queue a failed job again, with all its attempts')
     .addOption(jsonOption())
     .action(async (name: string, id: string, flags: JsonFlag) => {
-      const { db, named } = await openRegistry();
+      const { db, named } = await openRegistry(load);
       const project = await named(name);
       const queued = await retryJob(db, project.id, id);
       if (!queued) {

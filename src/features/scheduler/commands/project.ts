@@ -3,13 +3,14 @@ import { resolve } from 'node:path';
 import { Command } from 'commander';
 import { jsonOption, report, table, type JsonFlag } from '../../../platform/cli/output.js';
 import { UsageError } from '../../../platform/errors.js';
+import type { LoadContext } from '../../../runtime/command-context.js';
 import { projectName } from '../rules/items.js';
 import { noSuchProject } from '../rules/project.js';
 import { addProject, removeProject, setPaused } from '../store/registry.js';
 import { NO_PROJECTS, openRegistry, troubles } from './project-context.js';
 import { projectJobCommand } from './project-job.js';
 
-export function projectCommand(): Command {
+export function projectCommand(load: LoadContext): Command {
   const command = new Command('project').description(
     'register the projects whose commands run, and queue their jobs',
   );
@@ -18,14 +19,14 @@ export function projectCommand(): Command {
     .command('add <name> <dir>')
     .description('register a folder on this host')
     .addOption(jsonOption())
-    .action(add);
+    .action((name: string, dir: string, flags: JsonFlag) => add(load, name, dir, flags));
 
   command
     .command('list')
     .description('list the projects')
     .addOption(jsonOption())
     .action(async (flags: JsonFlag) => {
-      const registry = await openRegistry();
+      const registry = await openRegistry(load);
       const items = (await registry.namedOrAll()).map((project) => registry.describe(project));
       const header = ['NAME', 'STATE', 'HOST', 'TASKS', 'SKIPPED TICKS', 'FOLDER'];
       const rows = items.map(({ name, state, host, tasks, skippedTicks, directory }) => [
@@ -46,7 +47,7 @@ export function projectCommand(): Command {
     .description('forget a project, with its runs and jobs; its folder is left alone')
     .addOption(jsonOption())
     .action(async (name: string, flags: JsonFlag) => {
-      const { db, named } = await openRegistry();
+      const { db, named } = await openRegistry(load);
       await removeProject(db, (await named(name)).id);
       report(flags, { name, removed: true }, () => [`Removed ${name}.`]);
     });
@@ -60,16 +61,16 @@ export function projectCommand(): Command {
       .description(description)
       .addOption(jsonOption())
       .action(async (name: string, flags: JsonFlag) => {
-        const registry = await openRegistry();
+        const registry = await openRegistry(load);
         const project = await setPaused(registry.db, name, action === 'pause');
         if (!project) throw new UsageError(noSuchProject(name));
         report(flags, registry.describe(project), () => [`${done} ${name}.`]);
       });
   }
-  return command.addCommand(projectJobCommand());
+  return command.addCommand(projectJobCommand(load));
 }
 
-async function add(name: string, dir: string, flags: JsonFlag): Promise<void> {
+async function add(load: LoadContext, name: string, dir: string, flags: JsonFlag): Promise<void> {
   const [issue] = projectName.safeParse(name).error?.issues ?? [];
   if (issue) throw new UsageError(`A project's name ${issue.message}.`);
   // Links are kept, so that a `current` link may move on to the next release.
@@ -77,7 +78,7 @@ async function add(name: string, dir: string, flags: JsonFlag): Promise<void> {
   if (!isFolder(directory)) {
     throw new UsageError(`${directory} is not a folder. Give the project's folder on this host.`);
   }
-  const registry = await openRegistry();
+  const registry = await openRegistry(load);
   const project = await addProject(registry.db, { name, directory, host: registry.host });
   if (!project) {
     const taken = await registry.named(name);

@@ -5,7 +5,11 @@ import { pause, whenAborted } from '../../../platform/deadline.js';
 import { describeDuration, SECOND } from '../../../platform/duration.js';
 import { describeError } from '../../../platform/errors.js';
 import type { Temporal } from '../../../platform/temporal/connection.js';
-import { connectTemporal, shutdownSignal } from '../../../runtime/command-context.js';
+import {
+  connectTemporal,
+  shutdownSignal,
+  type LoadContext,
+} from '../../../runtime/command-context.js';
 import type { DispatchResult } from '../rules/dispatch.js';
 import type { ProjectRunItem } from '../rules/items.js';
 import { noExecutor, type Project } from '../rules/project.js';
@@ -26,14 +30,14 @@ const FAILURES: Verdict['outcome'][] = ['broken', 'no-executor', 'failed'];
 const FINISHED: Verdict = { outcome: 'finished', detail: null };
 const INACTIVE: Verdict = { outcome: 'inactive', detail: 'It is paused, or has been removed.' };
 
-export function scheduleRunCommand(): Command {
+export function scheduleRunCommand(load: LoadContext): Command {
   return new Command('run')
     .description('run the tasks that are due now, and wait for them; exits 1 if one fails')
     .argument('[project]')
     .option('--dry-run', 'only list them')
     .addOption(jsonOption())
     .action(async (name: string | undefined, flags: JsonFlag & { dryRun?: boolean }) => {
-      const registry = await openRegistry();
+      const registry = await openRegistry(load);
       const projects = await registry.namedOrAll(name);
       if (flags.dryRun) {
         const results = projects.map((project) => listDue(registry, project));

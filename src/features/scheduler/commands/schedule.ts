@@ -8,6 +8,7 @@ import {
   type JsonFlag,
 } from '../../../platform/cli/output.js';
 import type { PageRequest } from '../../../platform/postgres/page.js';
+import type { LoadContext } from '../../../runtime/command-context.js';
 import { RUN_OUTCOMES, type ProjectItem } from '../rules/items.js';
 import { pageRuns, type ProjectRunFilter } from '../store/runs.js';
 import { NO_PROJECTS, openRegistry, troubles } from './project-context.js';
@@ -16,19 +17,19 @@ import { describeRun, scheduleRunCommand } from './schedule-run.js';
 
 type LogFlags = JsonFlag & ProjectRunFilter & PageRequest;
 
-export function scheduleCommand(): Command {
+export function scheduleCommand(load: LoadContext): Command {
   const command = new Command('schedule')
     .description("write, preview, run and look into projects' schedules")
     .addCommand(scheduleInitCommand())
     .addCommand(schedulePreviewCommand())
-    .addCommand(scheduleRunCommand());
+    .addCommand(scheduleRunCommand(load));
 
   command
     .command('list [project]')
     .description("show each task's last run, exit code and next run")
     .addOption(jsonOption())
     .action(async (name: string | undefined, flags: JsonFlag) => {
-      const registry = await openRegistry();
+      const registry = await openRegistry(load);
       const projects = (await registry.namedOrAll(name)).map((one) => registry.describe(one));
       const items = projects.flatMap(({ name: project, state, tasks }) =>
         tasks.map((task) => ({ project, state, ...task })),
@@ -61,7 +62,7 @@ export function scheduleCommand(): Command {
     .option('--job-id <id>', "only this job's attempts")
     .addOption(new Option('--outcome <outcome>').choices(RUN_OUTCOMES))
     .action(async (name: string | undefined, task: string | undefined, flags: LogFlags) => {
-      const { db, idOrAll } = await openRegistry();
+      const { db, idOrAll } = await openRegistry(load);
       const page = await pageRuns(db, await idOrAll(name), { ...flags, task });
       report(flags, page, () => pageLines(page, page.items.flatMap(describeRun)));
     });

@@ -1,12 +1,13 @@
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
+import type { AdminParts } from '../../../core/feature.js';
 import { describeDuration } from '../../../platform/duration.js';
 import { word } from '../../../platform/http/parameters.js';
 import { listInput, pagedTable, table, type Columns } from '../../../platform/pages/blocks.js';
 import { filters } from '../../../platform/pages/forms.js';
 import { html, type Content } from '../../../platform/pages/html.js';
 import { path, withQuery } from '../../../platform/pages/paths.js';
-import type { AdminParts, Site } from '../../../platform/pages/site.js';
+import type { Site } from '../../../platform/pages/site.js';
 import { aside, badge, link, prose, relativeTime } from '../../../platform/pages/values.js';
 import { byProject, projectNamed } from '../routes.js';
 import { RUN_OUTCOMES, type ProjectRunItem } from '../rules/items.js';

@@ -1,9 +1,10 @@
+import type { AdminParts } from '../../../core/feature.js';
 import { listInput, pagedTable } from '../../../platform/pages/blocks.js';
 import { button } from '../../../platform/pages/forms.js';
 import { html, type Content } from '../../../platform/pages/html.js';
 import type { Visit } from '../../../platform/pages/layout.js';
 import { path } from '../../../platform/pages/paths.js';
-import type { AdminParts, Site } from '../../../platform/pages/site.js';
+import type { Site } from '../../../platform/pages/site.js';
 import { aside, badge, link, relativeTime, toneOf } from '../../../platform/pages/values.js';
 import { counted } from '../../../platform/text/counted.js';
 import type { ProjectItem } from '../rules/items.js';

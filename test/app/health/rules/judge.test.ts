@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { features } from '../../../../src/app/features.js';
 import { queuedObservations, urgentObservations } from '../../../../src/app/health/rules/alerts.js';
 import { judgeHealth } from '../../../../src/app/health/rules/judge.js';
 import { findWorker, workers } from '../../../../src/app/workers.js';
@@ -111,7 +112,7 @@ it.each([
 });
 
 it("counts the peak window in the service's bounds", () => {
-  const config = { settings: settingsSchema(workers).parse({}) };
+  const config = { settings: settingsSchema(features).parse({}) };
   expect(livenessOf(findWorker('service'), config)).toEqual({
     thresholdMs: 661_000,
     checkPeriodMs: 671_000,
@@ -128,7 +129,7 @@ it('never calls a loop overdue whose cycles are legal, whatever its settings', (
       duration,
       fc.date({ noInvalidDate: true, min: new Date(0), max: new Date(4e12) }),
       (worker, window, sleepBetweenCycles, startedAt) => {
-        const settings = settingsSchema(workers).parse({
+        const settings = settingsSchema(features).parse({
           workers: { [worker.name]: { window, sleepBetweenCycles } },
         });
         const own = settings.workers[worker.name];

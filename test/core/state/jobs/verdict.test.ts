@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { backstopMs } from '../../../../src/core/state/jobs/clocks.js';
 import { applyVerdict, jobVerdict } from '../../../../src/core/state/jobs/verdict.js';
 import { runnerJobSnapshot } from '../../../../src/core/state/snapshots/runner-job.js';
-import { backstopMs } from '../../../../src/features/runner-jobs/rules/clocks.js';
 import { jobSettings } from '../../../../src/features/runner-jobs/settings.js';
 import { DAY, HOUR, MINUTE } from '../../../../src/platform/duration.js';
 

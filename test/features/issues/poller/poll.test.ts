@@ -43,7 +43,11 @@ async function setUp({ ollama = true, broker = false } = {}) {
         { action, issue: issueBody(issue), ...eventEnvelope(api) },
         new Date(),
       );
-      return db.transaction((sql) => writeSnapshots(sql, [event], { outbox: ['acme/api'] }));
+      return db.transaction((sql) =>
+        writeSnapshots(sql, [event], {
+          hooks: [{ module: 'features/issues/store/outbox.js', options: ['acme/api'] }],
+        }),
+      );
     },
   };
 }

@@ -1,13 +1,13 @@
-import { drained, pause, whenAborted } from '../platform/deadline.js';
-import { SECOND } from '../platform/duration.js';
-import { describeError } from '../platform/errors.js';
-import type { Logger } from '../platform/log.js';
-import { migrate } from '../platform/postgres/migrate.js';
-import { retryUntilAvailable } from '../platform/retry.js';
-import { requireServerVariables } from '../platform/settings/variables.js';
-import { checkWorkerSecrets, type Config } from '../runtime/config.js';
-import { startServer, type Addresses } from '../server.js';
-import { warnOfOldServices } from './doctor/versions.js';
+import { warnOfOldServices } from './app/doctor/versions.js';
+import { drained, pause, whenAborted } from './platform/deadline.js';
+import { SECOND } from './platform/duration.js';
+import { describeError } from './platform/errors.js';
+import type { Logger } from './platform/log.js';
+import { migrate } from './platform/postgres/migrate.js';
+import { retryUntilAvailable } from './platform/retry.js';
+import { requireServerVariables } from './platform/settings/variables.js';
+import { checkWorkerSecrets, type Config } from './runtime/config.js';
+import { startServer, type Addresses } from './server.js';
 
 const WORKER_RESTART_MS = 30 * SECOND;
 
@@ -31,7 +31,7 @@ export async function serve(config: Config, log: Logger, options: ServeOptions):
 
   async function keepWorking(): Promise<void> {
     // Loaded only now, since the Temporal worker's modules would keep the intake waiting.
-    const { runWorker } = await import('../worker.js');
+    const { runWorker } = await import('./worker.js');
     const applied = await retryUntilAvailable('PostgreSQL', log, signal, () =>
       migrate(env.DATABASE_URL, log),
     ).catch(

@@ -1,5 +1,5 @@
-import type { Job, JobPolicy } from '../../../core/state/jobs/job.js';
 import { describeDuration } from '../../../platform/duration.js';
+import type { Job, JobPolicy } from './job.js';
 
 // When things fall due for a job. `selectDueJobs` has the same in SQL, and a test compares them.
 

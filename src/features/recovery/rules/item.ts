@@ -2,18 +2,6 @@ import { z } from 'zod';
 
 export const MISSED_STATES = ['pending', 'recovered', 'arrived', 'lost'] as const;
 
-/** One attempt in a delivery log of GitHub's. The attempts of one event share its GUID. */
-export interface LogEntry {
-  guid: string;
-  logId: string;
-  event: string;
-  action: string | null;
-  repositoryId: string | null;
-  statusCode: number | null;
-  redelivery: boolean;
-  deliveredAt: Date;
-}
-
 export const missedDeliveryItem = z.object({
   id: z.string().describe('The delivery GUID'),
   source: z.string().describe('Whose log has it: `app`, `acme/api:7` or `acme:8`'),

@@ -61,3 +61,9 @@ export function destinationSecret(
     `${/^[A-Z][A-Z\d_]*$/.test(secretEnv) ? secretEnv : 'The variable in secretEnv'} is not set. Set it to the webhook secret of the destination ${name}.`,
   );
 }
+
+declare module '../../runtime/config.js' {
+  interface FeatureSettings {
+    destinations: z.infer<typeof destinationSettings>;
+  }
+}

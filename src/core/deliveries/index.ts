@@ -1,0 +1,33 @@
+import type { Feature } from '../feature.js';
+import { pullRequestsRoutes } from '../state/pull-request-routes.js';
+import { deliveriesCommand } from './command.js';
+import { readDeliveries, readLag } from './metrics.js';
+import { deliveryPage } from './pages/detail.js';
+import { deliveriesPage } from './pages/list.js';
+import { replayRoutes } from './replay-routes.js';
+import { deliveriesRoutes } from './routes.js';
+import { deliverySettings } from './settings.js';
+import { whyDelivery } from './why.js';
+
+/** Each delivery once, as its raw bytes, and the state tables that the deliveries are applied to. */
+export const deliveriesFeature = {
+  settings: deliverySettings,
+  routes: [deliveriesRoutes, replayRoutes, pullRequestsRoutes],
+  pages: [deliveriesPage, deliveryPage],
+  menu: { Deliveries: 'deliveries' },
+  commands: [deliveriesCommand],
+  metrics: {
+    lag: ({ db }) => readLag(db),
+    deliveries: ({ db, config }) => readDeliveries(db, config.settings.health.maxPendingAge),
+  },
+  why: whyDelivery,
+  expiring: {
+    deliveries: {
+      table: 'github_deliveries',
+      where: `received_at < $1 AND state IN ('applied', 'dead') AND NOT EXISTS (
+        SELECT FROM forwards f WHERE f.delivery_id = github_deliveries.id
+          AND (f.state = 'pending' OR (f.state = 'set_aside' AND f.finished_at >= $1)))`,
+      keptMs: ({ retention }) => retention,
+    },
+  },
+} satisfies Feature;

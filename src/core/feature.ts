@@ -1,0 +1,56 @@
+import type { Command } from 'commander';
+import type { Api } from '../platform/http/api.js';
+import type { Logger } from '../platform/log.js';
+import type { Family } from '../platform/metrics.js';
+import type { Site } from '../platform/pages/site.js';
+import type { Database } from '../platform/postgres/database.js';
+import type { Publisher } from '../platform/rabbitmq/publisher.js';
+import type { Temporal } from '../platform/temporal/connection.js';
+import type { LoadContext } from '../runtime/command-context.js';
+import type { Config, RuntimeFeature } from '../runtime/config.js';
+import type { HealthReport } from '../runtime/health/report.js';
+import type { Expiring } from './retention.js';
+import type { ApplyHook } from './state/write.js';
+import type { Explanation } from './why/explanation.js';
+import type { Thing } from './why/thing.js';
+import type { WhyContext } from './why/timing.js';
+
+/** What a server process has open, for routes and pages. */
+export interface AdminParts {
+  config: Config;
+  db: Database;
+  publisher: Publisher;
+  temporal: Temporal;
+  /** The latest health report. It answers within a second, whatever hangs. */
+  monitor: { report(): Promise<HealthReport> };
+  log: Logger;
+}
+
+export type MetricSource = (parts: AdminParts) => Promise<Family[]>;
+
+/**
+ * All that a feature adds to the product. `app/features.ts` lists the features, and the rest follows.
+ * Every command loads this list, so a feature imports Temporal's client only where it runs.
+ */
+export interface Feature extends RuntimeFeature {
+  /** Added under `/api/v1`. */
+  routes?: ((api: Api, parts: AdminParts) => void | Promise<void>)[];
+  pages?: ((site: Site, parts: AdminParts) => void)[];
+  /** Entries of the dashboard's menu: each title with its path under `/dashboard`. */
+  menu?: Record<string, string>;
+  commands?: ((load: LoadContext) => Command)[];
+  /** By the name of their source. One that fails or hangs is left out of the scrape. */
+  metrics?: Record<string, MetricSource>;
+  /** Its part of `why`. Undefined if it has no row for the thing. */
+  why?(inquiry: Inquiry, thing: Thing): Promise<Explanation | undefined>;
+  /** What it writes in the transaction that applies a batch of deliveries. */
+  applyHook?(config: Config): ApplyHook | undefined;
+  /** The rows that `cleanup` deletes once they are old, by the name that a dry run shows. */
+  expiring?: Record<string, Expiring>;
+}
+
+export interface Inquiry extends Pick<AdminParts, 'config' | 'db'> {
+  context: WhyContext;
+}
+
+export const featuresOf = (config: Config): readonly Feature[] => config.features;

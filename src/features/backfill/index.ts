@@ -1,0 +1,8 @@
+import type { Feature } from '../../core/feature.js';
+import { backfillCommand } from './command.js';
+
+/** Loads what is open at GitHub into the state tables, and corrects rows that GitHub has closed. */
+export const backfillFeature = {
+  routes: [async (api, parts) => (await import('./routes.js')).backfillRoutes(api, parts)],
+  commands: [backfillCommand],
+} satisfies Feature;

@@ -1,0 +1,14 @@
+import type { Feature } from '../../core/feature.js';
+import { certificatesCommand } from './command.js';
+import { readCertificates } from './metrics.js';
+import { certificatesPage } from './page.js';
+import { certificatesRoutes } from './routes.js';
+
+/** Probes TLS endpoints, and alerts before their certificates expire. */
+export const certificatesFeature = {
+  routes: [certificatesRoutes],
+  pages: [certificatesPage],
+  menu: { Certificates: 'certificates' },
+  commands: [certificatesCommand],
+  metrics: { certificates: ({ db, config }) => readCertificates(db, config) },
+} satisfies Feature;

@@ -1,0 +1,16 @@
+import type { Feature } from '../../core/feature.js';
+import {
+  destinationSecret,
+  destinationSettings,
+  maskedDestination,
+} from '../../core/outbox/settings.js';
+
+/** Posts deliveries to the user's webhook bots, as GitHub would. */
+export const forwardingFeature = {
+  settings: { destinations: destinationSettings },
+  secretNames: ({ destinations }) => destinations.map(({ secretEnv }) => secretEnv),
+  checkSecrets({ settings, secrets }) {
+    for (const destination of settings.destinations) destinationSecret(destination, secrets);
+  },
+  maskSettings: ({ destinations }) => ({ destinations: destinations.map(maskedDestination) }),
+} satisfies Feature;

@@ -1,0 +1,19 @@
+import type { Feature } from '../../core/feature.js';
+import { auditCommand } from './audit/command.js';
+import { auditRoutes } from './audit/routes.js';
+import { missedDeliveriesRoutes } from './routes.js';
+import { whyMissed } from './why.js';
+
+/** Finds the deliveries that GitHub logged and we never stored, and recovers them. */
+export const recoveryFeature = {
+  routes: [missedDeliveriesRoutes, auditRoutes],
+  commands: [auditCommand],
+  why: whyMissed,
+  expiring: {
+    missedDeliveries: {
+      table: 'github_missed_deliveries',
+      where: `found_at < $1 AND state <> 'pending'`,
+      keptMs: ({ retention }) => retention,
+    },
+  },
+} satisfies Feature;

@@ -1,0 +1,25 @@
+import type { Feature } from '../../core/feature.js';
+import { jobClaimsRoutes } from './claim-routes.js';
+import { jobsCommand } from './command.js';
+import { jobPage } from './pages/detail.js';
+import { jobsPage } from './pages/list.js';
+import { jobsRoutes } from './routes.js';
+import { jobSettings } from './settings.js';
+import { whyJob } from './why.js';
+
+/** Hands queued jobs to a runner pool, and repairs the jobs whose events never came. */
+export const runnerJobsFeature = {
+  settings: { jobs: jobSettings },
+  routes: [jobsRoutes, jobClaimsRoutes],
+  pages: [jobsPage, jobPage],
+  menu: { Jobs: 'jobs' },
+  commands: [jobsCommand],
+  why: whyJob,
+  expiring: {
+    finishedJobs: {
+      table: 'runner_jobs',
+      where: `status = 'completed' AND updated_at < $1`,
+      keptMs: ({ finishedRetention }) => finishedRetention,
+    },
+  },
+} satisfies Feature;

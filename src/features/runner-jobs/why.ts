@@ -1,0 +1,17 @@
+import type { Inquiry } from '../../core/feature.js';
+import { retentionOf } from '../../core/retention.js';
+import type { Thing } from '../../core/why/thing.js';
+import { explainJob } from './rules/why.js';
+import { findJobDetail, findJobRow } from './store/detail.js';
+
+export async function whyJob({ db, config, context }: Inquiry, thing: Thing) {
+  if (thing.kind !== 'job') return undefined;
+  const { id, runId } = thing;
+  const { jobs } = config.settings;
+  const [detail, row] = await Promise.all([findJobDetail(db, id, jobs), findJobRow(db, id)]);
+  if (!detail || !row) return undefined;
+  // The number in an older address may happen to be the id of another run's job.
+  if (runId !== null && detail.runId !== null && detail.runId !== runId) return undefined;
+  const { finishedRetention } = retentionOf(config);
+  return explainJob({ detail, row }, { ...jobs, finishedRetention }, context);
+}

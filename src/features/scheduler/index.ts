@@ -1,0 +1,18 @@
+import type { Feature } from '../../core/feature.js';
+import type { LoadContext } from '../../runtime/command-context.js';
+import { projectCommand } from './commands/project.js';
+import { scheduleCommand } from './commands/schedule.js';
+import { projectJobsRoutes } from './job-routes.js';
+import { projectPage } from './pages/detail.js';
+import { schedulesPage } from './pages/list.js';
+import { projectsRoutes } from './routes.js';
+
+/** Runs the scheduled tasks and the queued jobs of the user's projects. */
+export const schedulerFeature = {
+  routes: [projectsRoutes, projectJobsRoutes],
+  pages: [schedulesPage, projectPage],
+  menu: { Schedules: 'schedules' },
+  commands: [projectCommand, scheduleCommand].map(
+    (create) => (load: LoadContext) => create(load).helpGroup("Run projects' commands:"),
+  ),
+} satisfies Feature;

@@ -1,0 +1,12 @@
+/** How the latest requests to someone's server went. */
+export interface FailureCount {
+  failures: number;
+  error: string | null;
+}
+
+export const NO_FAILURES: FailureCount = { failures: 0, error: null };
+
+/** A new object for each failure, so that a reader can tell by identity that there is news. */
+export function withFailure(trouble: FailureCount | undefined, error: string): FailureCount {
+  return { failures: (trouble?.failures ?? 0) + 1, error };
+}
