@@ -8,6 +8,7 @@ import { leaveWork } from './work.js';
 
 /** At 10 a second, these retryUntilAvailable several cycles of each loop that has a short window. */
 const DELIVERIES_PER_STAGE = 100;
+const AT_WORK = ['running', 'sleeping', 'backing-off', 'paused', 'disabled'];
 
 /** Posts to each of `servers` in turn, which may be changed meanwhile, and keeps every answer. */
 function startTraffic(servers) {
@@ -84,11 +85,14 @@ describe.for(RELEASES)('from $version', (release) => {
     await traffic.moveTo([work.serve, work.server, next]);
     await traffic.goOn();
     // The loops may wait for the old worker to leave, but not in silence.
-    const status = await cli(WORKING_TREE, ['status', '--json']);
-    const { workers, problems } = status.json();
-    if (workers.some(({ state }) => !/running|sleeping|backing-off|paused|disabled/.test(state))) {
-      expect(status).toMatchObject({ code: 1, stdout: expect.stringContaining('older version') });
-    }
+    const { problems } = await eventually(async () => {
+      const status = await cli(WORKING_TREE, ['status', '--json']);
+      const report = status.json();
+      if (report.workers.some(({ state }) => !AT_WORK.includes(state))) {
+        expect(status).toMatchObject({ code: 1, stdout: expect.stringContaining('older version') });
+      }
+      return report;
+    });
     await annotate(`Beside the old worker: ${problems.map(({ summary }) => summary).join('; ')}`);
     await work.finishTask();
 
