@@ -5,7 +5,7 @@ import { outboxRepositories } from '../features/issues/store/outbox.js';
 import { MINUTE, SECOND } from '../platform/duration.js';
 import { RateLimitedError } from '../platform/github/errors.js';
 import { age, section } from '../platform/settings/fields.js';
-import { type Config } from '../runtime/config.js';
+import type { Config } from '../runtime/config.js';
 import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
 import type { StepContext } from '../runtime/step.js';
 import {

@@ -1,7 +1,7 @@
-import { type Logger } from '../platform/log.js';
+import type { Logger } from '../platform/log.js';
 import type { Temporal } from '../platform/temporal/connection.js';
 import { temporalOptions } from '../platform/temporal/options.js';
-import { type Config } from './config.js';
+import type { Config } from './config.js';
 
 /** Reads and checks the settings. A command calls it only once it runs, so `--help` needs none. */
 export type LoadContext = () => { config: Config; log: Logger };

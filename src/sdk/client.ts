@@ -14,7 +14,6 @@ import { projectJobs, projects } from './projects.js';
 import { pullRequests } from './pull-requests.js';
 import { createRequest, type Request } from './request.js';
 import { runs } from './runs.js';
-import { why } from './why.js';
 import { workflowRuns } from './workflow-runs.js';
 
 /** Whatever is left out comes from the environment, `.env` or the local stack, as for the CLI. */
@@ -62,7 +61,6 @@ function resources(request: Request) {
     runs: runs(request),
     alerts: alerts(request),
     certificates: certificates(request),
-    why: why(request),
     projects: projects(request),
     projectJobs: projectJobs(request),
     backfill: backfill(request),

@@ -8,21 +8,18 @@ export type ListOptions<Filter> = Partial<PageRequest> & {
   [Name in keyof Filter]?: Name extends 'since' | 'until' ? string | Date : Filter[Name];
 };
 
-export interface Collection<Filter, Item, Detail = Item> {
-  /** One page, newest first. `paginate` goes through them all. */
-  list: (options?: ListOptions<Filter>) => Promise<Page<Item>>;
-  /** Throws an `ApiError` with the status 404 if nothing has this id. */
-  get: (id: string) => Promise<Detail>;
-}
-
-export function collection<Filter, Item, Detail>(
+/** The two calls that most resources have. */
+export function collection<Filter, Item, Detail = Item>(
   request: Request,
   name: string,
   schemas: { item: z.ZodType<Item>; detail: z.ZodType<Detail> },
-): Collection<Filter, Item, Detail> {
+) {
   return {
-    list: (query) => request({ path: [name], query, read: page(schemas.item) }),
-    get: (id) => request({ path: [name, id], read: one(schemas.detail) }),
+    /** One page, newest first. `paginate` goes through them all. */
+    list: (options?: ListOptions<Filter>) =>
+      request({ path: [name], query: options, read: page(schemas.item) }),
+    /** Throws an `ApiError` with the status 404 if nothing has this id. */
+    get: (id: string) => request({ path: [name, id], read: one(schemas.detail) }),
   };
 }
 

@@ -13,10 +13,10 @@ export interface BackfillHandle {
   cancel: () => Promise<boolean>;
 }
 
-const LOOK_EVERY_MS = SECOND / 2;
-/** Each look at a missing worker takes 4 s. One that has begun gets time for a restart. */
-const SILENT_LOOKS = { new: 2, begun: 5 };
-const FAILED_LOOKS = 10;
+const POLL_INTERVAL_MS = SECOND / 2;
+/** Each poll of a missing worker takes 4 s. One that has begun gets time for a restart. */
+const MAX_UNANSWERED_POLLS = { new: 2, begun: 5 };
+const MAX_FAILED_POLLS = 10;
 
 /** Waits until the backfill is over, however it ends, for as long as a worker process answers for it. */
 export async function followBackfill(
@@ -26,14 +26,14 @@ export async function followBackfill(
 ): Promise<BackfillReport> {
   let begun = attached;
   let [silences, failures] = [0, 0];
-  for (let waitMs = 0; ; waitMs = LOOK_EVERY_MS) {
+  for (let waitMs = 0; ; waitMs = POLL_INTERVAL_MS) {
     await pause(waitMs);
     let report;
     try {
       report = await handle.get();
       failures = 0;
     } catch (error) {
-      if (isOutage(classifyError(error).errorClass) && ++failures < FAILED_LOOKS) continue;
+      if (isOutage(classifyError(error).errorClass) && ++failures < MAX_FAILED_POLLS) continue;
       throw new Error('The backfill goes on, but cannot be followed', { cause: error });
     }
     if (report?.id !== id)
@@ -42,7 +42,7 @@ export async function followBackfill(
     onProgress?.(report);
     silences = report.state === 'no-worker' ? silences + 1 : 0;
     begun ||= silences === 0 || report.repositories.total > 0;
-    if (silences < SILENT_LOOKS[begun ? 'begun' : 'new']) continue;
+    if (silences < MAX_UNANSWERED_POLLS[begun ? 'begun' : 'new']) continue;
     if (begun)
       throw new NoWorkerError(`${report.detail} The backfill then goes on where it stood.`);
     // Left in place, it would run by surprise whenever a worker next starts.

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { listAlertSubjects } from '../../core/alerts/subject-store.js';
+import { alertList } from '../../core/alerts/subject-store.js';
 import { countUnapplied } from '../../core/deliveries/store/figures.js';
 import { readDeliverySeries } from '../../core/deliveries/store/series.js';
 import type { AdminParts } from '../../core/feature.js';
@@ -37,7 +37,7 @@ export function overviewPage(site: Site, parts: AdminParts): void {
       recent(() => readDeliverySeries(db, RANGES[range], new Date())),
     ]),
   );
-  const readFiring = recent(() => listAlertSubjects(db, { firing: true, limit: PAGE_ROWS }));
+  const readFiring = recent(() => alertList.page(db, { firing: true, limit: PAGE_ROWS }));
   const readUnapplied = recent(() => countUnapplied(db));
   const readRepairs = recent(() => listRepairTotals(db));
   const readBacklogs = recent(() => countBacklogs(parts));

@@ -7,7 +7,7 @@ import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
 import { hasCredentials } from '../../platform/github/options.js';
 import type { Database } from '../../platform/postgres/database.js';
 import type { Environment } from '../../platform/settings/variables.js';
-import { type Config } from '../../runtime/config.js';
+import type { Config } from '../../runtime/config.js';
 import { isPlanned } from '../../runtime/plan.js';
 import { workers } from '../workers.js';
 import { checkInstallations, checkTokenAccess } from './access.js';

@@ -1,7 +1,7 @@
 import { pause } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
 import { withFailure } from '../../platform/failure-count.js';
-import { type HealthReport } from '../../runtime/health/report.js';
+import type { HealthReport } from '../../runtime/health/report.js';
 import { createWorkflowReader } from '../../runtime/loops/list.js';
 import { expectedLoops, look, type Look, type Watched } from './collect.js';
 import { judgeHealth } from './rules/judge.js';

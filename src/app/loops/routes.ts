@@ -12,7 +12,7 @@ import { steerLoop } from '../../runtime/loops/steering.js';
 import { isPlanned, repositoriesOf } from '../../runtime/plan.js';
 import { runItem } from '../../runtime/runs/item.js';
 import { startRun } from '../../runtime/runs/one-off.js';
-import { lastFinishedRun, listRuns } from '../../runtime/runs/store.js';
+import { lastFinishedRun, listRuns, runList } from '../../runtime/runs/store.js';
 import { listVerdicts } from '../../runtime/runs/verdicts.js';
 import { findLoop, findWorker, workers } from '../workers.js';
 
@@ -118,12 +118,7 @@ export function workersRoutes(api: Api, { config, db, temporal }: AdminParts): v
       schema: {
         summary: "List a worker's runs, newest first",
         params,
-        querystring: listQuery({
-          runId: z.uuid().optional(),
-          outcome: runItem.shape.outcome.optional(),
-          trigger: runItem.shape.trigger.optional(),
-          repository: z.string().optional(),
-        }),
+        querystring: listQuery(runList.filters.shape),
         response: { 200: pageOf(runItem) },
       },
     },

@@ -5,7 +5,7 @@ import type { Site } from '../../platform/pages/site.js';
 import { aside, badge, inWords, prose, relativeTime } from '../../platform/pages/values.js';
 import type { AdminParts } from '../feature.js';
 import type { AlertSubjectItem } from './rules/alert.js';
-import { listAlertSubjects } from './subject-store.js';
+import { alertList } from './subject-store.js';
 
 const COLUMNS: Columns<AlertSubjectItem> = {
   Subject: ({ subject }) => subject,
@@ -24,8 +24,8 @@ export function alertsPage(site: Site, { db }: AdminParts): void {
     listInput({ quietCursor: word }),
     async ({ limit, cursor, quietCursor }, visit) => {
       const [firing, quiet] = await Promise.all([
-        listAlertSubjects(db, { firing: true, limit, cursor }),
-        listAlertSubjects(db, { firing: false, limit, cursor: quietCursor }),
+        alertList.page(db, { firing: true, limit, cursor }),
+        alertList.page(db, { firing: false, limit, cursor: quietCursor }),
       ]);
       return {
         title: 'Alerts',

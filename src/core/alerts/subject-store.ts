@@ -1,14 +1,10 @@
+import { flag } from '../../platform/http/parameters.js';
 import type { Sql } from '../../platform/postgres/database.js';
-import { selectPage, type Page, type PageRequest } from '../../platform/postgres/page.js';
-import type { AlertSubjectItem, Judgement, Subject } from './rules/alert.js';
+import { defineList, filter, type FilterOf } from '../../platform/postgres/list.js';
+import { alertSubjectItem, type Judgement, type Subject } from './rules/alert.js';
 
-export interface AlertFilter {
-  firing?: boolean;
-}
-
-const SHOWN = `subject, state, severity, detail, since, alerted_at AS "alertedAt",
-  observed_at AS "observedAt"`;
-const SELECT = `SELECT ${SHOWN}, suspicion, forget_at AS "forgetAt" FROM alert_subjects`;
+const SELECT = `SELECT subject, state, severity, detail, since, alerted_at AS "alertedAt",
+  observed_at AS "observedAt", suspicion, forget_at AS "forgetAt" FROM alert_subjects`;
 
 /** Until the transaction ends, nobody else changes a subject or adds to the queue. */
 export async function lockAlerts(sql: Sql): Promise<void> {
@@ -43,19 +39,13 @@ export async function saveSubjects(sql: Sql, { changed, forgotten }: Judgement):
   );
 }
 
-export function listAlertSubjects(
-  sql: Sql,
-  query: AlertFilter & PageRequest,
-): Promise<Page<AlertSubjectItem>> {
-  return selectPage(
-    sql,
-    {
-      select: `${SHOWN}, state <> 'ok' AS firing, suspicion ->> 'state' AS "suspectedState"`,
-      from: 'alert_subjects',
-      where: [[`(state <> 'ok') = ?`, query.firing]],
-      orderBy: ['subject'],
-      direction: 'ASC',
-    },
-    query,
-  );
-}
+export const alertList = defineList({
+  item: alertSubjectItem,
+  computed: { firing: `state <> 'ok'`, suspectedState: `suspicion ->> 'state'` },
+  from: 'alert_subjects',
+  filters: { firing: filter(flag, `(state <> 'ok') = ?`) },
+  orderBy: ['subject'],
+  direction: 'ASC',
+});
+
+export type AlertFilter = FilterOf<typeof alertList>;

@@ -1,14 +1,13 @@
 import { z } from 'zod';
 import type { Api } from '../../platform/http/api.js';
-import { notFound } from '../../platform/http/parameters.js';
-import { Problem } from '../../platform/http/problem.js';
+import { notFound, Problem } from '../../platform/http/problem.js';
 import type { Logger } from '../../platform/log.js';
 import type { Database } from '../../platform/postgres/database.js';
 import { suggest } from '../../platform/text/suggest.js';
 import type { Config } from '../../runtime/config.js';
-import { byGuid, deliveryFilters } from './routes.js';
+import { byGuid } from './routes.js';
 import { replayResult } from './rules/timeline.js';
-import { findDelivery } from './store/deliveries.js';
+import { deliveryList } from './store/deliveries.js';
 import { replayDeliveries, type ReplayOptions } from './store/replay.js';
 
 const options = {
@@ -43,7 +42,7 @@ async function replay(
 export async function replayOne(parts: ReplayParts, guid: string, asked: ReplayOptions) {
   const page = await replay(parts, { id: guid, limit: 1 }, asked);
   if (page.items.length > 0) return page;
-  const { state } = (await findDelivery(parts.db, guid)) ?? notFound('delivery', guid);
+  const { state } = (await deliveryList.find(parts.db, guid)) ?? notFound('delivery', guid);
   const why =
     asked.destination === undefined
       ? `It is ${state}, and only an applied or dead one can be`
@@ -58,7 +57,7 @@ export function replayRoutes(api: Api, parts: ReplayParts): void {
       schema: {
         summary: 'Apply and forward again the finished deliveries that match, a page at a time',
         body: z.strictObject({
-          ...deliveryFilters,
+          ...deliveryList.filters.shape,
           ...options,
           limit: z.int().min(1).max(1000).default(1000),
           cursor: z.string().optional(),

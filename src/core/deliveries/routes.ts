@@ -1,43 +1,20 @@
 import { z } from 'zod';
 import type { Api } from '../../platform/http/api.js';
-import { commonFilters, notFound, word } from '../../platform/http/parameters.js';
-import { Problem } from '../../platform/http/problem.js';
-import { listQuery, pageOf } from '../../platform/http/schemas.js';
+import { notFound, Problem } from '../../platform/http/problem.js';
+import { listRoute } from '../../platform/http/schemas.js';
 import type { AdminParts } from '../feature.js';
-import { deliveryItem } from '../state/items.js';
-import {
-  DELIVERY_SOURCES,
-  DELIVERY_STATES,
-  NAME_PATTERN,
-  NAME_RULE,
-  payloadBytes,
-} from './rules/delivery.js';
-import { deliveryDetail, FORWARD_STATES } from './rules/timeline.js';
-import { findDeliveryBody, listDeliveries } from './store/deliveries.js';
+import { NAME_PATTERN, NAME_RULE, payloadBytes } from './rules/delivery.js';
+import { deliveryDetail } from './rules/timeline.js';
+import { deliveryList, findDeliveryBody } from './store/deliveries.js';
 import { findDeliveryDetail } from './store/history.js';
-
-export const deliveryFilters = {
-  ...commonFilters('receivedAt'),
-  event: word,
-  action: word,
-  state: z.enum(DELIVERY_STATES).optional(),
-  source: z.enum(DELIVERY_SOURCES).optional(),
-  forward: z.enum(FORWARD_STATES).optional().describe('With a forward in this state'),
-};
 
 export const byGuid = z.object({ guid: z.string().regex(NAME_PATTERN, `must be ${NAME_RULE}`) });
 
 export function deliveriesRoutes(api: Api, { db }: AdminParts): void {
   api.get(
     '/deliveries',
-    {
-      schema: {
-        summary: 'List deliveries, the latest received first',
-        querystring: listQuery(deliveryFilters),
-        response: { 200: pageOf(deliveryItem) },
-      },
-    },
-    ({ query }) => listDeliveries(db, query),
+    listRoute(deliveryList, 'List deliveries, the latest received first'),
+    ({ query }) => deliveryList.page(db, query),
   );
 
   api.get(

@@ -1,6 +1,6 @@
-import { findDelivery } from '../../core/deliveries/store/deliveries.js';
+import { deliveryList } from '../../core/deliveries/store/deliveries.js';
 import type { JobPolicy } from '../../core/state/jobs/job.js';
-import { findPullRequest } from '../../core/state/tables/pull-requests.js';
+import { pullRequestList } from '../../core/state/tables/pull-requests.js';
 import { findMissedDelivery } from '../../features/recovery/store/missed-deliveries.js';
 import { findJobDetail } from '../../features/runner-jobs/store/detail.js';
 import { pause } from '../../platform/deadline.js';
@@ -58,7 +58,7 @@ async function seen<Row>(
 
 async function idlePullRequest({ db, world, say, signal }: Stage): Promise<string> {
   const { pullRequest, name } = await world.openPullRequest('Retry uploads that time out');
-  const read = () => findPullRequest(db, String(pullRequest.id));
+  const read = () => pullRequestList.find(db, String(pullRequest.id));
   const finished = (retries: number) =>
     seen(
       `the bot finish ${name}`,
@@ -85,7 +85,7 @@ async function missedDelivery({ db, world, say, signal }: Stage): Promise<string
   await seen(
     'the missed delivery recovered',
     signal,
-    () => findDelivery(db, guid),
+    () => deliveryList.find(db, guid),
     ({ source, state }) => source === 'recovered' && state === 'applied',
   );
   say(`RECOVERED: its payload was fetched and applied, so ${name} is in our tables.`);

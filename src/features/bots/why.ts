@@ -1,5 +1,5 @@
 import type { Inquiry } from '../../core/feature.js';
-import { listPullRequests } from '../../core/state/tables/pull-requests.js';
+import { pullRequestList } from '../../core/state/tables/pull-requests.js';
 import type { Thing } from '../../core/why/thing.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import { withIdlePolicy } from './idle/store.js';
@@ -8,7 +8,7 @@ import { explainPullRequest, type PullRequestFacts } from './rules/why.js';
 export async function whyPullRequest({ db, config, context }: Inquiry, thing: Thing) {
   if (thing.kind !== 'numbered') return undefined;
   const { repository, number } = thing;
-  const [item] = (await listPullRequests(db, { repository, number, limit: 1 })).items;
+  const [item] = (await pullRequestList.page(db, { repository, number, limit: 1 })).items;
   if (!item) return undefined;
   const policy = {
     ...config.settings.workers['idle-pull-requests'],

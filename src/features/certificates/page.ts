@@ -6,7 +6,7 @@ import { path } from '../../platform/pages/paths.js';
 import type { Site } from '../../platform/pages/site.js';
 import { aside, badge, prose, relativeTime } from '../../platform/pages/values.js';
 import type { CertificateItem } from './rules/item.js';
-import { pageCertificates } from './store.js';
+import { certificateList } from './store.js';
 
 const COLUMNS: Columns<CertificateItem> = {
   Target: ({ target, issuer }) => [target, aside(issuer)],
@@ -24,7 +24,7 @@ export function certificatesPage(site: Site, { db }: AdminParts): void {
     tools: button(visit, { label: 'Probe now', subject: 'every target', action }),
     body: pagedTable(
       visit,
-      await pageCertificates(db, query),
+      await certificateList.page(db, query),
       COLUMNS,
       html`No certificate yet. List endpoints in the setting
         <code>workers.certificates.targets</code>.`,

@@ -1,35 +1,22 @@
+import { oneOf } from '../../platform/http/parameters.js';
 import type { Sql } from '../../platform/postgres/database.js';
-import { selectPage, type Page, type PageRequest } from '../../platform/postgres/page.js';
+import { defineList, filter, type FilterOf } from '../../platform/postgres/list.js';
 import { storableJson } from '../../platform/text/safe-text.js';
-import type { CertificateItem } from './rules/item.js';
+import { CERTIFICATE_STATUSES, certificateItem, type CertificateItem } from './rules/item.js';
 
-export interface CertificateFilter {
-  status?: CertificateItem['status'];
-}
+export const certificateList = defineList({
+  item: certificateItem,
+  from: 'certificates',
+  filters: { status: filter(oneOf(CERTIFICATE_STATUSES), 'status = ?') },
+  orderBy: ['target'],
+  direction: 'ASC',
+});
 
-const COLUMNS = `target, status, severity, detail, expires_at AS "expiresAt", subject, issuer,
-  attempts, checked_at AS "checkedAt"`;
+export type CertificateFilter = FilterOf<typeof certificateList>;
 
 /** Each target's last result. There are as many rows as targets in the settings. */
 export function listCertificates(sql: Sql): Promise<CertificateItem[]> {
-  return sql.query(`SELECT ${COLUMNS} FROM certificates ORDER BY target`);
-}
-
-export function pageCertificates(
-  sql: Sql,
-  query: CertificateFilter & PageRequest,
-): Promise<Page<CertificateItem>> {
-  return selectPage(
-    sql,
-    {
-      select: COLUMNS,
-      from: 'certificates',
-      where: [['status = ?', query.status]],
-      orderBy: ['target'],
-      direction: 'ASC',
-    },
-    query,
-  );
+  return sql.query(`SELECT ${certificateList.select} FROM certificates ORDER BY target`);
 }
 
 /** Returns the targets whose result was kept. One that another run has since outdated is not. */

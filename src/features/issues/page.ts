@@ -1,9 +1,7 @@
-import { z } from 'zod';
 import type { AdminParts } from '../../core/feature.js';
 import { ISSUE_KINDS, ISSUE_PRIORITIES } from '../../core/state/classification.js';
 import type { IssueItem } from '../../core/state/items.js';
-import { listIssues } from '../../core/state/tables/issues.js';
-import { commonFilters, label, openOrClosed } from '../../platform/http/parameters.js';
+import { issueList, listIssues } from '../../core/state/tables/issues.js';
 import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
 import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
@@ -18,13 +16,7 @@ import {
   relativeTime,
 } from '../../platform/pages/values.js';
 
-const input = listInput({
-  ...commonFilters('githubUpdatedAt'),
-  state: openOrClosed,
-  label,
-  kind: z.enum(ISSUE_KINDS).optional(),
-  priority: z.enum(ISSUE_PRIORITIES).optional(),
-});
+const input = listInput(issueList.filters.shape);
 
 const COLUMNS: Columns<IssueItem> = {
   Issue: (issue) => [

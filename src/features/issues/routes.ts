@@ -1,43 +1,17 @@
 import { z } from 'zod';
 import type { AdminParts } from '../../core/feature.js';
-import { ISSUE_KINDS, ISSUE_PRIORITIES } from '../../core/state/classification.js';
-import { issueItem, issueWithBody, retriedIssues, setAsideIssue } from '../../core/state/items.js';
-import { findIssue, listIssues } from '../../core/state/tables/issues.js';
+import { issueWithBody, retriedIssues } from '../../core/state/items.js';
+import { findIssue, issueList, listIssues } from '../../core/state/tables/issues.js';
 import type { Api } from '../../platform/http/api.js';
-import {
-  byId,
-  commonFilters,
-  flag,
-  label,
-  notFound,
-  number,
-  openOrClosed,
-  repository,
-  word,
-} from '../../platform/http/parameters.js';
-import { Problem } from '../../platform/http/problem.js';
-import { listQuery, pageOf } from '../../platform/http/schemas.js';
-import { listSetAside, retrySetAside } from './store/set-aside.js';
+import { byId } from '../../platform/http/parameters.js';
+import { notFound, Problem } from '../../platform/http/problem.js';
+import { listRoute } from '../../platform/http/schemas.js';
+import { retrySetAside, setAsideList } from './store/set-aside.js';
 
 export function issuesRoutes(api: Api, { db }: AdminParts): void {
   api.get(
     '/issues',
-    {
-      schema: {
-        summary: 'List issues, the latest changed on GitHub first',
-        querystring: listQuery({
-          ...commonFilters('githubUpdatedAt'),
-          number,
-          state: openOrClosed,
-          author: word,
-          label,
-          kind: z.enum(ISSUE_KINDS).optional().describe('The model-labelled kind'),
-          priority: z.enum(ISSUE_PRIORITIES).optional().describe('The model-labelled priority'),
-          removed: flag.describe('List the deleted and transferred issues in place of the others'),
-        }),
-        response: { 200: pageOf(issueItem) },
-      },
-    },
+    listRoute(issueList, 'List issues, the latest changed on GitHub first'),
     ({ query }) => listIssues(db, query),
   );
 
@@ -55,14 +29,8 @@ export function issuesRoutes(api: Api, { db }: AdminParts): void {
 
   api.get(
     '/issues/set-aside',
-    {
-      schema: {
-        summary: 'List the issues that the explainer has given up on, the latest first',
-        querystring: listQuery({ repository }),
-        response: { 200: pageOf(setAsideIssue) },
-      },
-    },
-    ({ query }) => listSetAside(db, query),
+    listRoute(setAsideList, 'List the issues that the explainer has given up on, the latest first'),
+    ({ query }) => setAsideList.page(db, query),
   );
 
   api.post(

@@ -2,11 +2,11 @@ import { z } from 'zod';
 import type { AdminParts } from '../../core/feature.js';
 import { jobItem } from '../../core/state/items.js';
 import type { Api } from '../../platform/http/api.js';
-import { byId, notFound } from '../../platform/http/parameters.js';
-import { Problem } from '../../platform/http/problem.js';
+import { byId } from '../../platform/http/parameters.js';
+import { notFound, Problem } from '../../platform/http/problem.js';
 import { claimedJob } from './rules/items.js';
 import { claimJob, releaseJob, startJob } from './store/claims.js';
-import { findJob } from './store/list.js';
+import { jobList } from './store/list.js';
 
 const name = z
   .string()
@@ -16,7 +16,7 @@ const name = z
 
 export function jobClaimsRoutes(api: Api, { db, config }: AdminParts): void {
   const settings = config.settings.jobs;
-  const itemOf = async (id: string) => (await findJob(db, id)) ?? notFound('job', id);
+  const itemOf = async (id: string) => (await jobList.find(db, id)) ?? notFound('job', id);
 
   api.post(
     '/jobs/claim',

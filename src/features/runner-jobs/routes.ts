@@ -1,32 +1,16 @@
-import { z } from 'zod';
 import type { AdminParts } from '../../core/feature.js';
-import { JOB_STATUSES, jobItem } from '../../core/state/items.js';
 import type { Api } from '../../platform/http/api.js';
-import { byId, commonFilters, label, notFound, word } from '../../platform/http/parameters.js';
-import { githubId, listQuery, pageOf } from '../../platform/http/schemas.js';
+import { byId } from '../../platform/http/parameters.js';
+import { notFound } from '../../platform/http/problem.js';
+import { listRoute } from '../../platform/http/schemas.js';
 import { jobDetail } from './rules/items.js';
 import { findJobDetail } from './store/detail.js';
-import { listJobs } from './store/list.js';
+import { jobList } from './store/list.js';
 
 export function jobsRoutes(api: Api, { db, config }: AdminParts): void {
   const policy = config.settings.jobs;
-  api.get(
-    '/jobs',
-    {
-      schema: {
-        summary: 'List runner jobs, the latest enqueued first',
-        querystring: listQuery({
-          ...commonFilters('enqueuedAt'),
-          status: z.enum(JOB_STATUSES).optional(),
-          conclusion: word,
-          runId: githubId.optional(),
-          label,
-          runnerName: word,
-        }),
-        response: { 200: pageOf(jobItem) },
-      },
-    },
-    ({ query }) => listJobs(db, query),
+  api.get('/jobs', listRoute(jobList, 'List runner jobs, the latest enqueued first'), ({ query }) =>
+    jobList.page(db, query),
   );
 
   api.get(

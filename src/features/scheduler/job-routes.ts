@@ -3,14 +3,14 @@ import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import type { AdminParts } from '../../core/feature.js';
 import type { Api } from '../../platform/http/api.js';
-import { word } from '../../platform/http/parameters.js';
 import { Problem } from '../../platform/http/problem.js';
 import { listQuery, pageOf } from '../../platform/http/schemas.js';
 import { rawMember } from '../../platform/text/raw-json.js';
 import { byProject, projectNamed } from './routes.js';
-import { JOB_STATES, newJob, projectJobDetail, projectJobItem } from './rules/items.js';
+import { newJob, projectJobDetail, projectJobItem } from './rules/items.js';
 import { noSuchJob, notRetriable } from './rules/project.js';
-import { enqueueJob, findJob, pageJobs, retryJob } from './store/jobs.js';
+import { enqueueJob, findJob, projectJobList, retryJob } from './store/jobs.js';
+import { ofProject } from './store/runs.js';
 
 const byJob = byProject.extend({ id: z.string() });
 
@@ -56,11 +56,12 @@ export function projectJobsRoutes(api: Api, { db }: AdminParts): void {
       schema: {
         summary: "List a project's jobs, newest first",
         params: byProject,
-        querystring: listQuery({ state: z.enum(JOB_STATES).optional(), type: word }),
+        querystring: listQuery(projectJobList.filters.shape),
         response: { 200: pageOf(projectJobItem) },
       },
     },
-    async ({ params, query }) => pageJobs(db, (await projectNamed(db, params.name)).id, query),
+    async ({ params, query }) =>
+      projectJobList.page(db, query, ofProject((await projectNamed(db, params.name)).id)),
   );
 
   api.get(

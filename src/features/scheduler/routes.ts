@@ -1,14 +1,13 @@
 import { z } from 'zod';
 import type { AdminParts } from '../../core/feature.js';
 import type { Api } from '../../platform/http/api.js';
-import { word } from '../../platform/http/parameters.js';
 import { Problem } from '../../platform/http/problem.js';
 import { listQuery, pageOf } from '../../platform/http/schemas.js';
 import type { Database } from '../../platform/postgres/database.js';
-import { projectItem, projectRunItem, RUN_OUTCOMES } from './rules/items.js';
+import { projectItem, projectRunItem } from './rules/items.js';
 import { describeProject, noSuchProject, type Project } from './rules/project.js';
 import { findProject, pageProjects, setPaused } from './store/registry.js';
-import { pageRuns } from './store/runs.js';
+import { ofProject, projectRunList } from './store/runs.js';
 
 export const byProject = z.object({ name: z.string() });
 
@@ -61,14 +60,11 @@ export function projectsRoutes(api: Api, { db }: AdminParts): void {
       schema: {
         summary: "List the runs of a project's tasks and jobs with their output, newest first",
         params: byProject,
-        querystring: listQuery({
-          task: word,
-          jobId: word,
-          outcome: z.enum(RUN_OUTCOMES).optional(),
-        }),
+        querystring: listQuery(projectRunList.filters.shape),
         response: { 200: pageOf(projectRunItem) },
       },
     },
-    async ({ params, query }) => pageRuns(db, (await projectNamed(db, params.name)).id, query),
+    async ({ params, query }) =>
+      projectRunList.page(db, query, ofProject((await projectNamed(db, params.name)).id)),
   );
 }

@@ -1,8 +1,7 @@
 import type { AdminParts } from '../../core/feature.js';
 import type { WorkflowRunItem } from '../../core/state/items.js';
-import { listWorkflowRuns } from '../../core/state/tables/workflow-runs.js';
+import { workflowRunList } from '../../core/state/tables/workflow-runs.js';
 import { whyLink } from '../../core/why-link.js';
-import { commonFilters, word } from '../../platform/http/parameters.js';
 import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
 import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
@@ -17,12 +16,7 @@ import {
   relativeTime,
 } from '../../platform/pages/values.js';
 
-const input = listInput({
-  ...commonFilters('githubCreatedAt'),
-  status: word,
-  conclusion: word,
-  branch: word,
-});
+const input = listInput(workflowRunList.filters.shape);
 
 const COLUMNS: Columns<WorkflowRunItem> = {
   Run: ({ id, url, name, runNumber, runAttempt }) => [
@@ -58,7 +52,7 @@ export function runsPage(site: Site, { db }: AdminParts): void {
       }),
       pagedTable(
         visit,
-        await listWorkflowRuns(db, query),
+        await workflowRunList.page(db, query),
         COLUMNS,
         html`No run yet. They come with the <code>workflow_run</code> event.`,
       ),

@@ -1,6 +1,6 @@
 import type { Inquiry } from '../../core/feature.js';
 import { retentionOf } from '../../core/retention.js';
-import { findWorkflowRun } from '../../core/state/tables/workflow-runs.js';
+import { workflowRunList } from '../../core/state/tables/workflow-runs.js';
 import type { Thing } from '../../core/why/thing.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import { explainDeletedRun, explainRun, type RunFacts } from './rules/why.js';
@@ -8,7 +8,7 @@ import { explainDeletedRun, explainRun, type RunFacts } from './rules/why.js';
 export async function whyRun({ db, config, context }: Inquiry, thing: Thing) {
   if (thing.kind !== 'run') return undefined;
   const { id, attempt } = thing;
-  const item = await findWorkflowRun(db, id);
+  const item = await workflowRunList.find(db, id);
   if (!item) {
     const gone = await findDeletedRun(db, id);
     return gone && explainDeletedRun(id, gone, context.nowMs);

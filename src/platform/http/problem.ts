@@ -51,3 +51,7 @@ export function answerErrorsWithProblems(app: FastifyInstance, log: Logger): voi
     return sendProblem(reply, 500, message);
   });
 }
+
+export function notFound(kind: string, id: string): never {
+  throw new Problem(404, `No ${kind} has the id ${id}. Use the \`id\` of an item in the list.`);
+}

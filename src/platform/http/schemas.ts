@@ -1,10 +1,9 @@
 import { z } from 'zod';
-import { id } from '../../core/state/snapshots/fields.js';
+
+const fitsBigint = (text: string) => /^\d{1,19}$/.test(text) && BigInt(text) < 2n ** 63n;
 
 /** A GitHub id in a path, a query or a body. */
-export const githubId = z
-  .string()
-  .refine((text) => id(text) !== null, 'must be a GitHub id: digits');
+export const githubId = z.string().refine(fitsBigint, 'must be a GitHub id: digits');
 
 export const timeParameter = z.iso
   .datetime({ offset: true, error: 'must be an ISO 8601 time, such as 2026-01-31T12:00:00Z' })
@@ -21,4 +20,13 @@ export function listQuery<Filters extends z.ZodRawShape>(filters: Filters) {
 
 export function pageOf<Item extends z.ZodType>(item: Item) {
   return z.object({ items: z.array(item), nextCursor: z.string().nullable() });
+}
+
+/** The options of a list's route. */
+export function listRoute<Filters extends z.ZodRawShape, Item extends z.ZodType>(
+  { filters, item }: { filters: { shape: Filters }; item: Item },
+  summary: string,
+) {
+  const querystring = listQuery(filters.shape);
+  return { schema: { summary, querystring, response: { 200: pageOf(item) } } };
 }

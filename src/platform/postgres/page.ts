@@ -11,12 +11,14 @@ export interface Page<Item> {
   nextCursor: string | null;
 }
 
+/** Conditions with `?` for the value. One whose value is undefined is left out. */
+export type Conditions = [condition: string, value: unknown][];
+
 /** One list query. All its SQL is written in the store; callers' values travel as parameters. */
 export interface Listing {
   select: string;
   from: string;
-  /** Conditions with `?` for the value. One whose value is undefined is left out. */
-  where: [condition: string, value: unknown][];
+  where: Conditions;
   /** Expressions that are never null, and unique when taken together. */
   orderBy: string[];
   direction: 'ASC' | 'DESC';

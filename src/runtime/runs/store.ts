@@ -1,17 +1,15 @@
+import { z } from 'zod';
 import type { Sql } from '../../platform/postgres/database.js';
-import { selectPage, type Page, type PageRequest } from '../../platform/postgres/page.js';
+import { defineList, filter, type FilterOf } from '../../platform/postgres/list.js';
+import { type Page, type PageRequest } from '../../platform/postgres/page.js';
 import { storableJson } from '../../platform/text/safe-text.js';
-import type { RunItem } from './item.js';
+import { runItem, type RunItem } from './item.js';
 import type { Run, RunLogEvent } from './run.js';
 import type { TalliedRun } from './tally.js';
 
 export interface RunRecord extends RunItem {
   event: RunLogEvent | null;
 }
-
-const RECORD = `id AS "runId", worker, repository, trigger, dry_run AS "dryRun",
-  workflow_id AS "workflowId", outcome, started_at AS "startedAt", finished_at AS "finishedAt",
-  event, error, error_class AS "errorClass"`;
 
 /** A workflow has one run at a time, so an older one of its own that is still open never ended. */
 export async function recordRunStart(sql: Sql, run: Run): Promise<void> {
@@ -89,31 +87,24 @@ export async function recordRunEnd(sql: Sql, runs: TalliedRun[]): Promise<void> 
   );
 }
 
-export interface RunFilter extends PageRequest {
-  runId?: string;
-  outcome?: RunRecord['outcome'];
-  trigger?: Run['trigger'];
-  repository?: string;
-}
+export const runList = defineList({
+  item: runItem,
+  computed: { runId: 'id' },
+  from: 'worker_runs',
+  filters: {
+    runId: filter(z.uuid().optional(), 'id = ?'),
+    outcome: filter(runItem.shape.outcome.optional(), 'outcome = ?'),
+    trigger: filter(runItem.shape.trigger.optional(), 'trigger = ?'),
+    repository: filter(z.string().optional(), 'repository = lower(?)'),
+  },
+  orderBy: ['started_at', 'id'],
+  direction: 'DESC',
+});
 
-export function listRuns(sql: Sql, worker: string, filter: RunFilter): Promise<Page<RunRecord>> {
-  return selectPage(
-    sql,
-    {
-      select: RECORD,
-      from: 'worker_runs',
-      where: [
-        ['worker = ?', worker],
-        ['id = ?', filter.runId],
-        ['outcome = ?', filter.outcome],
-        ['trigger = ?', filter.trigger],
-        ['repository = lower(?)', filter.repository],
-      ],
-      orderBy: ['started_at', 'id'],
-      direction: 'DESC',
-    },
-    filter,
-  );
+export type RunFilter = FilterOf<typeof runList>;
+
+export function listRuns(sql: Sql, worker: string, query: RunFilter & PageRequest) {
+  return runList.page(sql, query, [['worker = ?', worker]]) as Promise<Page<RunRecord>>;
 }
 
 export async function lastFinishedRun(
@@ -121,7 +112,7 @@ export async function lastFinishedRun(
   { worker, repository }: Pick<Run, 'worker' | 'repository'>,
 ): Promise<RunRecord | undefined> {
   const [run] = await sql.query<RunRecord>(
-    `SELECT ${RECORD} FROM worker_runs
+    `SELECT ${runList.select} FROM worker_runs
      WHERE worker = $1 AND repository IS NOT DISTINCT FROM $2 AND finished_at IS NOT NULL
      ORDER BY started_at DESC LIMIT 1`,
     [worker, repository],

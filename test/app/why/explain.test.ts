@@ -4,7 +4,7 @@ import { explain } from '../../../src/app/why/explain.js';
 import { whyRoutes } from '../../../src/app/why/routes.js';
 import { deleteSucceededRuns } from '../../../src/core/state/tables/deleted-runs.js';
 import { claimPullRequests } from '../../../src/features/bots/claims/store.js';
-import { listIdle } from '../../../src/features/bots/idle/store.js';
+import { idleList } from '../../../src/features/bots/idle/store.js';
 import { DAY, HOUR, MINUTE } from '../../../src/platform/duration.js';
 import { configIn } from '../../support/inside.js';
 import { delivery, issuesPayload, workflowJobPayload } from '../../support/payloads.js';
@@ -96,7 +96,7 @@ test('an idle pull request has its place in the list, and the cycle that takes i
   ])
     await add(...row);
   const settings = { workers: { 'idle-pull-requests': { retriesPerCycle: 2 } } };
-  const { items } = await listIdle(state.db, { limit: 10 });
+  const { items } = await idleList.page(state.db, { limit: 10 });
   expect(items).toHaveLength(5);
   for (const [index, { repository, number, idleStatus, waitingUntil }] of items.entries()) {
     const { text, next } = await why(`${repository}#${number}`, { settings });

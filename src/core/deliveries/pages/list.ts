@@ -16,9 +16,10 @@ import {
 } from '../../../platform/pages/values.js';
 import type { AdminParts } from '../../feature.js';
 import type { DeliveryItem } from '../../state/items.js';
-import { deliveryFilters } from '../routes.js';
 import { DELIVERY_SOURCES, DELIVERY_STATES } from '../rules/delivery.js';
-import { listDeliveries } from '../store/deliveries.js';
+import { deliveryList, listDeliveries } from '../store/deliveries.js';
+
+const input = listInput({ ...deliveryList.filters.shape, id: word });
 
 export const eventOf = ({ event, action }: DeliveryItem) =>
   cut(action === null ? event : `${event}.${action}`);
@@ -33,7 +34,7 @@ const COLUMNS: Columns<DeliveryItem> = {
 };
 
 export function deliveriesPage(site: Site, { db }: AdminParts): void {
-  site.page('/deliveries', listInput({ ...deliveryFilters, id: word }), async (query, visit) => ({
+  site.page('/deliveries', input, async (query, visit) => ({
     title: 'Deliveries',
     lead: 'Every webhook that is stored, the latest first.',
     body: [

@@ -1,3 +1,4 @@
+import { countRows } from '../../../platform/postgres/count.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 
 const BACKLOGS = {
@@ -13,10 +14,7 @@ const BACKLOGS = {
 
 /** For a worker's definition: counts the rows that it has in its care. Each has a partial index. */
 export function backlogOf(kind: keyof typeof BACKLOGS) {
-  return async (sql: Sql): Promise<number> => {
-    const [row] = await sql.query<{ count: number }>(`SELECT count(*)::int FROM ${BACKLOGS[kind]}`);
-    return row?.count ?? 0;
-  };
+  return (sql: Sql) => countRows(sql, BACKLOGS[kind]);
 }
 
 export interface Backlog {

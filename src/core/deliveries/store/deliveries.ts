@@ -1,24 +1,13 @@
+import { oneOf, word } from '../../../platform/http/parameters.js';
 import type { Sql } from '../../../platform/postgres/database.js';
-import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
+import { defineList, filter, type FilterOf } from '../../../platform/postgres/list.js';
+import type { PageRequest } from '../../../platform/postgres/page.js';
 import { Pieces } from '../../../platform/postgres/pieces.js';
 import { storableJson, storableText } from '../../../platform/text/safe-text.js';
-import { deliveryItem, type DeliveryItem } from '../../state/items.js';
-import { inRepository, timeRange, type CommonFilter } from '../../state/tables/filters.js';
-import { itemColumns } from '../../state/tables/item-columns.js';
-import type { Delivery } from '../rules/delivery.js';
-import type { ForwardItem } from '../rules/timeline.js';
-
-export interface DeliveryFilter extends CommonFilter {
-  id?: string;
-  /** With a forward in this state. */
-  forward?: ForwardItem['state'];
-  event?: string;
-  action?: string;
-  state?: DeliveryItem['state'];
-  source?: DeliveryItem['source'];
-}
-
-const ITEM = itemColumns(deliveryItem, { bytes: 'octet_length(body)' });
+import { deliveryItem } from '../../state/items.js';
+import { byRepository, timeRange } from '../../state/tables/filters.js';
+import { DELIVERY_SOURCES, DELIVERY_STATES, type Delivery } from '../rules/delivery.js';
+import { FORWARD_STATES } from '../rules/timeline.js';
 
 // Rows get their `sequence` in arrival order, but go in by id: two processes that race to store
 // the same deliveries then wait for each other in one direction only.
@@ -85,35 +74,33 @@ export async function insertDeadDelivery(
   await insert(sql, [delivery], 'dead', storableText(reason));
 }
 
-export async function listDeliveries(
-  sql: Sql,
-  filter: DeliveryFilter & PageRequest,
-): Promise<Page<DeliveryItem>> {
-  return selectPage(
-    sql,
-    {
-      select: ITEM,
-      from: 'github_deliveries',
-      where: [
-        ...(await inRepository(sql, filter)),
-        ...timeRange('received_at', filter),
-        ['event = ?', filter.event],
-        ['action = ?', filter.action],
-        ['state = ?', filter.state],
-        ['source = ?', filter.source],
-        ['id = ?', filter.id],
-        ['id IN (SELECT delivery_id FROM forwards WHERE state = ?)', filter.forward],
-      ],
-      orderBy: ['received_at', 'sequence'],
-      direction: 'DESC',
-    },
-    filter,
-  );
-}
+export const deliveryList = defineList({
+  item: deliveryItem,
+  computed: { bytes: 'octet_length(body)' },
+  from: 'github_deliveries',
+  filters: {
+    repository: byRepository,
+    ...timeRange('receivedAt', 'received_at'),
+    event: filter(word, 'event = ?'),
+    action: filter(word, 'action = ?'),
+    state: filter(oneOf(DELIVERY_STATES), 'state = ?'),
+    source: filter(oneOf(DELIVERY_SOURCES), 'source = ?'),
+    forward: filter(
+      oneOf(FORWARD_STATES).describe('With a forward in this state'),
+      'id IN (SELECT delivery_id FROM forwards WHERE state = ?)',
+    ),
+  },
+  orderBy: ['received_at', 'sequence'],
+  direction: 'DESC',
+});
 
-export async function findDelivery(sql: Sql, id: string): Promise<DeliveryItem | undefined> {
-  const query = `SELECT ${ITEM} FROM github_deliveries WHERE id = $1`;
-  return (await sql.query<DeliveryItem>(query, [id]))[0];
+export type DeliveryFilter = FilterOf<typeof deliveryList>;
+
+/** The dashboard and a replay may also name one delivery. */
+export type DeliveryQuery = DeliveryFilter & PageRequest & { id?: string };
+
+export function listDeliveries(sql: Sql, query: DeliveryQuery) {
+  return deliveryList.page(sql, query, [['id = ?', query.id]]);
 }
 
 type DeliveryBody = Pick<Delivery, 'body' | 'encoding'>;

@@ -6,7 +6,7 @@ import {
   type DeliveryHistory,
   type ForwardItem,
 } from '../rules/timeline.js';
-import { findDelivery } from './deliveries.js';
+import { deliveryList } from './deliveries.js';
 
 const noting = (kind: 'repeated' | 'replayed', which: string) => `
   INSERT INTO github_delivery_notes AS note (delivery_id, kind, times)
@@ -31,7 +31,7 @@ export async function findDeliveryDetail(
   sql: Sql,
   id: string,
 ): Promise<DeliveryDetail | undefined> {
-  const delivery = await findDelivery(sql, id);
+  const delivery = await deliveryList.find(sql, id);
   const [facts] = await sql.query<
     Pick<DeliveryHistory, 'heldFrom' | 'releasedAt' | 'deadAt' | 'missedAt'>
   >(

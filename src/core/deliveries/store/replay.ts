@@ -1,8 +1,8 @@
 import type { Database, Sql } from '../../../platform/postgres/database.js';
-import type { Page, PageRequest } from '../../../platform/postgres/page.js';
+import type { Page } from '../../../platform/postgres/page.js';
 import { requeueForwards } from '../../outbox/store.js';
 import type { DeliveryItem } from '../../state/items.js';
-import { listDeliveries, type DeliveryFilter } from './deliveries.js';
+import { listDeliveries, type DeliveryQuery } from './deliveries.js';
 import { noteReplays } from './history.js';
 
 export interface ReplayOptions {
@@ -17,7 +17,7 @@ export interface ReplayOptions {
  */
 export function replayDeliveries(
   db: Database,
-  filter: DeliveryFilter & PageRequest,
+  filter: DeliveryQuery,
   { dryRun = false, destination }: ReplayOptions,
 ): Promise<Page<DeliveryItem>> {
   return db.transaction(async (sql) => {

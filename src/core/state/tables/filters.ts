@@ -1,27 +1,34 @@
+import {
+  label,
+  number,
+  openOrClosed,
+  repository,
+  word,
+} from '../../../platform/http/parameters.js';
+import { timeParameter } from '../../../platform/http/schemas.js';
 import type { Sql } from '../../../platform/postgres/database.js';
-import type { Listing } from '../../../platform/postgres/page.js';
+import { filter } from '../../../platform/postgres/list.js';
+import type { Conditions } from '../../../platform/postgres/page.js';
 
-type Conditions = Listing['where'];
+// The filters that the lists over GitHub's objects have in common.
 
-/** What every list can be narrowed by. */
-export interface CommonFilter {
-  /** `owner/name` in any letter case, or the repository's id. */
-  repository?: string;
-  since?: string;
-  until?: string;
+export const byRepository = filter(repository, inRepository);
+export const byLabel = filter(label, 'lower_labels @> ARRAY[lower(?)]');
+export const byNumber = filter(number, 'number = ?');
+export const byState = filter(openOrClosed, 'state = ?');
+export const byAuthor = filter(word, 'lower(author) = lower(?)');
+
+/** `field` is the item's name for the time in `column`. */
+export function timeRange(field: string, column: string) {
+  const time = timeParameter.optional();
+  return {
+    since: filter(time.describe(`\`${field}\` is at or after this`), `${column} >= ?`),
+    until: filter(time.describe(`\`${field}\` is before this`), `${column} < ?`),
+  };
 }
-
-export const HAS_LABEL = 'lower_labels @> ARRAY[lower(?)]';
 
 export function isRepositoryName(repository: string): boolean {
   return repository.includes('/');
-}
-
-export function timeRange(column: string, { since, until }: CommonFilter): Conditions {
-  return [
-    [`${column} >= ?`, since],
-    [`${column} < ?`, until],
-  ];
 }
 
 /** A deleted repository's name can go to another, which then comes first. */
@@ -34,10 +41,10 @@ export async function findRepositoryIds(sql: Sql, fullName: string): Promise<str
 }
 
 /** Looks the name up first: only with the id in hand can the planner use a repository's index. */
-export async function inRepository(sql: Sql, { repository }: CommonFilter): Promise<Conditions> {
-  if (repository === undefined || !isRepositoryName(repository)) {
-    return [['repository_id = ?', repository]];
+async function inRepository(nameOrId: string | undefined, sql: Sql): Promise<Conditions> {
+  if (nameOrId === undefined || !isRepositoryName(nameOrId)) {
+    return [['repository_id = ?', nameOrId]];
   }
-  const ids = await findRepositoryIds(sql, repository);
+  const ids = await findRepositoryIds(sql, nameOrId);
   return [ids.length === 1 ? ['repository_id = ?', ids[0]] : ['repository_id = ANY(?)', ids]];
 }

@@ -1,23 +1,13 @@
+import { flag, oneOf } from '../../../platform/http/parameters.js';
 import type { Sql } from '../../../platform/postgres/database.js';
-import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
-import type { Classification } from '../classification.js';
+import { defineList, filter, itemColumns, type FilterOf } from '../../../platform/postgres/list.js';
+import type { PageRequest } from '../../../platform/postgres/page.js';
+import { ISSUE_KINDS, ISSUE_PRIORITIES } from '../classification.js';
 import { issueItem, issueWithBody, type IssueItem, type IssueWithBody } from '../items.js';
 import type { IssueSnapshot } from '../snapshots/issue.js';
-import { HAS_LABEL, inRepository, timeRange, type CommonFilter } from './filters.js';
-import { itemColumns, UNDER_CURRENT_NAME } from './item-columns.js';
+import { byAuthor, byLabel, byNumber, byRepository, byState, timeRange } from './filters.js';
+import { UNDER_CURRENT_NAME } from './item-columns.js';
 import { upsertNewest } from './upsert-newest.js';
-
-export interface IssueFilter extends CommonFilter {
-  number?: number;
-  state?: string;
-  author?: string;
-  label?: string;
-  /** Model-labelled, as is `priority`. */
-  kind?: Classification['kind'];
-  priority?: Classification['priority'];
-  /** Lists the deleted and transferred issues in place of the others. */
-  removed?: boolean;
-}
 
 /** The version of the text of a row in `github_issues`. */
 export const TEXT_DIGEST = 'github_issue_text_digest(title, body)';
@@ -35,7 +25,6 @@ const COMPUTED = {
   explainerJob: `(SELECT CASE WHEN set_aside_at IS NULL THEN 'waiting' ELSE 'set_aside' END
     FROM issue_jobs WHERE issue_id = id)`,
 };
-const ITEM = itemColumns(issueItem, COMPUTED);
 const ITEM_WITH_BODY = itemColumns(issueWithBody, COMPUTED);
 const LAST_CHANGE = `coalesce(github_updated_at, 'epoch')`;
 
@@ -44,31 +33,35 @@ export function upsertIssues(sql: Sql, snapshots: IssueSnapshot[]): Promise<stri
   return upsertNewest(sql, 'github_issues', snapshots);
 }
 
-export async function listIssues(
-  sql: Sql,
-  filter: IssueFilter & PageRequest,
-): Promise<Page<IssueItem>> {
-  const page = await selectPage<IssueItem>(
-    sql,
-    {
-      select: ITEM,
-      from: EXPLAINED_ISSUES,
-      where: [
-        ...(await inRepository(sql, filter)),
-        ...timeRange(LAST_CHANGE, filter),
-        ['number = ?', filter.number],
-        ['state = ?', filter.state],
-        ['lower(author) = lower(?)', filter.author],
-        [HAS_LABEL, filter.label],
-        ['kind = ?', filter.kind],
-        ['priority = ?', filter.priority],
-        ['(removed IS NOT NULL) = ?', filter.removed ?? false],
-      ],
-      orderBy: [LAST_CHANGE, 'id'],
-      direction: 'DESC',
-    },
-    filter,
-  );
+export const issueList = defineList({
+  item: issueItem,
+  computed: COMPUTED,
+  from: EXPLAINED_ISSUES,
+  filters: {
+    repository: byRepository,
+    ...timeRange('githubUpdatedAt', LAST_CHANGE),
+    number: byNumber,
+    state: byState,
+    author: byAuthor,
+    label: byLabel,
+    kind: filter(oneOf(ISSUE_KINDS).describe('The model-labelled kind'), 'kind = ?'),
+    priority: filter(
+      oneOf(ISSUE_PRIORITIES).describe('The model-labelled priority'),
+      'priority = ?',
+    ),
+    removed: filter(
+      flag.describe('List the deleted and transferred issues in place of the others'),
+      (removed = false) => [['(removed IS NOT NULL) = ?', removed]],
+    ),
+  },
+  orderBy: [LAST_CHANGE, 'id'],
+  direction: 'DESC',
+});
+
+export type IssueFilter = FilterOf<typeof issueList>;
+
+export async function listIssues(sql: Sql, query: IssueFilter & PageRequest) {
+  const page = await issueList.page(sql, query);
   return { ...page, items: page.items.map(withDate) };
 }
 

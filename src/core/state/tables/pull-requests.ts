@@ -1,23 +1,10 @@
+import { flag, oneOf, repository, word } from '../../../platform/http/parameters.js';
 import type { Sql } from '../../../platform/postgres/database.js';
-import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
-import { pullRequestItem, type PullRequestItem } from '../items.js';
+import { defineList, filter, type FilterOf } from '../../../platform/postgres/list.js';
+import { PROCESSING_STATES, pullRequestItem } from '../items.js';
 import type { PullRequestChange } from '../snapshots/pull-request.js';
-import { HAS_LABEL, isRepositoryName, timeRange, type CommonFilter } from './filters.js';
-import { itemColumns } from './item-columns.js';
+import { byAuthor, byLabel, byNumber, byState, isRepositoryName, timeRange } from './filters.js';
 
-export interface PullRequestFilter extends CommonFilter {
-  number?: number;
-  state?: string;
-  merged?: boolean;
-  draft?: boolean;
-  processingState?: PullRequestItem['processingState'];
-  author?: string;
-  label?: string;
-  base?: string;
-  headSha?: string;
-}
-
-const ITEM = itemColumns(pullRequestItem);
 const LAST_CHANGE = `coalesce(github_updated_at, 'epoch')`;
 
 /** Needs a transaction, in which the repositories are already written. */
@@ -87,36 +74,24 @@ export function repositoryCondition(repository: string | undefined, parameter = 
     : `repository_id = ${parameter}`;
 }
 
-export function listPullRequests(
-  sql: Sql,
-  filter: PullRequestFilter & PageRequest,
-): Promise<Page<PullRequestItem>> {
-  return selectPage(
-    sql,
-    {
-      select: ITEM,
-      from: 'github_pull_requests',
-      where: [
-        [repositoryCondition(filter.repository), filter.repository],
-        ...timeRange(LAST_CHANGE, filter),
-        ['number = ?', filter.number],
-        ['state = ?', filter.state],
-        ['merged = ?', filter.merged],
-        ['draft = ?', filter.draft],
-        ['processing_state = ?', filter.processingState],
-        ['lower(author) = lower(?)', filter.author],
-        [HAS_LABEL, filter.label],
-        ['base_ref = ?', filter.base],
-        ['head_sha = ?', filter.headSha],
-      ],
-      orderBy: [LAST_CHANGE, 'id'],
-      direction: 'DESC',
-    },
-    filter,
-  );
-}
+export const pullRequestList = defineList({
+  item: pullRequestItem,
+  from: 'github_pull_requests',
+  filters: {
+    repository: filter(repository, (value) => [[repositoryCondition(value), value]]),
+    ...timeRange('githubUpdatedAt', LAST_CHANGE),
+    number: byNumber,
+    state: byState,
+    merged: filter(flag, 'merged = ?'),
+    draft: filter(flag, 'draft = ?'),
+    processingState: filter(oneOf(PROCESSING_STATES), 'processing_state = ?'),
+    author: byAuthor,
+    label: byLabel,
+    base: filter(word.describe('The branch to merge into'), 'base_ref = ?'),
+    headSha: filter(word, 'head_sha = ?'),
+  },
+  orderBy: [LAST_CHANGE, 'id'],
+  direction: 'DESC',
+});
 
-export async function findPullRequest(sql: Sql, id: string): Promise<PullRequestItem | undefined> {
-  const query = `SELECT ${ITEM} FROM github_pull_requests WHERE id = $1`;
-  return (await sql.query<PullRequestItem>(query, [id]))[0];
-}
+export type PullRequestFilter = FilterOf<typeof pullRequestList>;

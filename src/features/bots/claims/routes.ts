@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { AdminParts } from '../../../core/feature.js';
 import { pullRequestItem } from '../../../core/state/items.js';
-import { findPullRequest } from '../../../core/state/tables/pull-requests.js';
+import { pullRequestList } from '../../../core/state/tables/pull-requests.js';
 import type { Api } from '../../../platform/http/api.js';
-import { byId, notFound, repository } from '../../../platform/http/parameters.js';
-import { Problem } from '../../../platform/http/problem.js';
+import { byId, repository } from '../../../platform/http/parameters.js';
+import { notFound, Problem } from '../../../platform/http/problem.js';
 import { pageOf } from '../../../platform/http/schemas.js';
 import { duration } from '../../../platform/settings/fields.js';
 import { claimItem, MAX_CLAIM_LIMIT } from '../rules/items.js';
@@ -35,7 +35,7 @@ export function claimsRoutes(api: Api, { db, config }: AdminParts): void {
   async function repeatOrRefuse(claim: Claim, call: ClaimEnd) {
     const refusal = await explainRefusal(db, claim);
     if (refusal.reason !== 'ended' || refusal.endedBy !== call) refuse(claim, refusal);
-    return (await findPullRequest(db, claim.id)) ?? notFound('pull request', claim.id);
+    return (await pullRequestList.find(db, claim.id)) ?? notFound('pull request', claim.id);
   }
 
   api.post(

@@ -1,8 +1,8 @@
 import { pullRequestItem, type PullRequestItem } from '../../../core/state/items.js';
-import { itemColumns } from '../../../core/state/tables/item-columns.js';
 import { repositoryCondition } from '../../../core/state/tables/pull-requests.js';
 import { claimStatement } from '../../../platform/postgres/claim.js';
 import type { Sql } from '../../../platform/postgres/database.js';
+import { itemColumns } from '../../../platform/postgres/list.js';
 import { ago, backoffSql, fromNow } from '../../../platform/postgres/time.js';
 import { claimItem, type ClaimItem } from '../rules/items.js';
 

@@ -7,10 +7,9 @@ import { path } from '../../../platform/pages/paths.js';
 import type { Site } from '../../../platform/pages/site.js';
 import { badge, numbered, outsideLink, relativeTime } from '../../../platform/pages/values.js';
 import { IDLE_STATUSES, type IdleItem } from '../rules/items.js';
-import { idleFilters } from './routes.js';
-import { listIdle, withIdlePolicy } from './store.js';
+import { idleList, withIdlePolicy } from './store.js';
 
-const input = listInput(idleFilters);
+const input = listInput(idleList.filters.shape);
 
 export function idlePullRequestsPage(site: Site, { db, config }: AdminParts): void {
   const policy = config.settings.workers['idle-pull-requests'];
@@ -34,7 +33,7 @@ export function idlePullRequestsPage(site: Site, { db, config }: AdminParts): vo
       filters(visit, { ...REPOSITORY_FIELD, idleStatus: ['Status', IDLE_STATUSES] }),
       pagedTable(
         visit,
-        await withIdlePolicy(db, policy, (sql) => listIdle(sql, query)),
+        await withIdlePolicy(db, policy, (sql) => idleList.page(sql, query)),
         columns,
         `No pull request is idle. An open one appears when your bot has finished with it and ${describeDuration(policy.idleStep)} passes with no news.`,
       ),

@@ -1,25 +1,16 @@
 import { publishRepairEvents } from '../../../core/deliveries/store/repair-events.js';
 import type { Destination } from '../../../core/outbox/rules/destination.js';
 import { isRepositoryName } from '../../../core/state/tables/filters.js';
-import { itemColumns } from '../../../core/state/tables/item-columns.js';
 import { repositoryCondition } from '../../../core/state/tables/pull-requests.js';
+import { oneOf, repository } from '../../../platform/http/parameters.js';
 import type { Database, Sql } from '../../../platform/postgres/database.js';
-import {
-  selectPage,
-  type Listing,
-  type Page,
-  type PageRequest,
-} from '../../../platform/postgres/page.js';
-import { idleItem, type IdleItem } from '../rules/items.js';
+import { defineList, filter, type FilterOf } from '../../../platform/postgres/list.js';
+import type { Conditions } from '../../../platform/postgres/page.js';
+import { IDLE_STATUSES, idleItem, type IdleItem } from '../rules/items.js';
 
 export interface IdlePolicy {
   idleStep: number;
   maxRetries: number;
-}
-
-export interface IdleFilter {
-  repository?: string;
-  idleStatus?: IdleItem['idleStatus'];
 }
 
 /** One pull request that is handed back, with its new count. It is stored as JSON. */
@@ -31,7 +22,6 @@ export interface IdleRetry extends Pick<
 }
 
 const VIEW = 'github_pull_requests_idle_view';
-const ITEM = itemColumns(idleItem);
 const ORDER = [
   'idle_status_order',
   'idle_retry_count',
@@ -61,34 +51,29 @@ export function withIdlePolicy<T>(
   });
 }
 
-export async function listIdle(
-  sql: Sql,
-  filter: IdleFilter & PageRequest,
-): Promise<Page<IdleItem>> {
-  return selectPage(
-    sql,
-    {
-      select: ITEM,
-      from: VIEW,
-      where: [
-        ...(await idsUnderName(sql, filter)),
-        [repositoryCondition(filter.repository), filter.repository],
-        ['idle_status = ?', filter.idleStatus],
-      ],
-      orderBy: ORDER,
-      direction: 'ASC',
-    },
-    filter,
-  );
-}
+export const idleList = defineList({
+  item: idleItem,
+  from: VIEW,
+  filters: {
+    repository: filter(repository, async (value, sql) => [
+      ...(await idsUnderName(sql, value)),
+      [repositoryCondition(value), value],
+    ]),
+    idleStatus: filter(oneOf(IDLE_STATUSES), 'idle_status = ?'),
+  },
+  orderBy: ORDER,
+  direction: 'ASC',
+});
+
+export type IdleFilter = FilterOf<typeof idleList>;
 
 /** The view ranks every repository's rows before it looks at a name. Given ids, it ranks only theirs. */
-async function idsUnderName(sql: Sql, { repository }: IdleFilter): Promise<Listing['where']> {
-  if (repository === undefined || !isRepositoryName(repository)) return [];
+async function idsUnderName(sql: Sql, name: string | undefined): Promise<Conditions> {
+  if (name === undefined || !isRepositoryName(name)) return [];
   const rows = await sql.query<{ id: string | null }>(
     `SELECT DISTINCT repository_id AS id FROM github_pull_requests
      WHERE state = 'open' AND processing_state = 'PROCESSED' AND lower(repository) = lower($1)`,
-    [repository],
+    [name],
   );
   const ids = rows.map(({ id }) => id);
   return [[`repository_id = ANY(?)${ids.includes(null) ? ' OR repository_id IS NULL' : ''}`, ids]];
@@ -96,9 +81,10 @@ async function idsUnderName(sql: Sql, { repository }: IdleFilter): Promise<Listi
 
 /** What `spendIdleRetries` would hand back. */
 export async function previewIdleRetries(sql: Sql, limit: number): Promise<IdleRetry[]> {
-  const due = await sql.query<IdleItem>(`SELECT ${ITEM} FROM ${VIEW} WHERE ${DUE_IN_ORDER}`, [
-    limit,
-  ]);
+  const due = await sql.query<IdleItem>(
+    `SELECT ${idleList.select} FROM ${VIEW} WHERE ${DUE_IN_ORDER}`,
+    [limit],
+  );
   return due.map(retryOf);
 }
 
@@ -134,7 +120,7 @@ export async function spendIdleRetries(
        SET processing_state = 'IDLE', idle_retry_count = idle_retry_count + 1
        WHERE id IN (SELECT id FROM due)
      )
-     SELECT ${ITEM} FROM due ORDER BY ${ORDER.join()}`,
+     SELECT ${idleList.select} FROM due ORDER BY ${ORDER.join()}`,
     [limit],
   );
   const retries = due.map(retryOf);

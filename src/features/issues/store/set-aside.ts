@@ -1,28 +1,20 @@
-import { setAsideIssue, type SetAsideIssue } from '../../../core/state/items.js';
-import { inRepository, type CommonFilter } from '../../../core/state/tables/filters.js';
-import { itemColumns, UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
+import { setAsideIssue } from '../../../core/state/items.js';
+import { byRepository } from '../../../core/state/tables/filters.js';
+import { UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
 import type { Sql } from '../../../platform/postgres/database.js';
-import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
+import { defineList, type FilterOf } from '../../../platform/postgres/list.js';
 import { FRESH_START } from './jobs.js';
 
-export type SetAsideFilter = Pick<CommonFilter, 'repository'>;
+export const setAsideList = defineList({
+  item: setAsideIssue,
+  computed: UNDER_CURRENT_NAME,
+  from: 'issue_jobs JOIN github_issues ON id = issue_id AND set_aside_at IS NOT NULL',
+  filters: { repository: byRepository },
+  orderBy: ['set_aside_at', 'id'],
+  direction: 'DESC',
+});
 
-export async function listSetAside(
-  sql: Sql,
-  filter: SetAsideFilter & PageRequest,
-): Promise<Page<SetAsideIssue>> {
-  return selectPage(
-    sql,
-    {
-      select: itemColumns(setAsideIssue, UNDER_CURRENT_NAME),
-      from: 'issue_jobs JOIN github_issues ON id = issue_id AND set_aside_at IS NOT NULL',
-      where: await inRepository(sql, filter),
-      orderBy: ['set_aside_at', 'id'],
-      direction: 'DESC',
-    },
-    filter,
-  );
-}
+export type SetAsideFilter = FilterOf<typeof setAsideList>;
 
 /** Puts one issue's job back in line, or else every one. Returns how many were set aside. */
 export async function retrySetAside(sql: Sql, issueId?: string): Promise<number> {

@@ -4,7 +4,7 @@ import type { GitHub } from '../../../platform/github/client.js';
 import type { Logger } from '../../../platform/log.js';
 import type { Database } from '../../../platform/postgres/database.js';
 import type { Publisher } from '../../../platform/rabbitmq/publisher.js';
-import { type Config } from '../../../runtime/config.js';
+import type { Config } from '../../../runtime/config.js';
 import { judgeAudit, type AuditOptions, type AuditReport } from '../rules/audit.js';
 import { reachOf } from '../rules/log-range.js';
 import { logSources } from '../sources.js';

@@ -1,18 +1,13 @@
 import type { LogEntry } from '../../../core/deliveries/github-log.js';
-import { inRepository, timeRange, type CommonFilter } from '../../../core/state/tables/filters.js';
-import { itemColumns, UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
+import { byRepository, timeRange } from '../../../core/state/tables/filters.js';
+import { UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
+import { oneOf, word } from '../../../platform/http/parameters.js';
 import { countRows } from '../../../platform/postgres/count.js';
 import type { Sql } from '../../../platform/postgres/database.js';
-import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
-import { missedDeliveryItem, type MissedDeliveryItem } from '../rules/item.js';
+import { defineList, filter, itemColumns } from '../../../platform/postgres/list.js';
+import { MISSED_STATES, missedDeliveryItem, type MissedDeliveryItem } from '../rules/item.js';
 
-// Recording and listing. The changes of state are in pending-recoveries.ts.
-
-export interface MissedFilter extends CommonFilter {
-  state?: MissedDeliveryItem['state'];
-  source?: string;
-  event?: string;
-}
+// Recording and listing. The changes of state are in pending.ts.
 
 /** The entries whose GUID is not stored, in any state: one for each GUID, in the order given. */
 export async function findUnstored(sql: Sql, entries: LogEntry[]): Promise<LogEntry[]> {
@@ -59,31 +54,23 @@ export function countFoundBy(sql: Sql, runId: string): Promise<number> {
   return countRows(sql, 'github_missed_deliveries WHERE found_by_run = $1', [runId]);
 }
 
-export async function listMissedDeliveries(
-  sql: Sql,
-  filter: MissedFilter & PageRequest,
-): Promise<Page<MissedDeliveryItem>> {
-  return selectPage(
-    sql,
-    {
-      select: itemColumns(missedDeliveryItem, {
-        repository: UNDER_CURRENT_NAME.repository,
-        nextAttemptAt: `CASE state WHEN 'pending' THEN next_attempt_at END`,
-      }),
-      from: 'github_missed_deliveries',
-      where: [
-        ...(await inRepository(sql, filter)),
-        ...timeRange('delivered_at', filter),
-        ['state = ?', filter.state],
-        ['source = lower(?)', filter.source],
-        ['event = ?', filter.event],
-      ],
-      orderBy: ['delivered_at', 'id'],
-      direction: 'DESC',
-    },
-    filter,
-  );
-}
+export const missedDeliveryList = defineList({
+  item: missedDeliveryItem,
+  computed: {
+    repository: UNDER_CURRENT_NAME.repository,
+    nextAttemptAt: `CASE state WHEN 'pending' THEN next_attempt_at END`,
+  },
+  from: 'github_missed_deliveries',
+  filters: {
+    repository: byRepository,
+    ...timeRange('deliveredAt', 'delivered_at'),
+    state: filter(oneOf(MISSED_STATES), 'state = ?'),
+    source: filter(word, 'source = lower(?)'),
+    event: filter(word, 'event = ?'),
+  },
+  orderBy: ['delivered_at', 'id'],
+  direction: 'DESC',
+});
 
 export async function findMissedDelivery(sql: Sql, id: string) {
   const columns = itemColumns(missedDeliveryItem, { repository: UNDER_CURRENT_NAME.repository });

@@ -1,6 +1,7 @@
 import type { AdminParts } from '../../../core/feature.js';
 import { whyLink } from '../../../core/why-link.js';
-import { byId, notFound } from '../../../platform/http/parameters.js';
+import { byId } from '../../../platform/http/parameters.js';
+import { notFound } from '../../../platform/http/problem.js';
 import { card, facts, timeline } from '../../../platform/pages/blocks.js';
 import { html } from '../../../platform/pages/html.js';
 import { path, withQuery } from '../../../platform/pages/paths.js';

@@ -1,22 +1,14 @@
-import { z } from 'zod';
 import type { AdminParts } from '../../../core/feature.js';
 import { JOB_STATUSES, type JobItem } from '../../../core/state/items.js';
-import { commonFilters, label } from '../../../platform/http/parameters.js';
-import { githubId } from '../../../platform/http/schemas.js';
 import { listInput, pagedTable, type Columns } from '../../../platform/pages/blocks.js';
 import { filters, REPOSITORY_FIELD } from '../../../platform/pages/forms.js';
 import { html } from '../../../platform/pages/html.js';
 import { path } from '../../../platform/pages/paths.js';
 import type { Site } from '../../../platform/pages/site.js';
 import { aside, badge, cut, link, prose, relativeTime } from '../../../platform/pages/values.js';
-import { listJobs } from '../store/list.js';
+import { jobList } from '../store/list.js';
 
-const input = listInput({
-  ...commonFilters('enqueuedAt'),
-  status: z.enum(JOB_STATUSES).optional(),
-  runId: githubId.optional(),
-  label,
-});
+const input = listInput(jobList.filters.shape);
 
 export const jobName = ({ name, id }: JobItem) => cut(name || `Job ${id}`);
 
@@ -41,7 +33,7 @@ export function jobsPage(site: Site, { db }: AdminParts): void {
       }),
       pagedTable(
         visit,
-        await listJobs(db, query),
+        await jobList.page(db, query),
         COLUMNS,
         html`No job yet. They come with the <code>workflow_job</code> event.`,
       ),

@@ -3,7 +3,7 @@ import { nextAction } from '../../../core/state/jobs/clocks.js';
 import type { Job, JobPolicy } from '../../../core/state/jobs/job.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import type { JobDetail } from '../rules/items.js';
-import { findJob } from './list.js';
+import { jobList } from './list.js';
 
 export async function findJobRow(sql: Sql, id: string): Promise<Job | undefined> {
   return (await sql.query<Job>(`SELECT ${JOB} FROM runner_jobs j WHERE id = $1`, [id]))[0];
@@ -14,7 +14,7 @@ export async function findJobDetail(
   id: string,
   policy: JobPolicy,
 ): Promise<JobDetail | undefined> {
-  const item = await findJob(sql, id);
+  const item = await jobList.find(sql, id);
   const job = await findJobRow(sql, id);
   if (!item || !job) return undefined;
   const history = await sql.query<JobDetail['history'][number]>(

@@ -12,7 +12,14 @@ import type { PageRequest } from '../../../platform/postgres/page.js';
 import type { LoadContext } from '../../../runtime/command-context.js';
 import { JOB_STATES, MAX_PAYLOAD_KIB, newJob } from '../rules/items.js';
 import { noSuchJob, notRetriable } from '../rules/project.js';
-import { enqueueJob, findJob, pageJobs, retryJob, type ProjectJobFilter } from '../store/jobs.js';
+import {
+  enqueueJob,
+  findJob,
+  projectJobList,
+  retryJob,
+  type ProjectJobFilter,
+} from '../store/jobs.js';
+import { ofProject } from '../store/runs.js';
 import { openRegistry } from './project-context.js';
 
 const TYPED_AS: Record<string, string> = { id: '--id', payloadJson: '--payload' };
@@ -49,7 +56,7 @@ export function projectJobCommand(load: LoadContext): Command {
     .option('--type <type>')
     .action(async (name: string | undefined, flags: JsonFlag & ProjectJobFilter & PageRequest) => {
       const { db, idOrAll } = await openRegistry(load);
-      const page = await pageJobs(db, await idOrAll(name), flags);
+      const page = await projectJobList.page(db, flags, ofProject(await idOrAll(name)));
       const header = ['PROJECT', 'ID', 'TYPE', 'STATE', 'ATTEMPTS', 'DUE', 'LAST ERROR'];
       const rows = page.items.map((job) => [
         job.project,

@@ -10,7 +10,7 @@ import {
 import type { PageRequest } from '../../../platform/postgres/page.js';
 import type { LoadContext } from '../../../runtime/command-context.js';
 import { RUN_OUTCOMES, type ProjectItem } from '../rules/items.js';
-import { pageRuns, type ProjectRunFilter } from '../store/runs.js';
+import { ofProject, projectRunList, type ProjectRunFilter } from '../store/runs.js';
 import { NO_PROJECTS, openRegistry, troubles } from './project-context.js';
 import { scheduleInitCommand, schedulePreviewCommand } from './schedule-files.js';
 import { describeRun, scheduleRunCommand } from './schedule-run.js';
@@ -63,7 +63,8 @@ export function scheduleCommand(load: LoadContext): Command {
     .addOption(new Option('--outcome <outcome>').choices(RUN_OUTCOMES))
     .action(async (name: string | undefined, task: string | undefined, flags: LogFlags) => {
       const { db, idOrAll } = await openRegistry(load);
-      const page = await pageRuns(db, await idOrAll(name), { ...flags, task });
+      const scope = ofProject(await idOrAll(name));
+      const page = await projectRunList.page(db, { ...flags, task }, scope);
       report(flags, page, () => pageLines(page, page.items.flatMap(describeRun)));
     });
   return command;

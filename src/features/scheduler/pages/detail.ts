@@ -2,7 +2,6 @@ import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
 import type { AdminParts } from '../../../core/feature.js';
 import { describeDuration } from '../../../platform/duration.js';
-import { word } from '../../../platform/http/parameters.js';
 import { listInput, pagedTable, table, type Columns } from '../../../platform/pages/blocks.js';
 import { filters } from '../../../platform/pages/forms.js';
 import { html, type Content } from '../../../platform/pages/html.js';
@@ -13,14 +12,10 @@ import { byProject, projectNamed } from '../routes.js';
 import { RUN_OUTCOMES, type ProjectRunItem } from '../rules/items.js';
 import { describeProject, noExecutor } from '../rules/project.js';
 import { setPaused } from '../store/registry.js';
-import { pageRuns } from '../store/runs.js';
+import { ofProject, projectRunList } from '../store/runs.js';
 import { pauseButton } from './list.js';
 
-const input = listInput({
-  ...byProject.shape,
-  task: word,
-  outcome: z.enum(RUN_OUTCOMES).optional(),
-});
+const input = listInput({ ...byProject.shape, ...projectRunList.filters.shape });
 const steering = byProject.extend({ action: z.enum(['pause', 'resume']) });
 
 function outputOf({ output, outputTruncated, outcome }: ProjectRunItem): Content {
@@ -66,7 +61,7 @@ export function projectPage(site: Site, { db, log }: AdminParts): void {
         filters(visit, { task: ['Task', 'its name'], outcome: ['Outcome', RUN_OUTCOMES] }),
         pagedTable(
           visit,
-          await pageRuns(db, stored.id, filter),
+          await projectRunList.page(db, filter, ofProject(stored.id)),
           RUN_COLUMNS,
           'No run yet. One appears, with its output, when a task is due.',
         ),

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { itemColumns } from '../../../core/state/tables/item-columns.js';
+import { oneOf, word } from '../../../platform/http/parameters.js';
 import type { Sql } from '../../../platform/postgres/database.js';
-import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
+import { defineList, filter, itemColumns, type FilterOf } from '../../../platform/postgres/list.js';
 import {
+  JOB_STATES,
   projectJobDetail,
   projectJobItem,
   type NewJob,
@@ -12,12 +13,17 @@ import {
 import { MAY_START } from './hosts.js';
 import { PROJECT_NAME, type RunStart } from './runs.js';
 
-export interface ProjectJobFilter {
-  state?: ProjectJobItem['state'];
-  type?: string;
-}
+export const projectJobList = defineList({
+  item: projectJobItem,
+  computed: PROJECT_NAME,
+  from: 'project_jobs',
+  filters: { state: filter(oneOf(JOB_STATES), 'state = ?'), type: filter(word, 'type = ?') },
+  orderBy: ['sequence'],
+  direction: 'DESC',
+});
 
-const COLUMNS = itemColumns(projectJobItem, PROJECT_NAME);
+export type ProjectJobFilter = FilterOf<typeof projectJobList>;
+
 const DETAIL = itemColumns(projectJobDetail, { ...PROJECT_NAME, payloadJson: 'payload' });
 const DUE = `project_jobs WHERE project_id = $1 AND state = 'queued' AND due_at <= now()`;
 
@@ -31,7 +37,7 @@ export async function enqueueJob(
   const [row] = await sql.query(
     `INSERT INTO project_jobs (project_id, id, type, payload) VALUES ($1, $2, $3, $4)
      ON CONFLICT (project_id, id) DO UPDATE SET type = project_jobs.type
-     RETURNING ${COLUMNS}, xmax = 0 AS added`,
+     RETURNING ${projectJobList.select}, xmax = 0 AS added`,
     [projectId, id, type, payloadJson],
   );
   const { added, ...job } = row as ProjectJobItem & { added: boolean };
@@ -47,28 +53,6 @@ export async function findJob(
   return (await sql.query<ProjectJobDetail>(text, [projectId, id]))[0];
 }
 
-export function pageJobs(
-  sql: Sql,
-  projectId: string | undefined,
-  query: ProjectJobFilter & PageRequest,
-): Promise<Page<ProjectJobItem>> {
-  return selectPage(
-    sql,
-    {
-      select: COLUMNS,
-      from: 'project_jobs',
-      where: [
-        ['project_id = ?', projectId],
-        ['state = ?', query.state],
-        ['type = ?', query.type],
-      ],
-      orderBy: ['sequence'],
-      direction: 'DESC',
-    },
-    query,
-  );
-}
-
 /** Gives a failed job all its attempts again. Undefined for any other. */
 export async function retryJob(
   sql: Sql,
@@ -77,7 +61,7 @@ export async function retryJob(
 ): Promise<ProjectJobItem | undefined> {
   const [row] = await sql.query<ProjectJobItem>(
     `UPDATE project_jobs SET state = 'queued', attempts = 0, due_at = now(), finished_at = NULL
-     WHERE project_id = $1 AND id = $2 AND state = 'failed' RETURNING ${COLUMNS}`,
+     WHERE project_id = $1 AND id = $2 AND state = 'failed' RETURNING ${projectJobList.select}`,
     [projectId, id],
   );
   return row;
@@ -114,7 +98,7 @@ type UntoldJob = ProjectJobItem & { projectId: string };
 /** Jobs that failed for good and have no alert yet, and those that are done and still have one. */
 export function listUntoldJobs(sql: Sql): Promise<UntoldJob[]> {
   return sql.query(
-    `SELECT ${COLUMNS}, project_id AS "projectId" FROM project_jobs
+    `SELECT ${projectJobList.select}, project_id AS "projectId" FROM project_jobs
      WHERE (state = 'failed' AND NOT alerted) OR (state = 'done' AND alerted) LIMIT 500`,
   );
 }

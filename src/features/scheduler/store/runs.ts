@@ -1,10 +1,11 @@
-import { itemColumns } from '../../../core/state/tables/item-columns.js';
+import { oneOf, word } from '../../../platform/http/parameters.js';
 import type { Sql } from '../../../platform/postgres/database.js';
-import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
+import { defineList, filter, type FilterOf } from '../../../platform/postgres/list.js';
+import type { Conditions } from '../../../platform/postgres/page.js';
 import { fromNow } from '../../../platform/postgres/time.js';
 import { storableText } from '../../../platform/text/safe-text.js';
 import type { DispatchKind } from '../rules/dispatch.js';
-import { projectRunItem, type Ending, type ProjectRunItem } from '../rules/items.js';
+import { projectRunItem, RUN_OUTCOMES, type Ending, type ProjectRunItem } from '../rules/items.js';
 import { MAY_START } from './hosts.js';
 
 export interface RunStart {
@@ -15,19 +16,30 @@ export interface RunStart {
   startedAt: Date;
 }
 
-export interface ProjectRunFilter {
-  task?: string;
-  jobId?: string;
-  outcome?: ProjectRunItem['outcome'];
-}
-
 export interface RetryPolicy {
   attempts: number;
   retryDelay: number;
 }
 
 export const PROJECT_NAME = { project: '(SELECT name FROM projects p WHERE p.id = project_id)' };
-const COLUMNS = itemColumns(projectRunItem, PROJECT_NAME);
+
+/** The scope of a list of one project's runs or jobs, or without an id of all. */
+export const ofProject = (id: string | undefined): Conditions => [['project_id = ?', id]];
+
+export const projectRunList = defineList({
+  item: projectRunItem,
+  computed: PROJECT_NAME,
+  from: 'project_runs',
+  filters: {
+    task: filter(word, 'task = ?'),
+    jobId: filter(word, 'job_id = ?'),
+    outcome: filter(oneOf(RUN_OUTCOMES), 'outcome = ?'),
+  },
+  orderBy: ['started_at', 'id'],
+  direction: 'DESC',
+});
+
+export type ProjectRunFilter = FilterOf<typeof projectRunList>;
 
 /** Records a start, unless the task has had one since `lastStartedAt`. Only then may it run. */
 export async function startTask(
@@ -119,36 +131,13 @@ export function listUnservedRuns(
   );
 }
 
-export function pageRuns(
-  sql: Sql,
-  projectId: string | undefined,
-  query: ProjectRunFilter & PageRequest,
-): Promise<Page<ProjectRunItem>> {
-  return selectPage(
-    sql,
-    {
-      select: COLUMNS,
-      from: 'project_runs',
-      where: [
-        ['project_id = ?', projectId],
-        ['task = ?', query.task],
-        ['job_id = ?', query.jobId],
-        ['outcome = ?', query.outcome],
-      ],
-      orderBy: ['started_at', 'id'],
-      direction: 'DESC',
-    },
-    query,
-  );
-}
-
 export function listDispatchRuns(
   sql: Sql,
   projectId: string,
   dispatchId: string,
 ): Promise<ProjectRunItem[]> {
   return sql.query(
-    `SELECT ${COLUMNS} FROM project_runs WHERE project_id = $1 AND dispatch_id = $2
+    `SELECT ${projectRunList.select} FROM project_runs WHERE project_id = $1 AND dispatch_id = $2
      ORDER BY started_at`,
     [projectId, dispatchId],
   );

@@ -5,7 +5,7 @@ import {
   leaseNextJob,
   takeEvents,
 } from '../../../../src/features/issues/store/jobs.js';
-import { listSetAside, retrySetAside } from '../../../../src/features/issues/store/set-aside.js';
+import { retrySetAside, setAsideList } from '../../../../src/features/issues/store/set-aside.js';
 import { publishRaw, queueState } from '../../../support/broker.js';
 import { changeIssue, generated, LABEL, refused, startOllama } from '../../../support/ollama.js';
 import { openSteps } from '../../../support/steps.js';
@@ -42,7 +42,7 @@ async function drain(cycle = open()) {
 }
 const labelOf = async (id) => (await findIssue(db, id)).classification;
 const jobs = () => db.query('SELECT * FROM issue_jobs ORDER BY issue_id');
-const setAside = async () => (await listSetAside(db, { limit: 10 })).items;
+const setAside = async () => (await setAsideList.page(db, { limit: 10 })).items;
 
 /** Makes the model's next answer wait until the function that this returns is called. */
 function holdAnswer(reply = generated(LABEL)) {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { runJobs, runSchedule } from '../../../../src/features/scheduler/executor/project-run.js';
 import { createSlots } from '../../../../src/features/scheduler/executor/slots.js';
 import { holdHost } from '../../../../src/features/scheduler/store/hosts.js';
-import { pageRuns } from '../../../../src/features/scheduler/store/runs.js';
+import { ofProject, projectRunList } from '../../../../src/features/scheduler/store/runs.js';
 import { createPinger } from '../../../../src/platform/healthchecks/pinger.js';
 import { HOST } from '../../../support/projects.js';
 import { onFinished } from '../../../support/services.js';
@@ -44,7 +44,8 @@ export async function openExecutor(scheduler = {}, env = {}) {
     executor,
     schedule: calling(runSchedule),
     jobs: calling(runJobs),
-    runsOf: async ({ id }) => (await pageRuns(db, id, { limit: 100 })).items.reverse(),
+    runsOf: async ({ id }) =>
+      (await projectRunList.page(db, { limit: 100 }, ofProject(id))).items.reverse(),
     async firing() {
       const rows = await db.query(`SELECT subject, detail FROM alert_subjects WHERE state <> 'ok'`);
       return Object.fromEntries(rows.map(({ subject, detail }) => [subject, detail]));
