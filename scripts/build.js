@@ -1,4 +1,4 @@
-// Compiles src/ into dist/, bundles the workflows, and writes the settings file's JSON Schema.
+// Compiles src/ into dist/, bundles the workflows, and writes the files that follow from the features.
 import { execFileSync } from 'node:child_process';
 import { chmodSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
@@ -23,6 +23,10 @@ const { features } = await load('dist/app/features.js');
 const { settingsJsonSchema } = await load('dist/runtime/config.js');
 const schema = JSON.stringify(settingsJsonSchema(features), null, 2);
 writeFileSync(path('hookwarden.schema.json'), `${schema}\n`);
+
+// The SDK needs the workers' names and scopes, and must not load the features to get them.
+const { workers } = await load('dist/app/workers.js');
+writeFileSync(path('dist/workers.json'), JSON.stringify(workers, ['name', 'scope']));
 
 // The list of features decides what the bundle holds, so a worker is listed in one place only.
 const entry = path('dist/workflows/bundle-entry.js');

@@ -4,7 +4,6 @@ import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
 import { connectTemporal } from '../runtime/command-context.js';
 import { loopName } from '../runtime/health/report.js';
 import { WAITING_FOR_WORKER } from '../runtime/loops/contract.js';
-import { createClient } from '../sdk/client.js';
 import { loadContext } from './context.js';
 import { chosenRepository, repositoryOption } from './repository-option.js';
 
@@ -26,12 +25,12 @@ export function steerCommands(): Command[] {
       .action(async (name: string, flags: JsonFlag & { repository?: string }) => {
         const definition = findWorker(name);
         const { config } = loadContext();
-        const chosen = chosenRepository(definition, config, flags.repository);
-        const { worker, repository } = findLoop(name, chosen);
-        const client = createClient(await connectTemporal(config));
-        const { taken } = await client[action](worker, { repository: chosen });
-        report(flags, { worker, repository, action, taken }, () => [
-          `${loopName({ worker, repository })} ${taken ? `${done}.` : WAITING_FOR_WORKER}`,
+        const target = findLoop(name, chosenRepository(definition, config, flags.repository));
+        const { steerLoop } = await import('../runtime/loops/steering.js');
+        const request = action === 'trigger' ? 'runNow' : action;
+        const { taken } = await steerLoop(await connectTemporal(config), target, request);
+        report(flags, { ...target, action, taken }, () => [
+          `${loopName(target)} ${taken ? `${done}.` : WAITING_FOR_WORKER}`,
         ]);
       }),
   );

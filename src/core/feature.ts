@@ -3,12 +3,13 @@ import type { Api } from '../platform/http/api.js';
 import type { Logger } from '../platform/log.js';
 import type { Family } from '../platform/metrics.js';
 import type { Site } from '../platform/pages/site.js';
-import type { Database } from '../platform/postgres/database.js';
+import type { Database, Sql } from '../platform/postgres/database.js';
 import type { Publisher } from '../platform/rabbitmq/publisher.js';
 import type { Temporal } from '../platform/temporal/connection.js';
 import type { LoadContext } from '../runtime/command-context.js';
 import type { Config, RuntimeFeature } from '../runtime/config.js';
-import type { HealthReport } from '../runtime/health/report.js';
+import type { BackgroundTask, HealthReport } from '../runtime/health/report.js';
+import type { HealthFinding } from './alerts/rules/finding.js';
 import type { Expiring } from './retention.js';
 import type { ApplyHook } from './state/write.js';
 import type { Explanation } from './why/explanation.js';
@@ -26,6 +27,15 @@ export interface AdminParts {
   log: Logger;
 }
 
+export type HealthParts = Pick<AdminParts, 'config' | 'db'>;
+
+/** A figure on the overview, which links to the list behind it. */
+export interface Tile {
+  label: string;
+  href?: string;
+  count: (sql: Sql) => Promise<number>;
+}
+
 export type MetricSource = (parts: AdminParts) => Promise<Family[]>;
 
 /**
@@ -38,9 +48,20 @@ export interface Feature extends RuntimeFeature {
   pages?: ((site: Site, parts: AdminParts) => void)[];
   /** Entries of the dashboard's menu: each title with its path under `/dashboard`. */
   menu?: Record<string, string>;
+  tiles?: Tile[];
   commands?: ((load: LoadContext) => Command)[];
   /** By the name of their source. One that fails or hangs is left out of the scrape. */
   metrics?: Record<string, MetricSource>;
+  /**
+   * One finding for each of its subjects, including the healthy ones, since those end their alerts.
+   * It runs up to twice a second, so it must be cheap. If it throws, or the features together take
+   * over 3 s, PostgreSQL counts as down.
+   */
+  health?(parts: HealthParts): Promise<HealthFinding[]>;
+  /** For subjects that come and go: one with this prefix that `health` leaves out is withdrawn. */
+  healthSubjectPrefix?: string;
+  /** The tasks whose failures it counts with `Services.failures`. */
+  backgroundTasks?: BackgroundTask[];
   /** Its part of `why`. Undefined if it has no row for the thing. */
   why?(inquiry: Inquiry, thing: Thing): Promise<Explanation | undefined>;
   /** What it writes in the transaction that applies a batch of deliveries. */
@@ -49,7 +70,7 @@ export interface Feature extends RuntimeFeature {
   expiring?: Record<string, Expiring>;
 }
 
-export interface Inquiry extends Pick<AdminParts, 'config' | 'db'> {
+export interface Inquiry extends HealthParts {
   context: WhyContext;
 }
 

@@ -1,17 +1,23 @@
+import { readFileSync } from 'node:fs';
 import pMap from 'p-map';
 import type { WorkerName } from '../app/features.js';
-import { findLoop, workers } from '../app/workers.js';
+import { packagePath } from '../platform/package.js';
 import type { Variable } from '../platform/settings/dotenv.js';
 import { parseVariables } from '../platform/settings/variables.js';
 import { openTemporal, type Temporal } from '../platform/temporal/connection.js';
 import { temporalOptions, type TemporalOptions } from '../platform/temporal/options.js';
 import { readLoop, type LoopReport, type LoopTarget } from '../runtime/loops/client.js';
 import { loopId, type LoopSignal } from '../runtime/loops/contract.js';
+import { createFinder, type WorkerEntry } from '../runtime/loops/find.js';
 import { listRunningLoopIds } from '../runtime/loops/list.js';
 import { steerLoop, type SteeringResult } from '../runtime/loops/steering.js';
 import { awaitRun, startRun, type RunOptions, type StartedRun } from '../runtime/runs/one-off.js';
 import type { RunResult } from '../runtime/runs/run.js';
 import { readSupervisor, type SupervisorReport } from '../runtime/supervision/client.js';
+
+// The build writes this file from the list of features, which would load the server's code.
+const workers = JSON.parse(readFileSync(packagePath('dist/workers.json'), 'utf8')) as WorkerEntry[];
+const { findLoop } = createFinder(workers);
 
 export interface Status {
   supervisor: Pick<SupervisorReport, 'state' | 'detail'>;

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { alertList } from '../../core/alerts/subject-store.js';
-import { countUnapplied } from '../../core/deliveries/store/figures.js';
 import { readDeliverySeries } from '../../core/deliveries/store/series.js';
-import type { AdminParts } from '../../core/feature.js';
+import { featuresOf, type AdminParts, type Tile } from '../../core/feature.js';
 import { PAGE_ROWS, table } from '../../platform/pages/blocks.js';
 import { html, type Content } from '../../platform/pages/html.js';
 import type { Visit } from '../../platform/pages/layout.js';
@@ -29,8 +28,14 @@ const input = z.object({
 
 type Counts = Partial<Record<string, number>>;
 
+const REPAIRS_TILE: Tile = {
+  label: 'Repairs so far',
+  count: async (sql) =>
+    (await listRepairTotals(sql)).reduce((sum, { repairs }) => sum + repairs, 0),
+};
+
 export function overviewPage(site: Site, parts: AdminParts): void {
-  const { db, monitor } = parts;
+  const { config, db, monitor } = parts;
   const seriesOf = new Map(
     RANGE_NAMES.map((range) => [
       range,
@@ -38,21 +43,23 @@ export function overviewPage(site: Site, parts: AdminParts): void {
     ]),
   );
   const readFiring = recent(() => alertList.page(db, { firing: true, limit: PAGE_ROWS }));
-  const readUnapplied = recent(() => countUnapplied(db));
-  const readRepairs = recent(() => listRepairTotals(db));
+  const tileReaders = [...featuresOf(config).flatMap(({ tiles = [] }) => tiles), REPAIRS_TILE].map(
+    (tile) => {
+      const readCount = recent(() => tile.count(db));
+      return async () => tileCard(tile, await readCount());
+    },
+  );
   const readBacklogs = recent(() => countBacklogs(parts));
 
   site.page('/', input, async ({ range, live }, visit) => {
-    const [report, series, firing, unapplied, repairs, backlogs] = await Promise.all([
+    const [report, series, firing, tiles, backlogs] = await Promise.all([
       monitor.report(),
       seriesOf.get(range)?.(),
       readFiring(),
-      readUnapplied(),
-      readRepairs(),
+      Promise.all(tileReaders.map((read) => read())),
       readBacklogs(),
     ]);
     const isUp = report.services.postgres === 'up';
-    const repaired = repairs?.reduce((sum, total) => sum + total.repairs, 0);
     const choice = (label: string, chosen: boolean, change: Record<string, string | null>) =>
       html`<a
         class="button"
@@ -70,7 +77,7 @@ export function overviewPage(site: Site, parts: AdminParts): void {
       body: [
         verdict(report, firing),
         isUp && series
-          ? [tiles(unapplied, backlogs, repaired), plots(series, range)]
+          ? [html`<div class="tiles">${tiles}</div>`, plots(series, range)]
           : html`<p class="card empty">
               The counts and plots come from PostgreSQL, which gives no answer just now.
             </p>`,
@@ -80,26 +87,12 @@ export function overviewPage(site: Site, parts: AdminParts): void {
   });
 }
 
-function tiles(
-  unapplied: Counts | undefined,
-  backlogs: Counts | undefined,
-  repaired: number | undefined,
-): Content {
-  const figure = (label: string, count: number | undefined) =>
-    html`<span class="muted">${label}</span
-      ><b>${count === undefined ? 'unknown' : withCommas(count)}</b>`;
-  const tile = (label: string, count: number | undefined, filter: Record<string, string>) =>
-    html`<a class="card" href="${withQuery(path('deliveries'), filter)}"
-      >${figure(label, count)}</a
-    >`;
-  return html`<div class="tiles">
-    ${['Pending', 'Held', 'Dead'].map((label) => {
-      const state = label.toLowerCase();
-      return tile(`${label} deliveries`, unapplied && (unapplied[state] ?? 0), { state });
-    })}
-    ${tile('Forwards owed', backlogs?.forwarder, { forward: 'pending' })}
-    <div class="card">${figure('Repairs so far', repaired)}</div>
-  </div>`;
+function tileCard({ label, href }: Tile, count: number | undefined): Content {
+  const figure = html`<span class="muted">${label}</span
+    ><b>${count === undefined ? 'unknown' : withCommas(count)}</b>`;
+  return href === undefined
+    ? html`<div class="card">${figure}</div>`
+    : html`<a class="card" href="${href}">${figure}</a>`;
 }
 
 /** One row for each worker. The loops of a per-repository worker are folded into it. */

@@ -4,8 +4,12 @@ import { path } from '../../platform/pages/paths.js';
 import { aside, badge, link } from '../../platform/pages/values.js';
 import type { Page } from '../../platform/postgres/page.js';
 import { counted, withCommas } from '../../platform/text/counted.js';
-import { SERVICES, type HealthReport, type LoopState } from '../../runtime/health/report.js';
-import { TITLES } from '../health/rules/judge.js';
+import {
+  SERVICES,
+  TITLES,
+  type HealthReport,
+  type LoopState,
+} from '../../runtime/health/report.js';
 
 const MAX_PROBLEMS = 6;
 const NAMED = 3;

@@ -1,4 +1,5 @@
-import { readBacklog, type Backlog } from '../../core/deliveries/store/backlogs.js';
+import type { HealthFinding } from '../../core/alerts/rules/finding.js';
+import { featuresOf } from '../../core/feature.js';
 import { withDeadline } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
 import { describeError } from '../../platform/errors.js';
@@ -7,13 +8,13 @@ import { readSchema } from '../../platform/postgres/migrate.js';
 import type { Publisher } from '../../platform/rabbitmq/publisher.js';
 import type { Temporal } from '../../platform/temporal/connection.js';
 import { settingsOf, type Config } from '../../runtime/config.js';
-import type { ServiceName } from '../../runtime/health/report.js';
-import { readBrokerError, readTroubles } from '../../runtime/health/store.js';
+import { WATCHDOG_TASK, type ServiceName } from '../../runtime/health/report.js';
+import { readTroubles } from '../../runtime/health/store.js';
 import { loopId } from '../../runtime/loops/contract.js';
 import type { WorkflowReader } from '../../runtime/loops/list.js';
 import { isPlanned, livenessOf, repositoriesOf } from '../../runtime/plan.js';
 import { workers } from '../workers.js';
-import type { ExpectedLoop, Sightings } from './rules/judge.js';
+import type { ExpectedLoop, HealthRules, Sightings } from './rules/judge.js';
 
 const PROBE_MS = 3 * SECOND;
 
@@ -24,7 +25,11 @@ export interface Watched {
   temporal: Temporal;
 }
 
-export type Look = Sightings & Partial<Backlog>;
+export function healthRules(config: Config): HealthRules {
+  const tasks = featuresOf(config).flatMap(({ backgroundTasks = [] }) => backgroundTasks);
+  const { failedCycles } = config.settings.health;
+  return { failedCycles, backgroundTasks: [...tasks, WATCHDOG_TASK] };
+}
 
 export function expectedLoops(config: Config): ExpectedLoop[] {
   return workers.flatMap((worker) => {
@@ -39,11 +44,11 @@ export function expectedLoops(config: Config): ExpectedLoop[] {
 
 /** Asks the three services side by side. It takes 3 s at most, and never throws. */
 export async function look(
-  { db, publisher }: Watched,
+  { config, db, publisher }: Watched,
   expected: ExpectedLoop[],
   readWorkflows: WorkflowReader,
-): Promise<Look> {
-  const down: Look['down'] = {};
+): Promise<Sightings> {
+  const down: Sightings['down'] = {};
   const probe = <T>(name: ServiceName, work: Promise<T>) =>
     withDeadline(work, PROBE_MS, 'It').catch((error: unknown) => {
       down[name] = describeError(error);
@@ -51,17 +56,23 @@ export async function look(
   const plannedIds = expected
     .filter(({ planned }) => planned)
     .map(({ worker, repository }) => loopId(worker, repository));
-  const readTables = async () => ({
-    ...(await readBacklog(db)),
-    troubles: await readTroubles(db),
-    newerSchema: (await readSchema(db)).newer,
-  });
-  const [tables, workflows, , brokerError] = await Promise.all([
+  // One query at a time, so that a locked table does not use up the pool.
+  async function readTables() {
+    const findings: HealthFinding[] = [];
+    for (const feature of featuresOf(config))
+      findings.push(...((await feature.health?.({ config, db })) ?? []));
+    return {
+      findings,
+      troubles: await readTroubles(db),
+      newerSchema: (await readSchema(db)).newer,
+    };
+  }
+  const [tables, workflows] = await Promise.all([
     probe('postgres', readTables()),
     probe('temporal', readWorkflows(plannedIds, PROBE_MS)),
     probe('rabbitmq', publisher.check()),
-    probe('postgres', readBrokerError(db)),
   ]);
+  const brokerError = tables?.troubles.rabbitmq?.error;
   if (brokerError) down.rabbitmq ??= `A worker process cannot reach it: ${brokerError}`;
   return { down, troubles: {}, ...(tables ?? {}), ...(workflows ?? {}) };
 }

@@ -3,8 +3,8 @@ import { SECOND } from '../../platform/duration.js';
 import { withFailure } from '../../platform/failure-count.js';
 import type { HealthReport } from '../../runtime/health/report.js';
 import { createWorkflowReader } from '../../runtime/loops/list.js';
-import { expectedLoops, look, type Look, type Watched } from './collect.js';
-import { judgeHealth } from './rules/judge.js';
+import { expectedLoops, healthRules, look, type Watched } from './collect.js';
+import { judgeHealth, type Sightings } from './rules/judge.js';
 
 /** However often `/healthz` is asked, which needs no token, the services are asked once in this time. */
 const FRESH_MS = SECOND / 2;
@@ -23,7 +23,7 @@ export interface MonitorOptions {
   /** Why the last alert could not be posted, or null. */
   alertFailure: () => string | null;
   /** Called with each look that the timer takes. */
-  onLook: (report: HealthReport, seen: Look) => void;
+  onLook: (report: HealthReport, seen: Sightings) => void;
 }
 
 /** Watches from a plain timer in the server process, so that it works when no loop can run. */
@@ -31,20 +31,21 @@ export function startMonitor(
   watched: Watched,
   { signal, alertFailure, onLook }: MonitorOptions,
 ): Monitor {
-  const rules = watched.config.settings.health;
+  const { slack, interval } = watched.config.settings.health;
+  const rules = healthRules(watched.config);
   const expected = expectedLoops(watched.config);
   let graceFromMs = Date.now();
-  let latest: { seen: Look; atMs: number } | undefined;
-  let looking: Promise<Look> | undefined;
+  let latest: { seen: Sightings; atMs: number } | undefined;
+  let looking: Promise<Sightings> | undefined;
   let looksWithOutage = 0;
   const readWorkflows = createWorkflowReader(watched.temporal, {
     // Half the slack of the loops' thresholds.
-    relistMs: rules.slack / 2,
-    recheckMs: 1.5 * rules.interval,
+    relistMs: slack / 2,
+    recheckMs: 1.5 * interval,
     maxChecks: MAX_CHECKS_PER_LOOK,
   });
 
-  function refresh(): Promise<Look> {
+  function refresh(): Promise<Sightings> {
     return (looking ??= look(watched, expected, readWorkflows).then((seen) => {
       // One slow answer is no outage. If it started the clock over, a busy system would hide a stall.
       if (looksWithOutage >= 2) graceFromMs = Date.now();
@@ -55,7 +56,7 @@ export function startMonitor(
     }));
   }
 
-  function judge(seen: Look): HealthReport {
+  function judge(seen: Sightings): HealthReport {
     const failure = alertFailure();
     const troubles = {
       ...seen.troubles,
@@ -68,7 +69,7 @@ export function startMonitor(
     while (!signal.aborted) {
       const seen = await refresh();
       onLook(judge(seen), seen);
-      await pause(rules.interval, signal);
+      await pause(interval, signal);
     }
   }
   void keepLooking();

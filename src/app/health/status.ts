@@ -1,7 +1,7 @@
 import type { HealthReport, LoopHealth, Problem } from '../../runtime/health/report.js';
 import { createWorkflowReader } from '../../runtime/loops/list.js';
 import { readSupervisor } from '../../runtime/supervision/client.js';
-import { countBacklogs, expectedLoops, look, type Watched } from './collect.js';
+import { countBacklogs, expectedLoops, healthRules, look, type Watched } from './collect.js';
 import { judgeHealth, worstLevel } from './rules/judge.js';
 
 export type StatusReport = Omit<HealthReport, 'workers'> & {
@@ -24,7 +24,7 @@ export async function readStatus(watched: Watched): Promise<StatusReport> {
     readSupervisor(watched.temporal).catch(() => undefined),
   ]);
   const supervisor = seen.supervisor?.kind === 'running' ? seen.supervisor.pulse : undefined;
-  const rules = { ...watched.config.settings.health, failedCycles: 1 };
+  const rules = { ...healthRules(watched.config), failedCycles: 1 };
   const report = judgeHealth(expected, seen, rules, {
     nowMs: Date.now(),
     graceFromMs: supervisor?.enteredAtMs ?? Date.now(),

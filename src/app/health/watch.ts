@@ -1,10 +1,12 @@
 import { createDirectAlerts } from '../../core/alerts/direct.js';
-import { raiseAlerts } from '../../core/alerts/raise.js';
-import { startAlertSender } from '../../core/alerts/sender.js';
+import { raiseAlerts, withdrawAlerts } from '../../core/alerts/raise.js';
+import type { Observation } from '../../core/alerts/rules/alert.js';
+import { ALERT_QUEUE_TASK, startAlertSender } from '../../core/alerts/sender.js';
+import { featuresOf } from '../../core/feature.js';
 import type { Logger } from '../../platform/log.js';
 import { trackFailures } from '../../runtime/health/failures.js';
 import { reportOutside } from '../../runtime/health/process-reporter.js';
-import type { Watched } from './collect.js';
+import { healthRules, type Watched } from './collect.js';
 import { startMonitor, type Monitor } from './monitor.js';
 import { queuedObservations, urgentObservations } from './rules/alerts.js';
 
@@ -15,20 +17,38 @@ export function startWatch(watched: Watched, log: Logger, signal: AbortSignal): 
   const direct = createDirectAlerts(alerts, log, signal);
   const failures = trackFailures(log);
   const sender = startAlertSender({ db, log, failures }, alerts, signal);
-  const raises = failures.counter('alert-queue');
+  const raises = failures.counter(ALERT_QUEUE_TASK);
   void reportOutside({ db, log }, () => ({ troubles: failures.troubles() }), signal);
   let raising: Promise<unknown> | undefined;
+  const { backgroundTasks } = healthRules(config);
+  const prefixes = featuresOf(config).flatMap((feature) => feature.healthSubjectPrefix ?? []);
+  const lastSubjects = new Map<string, string>();
+
+  async function raise(observations: Observation[]): Promise<void> {
+    await raiseAlerts(db, alerts, log, observations);
+    for (const prefix of prefixes) {
+      const subjects = observations
+        .map(({ subject }) => subject)
+        .filter((subject) => subject.startsWith(prefix));
+      // Only after a change. Otherwise two servers with different settings would take turns to
+      // raise and withdraw the same alert.
+      const key = JSON.stringify(subjects.toSorted());
+      if (lastSubjects.get(prefix) === key) continue;
+      await withdrawAlerts(db, alerts, log, { prefix, watched: subjects });
+      lastSubjects.set(prefix, key);
+    }
+  }
 
   return startMonitor(watched, {
     signal,
     alertFailure: () => direct.failure() ?? sender.failure(),
     onLook(report, seen) {
       if (signal.aborted) return;
-      direct.observe(urgentObservations(report));
+      direct.observe(urgentObservations(report, backgroundTasks));
       if (report.services.postgres === 'down') return;
       // Not awaited: a slow database must not hold up the next look, which may be the urgent one.
       raising ??= raises
-        .watch(raiseAlerts(db, alerts, log, queuedObservations(report, seen)))
+        .watch(raise(queuedObservations(report, seen)))
         .finally(() => (raising = undefined));
     },
   });

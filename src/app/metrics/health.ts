@@ -1,7 +1,7 @@
 import { SECOND } from '../../platform/duration.js';
 import { epochSeconds, gauge, oneOf, type Family } from '../../platform/metrics.js';
 import {
-  OUTSIDERS,
+  EXTERNAL_SERVERS,
   SERVICES,
   type HealthReport,
   type LoopHealth,
@@ -34,7 +34,7 @@ export function healthFamilies({
       'Whether requests to GitHub, the ping server or the alert endpoint are failing.',
       // Worker processes tell of these through PostgreSQL.
       services.postgres === 'up'
-        ? OUTSIDERS.map((server) => ({ labels: { server }, value: hasProblem(server) }))
+        ? EXTERNAL_SERVERS.map((server) => ({ labels: { server }, value: hasProblem(server) }))
         : [],
     ),
     gauge(

@@ -2,6 +2,7 @@ import type { Feature } from '../feature.js';
 import { readAlerts } from './metrics.js';
 import { alertsPage } from './page.js';
 import { alertsRoutes } from './routes.js';
+import { ALERT_QUEUE_TASK } from './sender.js';
 import { alertSettings, maskedAlertSettings, resolveAlertUrl } from './settings.js';
 
 /** Posts an alert when something that Hookwarden watches changes state. */
@@ -13,4 +14,5 @@ export const alertsFeature = {
   pages: [alertsPage],
   menu: { Alerts: 'alerts' },
   metrics: { alerts: ({ db }) => readAlerts(db) },
+  backgroundTasks: [ALERT_QUEUE_TASK],
 } satisfies Feature;

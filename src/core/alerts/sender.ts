@@ -5,6 +5,8 @@ import { drainOutbox, type Outbox } from './drain.js';
 import { claimAlerts, deleteSentAlert, peekAlertQueue, postponeAlert } from './queue-store.js';
 import type { AlertSettings } from './settings.js';
 
+export const ALERT_QUEUE_TASK = { name: 'alert-queue', title: 'The alert queue' };
+
 export interface AlertSender {
   /** Why the last post of an alert that still waits failed, or null. */
   failure(): string | null;
@@ -24,7 +26,10 @@ export function startAlertSender(
     return queue.isDue && limit > 0 ? claimAlerts(db, limit, leaseMs) : [];
   }
   // A claim whose result is not recorded runs out by itself.
-  const [claims, results] = [failures.counter('alert-queue'), failures.counter('alert-queue')];
+  const [claims, results] = [
+    failures.counter(ALERT_QUEUE_TASK),
+    failures.counter(ALERT_QUEUE_TASK),
+  ];
   const outbox: Outbox = {
     claim: async (limit, leaseMs) => (await claims.watch(claim(limit, leaseMs))) ?? [],
     remove: (entry) => results.watch(deleteSentAlert(db, entry)),

@@ -1,12 +1,15 @@
+import { path, withQuery } from '../../platform/pages/paths.js';
 import type { Feature } from '../feature.js';
 import { pullRequestsRoutes } from '../state/pull-request-routes.js';
 import { deliveriesCommand } from './command.js';
+import { deliveriesHealth } from './health.js';
 import { readDeliveries, readLag } from './metrics.js';
 import { deliveryPage } from './pages/detail.js';
 import { deliveriesPage } from './pages/list.js';
 import { replayRoutes } from './replay-routes.js';
 import { deliveriesRoutes } from './routes.js';
 import { deliverySettings } from './settings.js';
+import { countInState } from './store/figures.js';
 import { whyDelivery } from './why.js';
 
 /** Each delivery once, as its raw bytes, and the state tables that the deliveries are applied to. */
@@ -15,6 +18,15 @@ export const deliveriesFeature = {
   routes: [deliveriesRoutes, replayRoutes, pullRequestsRoutes],
   pages: [deliveriesPage, deliveryPage],
   menu: { Deliveries: 'deliveries' },
+  tiles: ['Pending', 'Held', 'Dead'].map((title) => {
+    const state = title.toLowerCase();
+    return {
+      label: `${title} deliveries`,
+      href: withQuery(path('deliveries'), { state }),
+      count: (sql) => countInState(sql, state),
+    };
+  }),
+  health: deliveriesHealth,
   commands: [deliveriesCommand],
   metrics: {
     lag: ({ db }) => readLag(db),

@@ -19,7 +19,7 @@ export async function readLag(sql: Sql): Promise<Family[]> {
 
 export async function readDeliveries(sql: Sql, maxPendingAgeMs: number): Promise<Family[]> {
   const { pending = 0, held = 0, dead = 0 } = await countUnapplied(sql);
-  const { oldestPendingAt, recentlyDead, recentlyLost } = await readBacklog(sql);
+  const { oldestPendingAt, recentlyDead } = await readBacklog(sql);
   const ageMs = oldestPendingAt ? Math.max(0, Date.now() - oldestPendingAt.getTime()) : 0;
   return [
     gauge('hookwarden_pending_deliveries', 'Deliveries that wait to be applied.', pending),
@@ -29,11 +29,6 @@ export async function readDeliveries(sql: Sql, maxPendingAgeMs: number): Promise
       'hookwarden_recently_dead_deliveries',
       'Deliveries that died in the last day.',
       recentlyDead,
-    ),
-    gauge(
-      'hookwarden_recently_lost_deliveries',
-      'Missed deliveries whose recovery was given up in the last day.',
-      recentlyLost,
     ),
     gauge(
       'hookwarden_oldest_pending_age_seconds',

@@ -1,9 +1,11 @@
+import { backlogOf } from '../../core/deliveries/store/backlogs.js';
 import type { Feature } from '../../core/feature.js';
 import {
   destinationSecret,
   destinationSettings,
   maskedDestination,
 } from '../../core/outbox/settings.js';
+import { path, withQuery } from '../../platform/pages/paths.js';
 
 /** Posts deliveries to the user's webhook bots, as GitHub would. */
 export const forwardingFeature = {
@@ -13,4 +15,11 @@ export const forwardingFeature = {
     for (const destination of settings.destinations) destinationSecret(destination, secrets);
   },
   maskSettings: ({ destinations }) => ({ destinations: destinations.map(maskedDestination) }),
+  tiles: [
+    {
+      label: 'Pending forwards',
+      href: withQuery(path('deliveries'), { forward: 'pending' }),
+      count: backlogOf('owedForwards'),
+    },
+  ],
 } satisfies Feature;

@@ -1,6 +1,7 @@
 import type { Feature } from '../../core/feature.js';
 import { auditCommand } from './audit/command.js';
 import { auditRoutes } from './audit/routes.js';
+import { recoveryHealth, recoveryMetrics } from './health.js';
 import { missedDeliveriesRoutes } from './routes.js';
 import { whyMissed } from './why.js';
 
@@ -8,6 +9,8 @@ import { whyMissed } from './why.js';
 export const recoveryFeature = {
   routes: [missedDeliveriesRoutes, auditRoutes],
   commands: [auditCommand],
+  metrics: { recovery: recoveryMetrics },
+  health: recoveryHealth,
   why: whyMissed,
   expiring: {
     missedDeliveries: {

@@ -2,6 +2,7 @@ import type { Feature } from '../../core/feature.js';
 import type { LoadContext } from '../../runtime/command-context.js';
 import { projectCommand } from './commands/project.js';
 import { scheduleCommand } from './commands/schedule.js';
+import { LEASE_TASK } from './executor/lease-task.js';
 import { projectJobsRoutes } from './job-routes.js';
 import { projectPage } from './pages/detail.js';
 import { schedulesPage } from './pages/list.js';
@@ -12,6 +13,7 @@ export const schedulerFeature = {
   routes: [projectsRoutes, projectJobsRoutes],
   pages: [schedulesPage, projectPage],
   menu: { Schedules: 'schedules' },
+  backgroundTasks: [LEASE_TASK],
   commands: [projectCommand, scheduleCommand].map(
     (create) => (load: LoadContext) => create(load).helpGroup("Run projects' commands:"),
   ),

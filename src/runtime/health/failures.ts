@@ -1,8 +1,7 @@
-import { TITLES } from '../../app/health/rules/judge.js';
 import { describeError } from '../../platform/errors.js';
 import { NO_FAILURES, withFailure, type FailureCount } from '../../platform/failure-count.js';
 import type { Logger } from '../../platform/log.js';
-import { REPEATED_FAILURES, type BackgroundTask } from './report.js';
+import { REPEATED_FAILURES, type BackgroundTask, type FailureCounts } from './report.js';
 
 export interface FailureCounter {
   /** Counts how the work ends. If it fails, the result is undefined. */
@@ -24,22 +23,22 @@ export function trackFailures(log: Logger) {
           try {
             const result = await work;
             if (counter.trouble.failures >= REPEATED_FAILURES)
-              log.info(`${TITLES[task]} works again`);
+              log.info(`${task.title} works again`);
             counter.trouble = NO_FAILURES;
             return result;
           } catch (err) {
             counter.trouble = withFailure(counter.trouble, describeError(err));
             const level = counter.trouble.failures === REPEATED_FAILURES ? 'warn' : 'debug';
-            log[level]({ err }, `${TITLES[task]} keeps failing, and is tried again`);
+            log[level]({ err }, `${task.title} keeps failing, and is tried again`);
             return undefined;
           }
         },
       };
     },
     /** The worst of each task's counters. */
-    troubles(): Partial<Record<BackgroundTask, FailureCount>> {
+    troubles(): FailureCounts {
       const rising = counters.toSorted((a, b) => a.trouble.failures - b.trouble.failures);
-      return Object.fromEntries(rising.map(({ task, trouble }) => [task, trouble]));
+      return Object.fromEntries(rising.map(({ task, trouble }) => [task.name, trouble]));
     },
   };
 }

@@ -2,17 +2,30 @@ import type { FailureCount } from '../../platform/failure-count.js';
 import type { RunOutcome } from '../runs/run.js';
 
 export const SERVICES = ['postgres', 'rabbitmq', 'temporal'] as const;
-/** Others' servers. No restart of ours mends them. */
-export const OUTSIDERS = ['github', 'pings', 'alerts'] as const;
-
-/** Work that a process does outside any loop, so that no failed cycle would tell of it. */
-export const BACKGROUND_TASKS = ['alert-queue', 'scheduler-lease', 'watchdog'] as const;
-/** This many failures in a row of such a task are a problem. */
-export const REPEATED_FAILURES = 3;
-
-export type BackgroundTask = (typeof BACKGROUND_TASKS)[number];
+/** Servers that others run. Restarting Hookwarden does not fix them. */
+export const EXTERNAL_SERVERS = ['github', 'pings', 'alerts'] as const;
 export type ServiceName = (typeof SERVICES)[number];
-export type Outsider = (typeof OUTSIDERS)[number];
+
+export const TITLES = {
+  postgres: 'PostgreSQL',
+  rabbitmq: 'RabbitMQ',
+  temporal: 'Temporal',
+  github: 'GitHub',
+  pings: 'The ping server',
+  alerts: 'The alert endpoint',
+};
+
+/** Work that a process does outside any loop, so that no failed cycle would report it. */
+export interface BackgroundTask {
+  /** The subject of its problem and its alert. */
+  name: string;
+  /** It begins the sentence "… keeps failing". */
+  title: string;
+}
+
+export const WATCHDOG_TASK: BackgroundTask = { name: 'watchdog', title: 'The workflow watchdog' };
+/** This many failures in a row of a background task are a problem. */
+export const REPEATED_FAILURES = 3;
 
 export type LoopState =
   | 'running'
@@ -75,4 +88,5 @@ export interface HealthReport {
   workers: LoopHealth[];
 }
 
-export type FailureCounts = Partial<Record<Outsider | BackgroundTask, FailureCount>>;
+/** By the name of an external server or a background task. */
+export type FailureCounts = Partial<Record<string, FailureCount>>;

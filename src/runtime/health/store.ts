@@ -2,7 +2,7 @@ import type { FailureCount } from '../../platform/failure-count.js';
 import type { Quota } from '../../platform/github/rate-limit.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import { storableJson, storableText } from '../../platform/text/safe-text.js';
-import { BACKGROUND_TASKS, type FailureCounts } from './report.js';
+import { EXTERNAL_SERVERS, type FailureCounts } from './report.js';
 
 export async function saveTrouble(
   sql: Sql,
@@ -17,26 +17,18 @@ export async function saveTrouble(
 }
 
 /**
- * A failure that nothing has repeated for 2 hours is of a server that we no longer ask. A background
- * task is tried every few seconds, so a failure that is a minute old is of a process that has gone.
+ * Leaves out the counts that have expired. After 2 hours without a repeat, an external server is one
+ * that we no longer call. The broker and background tasks are tried every few seconds, so an old
+ * failure of theirs comes from a process that has exited.
  */
 export async function readTroubles(sql: Sql): Promise<FailureCounts> {
   const rows = await sql.query<FailureCount & { name: string }>(
     `SELECT name, failures_in_a_row AS failures, error FROM outside_status
-     WHERE name <> 'rabbitmq'
-       AND updated_at > now() - CASE WHEN name = ANY($1) THEN interval '1 minute' ELSE '2 hours' END`,
-    [BACKGROUND_TASKS],
+     WHERE updated_at > now() - CASE WHEN name = ANY($1) THEN interval '2 hours'
+                                     WHEN name = 'rabbitmq' THEN '12 seconds' ELSE '1 minute' END`,
+    [EXTERNAL_SERVERS],
   );
   return Object.fromEntries(rows.map(({ name, ...trouble }) => [name, trouble]));
-}
-
-/** Why a worker process reaches no broker. One that still cannot says so again every few seconds. */
-export async function readBrokerError(sql: Sql): Promise<string | undefined> {
-  const [row] = await sql.query<{ error: string | null }>(
-    `SELECT error FROM outside_status
-     WHERE name = 'rabbitmq' AND updated_at > now() - interval '12 seconds'`,
-  );
-  return row?.error ?? undefined;
 }
 
 export async function saveQuotas(sql: Sql, quotas: Map<string, Quota>): Promise<void> {

@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import { pause, withDeadline } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
+import { WATCHDOG_TASK } from '../health/report.js';
 import { signalLoopIfRunning } from '../loops/client.js';
 import { RETRY_NOW_SIGNAL } from '../loops/contract.js';
 import { sight } from '../loops/inspect.js';
@@ -27,7 +28,7 @@ export async function runWatchdog(
   buildId: string,
   signal: AbortSignal,
 ): Promise<void> {
-  const failures = services.failures.counter('watchdog');
+  const failures = services.failures.counter(WATCHDOG_TASK);
   let wasDown = false;
 
   async function pass(): Promise<number> {

@@ -1,37 +1,24 @@
-import { countedObservation, type Observation } from '../../../core/alerts/rules/alert.js';
+import type { Observation } from '../../../core/alerts/rules/alert.js';
+import { healthFinding } from '../../../core/alerts/rules/finding.js';
 import {
-  BACKGROUND_TASKS,
-  OUTSIDERS,
+  EXTERNAL_SERVERS,
   SERVICES,
+  TITLES,
+  type BackgroundTask,
   type HealthReport,
   type LoopHealth,
   type Problem,
 } from '../../../runtime/health/report.js';
-import { TITLES, type Sightings } from './judge.js';
+import type { Sightings } from './judge.js';
 import { COPY, STALLED } from './workflow-problems.js';
 
 // What health has to say to the alerts. A subject of which nothing is known now is left out, so
 // that an outage does not pass for its recovery.
 
-const textOf = ({ summary, detail }: Problem) =>
-  detail === null ? `${summary}.` : `${summary}: ${detail}`;
-
-const problemOf = ({ problems }: HealthReport, subject: string) =>
-  problems.find((problem) => problem.subject === subject);
-
-function observe(
-  subject: string,
-  problem: Problem | undefined,
-  state: string,
-  fine: string,
-): Observation {
-  if (!problem) return { subject, state: 'ok', text: fine };
-  return {
-    subject,
-    state,
-    text: textOf(problem),
-    severity: problem.level === 'failing' ? 'critical' : 'warning',
-  };
+/** The observation of the report's problem with this subject, or of its absence. */
+function observe(report: HealthReport, subject: string, state: string, okText: string) {
+  const problem = report.problems.find((each) => each.subject === subject);
+  return healthFinding(subject, problem, state, okText);
 }
 
 /** One subject per worker, however many repositories it has a loop for. */
@@ -53,9 +40,9 @@ function byWorker(
 }
 
 /** These must get out when PostgreSQL is down or no loop can run. */
-export function urgentObservations(report: HealthReport): Observation[] {
+export function urgentObservations(report: HealthReport, tasks: BackgroundTask[]): Observation[] {
   const services = SERVICES.map((name): Observation => {
-    const observation = observe(name, problemOf(report, name), 'down', `${TITLES[name]} is back.`);
+    const observation = observe(report, name, 'down', `${TITLES[name]} is back.`);
     return observation.state === 'ok'
       ? observation
       : { ...observation, severity: 'critical', flaps: true };
@@ -63,19 +50,9 @@ export function urgentObservations(report: HealthReport): Observation[] {
   if (Object.values(report.services).includes('down')) return services;
   return [
     ...services,
-    observe(
-      'supervisor',
-      problemOf(report, 'supervisor'),
-      report.supervisor.state,
-      'The supervisor is running again.',
-    ),
+    observe(report, 'supervisor', report.supervisor.state, 'The supervisor is running again.'),
     // An outage that only the worker processes see. Until it ends, no loop starts or is overdue.
-    observe(
-      'preflight',
-      problemOf(report, 'preflight'),
-      'waiting',
-      'The preflights wait no longer.',
-    ),
+    observe(report, 'preflight', 'waiting', 'The preflights wait no longer.'),
     // An upgrade shows these for a moment, so each must be seen twice.
     ...(
       [
@@ -83,15 +60,13 @@ export function urgentObservations(report: HealthReport): Observation[] {
         [COPY, 'loop-copies', 'running', 'No loop has a second copy.'],
         ['older-worker', 'older-worker', 'waiting', 'The older workers have stopped.'],
       ] as const
-    ).map(([prefix, subject, state, fine]) => {
+    ).map(([prefix, subject, state, okText]) => {
       const problem = report.problems.find((each) => each.subject.startsWith(prefix));
-      return { ...observe(subject, problem, state, fine), flaps: problem !== undefined };
+      return { ...healthFinding(subject, problem, state, okText), flaps: problem !== undefined };
     }),
-    ...BACKGROUND_TASKS.map((name) =>
-      observe(name, problemOf(report, name), 'failing', `${TITLES[name]} works again.`),
-    ),
+    ...tasks.map(({ name, title }) => observe(report, name, 'failing', `${title} works again.`)),
     ...byWorker(report, 'failing', () => true).map(([worker, problem]) =>
-      observe(`overdue:${worker}`, problem, 'overdue', `${worker} is no longer overdue.`),
+      healthFinding(`overdue:${worker}`, problem, 'overdue', `${worker} is no longer overdue.`),
     ),
   ];
 }
@@ -99,38 +74,17 @@ export function urgentObservations(report: HealthReport): Observation[] {
 /** These go through the queue, which also keeps several servers from each sending them. */
 export function queuedObservations(
   report: HealthReport,
-  {
-    troubles,
-    recentlyDead = 0,
-    recentlyLost = 0,
-  }: Pick<Sightings, 'troubles'> & { recentlyDead?: number; recentlyLost?: number },
+  { troubles, findings = [] }: Pick<Sightings, 'troubles' | 'findings'>,
 ): Observation[] {
   return [
     ...byWorker(report, 'degraded', ({ state }) => state !== 'unknown' && state !== 'overdue').map(
       ([worker, problem]) =>
-        observe(`failing:${worker}`, problem, 'failing', `${worker} is no longer failing.`),
+        healthFinding(`failing:${worker}`, problem, 'failing', `${worker} is no longer failing.`),
     ),
     // One failed request may be a flap. Looking at it twice would not make it two.
-    ...OUTSIDERS.filter((name) => troubles[name]?.failures !== 1).map((name) =>
-      observe(name, problemOf(report, name), 'failing', `${TITLES[name]} is answering again.`),
+    ...EXTERNAL_SERVERS.filter((name) => troubles[name]?.failures !== 1).map((name) =>
+      observe(report, name, 'failing', `${TITLES[name]} is answering again.`),
     ),
-    observe(
-      'backlog',
-      problemOf(report, 'backlog'),
-      'growing',
-      'Deliveries are applied promptly again.',
-    ),
-    countedObservation(
-      'dead-deliveries',
-      recentlyDead,
-      'Dead deliveries in the last day',
-      'GET /api/v1/deliveries?state=dead',
-    ),
-    countedObservation(
-      'lost-deliveries',
-      recentlyLost,
-      'Deliveries that could not be recovered in the last day',
-      'GET /api/v1/missed-deliveries?state=lost',
-    ),
+    ...findings,
   ];
 }

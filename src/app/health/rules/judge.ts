@@ -1,15 +1,15 @@
+import type { HealthFinding } from '../../../core/alerts/rules/finding.js';
 import { describeDuration } from '../../../platform/duration.js';
 import {
-  BACKGROUND_TASKS,
+  EXTERNAL_SERVERS,
   loopName,
-  OUTSIDERS,
   REPEATED_FAILURES,
   SERVICES,
+  TITLES,
   type BackgroundTask,
   type FailureCounts,
   type HealthReport,
   type LoopHealth,
-  type Outsider,
   type Problem,
   type ServiceName,
 } from '../../../runtime/health/report.js';
@@ -37,15 +37,15 @@ export interface Sightings {
   down: Partial<Record<ServiceName, string>>;
   supervisor?: Sighting<SupervisorPulse>;
   loops?: Map<string, Sighting<LoopPulse>>;
-  oldestPendingAt?: Date | null;
+  findings?: HealthFinding[];
   workflows?: RunningWorkflow[];
   newerSchema?: string | null;
   troubles: FailureCounts;
 }
 
 export interface HealthRules {
-  maxPendingAge: number;
   failedCycles: number;
+  backgroundTasks: BackgroundTask[];
 }
 
 export interface Moment {
@@ -53,18 +53,6 @@ export interface Moment {
   /** The latest of this process's start and a service's return. Nothing was owed before it. */
   graceFromMs: number;
 }
-
-export const TITLES: Record<ServiceName | Outsider | BackgroundTask, string> = {
-  postgres: 'PostgreSQL',
-  rabbitmq: 'RabbitMQ',
-  temporal: 'Temporal',
-  github: 'GitHub',
-  pings: 'The ping server',
-  alerts: 'The alert endpoint',
-  'alert-queue': 'The alert queue',
-  'scheduler-lease': "The scheduler's executor lease",
-  watchdog: 'The workflow watchdog',
-};
 
 /** Neither green while stalled, nor red for what a restart cannot mend. */
 export function judgeHealth(
@@ -88,8 +76,10 @@ export function judgeHealth(
     ...upgradeProblems(waitsForOlderWorker, seen.newerSchema),
     ...workflowProblems(seen.workflows ?? [], workers),
     ...(waitsForOlderWorker ? [] : ofLoops),
-    ...outages(seen),
-    ...backlogProblems(seen, rules, moment.nowMs),
+    ...outages(seen, rules),
+    ...(seen.findings ?? []).flatMap(({ subject, problem }) =>
+      problem ? { ...problem, subject } : [],
+    ),
   ];
   const stateOf = (name: ServiceName) => (name in seen.down ? 'down' : 'up');
   return {
@@ -205,39 +195,18 @@ function supervisorProblems(
   return [{ subject: 'supervisor', level: 'failing', summary, detail }];
 }
 
-function outages({ down, troubles }: Sightings): Problem[] {
-  const outage = (
-    subject: keyof typeof TITLES,
-    words: string,
-    detail: string | null | undefined,
-  ): Problem[] =>
-    typeof detail === 'string'
-      ? [{ subject, level: 'degraded', summary: `${TITLES[subject]} ${words}`, detail }]
-      : [];
+function outages({ down, troubles }: Sightings, { backgroundTasks }: HealthRules): Problem[] {
+  const outage = (subject: string, summary: string, detail?: string | null): Problem[] =>
+    typeof detail === 'string' ? [{ subject, level: 'degraded', summary, detail }] : [];
+  // While a service is down, the background tasks' failures would only repeat that.
+  const tasks = down.postgres || down.temporal ? [] : backgroundTasks;
   return [
-    ...SERVICES.flatMap((name) => outage(name, 'is down', down[name])),
-    ...OUTSIDERS.flatMap((name) => outage(name, 'is failing', troubles[name]?.error)),
-    // While a service is down, these only repeat that.
-    ...BACKGROUND_TASKS.filter(
-      (name) =>
-        !down.postgres && !down.temporal && (troubles[name]?.failures ?? 0) >= REPEATED_FAILURES,
-    ).flatMap((name) => outage(name, 'keeps failing', troubles[name]?.error)),
-  ];
-}
-
-function backlogProblems(
-  { oldestPendingAt }: Sightings,
-  { maxPendingAge }: HealthRules,
-  nowMs: number,
-): Problem[] {
-  const ageMs = nowMs - (oldestPendingAt?.getTime() ?? nowMs);
-  if (ageMs <= maxPendingAge) return [];
-  return [
-    {
-      subject: 'backlog',
-      level: 'degraded',
-      summary: `A delivery has been pending for ${describeDuration(ageMs)}`,
-      detail: null,
-    },
+    ...SERVICES.flatMap((name) => outage(name, `${TITLES[name]} is down`, down[name])),
+    ...EXTERNAL_SERVERS.flatMap((name) =>
+      outage(name, `${TITLES[name]} is failing`, troubles[name]?.error),
+    ),
+    ...tasks
+      .filter(({ name }) => (troubles[name]?.failures ?? 0) >= REPEATED_FAILURES)
+      .flatMap(({ name, title }) => outage(name, `${title} keeps failing`, troubles[name]?.error)),
   ];
 }

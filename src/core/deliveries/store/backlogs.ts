@@ -21,7 +21,6 @@ export interface Backlog {
   oldestPendingAt: Date | null;
   /** In the last day, so that an alert about them ends. */
   recentlyDead: number;
-  recentlyLost: number;
 }
 
 export async function readBacklog(sql: Sql): Promise<Backlog> {
@@ -32,9 +31,7 @@ export async function readBacklog(sql: Sql): Promise<Backlog> {
           SELECT released_at, received_at FROM ${BACKLOGS.pendingDeliveries} ORDER BY sequence LIMIT 100
         ) first) AS "oldestPendingAt",
        (SELECT count(*)::int FROM github_deliveries
-        WHERE state = 'dead' AND coalesce(dead_at, received_at) > now() - interval '1 day') AS "recentlyDead",
-       (SELECT count(*)::int FROM github_missed_deliveries
-        WHERE state = 'lost' AND finished_at > now() - interval '1 day') AS "recentlyLost"`,
+        WHERE state = 'dead' AND coalesce(dead_at, received_at) > now() - interval '1 day') AS "recentlyDead"`,
   );
   return row as Backlog;
 }

@@ -26,3 +26,11 @@ export async function countUnapplied(
   );
   return Object.fromEntries(rows.map(({ state, count }) => [state, count]));
 }
+
+export async function countInState(sql: Sql, state: string): Promise<number> {
+  const [row] = await sql.query<{ count: number }>(
+    'SELECT count(*)::int FROM github_deliveries WHERE state = $1',
+    [state],
+  );
+  return row?.count ?? 0;
+}

@@ -11,6 +11,7 @@ import { hostOf, type SchedulerSettings } from '../settings.js';
 import { holdHost, releaseHost, type HostLease } from '../store/hosts.js';
 import { createExecutorActivities } from './activities.js';
 import { ownSelectors } from './environment.js';
+import { LEASE_TASK } from './lease-task.js';
 import { interruptOpenRuns, type Executor } from './project-run.js';
 import { createSlots } from './slots.js';
 
@@ -29,7 +30,7 @@ export async function offerExecutor(
   signal: AbortSignal,
 ): Promise<void> {
   const { db, log, failures } = services;
-  const renewals = failures.counter('scheduler-lease');
+  const renewals = failures.counter(LEASE_TASK);
   const leaseMs = settings.executorLease;
   const lease = { host: hostOf(settings), executorId: randomUUID() };
   const selectors = ownSelectors();

@@ -4,6 +4,7 @@ import { features } from '../../../../src/app/features.js';
 import { queuedObservations, urgentObservations } from '../../../../src/app/health/rules/alerts.js';
 import { judgeHealth } from '../../../../src/app/health/rules/judge.js';
 import { findWorker, workers } from '../../../../src/app/workers.js';
+import { countedObservation } from '../../../../src/core/alerts/rules/alert.js';
 import { settingsSchema } from '../../../../src/runtime/config.js';
 import { livenessOf } from '../../../../src/runtime/plan.js';
 
@@ -33,7 +34,7 @@ function judge(sighting, { planned = true, graceFromMs = 0, supervisor = {}, ...
   return judgeHealth(
     [{ ...loop, planned }],
     sightings,
-    { maxPendingAge: 60, failedCycles: 3 },
+    { failedCycles: 3, backgroundTasks: [] },
     { nowMs: NOW, graceFromMs },
   );
 }
@@ -85,7 +86,18 @@ it.each([
     {},
     'degraded sleeping',
   ],
-  ['an old pending delivery', fresh, { oldestPendingAt: new Date(NOW - 61) }, 'degraded sleeping'],
+  [
+    "a feature's problem",
+    fresh,
+    { findings: [{ subject: 'x', problem: { level: 'degraded' } }] },
+    'degraded sleeping',
+  ],
+  [
+    "a feature's alert with no problem",
+    fresh,
+    { findings: [{ subject: 'x', state: 'bad' }] },
+    'ok sleeping',
+  ],
   [
     'a halted supervisor',
     { kind: 'stopped' },
@@ -144,14 +156,12 @@ it('never calls a loop overdue whose cycles are legal, whatever its settings', (
 
 it('takes no outage for a recovery, and no single failed request for an outage', () => {
   const subjects = (observations) => observations.map(({ subject }) => subject);
-  expect(urgentObservations(judge(running()))).toContainEqual(
+  expect(urgentObservations(judge(running()), [])).toContainEqual(
     expect.objectContaining({ subject: 'overdue:service', state: 'overdue' }),
   );
-  expect(subjects(urgentObservations(judge(running(), { down: { rabbitmq: 'why' } })))).toEqual([
-    'postgres',
-    'rabbitmq',
-    'temporal',
-  ]);
+  expect(subjects(urgentObservations(judge(running(), { down: { rabbitmq: 'why' } }), []))).toEqual(
+    ['postgres', 'rabbitmq', 'temporal'],
+  );
   const github = (failures) => {
     const troubles = { github: { failures, error: 'why' } };
     return queuedObservations(judge(fresh, { troubles }), { troubles }).find(
@@ -163,7 +173,7 @@ it('takes no outage for a recovery, and no single failed request for an outage',
 
 it('alerts while the preflights wait out an outage that the server does not see', () => {
   const supervisor = { state: 'preflight', retryAtMs: NOW + 50, detail: 'PostgreSQL refuses.' };
-  const firing = urgentObservations(judge({ kind: 'not-started' }, { supervisor })).filter(
+  const firing = urgentObservations(judge({ kind: 'not-started' }, { supervisor }), []).filter(
     ({ state }) => state !== 'ok',
   );
   expect(firing).toMatchObject([
@@ -176,7 +186,5 @@ it.each([
   [9, '1 or more'],
   [10, '10 or more'],
 ])('gives %i dead deliveries the state %s', (recentlyDead, state) => {
-  expect(queuedObservations(judge(fresh), { troubles: {}, recentlyDead })).toContainEqual(
-    expect.objectContaining({ subject: 'dead-deliveries', state }),
-  );
+  expect(countedObservation('dead-deliveries', recentlyDead, '', '').state).toBe(state);
 });
