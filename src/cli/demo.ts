@@ -3,8 +3,11 @@ import { childEnvironment } from '../dev/stack/programs/programs.js';
 import { claimDirectory } from '../dev/stack/stack-directory.js';
 import type { Stack } from '../dev/stack/stack.js';
 import { printError, report } from '../platform/cli/output.js';
-import { inheritedEnvironment, LOCAL_DIRECTORY } from '../platform/settings/environment.js';
-import { forgetEnvironment } from '../platform/settings/forget-environment.js';
+import {
+  forgetEnvironment,
+  inheritedEnvironment,
+  LOCAL_DIRECTORY,
+} from '../platform/settings/environment.js';
 import { shutdownSignal } from '../runtime/command-context.js';
 
 export function demoCommand(): Command {

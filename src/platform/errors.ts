@@ -30,6 +30,12 @@ export class ClassedError extends Error {
 /** Wrong usage or settings. The message names the cause and the fix, and the command exits 2. */
 export class UsageError extends Error {}
 
+/** The request does not fit the present state. The admin API answers 409. */
+export class ConflictError extends Error {}
+
+/** What was asked for cannot be done at present. The admin API answers 503. */
+export class UnavailableError extends Error {}
+
 const NETWORK_CODES = new Set([
   'EAI_AGAIN',
   'ECONNABORTED',
@@ -91,7 +97,7 @@ export function classifyError(error: unknown): Failure {
   return { errorClass: 'unknown', message };
 }
 
-/** Whether waiting can mend a failure of this class. */
+/** Whether waiting can fix a failure of this class. */
 export function isOutage(errorClass: ErrorClass): boolean {
   return errorClass === 'network' || errorClass === 'service';
 }

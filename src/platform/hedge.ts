@@ -2,9 +2,9 @@ import { ClassedError, classifyError, describeError } from './errors.js';
 
 /**
  * Starts the first attempt, and each next one when those before it have failed or have taken
- * `patienceMs`. A slow attempt keeps running and may still win, so all must be safe to repeat.
+ * `hedgeAfterMs`. A slow attempt keeps running and may still win, so all must be safe to repeat.
  */
-export function firstSuccess<T>(attempts: (() => Promise<T>)[], patienceMs: number): Promise<T> {
+export function firstSuccess<T>(attempts: (() => Promise<T>)[], hedgeAfterMs: number): Promise<T> {
   return new Promise((resolve, reject) => {
     const waiting = [...attempts];
     const errors: unknown[] = [];
@@ -14,7 +14,7 @@ export function firstSuccess<T>(attempts: (() => Promise<T>)[], patienceMs: numb
       clearTimeout(timer);
       const attempt = waiting.shift();
       if (!attempt) return;
-      if (waiting.length > 0) timer = setTimeout(startNext, patienceMs);
+      if (waiting.length > 0) timer = setTimeout(startNext, hedgeAfterMs);
       attempt().then(
         (value) => {
           waiting.length = 0;
@@ -31,7 +31,7 @@ export function firstSuccess<T>(attempts: (() => Promise<T>)[], patienceMs: numb
   });
 }
 
-/** One error that tells them all, classed as the first. */
+/** One error with all their messages, classed as the first. */
 export function joinErrors(errors: unknown[]): Error {
   const message = errors.map(describeError).join('; ');
   return new ClassedError(classifyError(errors[0]).errorClass, message);

@@ -14,7 +14,7 @@ export function createLogger(
       base: { pid: process.pid },
       timestamp: stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
-      // Drivers hang rows, parameters and request headers on their errors. Only the words are logged.
+      // Drivers hang rows, parameters and request headers on their errors. Only the message is logged.
       serializers: { err: describeError },
     },
     stream,

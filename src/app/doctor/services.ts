@@ -3,12 +3,15 @@ import { classifyError, describeError, isOutage } from '../../platform/errors.js
 import type { Database } from '../../platform/postgres/database.js';
 import { pendingMigrations } from '../../platform/postgres/migrate.js';
 import { readServerFacts } from '../../platform/postgres/server-facts.js';
-import { brokerName } from '../../platform/rabbitmq/connection.js';
-import { tryLogin } from '../../platform/rabbitmq/login.js';
+import { brokerName, tryLogin } from '../../platform/rabbitmq/connection.js';
 import type { Environment } from '../../platform/settings/variables.js';
-import { checkNamespace, openTemporal, type Temporal } from '../../platform/temporal/connection.js';
+import {
+  checkNamespace,
+  openTemporal,
+  readTemporalVersion,
+  type Temporal,
+} from '../../platform/temporal/connection.js';
 import { temporalOptions } from '../../platform/temporal/options.js';
-import { readTemporalVersion } from '../../platform/temporal/version.js';
 import { counted } from '../../platform/text/counted.js';
 import type { Config } from '../../runtime/config.js';
 import type { ServiceName } from '../../runtime/health/report.js';

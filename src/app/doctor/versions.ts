@@ -3,11 +3,10 @@ import { SECOND } from '../../platform/duration.js';
 import type { Logger } from '../../platform/log.js';
 import { openDatabase } from '../../platform/postgres/database.js';
 import { readServerFacts } from '../../platform/postgres/server-facts.js';
-import { tryLogin } from '../../platform/rabbitmq/login.js';
+import { tryLogin } from '../../platform/rabbitmq/connection.js';
 import type { Environment } from '../../platform/settings/variables.js';
-import { openTemporal } from '../../platform/temporal/connection.js';
+import { openTemporal, readTemporalVersion } from '../../platform/temporal/connection.js';
 import { temporalOptions } from '../../platform/temporal/options.js';
-import { readTemporalVersion } from '../../platform/temporal/version.js';
 import type { ServiceName } from '../../runtime/health/report.js';
 import { unsupportedVersion } from './rules/service-versions.js';
 

@@ -11,9 +11,9 @@ import { serve } from '../../serve.js';
 import type { Addresses } from '../../server.js';
 import { LOOPBACK } from '../stack/ports.js';
 import { configureFolder, writeLauncher } from './folder.js';
-import { tellStories, type Cast } from './stories.js';
-import { keepTrafficGoing } from './traffic.js';
-import { startWorld } from './world.js';
+import { runScenarios, type Subjects } from './scenarios.js';
+import { startSimulation } from './simulation.js';
+import { generateTraffic } from './traffic.js';
 
 export interface DemoOptions {
   /** An absolute path. The settings, the log and the launcher are written there. */
@@ -34,12 +34,12 @@ export async function runDemo(options: DemoOptions): Promise<void> {
   const [secret, adminToken] = [randomBytes(16).toString('hex'), randomBytes(16).toString('hex')];
   const logFile = join(folder, 'logs', 'hookwarden.log');
   const log = createLogger('info', destination({ dest: logFile, mkdir: true, sync: true }));
-  const world = await startWorld(secret);
+  const simulation = await startSimulation(secret);
   const db = openDatabase(services.DATABASE_URL, log, { connections: 2 });
   const configure = (PORT: string, ADMIN_PORT: string) =>
     configureFolder(folder, {
       ...services,
-      ...world.variables,
+      ...simulation.variables,
       GITHUB_WEBHOOK_SECRET: secret,
       ADMIN_TOKEN: adminToken,
       HOST: LOOPBACK,
@@ -55,29 +55,37 @@ export async function runDemo(options: DemoOptions): Promise<void> {
       running.push(serve(config, log, { signal, onReady }).catch(reject));
     });
     configure(new URL(webhookUrl).port, new URL(adminUrl).port);
-    world.hook.url = webhookUrl;
+    simulation.hook.url = webhookUrl;
     const launcher = shellWord(relative('.', writeLauncher(folder)));
 
     const bot = pullRequests(createRequest(() => ({ adminUrl, adminToken })));
     const failed = (err: unknown) => log.warn({ err }, "the demo's bot met an error");
-    const look = ({ url }: { url: string | null }) =>
-      log.info({ url }, "the demo's bot had a look");
-    running.push(bot.handle(look, { signal, pollIntervalMs: 500, onError: failed }).catch(failed));
+    const handle = ({ url }: { url: string | null }) =>
+      log.info({ url }, "the demo's bot handled a pull request");
+    running.push(
+      bot.handle(handle, { signal, pollIntervalMs: 500, onError: failed }).catch(failed),
+    );
 
     greeting(adminUrl, adminToken, services.TEMPORAL_UI_URL, logFile).forEach(say);
-    const cast = await tellStories({ db, world, jobs: config.settings.jobs, say, signal });
+    const subjects = await runScenarios({
+      db,
+      simulation,
+      jobs: config.settings.jobs,
+      say,
+      signal,
+    });
     say('');
     say('All three were repaired by the real workers.');
     if (options.exit) return;
-    invitation(launcher, cast).forEach(say);
-    await keepTrafficGoing(world, signal);
+    suggestedCommands(launcher, subjects).forEach(say);
+    await generateTraffic(simulation, signal);
   } catch (cause) {
     if (!options.signal.aborted)
       throw new Error(`The demo failed (its log is ${logFile})`, { cause });
   } finally {
     ended.abort();
     await Promise.all(running);
-    await Promise.all([db.close(), world.close()]);
+    await Promise.all([db.close(), simulation.close()]);
   }
 }
 
@@ -91,12 +99,12 @@ function greeting(adminUrl: string, token: string, temporalUrl: string, logFile:
     `  Temporal Web UI  ${temporalUrl}`,
     `  Log              ${relative('.', logFile)}`,
     '',
-    'Three things now go wrong. A repair is told once the database shows it.',
+    'Three things now go wrong. Each repair is reported once the database shows it.',
     '',
   ];
 }
 
-function invitation(launcher: string, { pullRequest, guid, jobUrl }: Cast): string[] {
+function suggestedCommands(launcher: string, { pullRequest, guid, jobUrl }: Subjects): string[] {
   const commands = [
     `why ${shellWord(pullRequest)}`,
     `why ${guid}`,

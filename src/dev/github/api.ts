@@ -1,9 +1,17 @@
 import type { Auth, Caller, Credentials } from './auth.js';
 import { ownerOf, type Body } from './bodies.js';
 import type { Limits } from './limits.js';
-import { createRouter, found, NOT_FOUND, ok, refuse, type Call, type Reply } from './route.js';
+import {
+  createRouter,
+  found,
+  NOT_FOUND,
+  ok,
+  refuse,
+  type Reply,
+  type RepositoryCall,
+} from './route.js';
 import { actionsRoutes } from './routes/actions.js';
-import { appRoutes, repositoryHookRoute } from './routes/app.js';
+import { appRoutes, hookBody } from './routes/app.js';
 import { deliveryRoutes } from './routes/deliveries.js';
 import { repositoryRoutes } from './routes/repository.js';
 import type { Repository, Schemas, State } from './state.js';
@@ -37,38 +45,23 @@ export function createApi({ settings, state, auth, limits, webhooks }: Parts) {
   const { appHook, organizationHook, repositoryHook } = webhooks;
   const { installed } = state;
 
-  const general = createRouter<Call>([
-    ['GET', '/meta', () => ok({ verifiable_password_authentication: false, ...state.meta })],
-    [
-      'GET',
-      '/rate_limit',
-      ({ caller }) =>
-        found(limits.quotaOf(caller.name), (rate): Body<Schemas['rate-limit-overview']> => ({
-          resources: { core: rate },
-          rate,
-        })),
-    ],
-    [
-      'GET',
-      '/app',
-      () =>
-        ok({ id: settings.app?.id, slug: 'simulated', ...state.app } satisfies Body<
-          Schemas['integration']
-        >),
-    ],
-    [
-      'GET',
-      '/orgs/([^/]+)/installation',
-      ({ captured: [login] }) => installationOf(installed().find((it) => ownerOf(it) === login)),
-    ],
-    [
-      'POST',
-      '/app/installations/(\\d+)/access_tokens',
-      ({ captured: [id = ''] }) =>
-        installed().some((it) => String(it.installationId) === id)
-          ? { status: 201, body: auth.issueToken(id) satisfies Schemas['installation-token'] }
-          : NOT_FOUND,
-    ],
+  const general = createRouter({
+    'GET /meta': () => ok({ verifiable_password_authentication: false, ...state.meta }),
+    'GET /rate_limit': ({ caller }) =>
+      found(limits.quotaOf(caller.name), (rate): Body<Schemas['rate-limit-overview']> => ({
+        resources: { core: rate },
+        rate,
+      })),
+    'GET /app': () =>
+      ok({ id: settings.app?.id, slug: 'simulated', ...state.app } satisfies Body<
+        Schemas['integration']
+      >),
+    'GET /orgs/([^/]+)/installation': ({ captured: [login] }) =>
+      installationOf(installed().find((it) => ownerOf(it) === login)),
+    'POST /app/installations/(\\d+)/access_tokens': ({ captured: [id = ''] }) =>
+      installed().some((it) => String(it.installationId) === id)
+        ? { status: 201, body: auth.issueToken(id) satisfies Schemas['installation-token'] }
+        : NOT_FOUND,
     ...appRoutes(state, webhooks),
     ...deliveryRoutes(webhooks, settings, '/app/hook', appHook),
     ...deliveryRoutes(
@@ -77,18 +70,18 @@ export function createApi({ settings, state, auth, limits, webhooks }: Parts) {
       '/orgs/([^/]+)/hooks/(\\d+)',
       ({ captured: [login, id] }) => organizationHook(login, id),
     ),
-  ]);
+  });
 
-  type InRepository = Call & { repository: Repository };
-  const inRepository = createRouter<InRepository>([
+  const inRepository = createRouter<RepositoryCall>({
     ...actionsRoutes,
     ...repositoryRoutes,
-    repositoryHookRoute(webhooks),
-    ['GET', '/installation', ({ repository }) => installationOf(repository)],
-    ...deliveryRoutes<InRepository>(webhooks, settings, '/hooks/(\\d+)', (call) =>
+    'GET /hooks/(\\d+)': ({ repository, captured: [id] }) =>
+      found(repositoryHook(repository, id), hookBody),
+    'GET /installation': ({ repository }) => installationOf(repository),
+    ...deliveryRoutes<RepositoryCall>(webhooks, settings, '/hooks/(\\d+)', (call) =>
       repositoryHook(call.repository, call.captured[0]),
     ),
-  ]);
+  });
 
   return (method: string, path: string, url: URL, caller: Caller): Reply => {
     if (APP_ONLY.test(path)) {

@@ -39,7 +39,7 @@ export function createFaults() {
   }
 
   return {
-    /** Returns what switches it off. */
+    /** Returns a function that removes the fault. */
     add: (fault: Fault): (() => void) => {
       const entry = { fault, seen: 0 };
       active.add(entry);

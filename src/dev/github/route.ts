@@ -14,13 +14,9 @@ export interface Call {
   captured: string[];
 }
 
-/** The pattern must match a whole path. That of a repository's route starts after its name. */
-export type Route<Context = Call> = [
-  method: 'GET' | 'POST',
-  pattern: string,
-  answer: (call: Context) => Reply,
-];
-export type RepositoryRoute = Route<Call & { repository: Repository }>;
+/** By method and pattern, which must match a whole path. In a repository it starts after the name. */
+export type Routes<Context = Call> = Record<string, (call: Context) => Reply>;
+export type RepositoryCall = Call & { repository: Repository };
 
 export const ok = (body: unknown): Reply => ({ status: 200, body });
 
@@ -35,16 +31,11 @@ export function found<Subject>(subject: Subject | undefined, bodyOf: (it: Subjec
   return subject === undefined ? NOT_FOUND : ok(bodyOf(subject));
 }
 
-export function createRouter<Context extends Call>(routes: Route<Context>[]) {
-  const compiled = routes.map(([method, pattern, answer]) => ({
-    method,
-    pattern: new RegExp(`^${pattern}$`),
-    answer,
-  }));
+export function createRouter<Context extends Call>(routes: Routes<Context>) {
   return (method: string, path: string, call: Context): Reply => {
-    for (const route of compiled) {
-      const match = route.method === method && route.pattern.exec(path);
-      if (match) return route.answer({ ...call, captured: match.slice(1).map(decodeURIComponent) });
+    for (const [pattern, answer] of Object.entries(routes)) {
+      const match = new RegExp(`^${pattern}$`).exec(`${method} ${path}`);
+      if (match) return answer({ ...call, captured: match.slice(1).map(decodeURIComponent) });
     }
     return NOT_FOUND;
   };

@@ -36,17 +36,7 @@ export interface ChildSpec {
   openDirectory?: string;
 }
 
-export interface Child {
-  pid: number;
-  logFile: string;
-  /** Resolves, when it has ended, to 0 or another exit code, or to the signal that ended it. */
-  exited: Promise<number | NodeJS.Signals>;
-  /** Sends a signal to the process and all its descendants. */
-  signal(signal: NodeJS.Signals): void;
-  /** Asks it to stop, and kills it if it will not. */
-  stop(): Promise<void>;
-  kill(): Promise<void>;
-}
+export type Child = Awaited<ReturnType<typeof startChild>>;
 
 interface ChildRecord extends ProcessIdentity {
   stopSignal: NodeJS.Signals;
@@ -66,7 +56,7 @@ function stopAllOnCrash(): void {
  * Starts a program in a session of its own, so that the terminal's Ctrl-C reaches only us and we
  * choose the order of stopping. It is recorded under `directory` for `stopOrphans`.
  */
-export async function startChild(directory: string, spec: ChildSpec): Promise<Child> {
+export async function startChild(directory: string, spec: ChildSpec) {
   const { name, command, args, env, cwd, user, stopSignal, openDirectory } = spec;
   const recordFile = join(directory, 'pids', `${name}.json`);
   const logFile = join(directory, 'logs', `${name}.log`);
@@ -105,8 +95,12 @@ export async function startChild(directory: string, spec: ChildSpec): Promise<Ch
   return {
     pid,
     logFile,
+    /** Resolves to its exit code, or to the signal that ended it. */
     exited,
-    signal: (signal) => processTree(record).forEach((member) => sendSignal(member, signal)),
+    /** Sends a signal to the process and all its descendants. */
+    signal: (signal: NodeJS.Signals) =>
+      processTree(record).forEach((member) => sendSignal(member, signal)),
+    /** Asks it to stop, and kills it if it will not. */
     async stop() {
       await Promise.all([stopTree(record), exited]);
     },
@@ -116,7 +110,7 @@ export async function startChild(directory: string, spec: ChildSpec): Promise<Ch
   };
 }
 
-/** Runs a program to its end. If it fails, the error holds its last words. */
+/** Runs a program to its end. If it fails, the error holds the end of its log. */
 export async function finish(child: Child, what: string, signal?: AbortSignal): Promise<void> {
   const abort = () => void child.stop();
   signal?.addEventListener('abort', abort);
@@ -160,7 +154,7 @@ function readRecord(file: string): ChildRecord[] {
 
 async function stopTree(record: ChildRecord): Promise<void> {
   const tree = processTree(record);
-  // A frozen process would sit on the request.
+  // A frozen process would not handle the signal.
   for (const member of tree) sendSignal(member, 'SIGCONT');
   sendSignal(record, record.stopSignal);
   await untilEnded([record], STOP_GRACE_MS);

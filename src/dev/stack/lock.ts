@@ -11,7 +11,7 @@ const ATTEMPTS = 5;
 /**
  * A lock that ends with its process, even after `kill -9`.
  *
- * Each contender adds a claim to the directory and then looks for a living rival. Of two that race,
+ * Each contender adds a claim to the directory and then checks for another live claim. Of two that race,
  * at least one sees the other, so both may step back but both never win. Unlike with a single lock
  * file, clearing a dead owner's claim cannot remove a new one.
  */
@@ -22,7 +22,7 @@ export async function tryLock(directory: string): Promise<Lock> {
 
   for (let attempt = 1; ; attempt++) {
     writeFileSync(join(directory, own), '');
-    const holderPid = findRival(directory, own);
+    const holderPid = findOtherHolder(directory, own);
     if (holderPid === undefined) return { held: true, release };
     release();
     if (attempt === ATTEMPTS) return { held: false, holderPid };
@@ -30,7 +30,7 @@ export async function tryLock(directory: string): Promise<Lock> {
   }
 }
 
-function findRival(directory: string, own: string): number | undefined {
+function findOtherHolder(directory: string, own: string): number | undefined {
   for (const claim of readdirSync(directory)) {
     if (claim === own) continue;
     const [pid, startedAt = ''] = claim.split('_');

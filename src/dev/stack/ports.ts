@@ -12,7 +12,7 @@ const LAST_PORT = 32_000;
 const MAX_TRIES = 200;
 
 // A port looks free until its service binds it, which can be seconds later.
-const handedOut = new Set<number>();
+const reserved = new Set<number>();
 
 /** Why nothing can listen there, such as `EADDRINUSE`, or undefined if something can. */
 function listenFailure(port: number, host?: string): Promise<string | undefined> {
@@ -31,14 +31,14 @@ export async function isPortFree(port: number): Promise<boolean> {
 export async function freePort(...preferred: (number | undefined)[]): Promise<number> {
   for (const port of preferred) {
     if (port !== undefined && (await isPortFree(port))) {
-      handedOut.add(port);
+      reserved.add(port);
       return port;
     }
   }
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     const port = randomInt(FIRST_PORT, LAST_PORT);
-    if (handedOut.has(port)) continue;
-    handedOut.add(port);
+    if (reserved.has(port)) continue;
+    reserved.add(port);
     if (await isPortFree(port)) return port;
   }
   throw new Error(`No port is free on ${LOOPBACK}. Check that the loopback interface is up.`);
@@ -54,7 +54,7 @@ export async function checkListenerPorts(env: Environment): Promise<void> {
     ['ADMIN_PORT', 'ADMIN_HOST'],
   ] as const;
   for (const [port, host] of listeners) {
-    handedOut.add(env[port]);
+    reserved.add(env[port]);
     const failure = await listenFailure(env[port], env[host]);
     if (failure === undefined) continue;
     throw new Error(

@@ -8,24 +8,19 @@ import { readIfPresent, writePrivateFile } from './private-files.js';
 import type { ServiceName } from './services/service.js';
 
 /** What a stack keeps from one start to the next, so that its addresses stay the same. */
-export interface StackState {
-  /** A free port: the usual one if there is one, else the one used last time, else any. */
-  port(name: string, usual?: number): Promise<number>;
-  password(service: ServiceName): string;
-  /** A random value that is made once. */
-  secret(name: string): string;
-}
+export type StackState = ReturnType<typeof openStackState>;
 
 const stateSchema = z.object({
   ports: z.record(z.string(), z.int().min(1).max(65_535)),
   secrets: z.record(z.string(), z.string()),
 });
 
-export function openStackState(directory: string): StackState {
+export function openStackState(directory: string) {
   const file = join(directory, 'stack.json');
   const { ports, secrets } = read(file);
   const save = () => writePrivateFile(file, `${JSON.stringify({ ports, secrets }, null, 2)}\n`);
 
+  /** A random value that is made once. */
   function secret(name: string): string {
     const value = (secrets[name] ??= randomBytes(24).toString('hex'));
     save();
@@ -34,13 +29,14 @@ export function openStackState(directory: string): StackState {
 
   return {
     secret,
-    async port(name, usual) {
+    /** A free port: the usual one if there is one, else the one used last time, else any. */
+    async port(name: string, usual?: number) {
       const port = await freePort(usual, ports[name]);
       ports[name] = port;
       save();
       return port;
     },
-    password(service) {
+    password(service: ServiceName) {
       const folder = join(directory, service);
       if (secrets[service] === undefined && existsSync(folder)) {
         throw new UsageError(

@@ -6,7 +6,7 @@ import { LOCAL_ENVIRONMENT_FILE } from '../../platform/settings/environment.js';
 import type { Environment } from '../../platform/settings/variables.js';
 import { shellWord } from '../../platform/text/shell-word.js';
 
-export interface Whereabouts {
+export interface StackAddresses {
   webhookUrl: string;
   adminUrl: string;
   temporalAddress: string | null;
@@ -17,7 +17,7 @@ const PACKAGE_ROOT = packagePath('');
 const EXAMPLE = `${PACKAGE_ROOT}examples/pull-request.json`;
 
 /** What `up` tells a newcomer once deliveries are taken. `own` is what the user set. */
-export function welcome(found: Whereabouts, own: Environment): string[] {
+export function welcome(found: StackAddresses, own: Environment): string[] {
   const whereIs = (name: 'GITHUB_WEBHOOK_SECRET' | 'ADMIN_TOKEN') =>
     own[name] === undefined ? `${name} in ${LOCAL_ENVIRONMENT_FILE}` : `your own ${name}`;
   const rows: [string, string | null][] = [

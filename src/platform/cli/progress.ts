@@ -7,7 +7,7 @@ const CLEAR_LINE = '\r\u001b[2K';
 
 type Stream = Pick<NodeJS.WriteStream, 'isTTY' | 'columns' | 'write'>;
 
-/** One line that is redrawn on a terminal. Anywhere else, a plain line when there is news. */
+/** One line that is redrawn on a terminal. Anywhere else, a plain line when the text changes. */
 export function openProgress(stream: Stream = process.stderr) {
   let last = { words: '', atMs: 0 };
   return {

@@ -72,7 +72,7 @@ export function createBudget(name: string, settings: BudgetSettings) {
       const seen = readQuota(headers, nowMs);
       if (seen) quota = newerQuota(quota, seen);
       const waitMs = rateLimitWaitMs({ status, headers, message }, limitsInARow, nowMs);
-      // Requests that were already under way belong to the same offence.
+      // Requests that were already under way count as the same rate limit.
       if (blockedUntilMs <= nowMs) limitsInARow = waitMs === undefined ? 0 : limitsInARow + 1;
       else if (waitMs !== undefined)
         return new RateLimitedError(`${name} is rate-limited`, blockedUntilMs - nowMs);

@@ -125,10 +125,10 @@ export function openGitHub(env: Environment, settings: GitHubSettings): GitHub |
 }
 
 function failureOf({ status, headers, data }: Answer, what: string, budget: Budget): Error {
-  const said = (data as { message?: unknown } | null | undefined)?.message;
-  const words = typeof said === 'string' ? said.slice(0, 200) : '';
-  const message = `GitHub answered ${status} to ${what}${words && `: ${words}`}`;
-  const limited = budget.observe(status, headers, words);
+  const given = (data as { message?: unknown } | null | undefined)?.message;
+  const reason = typeof given === 'string' ? given.slice(0, 200) : '';
+  const message = `GitHub answered ${status} to ${what}${reason && `: ${reason}`}`;
+  const limited = budget.observe(status, headers, reason);
   if (limited) return limited;
   if (status >= 500)
     return new ClassedError('service', message, { retryAfterMs: retryAfterMs(headers) });

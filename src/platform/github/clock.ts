@@ -1,6 +1,13 @@
-import type { ClockReading } from '../../app/doctor/rules/clock.js';
 import { SECOND } from '../duration.js';
 import { guardedFetch } from './fetch.js';
+
+/** Their clock showed `theirsMs`, cut to `precisionMs`, at some moment between our two readings. */
+export interface ClockReading {
+  askedAtMs: number;
+  answeredAtMs: number;
+  theirsMs: number;
+  precisionMs: number;
+}
 
 /**
  * Reads the Date header of any answer, a refusal too. It sends no credentials, since a wrong clock

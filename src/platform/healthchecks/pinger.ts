@@ -13,32 +13,25 @@ export interface Ping {
   body?: string;
 }
 
-export interface Pinger {
-  /** Returns at once. Each check's pings go out one at a time, in the order given. */
-  send(ping: Ping): void;
-  /** Resolves when every ping so far has been tried. */
-  flush(): Promise<void>;
-  /** That of a check whose last ping failed, if any. Undefined until a ping has been tried. */
-  trouble(): FailureCount | undefined;
-}
+export type Pinger = ReturnType<typeof createPinger>;
 
-/** More than this many behind a dead server are old news by the time they could be sent. */
+/** Beyond this many, the oldest ping is dropped: it would be stale by the time it was sent. */
 const MAX_WAITING_PER_CHECK = 12;
 const MAX_ANSWER_BYTES = 1024;
 /** HealthChecks answers in a few plain words. Another server's page may repeat the secret URL. */
 const QUOTABLE = /^[a-z ()]{1,40}$/i;
 
-export function createPinger(timeoutMs: number, log: Logger): Pinger {
+export function createPinger(timeoutMs: number, log: Logger) {
   const queues = new Map<string, { waiting: Ping[]; drained: Promise<void> }>();
-  const troubles = new Map<string, FailureCount>();
+  const failuresByUrl = new Map<string, FailureCount>();
 
   async function drain(url: string, waiting: Ping[]): Promise<void> {
     for (let ping = waiting.shift(); ping; ping = waiting.shift()) {
       const { runId, kind } = ping;
       await post(ping, timeoutMs).then(
-        () => troubles.set(url, NO_FAILURES),
+        () => failuresByUrl.set(url, NO_FAILURES),
         (err: unknown) => {
-          troubles.set(url, withFailure(troubles.get(url), describeError(err)));
+          failuresByUrl.set(url, withFailure(failuresByUrl.get(url), describeError(err)));
           log.warn({ run_id: runId, ping: kind, err }, 'HealthChecks did not take a ping');
         },
       );
@@ -47,7 +40,8 @@ export function createPinger(timeoutMs: number, log: Logger): Pinger {
   }
 
   return {
-    send(ping) {
+    /** Returns at once. Each check's pings go out one at a time, in the order given. */
+    send(ping: Ping) {
       const queue = queues.get(ping.url);
       if (queue === undefined) {
         const waiting = [ping];
@@ -56,7 +50,9 @@ export function createPinger(timeoutMs: number, log: Logger): Pinger {
         queue.waiting.shift();
       }
     },
-    trouble: () => [...troubles.values()].sort((a, b) => b.failures - a.failures)[0],
+    /** The failures of the check that has the most in a row. Undefined until a ping is tried. */
+    trouble: () => [...failuresByUrl.values()].sort((a, b) => b.failures - a.failures)[0],
+    /** Resolves when every ping so far has been tried. */
     async flush() {
       await Promise.all([...queues.values()].map(({ drained }) => drained));
     },

@@ -1,7 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import type { FastifyError, FastifyInstance, FastifyReply } from 'fastify';
-import { LoopNotRunningError, LoopStalledError } from '../../runtime/loops/errors.js';
-import { classifyError, isOutage, UsageError } from '../errors.js';
+import { classifyError, ConflictError, isOutage, UnavailableError, UsageError } from '../errors.js';
 import type { Logger } from '../log.js';
 import { sqlState } from '../postgres/database.js';
 
@@ -38,8 +37,8 @@ export function answerErrorsWithProblems(app: FastifyInstance, log: Logger): voi
     const { errorClass, message } = classifyError(error);
     const state = sqlState(error);
     if (error instanceof UsageError) return sendProblem(reply, 400, message);
-    if (error instanceof LoopNotRunningError) return sendProblem(reply, 409, message);
-    if (error instanceof LoopStalledError) return sendProblem(reply, 503, message);
+    if (error instanceof ConflictError) return sendProblem(reply, 409, message);
+    if (error instanceof UnavailableError) return sendProblem(reply, 503, message);
     if (state?.startsWith('22')) {
       return sendProblem(reply, 400, `A value in the request cannot be used. ${message}`);
     }

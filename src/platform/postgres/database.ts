@@ -2,18 +2,22 @@ import pg from 'pg';
 import { SECOND } from '../duration.js';
 import { ClassedError, classifyError, describeError, errorCode } from '../errors.js';
 import type { Logger } from '../log.js';
-import { Pieces, queryWithPieces, type PieceValue } from './pieces.js';
+import { runPrepared } from './prepared.js';
 import { limitStatements, runQuery, type Target } from './timeout.js';
 
 /** What the store needs: the pool, or one transaction. */
 export interface Sql {
   /** Runs one statement and returns its rows. `bigint` columns come back as strings. */
-  query<Row = unknown>(text: string, values?: unknown[]): Promise<Row[]>;
+  query<Row = unknown>(
+    text: string,
+    values?: unknown[],
+    options?: { prepare: boolean },
+  ): Promise<Row[]>;
 }
 
 export interface Transaction extends Sql {
   /**
-   * Turns each row into a result as it arrives. Large rows then die young, where a whole batch of
+   * Turns each row into a result as it arrives. Large rows are then freed early, where a whole batch of
    * them would be copied by each garbage collection.
    */
   mapRows<Result>(text: string, values: unknown[], map: (row: never) => Result): Promise<Result[]>;
@@ -52,10 +56,8 @@ export function openDatabase(url: string, log: Logger, options: DatabaseOptions 
 
   const limit = limitStatements(queryTimeoutMs * SERVER_SHARE);
   const sqlOn = (target: Target): Sql => ({
-    async query<Row>(text: string, values?: unknown[]) {
-      const answer = values?.some((value) => value instanceof Pieces)
-        ? queryWithPieces(target, text, values as PieceValue[])
-        : runQuery(target, text, values);
+    async query<Row>(text: string, values?: unknown[], options?: { prepare: boolean }) {
+      const answer = (options?.prepare ? runPrepared : runQuery)(target, text, values);
       return (await answer.catch(rethrowClassed)).rows as Row[];
     },
   });
@@ -123,7 +125,7 @@ export function sqlState(error: unknown): string | undefined {
 
 // Rollback, out of resources, lock timeout, shutdown or cancel, system error, read-only after a
 // failover, and our own idle-transaction limit.
-const PASSING_STATES = /^(40|53|55P03|57|58|25006|25P03)/;
+const TRANSIENT_STATES = /^(40|53|55P03|57|58|25006|25P03)/;
 
 export function rethrowClassed(cause: unknown): never {
   const state = sqlState(cause);
@@ -137,7 +139,7 @@ export function rethrowClassed(cause: unknown): never {
   }
   const errorClass = state.startsWith('08')
     ? 'network'
-    : PASSING_STATES.test(state)
+    : TRANSIENT_STATES.test(state)
       ? 'service'
       : 'unknown';
   throw new ClassedError(errorClass, message, { cause });

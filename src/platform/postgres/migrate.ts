@@ -47,7 +47,7 @@ export async function pendingMigrations(sql: Sql): Promise<string[]> {
   return pending;
 }
 
-/** Applies what is pending in one transaction, and returns its names. Processes wait their turn. */
+/** Applies what is pending in one transaction, and returns its names. A lock serialises processes. */
 export async function migrate(url: string, log: Logger): Promise<string[]> {
   const client = new pg.Client({
     connectionString: url,

@@ -2,7 +2,8 @@ import pg from 'pg';
 
 // A statement that its client gives up on stays on the server, and keeps a backend. So the server
 // gets a limit too. A transaction pooler refuses it as a startup parameter and would pass a session's
-// on to strangers, so it is set for each transaction, in the same round trip as the statement.
+// on to other clients, so it is set for each transaction, in the same round trip as the statement.
+// That uses the driver's connection object, which is undocumented, so package.json pins `pg`.
 
 /** Lasts until the transaction ends, also an implicit one, where `SET LOCAL` would log a warning. */
 export const limitStatements = (timeoutMs: number) =>
@@ -27,7 +28,7 @@ function sendAhead(query: pg.Query, first: string): void {
 /** Where a query runs. Outside a transaction, each needs the statement that sets its limit. */
 export type Target = { pool: pg.Pool; limit: string } | { client: pg.PoolClient };
 
-/** Runs a query that has parameters, or that writes its own messages. */
+/** Runs a query that has parameters or a name. */
 export function submitQuery(target: Target, query: pg.Query): Promise<pg.QueryResult> {
   if ('pool' in target) sendAhead(query, target.limit);
   return new Promise((resolve, reject) => {

@@ -1,4 +1,4 @@
-import { connect, type ConfirmChannel, type SocketOptions } from 'amqplib';
+import { connect, type ChannelModel, type ConfirmChannel } from 'amqplib';
 import { withDeadline } from '../deadline.js';
 import { SECOND } from '../duration.js';
 import { ClassedError, errorCode } from '../errors.js';
@@ -19,7 +19,7 @@ export interface Link {
   lost: Promise<Error>;
   /** Whether the broker has stopped reading from publishers, for lack of memory or disk. */
   isBlocked(): boolean;
-  /** Says goodbye if the broker answers promptly, and hangs up either way. */
+  /** Closes cleanly if the broker answers promptly, and destroys the socket either way. */
   close(): Promise<void>;
 }
 
@@ -29,37 +29,58 @@ export function brokerName(url: string): string {
   return `${protocol}//${host}${pathname}`;
 }
 
-export async function openLink(url: string): Promise<Link> {
+/** Connects and runs `setUp` under one deadline. If either fails, the socket is destroyed. */
+async function withConnection<T>(
+  url: string,
+  timeoutMs: number,
+  setUp: (connection: ChannelModel, socket: AbortController) => Promise<T>,
+): Promise<T> {
+  const target = new URL(url);
+  if (!target.searchParams.has('heartbeat'))
+    target.searchParams.set('heartbeat', HEARTBEAT_SECONDS);
   const socket = new AbortController();
+  // amqplib hands its options to the socket, and the signal is the only way to drop a hung one.
+  const options = { noDelay: true, signal: socket.signal };
   try {
-    return await withDeadline(handshake(url, socket), CONNECT_TIMEOUT_MS, 'it');
+    const ready = connect(target.href, options).then((connection) => setUp(connection, socket));
+    return await withDeadline(ready, timeoutMs, 'it');
   } catch (error) {
     socket.abort();
     throw brokerError(url, error);
   }
 }
 
-async function handshake(url: string, socket: AbortController): Promise<Link> {
-  const target = new URL(url);
-  if (!target.searchParams.has('heartbeat'))
-    target.searchParams.set('heartbeat', HEARTBEAT_SECONDS);
-  // amqplib hands its options to the socket, and the signal is the only way to drop a hung one.
-  const options: SocketOptions & { signal: AbortSignal } = { noDelay: true, signal: socket.signal };
-  const connection = await connect(target.href, options);
+/** Logs in to the virtual host and gives the broker's version. Unlike a link, it declares no queue. */
+export function tryLogin(url: string, timeoutMs: number): Promise<string> {
+  return withConnection(url, timeoutMs, async (model, socket) => {
+    await model.on('error', () => undefined).close();
+    socket.abort();
+    return model.connection.serverProperties.version;
+  });
+}
 
-  let lose: (cause?: unknown) => void = () => undefined;
+export function openLink(url: string): Promise<Link> {
+  return withConnection(url, CONNECT_TIMEOUT_MS, (...opened) => setUpLink(url, ...opened));
+}
+
+async function setUpLink(
+  url: string,
+  connection: ChannelModel,
+  socket: AbortController,
+): Promise<Link> {
+  let markLost: (cause?: unknown) => void = () => undefined;
   const lost = new Promise<Error>((resolve) => {
-    lose = (cause = new Error('the connection closed')) => resolve(brokerError(url, cause));
+    markLost = (cause = new Error('the connection closed')) => resolve(brokerError(url, cause));
   });
   let blocked = false;
-  connection.on('error', lose).on('close', lose);
+  connection.on('error', markLost).on('close', markLost);
   connection.on('blocked', () => (blocked = true)).on('unblocked', () => (blocked = false));
 
   const channel = await connection.createConfirmChannel();
-  channel.on('error', lose).on('close', lose);
+  channel.on('error', markLost).on('close', markLost);
   const hasReplacement = await declareQueues(url, connection, channel);
 
-  const sayGoodbye = async () => {
+  const closeCleanly = async () => {
     // The channel goes first: its close waits behind the acknowledgements that were sent on it.
     await channel.close().catch(() => undefined);
     await connection.close();
@@ -71,7 +92,7 @@ async function handshake(url: string, socket: AbortController): Promise<Link> {
     lost,
     isBlocked: () => blocked,
     async close() {
-      await withDeadline(sayGoodbye(), CLOSE_TIMEOUT_MS, 'it').catch(() => undefined);
+      await withDeadline(closeCleanly(), CLOSE_TIMEOUT_MS, 'it').catch(() => undefined);
       socket.abort();
     },
   };

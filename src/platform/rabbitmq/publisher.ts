@@ -41,12 +41,12 @@ export function openPublisher(urls: readonly string[]): Publisher {
     },
     check: () => onAny((broker) => broker.check()),
     async depth(queue) {
-      const asking = brokers.map((broker) =>
+      const requests = brokers.map((broker) =>
         withDeadline(broker.depth(queue), STALLED_MS, 'RabbitMQ'),
       );
-      const depths = await Promise.all(asking.map((depth) => depth.catch(() => 0)));
+      const depths = await Promise.all(requests.map((depth) => depth.catch(() => 0)));
       // Throws if none has answered.
-      await Promise.any(asking);
+      await Promise.any(requests);
       return depths.reduce((sum, depth) => sum + depth);
     },
     async close() {
@@ -59,7 +59,7 @@ function brokerPublisher(url: string): Publisher {
   let current: Promise<Link> | undefined;
   let closed = false;
   // Oldest first, since a Set keeps its order.
-  const unanswered = new Set<{ since: number }>();
+  const inFlight = new Set<{ since: number }>();
 
   function link(): Promise<Link> {
     if (closed) return Promise.reject(new Error('The publisher is closed.'));
@@ -80,13 +80,13 @@ function brokerPublisher(url: string): Publisher {
   }
 
   /** Refuses at once while the broker is stuck, so that messages do not pile up in memory. */
-  async function ask<T>(action: (opened: Link) => Promise<T>): Promise<T> {
-    const [oldest] = unanswered;
+  async function withLink<T>(action: (opened: Link) => Promise<T>): Promise<T> {
+    const [oldest] = inFlight;
     if (oldest && Date.now() - oldest.since > STALLED_MS) {
       throw new ClassedError('network', `RabbitMQ at ${brokerName(url)} has stopped answering`);
     }
     const request = { since: Date.now() };
-    unanswered.add(request);
+    inFlight.add(request);
     let timer: NodeJS.Timeout | undefined;
     try {
       const opened = await link();
@@ -102,13 +102,13 @@ function brokerPublisher(url: string): Publisher {
       });
     } finally {
       clearTimeout(timer);
-      unanswered.delete(request);
+      inFlight.delete(request);
     }
   }
 
   async function publish(queue: QueueName, content: Buffer, mayRepeat = true): Promise<void> {
     const used = link();
-    await ask(
+    await withLink(
       (opened) =>
         new Promise<void>((resolve, reject) => {
           const options = { persistent: true, mandatory: true };
@@ -119,7 +119,7 @@ function brokerPublisher(url: string): Publisher {
           });
         }),
     ).catch(async (error: unknown) => {
-      // A link that died while idle, or a deleted queue, is mended by one new link.
+      // A link that died while idle, or a deleted queue, is fixed by one new link.
       const opened = await used.then(Boolean, () => false);
       if (!mayRepeat || !opened || current === used) throw error;
       await publish(queue, content, false);
@@ -127,7 +127,7 @@ function brokerPublisher(url: string): Publisher {
   }
 
   const depth = (queue: QueueName) =>
-    ask(async (opened) => {
+    withLink(async (opened) => {
       let waiting = 0;
       // A queue that has been replaced counts too, until it is drained.
       for (const name of new Set([queue, opened.nameOf(queue)]))

@@ -1,6 +1,6 @@
 import type { Channel, ChannelModel } from 'amqplib';
-import { isOlder } from '../../app/doctor/rules/service-versions.js';
 import { errorCode } from '../errors.js';
+import { isOlder } from '../text/version.js';
 
 export const QUEUES = [
   'github',
@@ -27,9 +27,9 @@ const quorumQueue = (deliveryLimit: number) => ({
 // list of ids, so only the queue of whole deliveries needs a replacement.
 const UNLIMITED = quorumQueue(-1);
 // Means the same to every version, so the queue can be declared again after the broker's upgrade.
-const OUT_OF_REACH = quorumQueue(2 ** 31 - 1);
+const MAX_DELIVERY_LIMIT = quorumQueue(2 ** 31 - 1);
 
-/** Asked only once, since the broker logs an error for each look at a queue that it lacks. */
+/** Asked only once, since the broker logs an error for each check of a queue that it lacks. */
 const lackingReplacement = new Set<string>();
 
 /** Declares every queue, and tells whether `github-database` is replaced on this broker. */
@@ -42,7 +42,7 @@ export async function declareQueues(
 
   if (isOlder(connection.connection.serverProperties.version, '4') !== false) {
     lackingReplacement.delete(url);
-    await channel.assertQueue(REPLACEMENT_QUEUE, OUT_OF_REACH);
+    await channel.assertQueue(REPLACEMENT_QUEUE, MAX_DELIVERY_LIMIT);
     return true;
   }
   // After an upgrade it may still hold deliveries, and other nodes of the cluster may still run 3.

@@ -29,12 +29,7 @@ export type SubscriptionState =
   /** No broker is connected, and each has been tried twice. */
   | { kind: 'failed'; error: Error };
 
-export interface Subscription {
-  state(): SubscriptionState;
-  /** Asks the brokers for no more messages. Those in hand can still be acknowledged. */
-  cancel(): Promise<void>;
-  close(): Promise<void>;
-}
+export type Subscription = ReturnType<typeof subscribe>;
 
 interface Broker {
   url: string;
@@ -44,7 +39,7 @@ interface Broker {
 }
 
 /** Consumes a queue on all brokers at once, and keeps trying those that are away. */
-export function subscribe(urls: readonly string[], options: SubscriptionOptions): Subscription {
+export function subscribe(urls: readonly string[], options: SubscriptionOptions) {
   const { queue, log } = options;
   const brokers = urls.map((url): Broker => ({ url, failedConnects: 0 }));
   const ending = new AbortController();
@@ -88,11 +83,12 @@ export function subscribe(urls: readonly string[], options: SubscriptionOptions)
   const consumers = () => brokers.flatMap(({ consumer }) => consumer ?? []);
 
   return {
-    state() {
+    state(): SubscriptionState {
       if (consumers().length > 0) return { kind: 'consuming' };
       if (brokers.some(({ failedConnects }) => failedConnects < 2)) return { kind: 'connecting' };
       return { kind: 'failed', error: joinErrors(brokers.map(({ error }) => error)) };
     },
+    /** Asks the brokers for no more messages. Those received can still be acknowledged. */
     async cancel() {
       ending.abort();
       await Promise.allSettled(

@@ -28,3 +28,10 @@ export function readVariables({ local = true } = {}): Map<string, Variable> {
   ];
   return new Map(layers.filter(([, { value }]) => value.trim() !== ''));
 }
+
+/** Unsets every other variable of this process. Drivers read some by themselves, such as `PGOPTIONS`. */
+export function forgetEnvironment(keep: object): void {
+  for (const name of Object.keys(process.env)) {
+    if (!Object.hasOwn(keep, name)) Reflect.deleteProperty(process.env, name);
+  }
+}

@@ -150,8 +150,8 @@ export function parseVariables(variables: Map<string, Variable>, workers: string
 }
 
 /**
- * A `.env` file may hold other programs' variables too. So a name is refused only if it is a slip
- * of the finger away from one of ours that is not set, or claims a check for no known worker.
+ * A `.env` file may hold other programs' variables too. So a name is refused only if it is a typo
+ * away from one of ours that is not set, or claims a check for no known worker.
  */
 function misspelledNames(variables: Map<string, Variable>, known: string[]): string[] {
   const typed = (name: string) => variables.get(name)?.origin.startsWith('.env:') ?? false;

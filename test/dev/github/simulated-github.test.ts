@@ -127,7 +127,7 @@ test('webhooks are signed and logged, newest first, and can be redelivered', asy
   expect(requests[1].headers['x-github-delivery']).toBe(dropped.guid);
 });
 
-test('faults strike as often as they are told to', async () => {
+test('a fault applies as many times as it is set to', async () => {
   const { github, api, ask } = await start();
   const run = github.addRun(api, { id: 1, conclusion: 'failure' });
   const path = '/repos/acme/api/actions/runs/1';

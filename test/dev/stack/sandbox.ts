@@ -21,7 +21,7 @@ export function createCacheHome() {
   return path;
 }
 
-/** A host that keeps what it is told. */
+/** A host that keeps its reports. */
 export function createHost(environment: Record<string, string | undefined> = process.env) {
   const reports: string[] = [];
   return { environment, reports, report: (message: string) => void reports.push(message) };

@@ -45,7 +45,7 @@ test.each([
     { status: 301, headers: { location: '/' } },
     'it answered 301, and no redirect is followed. Set the final URL',
   ],
-])('a ping that gets %j is told without a part of its URL', async (reply, words) => {
+])('a ping that gets %j is reported without a part of its URL', async (reply, words) => {
   const { url } = await startEndpoint(() => reply);
   const pinger = createPinger(30_000, createLogger('silent'));
   pinger.send({ url: `${url}/ping/s3cret`, kind: 'success', runId: '1' });

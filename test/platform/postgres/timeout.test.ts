@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { openDatabase } from '../../../src/platform/postgres/database.js';
-import { Pieces } from '../../../src/platform/postgres/pieces.js';
 import { onFinished } from '../../support/services.js';
 import { log, openState } from '../../support/state.js';
 
@@ -14,7 +13,7 @@ test('the server ends each kind of statement that waits too long, and none is le
   const ended = Promise.allSettled([
     db.query(LOCKED),
     db.query(`${LOCKED} WHERE id = $1`, [1]),
-    db.query(`${LOCKED} WHERE $1::bytea IS NULL`, [new Pieces([Buffer.from('a')])]),
+    db.query(`${LOCKED} WHERE $1::bytea IS NULL`, [Buffer.from('a')], { prepare: true }),
     db.transaction((sql) => sql.query(LOCKED)),
     db.transaction((sql) => sql.mapRows(LOCKED, [], String)),
   ]);

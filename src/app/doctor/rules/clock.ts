@@ -1,17 +1,10 @@
 import { describeDuration, SECOND } from '../../../platform/duration.js';
+import type { ClockReading } from '../../../platform/github/clock.js';
 import { failed, ok, warning, type Finding } from './check.js';
 
 /** An App's tokens are dated 30 s back, so GitHub refuses those of a clock that is further ahead. */
 const FAILING_SKEW_MS = 30 * SECOND;
 const WARNING_SKEW_MS = 5 * SECOND;
-
-/** Their clock showed `theirsMs`, cut to `precisionMs`, at some moment between our two readings. */
-export interface ClockReading {
-  askedAtMs: number;
-  answeredAtMs: number;
-  theirsMs: number;
-  precisionMs: number;
-}
 
 /** It counts only the skew that a slow answer cannot explain. */
 export function judgeClock(whose: string, reading: ClockReading): Finding {

@@ -1,3 +1,4 @@
+import { isOlder } from '../../../platform/text/version.js';
 import type { ServiceName } from '../../../runtime/health/report.js';
 
 const OLDEST: Record<ServiceName, { title: string; version: string; variable: string }> = {
@@ -6,14 +7,6 @@ const OLDEST: Record<ServiceName, { title: string; version: string; variable: st
   // The first that keeps the summaries and details which the workflows write.
   temporal: { title: 'Temporal', version: '1.25', variable: 'TEMPORAL_ADDRESS' },
 };
-
-/** By major and minor number. Undefined if `version` starts with no number, as a hosted service's may. */
-export function isOlder(version: string, than: string): boolean | undefined {
-  const [theirs, ours] = [version, than].map((text) => /^v?(\d+)(?:\.(\d+))?/.exec(text));
-  if (!theirs || !ours) return undefined;
-  const difference = (part: number) => Number(theirs[part] ?? 0) - Number(ours[part] ?? 0);
-  return (difference(1) || difference(2)) < 0;
-}
 
 /** What to say of a version that is too old, or undefined for any other. */
 export function unsupportedVersion(

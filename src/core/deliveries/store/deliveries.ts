@@ -2,7 +2,6 @@ import { oneOf, word } from '../../../platform/http/parameters.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import { defineList, filter, type FilterOf } from '../../../platform/postgres/list.js';
 import type { PageRequest } from '../../../platform/postgres/page.js';
-import { Pieces } from '../../../platform/postgres/pieces.js';
 import { storableJson, storableText } from '../../../platform/text/safe-text.js';
 import { deliveryItem } from '../../state/items.js';
 import { byRepository, timeRange } from '../../state/tables/filters.js';
@@ -55,9 +54,10 @@ async function insert(
     },
   );
   // One value, which the statement cuts up. An array of them would travel as hex, at twice the size.
-  const bodies = new Pieces(deliveries.map(({ body }) => body));
+  const bodies = Buffer.concat(deliveries.map(({ body }) => body));
   const values = [storableJson(rows), bodies, state, reason];
-  return (await sql.query<{ id: string }>(INSERT, values)).map(({ id }) => id);
+  // Prepared, since planning it for each call copies the bodies in PostgreSQL.
+  return (await sql.query<{ id: string }>(INSERT, values, { prepare: true })).map(({ id }) => id);
 }
 
 /** Stores deliveries as `pending` or `held`, and returns the new ids. Of several copies, the first is kept. */

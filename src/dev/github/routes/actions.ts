@@ -1,7 +1,14 @@
 import { DAY } from '../../../platform/duration.js';
 import { jobBody, runBody } from '../bodies.js';
 import { numberedPage } from '../paging.js';
-import { found, NOT_FOUND, refuse, type Reply, type RepositoryRoute } from '../route.js';
+import {
+  found,
+  NOT_FOUND,
+  refuse,
+  type Reply,
+  type RepositoryCall,
+  type Routes,
+} from '../route.js';
 import { timestamp, type Run } from '../state.js';
 
 const FILTERED_RESULTS = 1000;
@@ -53,46 +60,29 @@ function rerun(run: Run | undefined): Reply {
   return { status: 201, body: {} };
 }
 
-export const actionsRoutes: RepositoryRoute[] = [
-  [
-    'GET',
-    '/actions/jobs/(\\d+)',
-    ({ repository, captured: [id = ''] }) => found(repository.jobs.get(id), jobBody),
-  ],
-  ['GET', '/actions/runs', ({ url, repository }) => listRuns(url, [...repository.runs.values()])],
-  [
-    'GET',
-    '/actions/workflows/(\\d+)/runs',
-    ({ url, repository, captured: [id] }) =>
-      listRuns(
-        url,
-        [...repository.runs.values()].filter((run) => String(run.workflow_id) === id),
-      ),
-  ],
-  [
-    'GET',
-    '/actions/runs/(\\d+)',
-    ({ repository, captured: [id = ''] }) => found(repository.runs.get(id), runBody),
-  ],
-  [
-    'GET',
-    '/actions/runs/(\\d+)/jobs',
-    ({ url, repository, captured: [id = ''] }) => {
-      const run = repository.runs.get(id);
-      if (!run) return NOT_FOUND;
-      const all = url.searchParams.get('filter') === 'all';
-      const jobs = [...repository.jobs.values()].filter(
-        (job) => job.run === run && (all || job.run_attempt === run.run_attempt),
-      );
-      return numberedPage(url, jobs, (page) => ({
-        total_count: jobs.length,
-        jobs: page.map(jobBody),
-      }));
-    },
-  ],
-  [
-    'POST',
-    '/actions/runs/(\\d+)/rerun',
-    ({ repository, captured: [id = ''] }) => rerun(repository.runs.get(id)),
-  ],
-];
+export const actionsRoutes: Routes<RepositoryCall> = {
+  'GET /actions/jobs/(\\d+)': ({ repository, captured: [id = ''] }) =>
+    found(repository.jobs.get(id), jobBody),
+  'GET /actions/runs': ({ url, repository }) => listRuns(url, [...repository.runs.values()]),
+  'GET /actions/workflows/(\\d+)/runs': ({ url, repository, captured: [id] }) =>
+    listRuns(
+      url,
+      [...repository.runs.values()].filter((run) => String(run.workflow_id) === id),
+    ),
+  'GET /actions/runs/(\\d+)': ({ repository, captured: [id = ''] }) =>
+    found(repository.runs.get(id), runBody),
+  'GET /actions/runs/(\\d+)/jobs': ({ url, repository, captured: [id = ''] }) => {
+    const run = repository.runs.get(id);
+    if (!run) return NOT_FOUND;
+    const all = url.searchParams.get('filter') === 'all';
+    const jobs = [...repository.jobs.values()].filter(
+      (job) => job.run === run && (all || job.run_attempt === run.run_attempt),
+    );
+    return numberedPage(url, jobs, (page) => ({
+      total_count: jobs.length,
+      jobs: page.map(jobBody),
+    }));
+  },
+  'POST /actions/runs/(\\d+)/rerun': ({ repository, captured: [id = ''] }) =>
+    rerun(repository.runs.get(id)),
+};

@@ -1,7 +1,7 @@
 import { JSONParse } from 'json-with-bigint';
 import { DAY } from '../../../platform/duration.js';
 import { link, pageSize } from '../paging.js';
-import { NOT_FOUND, ok, refuse, type Call, type Reply, type Route } from '../route.js';
+import { NOT_FOUND, ok, refuse, type Call, type Reply, type Routes } from '../route.js';
 import type { Schemas } from '../state.js';
 import { placeInLog, type Attempt, type Hook, type Webhooks } from '../webhooks.js';
 
@@ -24,7 +24,7 @@ export function deliveryRoutes<Context extends Call>(
   settings: { logDays: number },
   base: string,
   findHook: (call: Context) => Hook | undefined,
-): Route<Context>[] {
+): Routes<Context> {
   const isShown = ({ atMs, visibleAtMs }: Attempt) =>
     visibleAtMs <= Date.now() && atMs > Date.now() - settings.logDays * DAY;
 
@@ -58,16 +58,12 @@ export function deliveryRoutes<Context extends Call>(
     return hook && attempt && isShown(attempt) ? answer(hook, attempt) : NOT_FOUND;
   };
 
-  return [
-    ['GET', `${base}/deliveries`, list],
-    ['GET', `${base}/deliveries/(\\d+)`, withAttempt((_, attempt) => ok(detailBody(attempt)))],
-    [
-      'POST',
-      `${base}/deliveries/(\\d+)/attempts`,
-      withAttempt((hook, attempt) => {
-        void redeliver(hook, attempt);
-        return { status: 202, body: {} };
-      }),
-    ],
-  ];
+  return {
+    [`GET ${base}/deliveries`]: list,
+    [`GET ${base}/deliveries/(\\d+)`]: withAttempt((_, attempt) => ok(detailBody(attempt))),
+    [`POST ${base}/deliveries/(\\d+)/attempts`]: withAttempt((hook, attempt) => {
+      void redeliver(hook, attempt);
+      return { status: 202, body: {} };
+    }),
+  };
 }

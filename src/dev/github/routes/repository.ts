@@ -6,7 +6,7 @@ import {
   type Body,
 } from '../bodies.js';
 import { numberedPage } from '../paging.js';
-import { found, ok, refuse, type RepositoryRoute } from '../route.js';
+import { found, ok, refuse, type RepositoryCall, type Routes } from '../route.js';
 import type { Issue, Repository, Schemas } from '../state.js';
 
 const headOf = ({ branches }: Repository, branch: string) =>
@@ -22,58 +22,34 @@ function select<Item extends Issue>({ searchParams }: URL, items: Item[]): Item[
     .sort((a, b) => direction * (Date.parse(a[key]) - Date.parse(b[key]) || a.number - b.number));
 }
 
-export const repositoryRoutes: RepositoryRoute[] = [
-  ['GET', '', ({ repository }) => ok(repositoryBody(repository))],
-  [
-    'GET',
-    '/branches/(.+)',
-    ({ repository, captured: [name = ''] }) =>
-      found(headOf(repository, name), (sha): Body<Schemas['branch-with-protection']> => ({
-        name,
-        commit: { sha },
-        protected: false,
-      })),
-  ],
-  [
-    'GET',
-    '/git/ref/heads(?:/|%2F)(.+)',
-    ({ repository, captured: [name = ''] }) =>
-      found(headOf(repository, name), (sha): Body<Schemas['git-ref']> => ({
-        ref: `refs/heads/${name}`,
-        object: { type: 'commit', sha },
-      })),
-  ],
-  [
-    'GET',
-    '/commits/(.+)',
-    ({ repository, captured: [ref = ''] }) => {
-      const sha =
-        headOf(repository, ref.replace(/^(refs\/)?heads\//, '')) ??
-        Object.values(repository.branches).find((head) => head === ref);
-      if (sha === undefined) return refuse(422, `No commit found for SHA: ${ref}`);
-      return ok({ sha } satisfies Body<Schemas['commit']>);
-    },
-  ],
-  [
-    'GET',
-    '/issues',
-    ({ url, repository: { issues, pullRequests } }) =>
-      numberedPage(url, select(url, [...issues.values(), ...pullRequests.values()]), (page) =>
-        page.map(issueBody),
-      ),
-  ],
-  [
-    'GET',
-    '/pulls',
-    ({ url, repository }) =>
-      numberedPage(url, select(url, [...repository.pullRequests.values()]), (page) =>
-        page.map(listedPullRequestBody),
-      ),
-  ],
-  [
-    'GET',
-    '/pulls/(\\d+)',
-    ({ repository, captured: [number] }) =>
-      found(repository.pullRequests.get(Number(number)), pullRequestBody),
-  ],
-];
+export const repositoryRoutes: Routes<RepositoryCall> = {
+  'GET ': ({ repository }) => ok(repositoryBody(repository)),
+  'GET /branches/(.+)': ({ repository, captured: [name = ''] }) =>
+    found(headOf(repository, name), (sha): Body<Schemas['branch-with-protection']> => ({
+      name,
+      commit: { sha },
+      protected: false,
+    })),
+  'GET /git/ref/heads(?:/|%2F)(.+)': ({ repository, captured: [name = ''] }) =>
+    found(headOf(repository, name), (sha): Body<Schemas['git-ref']> => ({
+      ref: `refs/heads/${name}`,
+      object: { type: 'commit', sha },
+    })),
+  'GET /commits/(.+)': ({ repository, captured: [ref = ''] }) => {
+    const sha =
+      headOf(repository, ref.replace(/^(refs\/)?heads\//, '')) ??
+      Object.values(repository.branches).find((head) => head === ref);
+    if (sha === undefined) return refuse(422, `No commit found for SHA: ${ref}`);
+    return ok({ sha } satisfies Body<Schemas['commit']>);
+  },
+  'GET /issues': ({ url, repository: { issues, pullRequests } }) =>
+    numberedPage(url, select(url, [...issues.values(), ...pullRequests.values()]), (page) =>
+      page.map(issueBody),
+    ),
+  'GET /pulls': ({ url, repository }) =>
+    numberedPage(url, select(url, [...repository.pullRequests.values()]), (page) =>
+      page.map(listedPullRequestBody),
+    ),
+  'GET /pulls/(\\d+)': ({ repository, captured: [number] }) =>
+    found(repository.pullRequests.get(Number(number)), pullRequestBody),
+};

@@ -43,7 +43,8 @@ export async function install(packages: CondaPackage[], host: Host): Promise<voi
   if (!packages.some(isMissing)) return;
 
   const installer = findInstaller(environment);
-  if (installer === undefined) throw new UsageError(waysOut(packages.filter(isMissing)));
+  if (installer === undefined)
+    throw new UsageError(missingProgramsMessage(packages.filter(isMissing)));
 
   const release = await waitForLock(cache, host);
   try {
@@ -65,7 +66,7 @@ function findInstaller(environment: Variables): string | undefined {
   return onPath[0] ?? named.find((path) => path !== undefined && isProgram(path));
 }
 
-function waysOut(missing: CondaPackage[]): string {
+function missingProgramsMessage(missing: CondaPackage[]): string {
   const titles = new Intl.ListFormat('en').format(missing.map(({ title }) => title));
   return [
     `Found no usable ${titles}, and no micromamba, mamba or conda to install from. Do one of these:`,
@@ -77,10 +78,11 @@ function waysOut(missing: CondaPackage[]): string {
 }
 
 async function waitForLock(cache: string, { report, signal }: Host): Promise<() => void> {
-  for (let told = false; ; told = true) {
+  for (let reported = false; ; reported = true) {
     const lock = await tryLock(join(cache, 'lock'));
     if (lock.held) return lock.release;
-    if (!told) report(`Waiting for process ${lock.holderPid}, which is installing into ${cache}`);
+    if (!reported)
+      report(`Waiting for process ${lock.holderPid}, which is installing into ${cache}`);
     await sleep(SECOND, undefined, { signal });
   }
 }

@@ -40,7 +40,7 @@ export function findPrograms(name: string, directories: string[]): string[] {
 }
 
 /** The directory that a program really lives in, beside the others of its package. */
-export function homeOf(program: string): string {
+export function realDirectoryOf(program: string): string {
   return resolve(realpathSync(program), '..');
 }
 

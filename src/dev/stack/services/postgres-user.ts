@@ -34,16 +34,16 @@ export function accessTo(
 }
 
 /** Makes the user the owner of a new folder, or of one that root restored from a copy. */
-export function handOver(folder: string, { uid, gid }: User): void {
+export function chownRecursively(folder: string, { uid, gid }: User): void {
   if (statSync(folder).uid === uid) return;
-  const give = (path: string) => {
+  const chown = (path: string) => {
     for (const entry of readdirSync(path, { withFileTypes: true })) {
-      if (entry.isDirectory()) give(join(path, entry.name));
+      if (entry.isDirectory()) chown(join(path, entry.name));
       else lchownSync(join(path, entry.name), uid, gid);
     }
     lchownSync(path, uid, gid);
   };
-  give(folder);
+  chown(folder);
 }
 
 /** The major version of a server program, if that user can run it. */

@@ -10,28 +10,21 @@ import type { CondaPackage } from '../programs/install.js';
 import {
   childEnvironment,
   findPrograms,
-  homeOf,
   isProgram,
+  realDirectoryOf,
   searchPath,
+  type Host,
   type Variables,
 } from '../programs/programs.js';
-import { accessTo, handOver, majorVersion, postgresUser } from './postgres-user.js';
-import type { Recipe } from './service.js';
+import type { StackDirectory } from '../stack-directory.js';
+import { accessTo, chownRecursively, majorVersion, postgresUser } from './postgres-user.js';
+import type { ServiceSpec } from './service.js';
 
 export const POSTGRES: CondaPackage = { title: 'PostgreSQL', name: 'postgresql', major: 18 };
 
 const OLDEST_MAJOR = 15;
 const DEBIAN_VERSIONS = '/usr/lib/postgresql';
 const ROLE = 'hookwarden';
-
-export interface PostgresSetup {
-  /** The directory of `postgres` and `initdb`. */
-  programs: string;
-  port: number;
-  password: string;
-  /** Further server settings. */
-  settings?: Record<string, string>;
-}
 
 /** The directory of a PostgreSQL that can read the data, or undefined if ours is to be installed. */
 export function findPostgres(directory: string, environment: Variables): string | undefined {
@@ -43,7 +36,7 @@ export function findPostgres(directory: string, environment: Variables): string 
   const dataMajor = Number(readIfPresent(join(folder, 'data', 'PG_VERSION')) ?? 0);
 
   const found = findPrograms('postgres', [...searchPath(environment), ...debian])
-    .map(homeOf)
+    .map(realDirectoryOf)
     .filter((home) => isProgram(join(home, 'initdb')))
     .find((home) => {
       const major = majorVersion(join(home, 'postgres'), user, childEnvironment(environment)) ?? 0;
@@ -56,16 +49,17 @@ export function findPostgres(directory: string, environment: Variables): string 
   );
 }
 
-export function postgresUrl({ port, password }: PostgresSetup): string {
+/** `programs` is the directory of `postgres` and `initdb`. */
+export async function postgresSpec(
+  { path: directory, state }: StackDirectory,
+  programs: string,
+  options: { settings?: Record<string, string> },
+  { environment }: Host,
+): Promise<ServiceSpec<{ url: string }>> {
+  const password = state.password('postgres');
+  const port = await state.port('postgres');
   // The database that initdb makes. The whole server is ours, so it needs no second one.
-  return `postgres://${ROLE}:${password}@${LOOPBACK}:${port}/postgres`;
-}
-
-export function postgresRecipe(
-  directory: string,
-  setup: PostgresSetup,
-  environment: Variables,
-): Recipe {
+  const url = `postgres://${ROLE}:${password}@${LOOPBACK}:${port}/postgres`;
   const folder = join(directory, 'postgres');
   const user = postgresUser();
   const { path, spec } = accessTo(folder, user);
@@ -73,20 +67,20 @@ export function postgresRecipe(
   const common = { ...spec, env: { ...childEnvironment(environment), LC_ALL: 'C' } };
   const settings = {
     listen_addresses: LOOPBACK,
-    port: String(setup.port),
+    port: String(port),
     // No socket file, whose path could be at most 107 bytes long.
     unix_socket_directories: '',
-    ...setup.settings,
+    ...options.settings,
   };
 
   async function initialise(signal: AbortSignal): Promise<void> {
     const passwordFile = join(folder, 'password');
-    writePrivateFile(passwordFile, setup.password);
+    writePrivateFile(passwordFile, password);
     if (user) chownSync(passwordFile, user.uid, user.gid);
     const initdb = await startChild(directory, {
       ...common,
       name: 'initdb',
-      command: join(setup.programs, 'initdb'),
+      command: join(programs, 'initdb'),
       args: [
         `--pgdata=${path}/data`,
         `--username=${ROLE}`,
@@ -104,8 +98,10 @@ export function postgresRecipe(
   return {
     name: 'postgres',
     title: POSTGRES.title,
+    ports: [port],
+    details: { url },
     async prepare(signal) {
-      if (user) handOver(folder, user);
+      if (user) chownRecursively(folder, user);
       if (!existsSync(join(folder, 'data'))) await initialise(signal);
       // Our last server is gone, but PostgreSQL would take a reused pid for it. Its shared memory
       // check still keeps a second server off the data.
@@ -114,7 +110,7 @@ export function postgresRecipe(
     server: {
       ...common,
       name: 'postgres',
-      command: join(setup.programs, 'postgres'),
+      command: join(programs, 'postgres'),
       args: [
         ...['-D', `${path}/data`],
         ...Object.entries(settings).flatMap(([key, value]) => ['-c', `${key}=${value}`]),
@@ -124,7 +120,7 @@ export function postgresRecipe(
     },
     async probe() {
       const client = new pg.Client({
-        connectionString: postgresUrl(setup),
+        connectionString: url,
         connectionTimeoutMillis: 5 * SECOND,
         ssl: false,
       });

@@ -10,12 +10,14 @@ import type { CondaPackage } from '../programs/install.js';
 import {
   childEnvironment,
   findPrograms,
-  homeOf,
   isProgram,
+  realDirectoryOf,
   searchPath,
+  type Host,
   type Variables,
 } from '../programs/programs.js';
-import type { Recipe } from './service.js';
+import type { StackDirectory } from '../stack-directory.js';
+import type { ServiceSpec } from './service.js';
 
 export const RABBITMQ: CondaPackage = { title: 'RabbitMQ', name: 'rabbitmq-server', major: 4 };
 
@@ -24,14 +26,6 @@ const DEBIAN_WRAPPER = '/usr/sbin/rabbitmq-server';
 const DEBIAN_PROGRAMS = '/usr/lib/rabbitmq/bin';
 const USER = 'hookwarden';
 
-export interface RabbitmqSetup {
-  /** The directory of `rabbitmq-server`. */
-  programs: string;
-  /** With a `management` port, the plugin of that name serves its HTTP API there. */
-  ports: { amqp: number; distribution: number; epmd: number; management?: number };
-  password: string;
-}
-
 export function findRabbitmq(environment: Variables): string | undefined {
   const found = findPrograms('rabbitmq-server', [...searchPath(environment), DEBIAN_PROGRAMS]).find(
     (program) => realpathSync(program) !== DEBIAN_WRAPPER,
@@ -39,14 +33,11 @@ export function findRabbitmq(environment: Variables): string | undefined {
   return found && dirname(found);
 }
 
-export function rabbitmqUrl({ ports, password }: RabbitmqSetup): string {
-  return `amqp://${USER}:${password}@${LOOPBACK}:${ports.amqp}`;
-}
-
 /** The environment of the broker. With it, `rabbitmqctl` reaches this broker too. */
-export function rabbitmqEnvironment(
+function rabbitmqEnvironment(
   directory: string,
-  { programs, ports }: RabbitmqSetup,
+  programs: string,
+  ports: { distribution: number; epmd: number },
   environment: Variables,
 ): Record<string, string> {
   const folder = join(plainPath(directory, environment), 'rabbitmq');
@@ -80,21 +71,30 @@ export function rabbitmqEnvironment(
   };
 }
 
-export function rabbitmqRecipe(
-  directory: string,
-  setup: RabbitmqSetup,
-  environment: Variables,
-): Recipe {
-  const { programs, ports } = setup;
-  const folder = join(directory, 'rabbitmq');
-  const env = rabbitmqEnvironment(directory, setup, environment);
+/** With `management`, the plugin of that name serves its HTTP API. */
+export async function rabbitmqSpec(
+  { path, state }: StackDirectory,
+  programs: string,
+  options: { management?: boolean },
+  { environment }: Host,
+) {
+  const ports = {
+    amqp: await state.port('amqp'),
+    distribution: await state.port('distribution'),
+    epmd: await state.port('epmd'),
+    ...(options.management && { management: await state.port('management') }),
+  };
+  const password = state.password('rabbitmq');
+  const url = `amqp://${USER}:${password}@${LOOPBACK}:${ports.amqp}`;
+  const folder = join(path, 'rabbitmq');
+  const env = rabbitmqEnvironment(path, programs, ports, environment);
   const common = { env, cwd: folder, stopSignal: 'SIGTERM' } as const;
   const managed = ports.management !== undefined;
   const settings = {
     'listeners.tcp.1': `${LOOPBACK}:${ports.amqp}`,
     'distribution.listener.interface': LOOPBACK,
     default_user: USER,
-    default_pass: setup.password,
+    default_pass: password,
     'log.console.use_colors': 'off',
     'log.connection.level': 'warning',
     ...(managed && { 'management.tcp.ip': LOOPBACK, 'management.tcp.port': ports.management }),
@@ -103,6 +103,12 @@ export function rabbitmqRecipe(
   return {
     name: 'rabbitmq',
     title: RABBITMQ.title,
+    ports: Object.values(ports),
+    details: {
+      url,
+      managementUrl: ports.management ? `http://${LOOPBACK}:${ports.management}` : undefined,
+      control: { program: join(programs, 'rabbitmqctl'), env },
+    },
     prepare() {
       const lines = Object.entries(settings).map(([key, value]) => `${key} = ${String(value)}\n`);
       const plugins = managed ? '[rabbitmq_management].\n' : '[].\n';
@@ -113,16 +119,18 @@ export function rabbitmqRecipe(
     companion: { ...common, name: 'epmd', command: findEpmd(programs, environment), args: [] },
     server: { ...common, name: 'rabbitmq', command: join(programs, 'rabbitmq-server'), args: [] },
     async probe() {
-      const connection = await connect(rabbitmqUrl(setup), { timeout: 5 * SECOND });
+      const connection = await connect(url, { timeout: 5 * SECOND });
       connection.on('error', () => undefined);
       await connection.close();
     },
-  };
+  } satisfies ServiceSpec;
 }
 
 function findEpmd(programs: string, environment: Variables): string {
   const directories = [programs, ...searchPath(environment), '/usr/bin'];
-  const besideErlang = findPrograms('erl', directories).map((erl) => join(homeOf(erl), 'epmd'));
+  const besideErlang = findPrograms('erl', directories).map((erl) =>
+    join(realDirectoryOf(erl), 'epmd'),
+  );
   const epmd = [...findPrograms('epmd', directories), ...besideErlang].find(isProgram);
   if (epmd !== undefined) return epmd;
   throw new UsageError(

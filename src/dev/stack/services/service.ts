@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { whenAborted } from '../../../platform/deadline.js';
 import { describeDuration, MINUTE, SECOND } from '../../../platform/duration.js';
 import { describeError } from '../../../platform/errors.js';
 import { describeExit, logTail, startChild, type Child, type ChildSpec } from '../child.js';
@@ -9,9 +10,12 @@ import type { Host } from '../programs/programs.js';
 
 export type ServiceName = 'postgres' | 'rabbitmq' | 'temporal';
 
-/** How to run one service. Its data goes in the folder of its name. */
-export interface Recipe {
+/** How to run one service, with its ports chosen. Its data goes in the folder of its name. */
+export interface ServiceSpec<Details = unknown> {
   name: ServiceName;
+  ports: number[];
+  /** What its clients need to know. */
+  details: Details;
   title: string;
   /** Runs before every start, when the service's folder exists and nothing uses it. */
   prepare?: (signal: AbortSignal) => Promise<void> | void;
@@ -23,28 +27,17 @@ export interface Recipe {
 }
 
 /** A service that is started again whenever it dies, unless `stop` or `kill` ended it. */
-export interface Service {
-  pid(): number | undefined;
-  /** Resolves when clients can connect. */
-  start(): Promise<void>;
-  stop(): Promise<void>;
-  /** `kill -9` for all its processes. */
-  kill(): Promise<void>;
-  /** Signals all its processes: SIGSTOP freezes it, and SIGCONT thaws it. */
-  signal(signal: NodeJS.Signals): void;
-  /** Kills it and deletes its data. `start` then gives an empty service at the same address. */
-  wipe(): Promise<void>;
-}
+export type Service = ReturnType<typeof createService>;
 
 // Long enough for a crash recovery on a slow disk. A server that exits is noticed at once.
 const START_LIMIT_MS = 3 * MINUTE;
 const PROBE_EVERY_MS = 100;
 const MAX_RESTART_DELAY_MS = 30 * SECOND;
 
-export function createService(directory: string, recipe: Recipe, host: Host): Service {
-  const { name, title } = recipe;
+export function createService(directory: string, spec: ServiceSpec, host: Host) {
+  const { name, title } = spec;
   const folder = join(directory, name);
-  const firstStartMark = join(directory, `${name}.first-start`);
+  const firstStartMarker = join(directory, `${name}.first-start`);
   /** The server, then its companion. */
   let children: Child[] = [];
   let current: { ending: AbortController; ready: Promise<void>; done: Promise<void> } | undefined;
@@ -56,25 +49,22 @@ export function createService(directory: string, recipe: Recipe, host: Host): Se
 
   async function launch(signal: AbortSignal): Promise<void> {
     // None of the three recovers from a first start that was cut short. Such a folder holds
-    // nothing of the user's, because the mark goes before any client is told to connect.
-    if (!existsSync(folder) || existsSync(firstStartMark)) {
-      writePrivateFile(firstStartMark, '');
+    // nothing of the user's, because the marker is removed before any client connects.
+    if (!existsSync(folder) || existsSync(firstStartMarker)) {
+      writePrivateFile(firstStartMarker, '');
       rmSync(folder, { recursive: true, force: true });
       mkdirSync(folder, { mode: 0o700 });
     }
-    await recipe.prepare?.(signal);
-    if (recipe.companion) children = [await startChild(directory, recipe.companion)];
-    const server = await startChild(directory, recipe.server);
+    await spec.prepare?.(signal);
+    if (spec.companion) children = [await startChild(directory, spec.companion)];
+    const server = await startChild(directory, spec.server);
     children.unshift(server);
-    await untilReady(recipe, server, children, signal);
-    removeDurably(firstStartMark);
+    await untilReady(spec, server, children, signal);
+    removeDurably(firstStartMarker);
   }
 
   async function keepAlive(signal: AbortSignal): Promise<void> {
-    const ended = new Promise<undefined>((resolve) => {
-      if (signal.aborted) resolve(undefined);
-      signal.addEventListener('abort', () => resolve(undefined));
-    });
+    const ended = whenAborted(signal);
     for (;;) {
       const exit = await Promise.race([ended, ...children.map((child) => child.exited)]);
       if (exit === undefined) return;
@@ -102,12 +92,13 @@ export function createService(directory: string, recipe: Recipe, host: Host): Se
     current?.ending.abort();
     await current?.done;
     // A server that is still making its folder has nothing to save, and may ignore a request.
-    await endChildren(existsSync(firstStartMark) ? 'kill' : how);
+    await endChildren(existsSync(firstStartMarker) ? 'kill' : how);
     current = undefined;
   }
 
   return {
     pid: () => children[0]?.pid,
+    /** Resolves when clients can connect. */
     async start() {
       if (current === undefined) {
         const ending = new AbortController();
@@ -124,7 +115,9 @@ export function createService(directory: string, recipe: Recipe, host: Host): Se
     },
     stop: () => end('stop'),
     kill: () => end('kill'),
-    signal: (signal) => children[0]?.signal(signal),
+    /** Signals all its processes: SIGSTOP freezes it, and SIGCONT resumes it. */
+    signal: (signal: NodeJS.Signals) => children[0]?.signal(signal),
+    /** Kills it and deletes its data. `start` then gives an empty service at the same address. */
     async wipe() {
       await end('kill');
       rmSync(folder, { recursive: true, force: true });
@@ -133,14 +126,14 @@ export function createService(directory: string, recipe: Recipe, host: Host): Se
 }
 
 async function untilReady(
-  { title, probe }: Recipe,
+  { title, probe }: ServiceSpec,
   server: Child,
   children: Child[],
   signal: AbortSignal,
 ): Promise<void> {
-  let death: string | undefined;
+  let earlyExit: string | undefined;
   for (const child of children) {
-    void child.exited.then((exit) => (death ??= `(${describeExit(exit)}). ${logTail(child)}`));
+    void child.exited.then((exit) => (earlyExit ??= `(${describeExit(exit)}). ${logTail(child)}`));
   }
   const deadline = Date.now() + START_LIMIT_MS;
   for (;;) {
@@ -154,6 +147,6 @@ async function untilReady(
       }
     }
     await sleep(PROBE_EVERY_MS, undefined, { signal });
-    if (death !== undefined) throw new Error(`${title} did not start ${death}`);
+    if (earlyExit !== undefined) throw new Error(`${title} did not start ${earlyExit}`);
   }
 }

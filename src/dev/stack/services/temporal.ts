@@ -8,19 +8,19 @@ import {
   childEnvironment,
   findPrograms,
   searchPath,
+  type Host,
   type Variables,
 } from '../programs/programs.js';
-import type { Recipe } from './service.js';
+import type { StackDirectory } from '../stack-directory.js';
+import type { ServiceSpec } from './service.js';
 
 export const TEMPORAL: CondaPackage = { title: 'Temporal', name: 'temporalio-cli', major: 1 };
 
-/** Where the `temporal` CLI and the SDK look when they are told nothing. */
-export const USUAL_TEMPORAL_PORTS = { grpc: 7233, ui: 8233 };
+/** Where the `temporal` CLI and the SDK connect by default. */
+const USUAL_PORTS = { grpc: 7233, ui: 8233 };
 
 export interface TemporalSetup {
-  /** The directory of `temporal`. */
-  programs: string;
-  ports: { grpc: number; ui: number };
+  usualPorts?: boolean;
   /** Made at the start, beside `default`. */
   namespace?: string;
   dynamicConfig?: Record<string, unknown>;
@@ -31,23 +31,34 @@ export function findTemporal(environment: Variables): string | undefined {
   return found && dirname(found);
 }
 
-export function temporalAddress({ ports }: TemporalSetup): string {
-  return `${LOOPBACK}:${ports.grpc}`;
-}
-
-export function temporalRecipe(
-  directory: string,
-  setup: TemporalSetup,
-  environment: Variables,
-): Recipe {
-  const { programs, ports, namespace = 'default', dynamicConfig = {} } = setup;
-  const folder = join(directory, 'temporal');
+export async function temporalSpec(
+  { path, state }: StackDirectory,
+  programs: string,
+  { usualPorts, namespace = 'default', dynamicConfig = {} }: TemporalSetup,
+  { environment, report }: Host,
+): Promise<ServiceSpec<{ address: string; uiUrl: string; program: string }>> {
+  const usual = usualPorts ? USUAL_PORTS : undefined;
+  const ports = {
+    grpc: await state.port('temporal', usual?.grpc),
+    ui: await state.port('temporal-ui', usual?.ui),
+  };
+  const address = `${LOOPBACK}:${ports.grpc}`;
+  if (usual && ports.grpc !== usual.grpc) {
+    report(`Port ${usual.grpc} is taken, so the temporal CLI needs --address ${address}`);
+  }
+  if (usual && ports.ui !== usual.ui) {
+    report(`Port ${usual.ui} is taken, so the Temporal Web UI uses ${ports.ui}`);
+  }
+  const folder = join(path, 'temporal');
+  const program = join(programs, 'temporal');
   return {
     name: 'temporal',
     title: TEMPORAL.title,
+    ports: Object.values(ports),
+    details: { address, uiUrl: `http://${LOOPBACK}:${ports.ui}`, program },
     server: {
       name: 'temporal',
-      command: join(programs, 'temporal'),
+      command: program,
       args: [
         'server',
         'start-dev',
@@ -73,7 +84,7 @@ export function temporalRecipe(
         throw new Error('it has not printed its addresses');
       }
       // No interceptors: the SDK's own retry throws from a timer if it fires after `close`.
-      const connection = Connection.lazy({ address: temporalAddress(setup), interceptors: [] });
+      const connection = Connection.lazy({ address, interceptors: [] });
       try {
         await connection.withDeadline(Date.now() + 5 * SECOND, () =>
           connection.workflowService.describeNamespace({ namespace }),

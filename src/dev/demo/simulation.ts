@@ -6,10 +6,10 @@ import type { EmitOptions } from '../github/webhooks.js';
 
 const APP_ID = 1;
 
-export type World = Awaited<ReturnType<typeof startWorld>>;
+export type Simulation = Awaited<ReturnType<typeof startSimulation>>;
 
 /** The simulated GitHub with an App and a repository, and what people and runners do there. */
-export async function startWorld(secret: string) {
+export async function startSimulation(secret: string) {
   const { publicKey, privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
   const github = await startSimulatedGitHub({ app: { id: APP_ID, publicKey } });
   const hook = github.addHook({ secret });
@@ -21,7 +21,7 @@ export async function startWorld(secret: string) {
     const payload = { action, ...subject, ...eventEnvelope(repository) };
     return (await github.emit(event, payload, options)).guid;
   }
-  const tellOfPullRequest = (action: string, pullRequest: PullRequest, options?: EmitOptions) =>
+  const emitPullRequest = (action: string, pullRequest: PullRequest, options?: EmitOptions) =>
     emit('pull_request', action, { pull_request: pullRequestBody(pullRequest) }, options);
 
   return {
@@ -39,7 +39,7 @@ export async function startWorld(secret: string) {
 
     async openPullRequest(title: string, options?: EmitOptions) {
       const pullRequest = github.addPullRequest(repository, { title });
-      const guid = await tellOfPullRequest('opened', pullRequest, options);
+      const guid = await emitPullRequest('opened', pullRequest, options);
       return { pullRequest, guid, name: `${repository.fullName}#${pullRequest.number}` };
     },
 
@@ -51,7 +51,7 @@ export async function startWorld(secret: string) {
         closed_at: now,
         updated_at: now,
       });
-      await tellOfPullRequest('closed', pullRequest);
+      await emitPullRequest('closed', pullRequest);
     },
 
     async startJob(): Promise<Job> {

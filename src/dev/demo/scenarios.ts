@@ -6,61 +6,61 @@ import { findJobDetail } from '../../features/runner-jobs/store/detail.js';
 import { pause } from '../../platform/deadline.js';
 import { describeDuration, MINUTE, SECOND } from '../../platform/duration.js';
 import type { Sql } from '../../platform/postgres/database.js';
-import type { World } from './world.js';
+import type { Simulation } from './simulation.js';
 
-const PATIENCE_MS = 2 * MINUTE;
-const LOOK_EVERY_MS = SECOND / 4;
+const TIMEOUT_MS = 2 * MINUTE;
+const POLL_MS = SECOND / 4;
 
-export interface Stage {
+export interface ScenarioContext {
   db: Sql;
-  world: World;
+  simulation: Simulation;
   jobs: JobPolicy;
   say: (line: string) => void;
   signal: AbortSignal;
 }
 
 /** What `why` can be asked about afterwards. */
-export interface Cast {
+export interface Subjects {
   pullRequest: string;
   guid: string;
   jobUrl: string;
 }
 
-/** Makes three things go wrong at GitHub, and tells of each repair once the database shows it. */
-export async function tellStories(stage: Stage): Promise<Cast> {
+/** Makes three things go wrong at GitHub, and reports each repair once the database shows it. */
+export async function runScenarios(context: ScenarioContext): Promise<Subjects> {
   const startedMs = Date.now();
-  const tell = (story: string) => (text: string) => {
+  const labelled = (scenario: string) => (text: string) => {
     const seconds = Math.round((Date.now() - startedMs) / SECOND);
-    stage.say(`${String(seconds).padStart(4)}s  ${story.padEnd(17)}  ${text}`);
+    context.say(`${String(seconds).padStart(4)}s  ${scenario.padEnd(17)}  ${text}`);
   };
   const [pullRequest, guid, jobUrl] = await Promise.all([
-    idlePullRequest({ ...stage, say: tell('idle pull request') }),
-    missedDelivery({ ...stage, say: tell('missed delivery') }),
-    stuckJob({ ...stage, say: tell('stuck job') }),
+    idlePullRequest({ ...context, say: labelled('idle pull request') }),
+    missedDelivery({ ...context, say: labelled('missed delivery') }),
+    stuckJob({ ...context, say: labelled('stuck job') }),
   ]);
   return { pullRequest, guid, jobUrl };
 }
 
-async function seen<Row>(
+async function waitFor<Row>(
   what: string,
   signal: AbortSignal,
   read: () => Promise<Row | undefined>,
   shows: (row: Row) => boolean = () => true,
 ): Promise<Row> {
-  for (const untilMs = Date.now() + PATIENCE_MS; Date.now() < untilMs;) {
+  for (const untilMs = Date.now() + TIMEOUT_MS; Date.now() < untilMs;) {
     signal.throwIfAborted();
     const row = await read();
     if (row !== undefined && shows(row)) return row;
-    await pause(LOOK_EVERY_MS, signal);
+    await pause(POLL_MS, signal);
   }
-  throw new Error(`The demo did not see ${what} within ${describeDuration(PATIENCE_MS)}`);
+  throw new Error(`The demo did not see ${what} within ${describeDuration(TIMEOUT_MS)}`);
 }
 
-async function idlePullRequest({ db, world, say, signal }: Stage): Promise<string> {
-  const { pullRequest, name } = await world.openPullRequest('Retry uploads that time out');
+async function idlePullRequest({ db, simulation, say, signal }: ScenarioContext): Promise<string> {
+  const { pullRequest, name } = await simulation.openPullRequest('Retry uploads that time out');
   const read = () => pullRequestList.find(db, String(pullRequest.id));
   const finished = (retries: number) =>
-    seen(
+    waitFor(
       `the bot finish ${name}`,
       signal,
       read,
@@ -68,21 +68,23 @@ async function idlePullRequest({ db, world, say, signal }: Stage): Promise<strin
     );
   await finished(0);
   say(`${name} was opened, and the bot claimed and finished it. Now nobody touches it.`);
-  await seen('an idle retry', signal, read, (row) => row.idleRetryCount > 0);
+  await waitFor('an idle retry', signal, read, (row) => row.idleRetryCount > 0);
   say(`idle-pull-requests found ${name} stalled, and handed it back.`);
   await finished(1);
   say(`RETRIED: the bot claimed ${name} again, and finished it.`);
   return name;
 }
 
-async function missedDelivery({ db, world, say, signal }: Stage): Promise<string> {
+async function missedDelivery({ db, simulation, say, signal }: ScenarioContext): Promise<string> {
   // GitHub's log has whole seconds, and nothing from before the first migration is recovered.
   await pause(2 * SECOND, signal);
-  const { guid, name } = await world.openPullRequest('Drop the old export format', { drop: true });
+  const { guid, name } = await simulation.openPullRequest('Drop the old export format', {
+    drop: true,
+  });
   say(`${name} was opened, but its webhook got a 502 on the way. GitHub never retries.`);
-  await seen('the missed delivery found', signal, () => findMissedDelivery(db, guid));
+  await waitFor('the missed delivery found', signal, () => findMissedDelivery(db, guid));
   say(`hooks found ${guid} in GitHub's log, and not in ours.`);
-  await seen(
+  await waitFor(
     'the missed delivery recovered',
     signal,
     () => deliveryList.find(db, guid),
@@ -92,14 +94,14 @@ async function missedDelivery({ db, world, say, signal }: Stage): Promise<string
   return guid;
 }
 
-async function stuckJob({ db, world, jobs, say, signal }: Stage): Promise<string> {
-  const job = await world.startJob();
+async function stuckJob({ db, simulation, jobs, say, signal }: ScenarioContext): Promise<string> {
+  const job = await simulation.startJob();
   const id = String(job.id);
   const read = () => findJobDetail(db, id, jobs);
-  await seen('the job start', signal, read, ({ status }) => status === 'running');
-  await world.endJob(job, 'failure', { silently: true });
+  await waitFor('the job start', signal, read, ({ status }) => status === 'running');
+  await simulation.endJob(job, 'failure', { silently: true });
   say(`Job ${id} lost its runner, and GitHub sent no event. Our row still says running.`);
-  const { conclusion, url } = await seen('the job reaped', signal, read, ({ history }) =>
+  const { conclusion, url } = await waitFor('the job reaped', signal, read, ({ history }) =>
     history.some(({ cause, to }) => cause === 'reaper' && to === 'completed'),
   );
   say(`REAPED: orphaned-runners asked GitHub, and ended job ${id} as ${String(conclusion)}.`);
