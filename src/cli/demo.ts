@@ -29,7 +29,9 @@ export function demoCommand(): Command {
         const { runDemo } = await import('../dev/demo/demo.js');
         const plan = { postgres: {}, rabbitmq: {}, temporal: {} };
         stack = await startStack(directory, plan, { environment, report: printError, signal });
-        const { postgres, rabbitmq, temporal } = stack as Required<Stack>;
+        const { postgres, rabbitmq, temporal } = stack as {
+          [Name in keyof Stack]: NonNullable<Stack[Name]>;
+        };
         const services = {
           DATABASE_URL: postgres.url,
           AMQP_URL: rabbitmq.url,

@@ -48,8 +48,6 @@ export interface SimulatedGitHubSettings extends Credentials, LimitSettings {
   logDays: number;
 }
 
-export type SimulatedGitHub = Awaited<ReturnType<typeof startSimulatedGitHub>>;
-
 type Encoded = Omit<Reply, 'body'> & { text: string };
 
 const encode = ({ body, ...reply }: Reply): Encoded => ({ ...reply, text: JSONStringify(body) });

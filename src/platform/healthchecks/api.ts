@@ -34,8 +34,6 @@ const ADVICE: Partial<Record<number, string>> = {
 };
 const CHECK_LIMIT = 'The account has reached its limit of checks. Delete one, or raise the limit.';
 
-export type HealthChecksApi = ReturnType<typeof openHealthChecksApi>;
-
 /** The management API of the project that the key belongs to. */
 export function openHealthChecksApi(siteUrl: string, apiKey: string, timeoutMs: number) {
   async function request<T>(

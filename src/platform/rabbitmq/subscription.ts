@@ -29,8 +29,6 @@ export type SubscriptionState =
   /** No broker is connected, and each has been tried twice. */
   | { kind: 'failed'; error: Error };
 
-export type Subscription = ReturnType<typeof subscribe>;
-
 interface Broker {
   url: string;
   consumer?: { link: Link; tag: string };
