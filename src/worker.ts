@@ -76,7 +76,11 @@ export async function runWorker(
     void reportOutside(
       services,
       () => ({
-        troubles: { github: github?.trouble(), pings: pinger.trouble(), ...failures.troubles() },
+        troubles: {
+          github: github?.failureCount(),
+          pings: pinger.failureCount(),
+          ...failures.troubles(),
+        },
         quotas: github?.quotas(),
       }),
       signal,

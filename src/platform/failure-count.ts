@@ -7,6 +7,6 @@ export interface FailureCount {
 export const NO_FAILURES: FailureCount = { failures: 0, error: null };
 
 /** A new object for each failure, so that a reader can tell by identity that there is news. */
-export function withFailure(trouble: FailureCount | undefined, error: string): FailureCount {
-  return { failures: (trouble?.failures ?? 0) + 1, error };
+export function withFailure(previous: FailureCount | undefined, error: string): FailureCount {
+  return { failures: (previous?.failures ?? 0) + 1, error };
 }

@@ -2,7 +2,7 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { encodeDelivery } from '../../src/core/deliveries/messages.js';
 import { drainReplacedQueue } from '../../src/features/intake/fallback/drain-replaced-queue.js';
-import { openLink } from '../../src/platform/rabbitmq/connection.js';
+import { openBrokerConnection } from '../../src/platform/rabbitmq/connection.js';
 import { publishRaw, queueState, startOlderBroker, withChannel } from '../support/broker.js';
 import { pullRequestPayload } from '../support/payloads.js';
 import { startProxy } from '../support/proxy.js';
@@ -234,7 +234,7 @@ describe('what an earlier release puts on github-database of RabbitMQ 3', () => 
   }
   async function vhostWithQueues() {
     const url = await createVhost(olderBroker);
-    await (await openLink(url)).close();
+    await (await openBrokerConnection(url)).close();
     return url;
   }
   const depth = async (url, queue) => (await queueState(url, queue)).messageCount;

@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { onFinished } from './services.js';
 import { waitFor } from './wait.js';
 
-export const CLI = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+const CLI = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
 /** A folder with these files, removed when the test ends. */
 export function createFolder(files = {}) {

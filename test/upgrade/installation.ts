@@ -10,7 +10,7 @@ import { createDatabase, createNamespace, createVhost, onFinished } from '../sup
 import { createRoot, issue, startTlsServer } from '../support/tls.js';
 import { waitFor } from '../support/wait.js';
 
-export const SECRET = 'a webhook secret';
+const SECRET = 'a webhook secret';
 const TOKEN = 'an-admin-token';
 
 export const eventually = (check) => waitFor(check, { timeoutMs: 120_000, intervalMs: 250 });

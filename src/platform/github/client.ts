@@ -29,7 +29,7 @@ export interface GitHub {
   /** The primary limits seen so far, by token or installation. */
   quotas(): Map<string, Quota>;
   /** Whether GitHub has been answering. Undefined until it is first asked. */
-  trouble(): FailureCount | undefined;
+  failureCount(): FailureCount | undefined;
 }
 
 interface Answer {
@@ -47,7 +47,7 @@ export function openGitHub(env: Environment, settings: GitHubSettings): GitHub |
   const credentials = gitHubCredentials(env);
   if (!credentials) return null;
   const budgets = new Map<string, Budget>();
-  let trouble: FailureCount | undefined;
+  let failures: FailureCount | undefined;
   // Tokens are shared between callers, so no one caller's signal may cancel the request for one.
   const identify = createIdentities(credentials, () =>
     as({ kind: 'app' }, { priority: 'essential' }),
@@ -62,10 +62,10 @@ export function openGitHub(env: Environment, settings: GitHubSettings): GitHub |
   /** A refusal is an answer, unless it is of our credentials. A rate limit or a `stop` says nothing. */
   function noteFailure(error: unknown): void {
     if (error instanceof RateLimitedError || !(error instanceof ClassedError)) return;
-    trouble =
+    failures =
       isRefusal(error) && error.status !== 401
         ? NO_FAILURES
-        : withFailure(trouble, describeError(error));
+        : withFailure(failures, describeError(error));
   }
 
   function as(scope: Scope, { priority, signal, onRequest }: CallOptions): Octokit {
@@ -107,7 +107,7 @@ export function openGitHub(env: Environment, settings: GitHubSettings): GitHub |
         identity.forget();
         return attempt(await identify(scope));
       });
-      answering.then(() => (trouble = NO_FAILURES), noteFailure);
+      answering.then(() => (failures = NO_FAILURES), noteFailure);
       return answering;
     });
     return octokit;
@@ -116,7 +116,7 @@ export function openGitHub(env: Environment, settings: GitHubSettings): GitHub |
   return {
     kind: credentials.kind,
     as,
-    trouble: () => trouble,
+    failureCount: () => failures,
     quotas() {
       const seen = [...budgets].map(([name, { quota }]) => [name, quota()] as const);
       return new Map(seen.filter((entry): entry is [string, Quota] => entry[1] !== undefined));

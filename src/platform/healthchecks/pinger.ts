@@ -51,7 +51,7 @@ export function createPinger(timeoutMs: number, log: Logger) {
       }
     },
     /** The failures of the check that has the most in a row. Undefined until a ping is tried. */
-    trouble: () => [...failuresByUrl.values()].sort((a, b) => b.failures - a.failures)[0],
+    failureCount: () => [...failuresByUrl.values()].sort((a, b) => b.failures - a.failures)[0],
     /** Resolves when every ping so far has been tried. */
     async flush() {
       await Promise.all([...queues.values()].map(({ drained }) => drained));

@@ -21,6 +21,8 @@ function sendAhead(query: pg.Query, first: string): void {
       return submit(connection);
     } finally {
       connection.stream.uncork();
+      // The query outlives minor garbage collections. Large values that it kept would force full ones.
+      Object.assign(query, { values: undefined });
     }
   };
 }

@@ -9,13 +9,13 @@ const CLOSE_TIMEOUT_MS = SECOND / 2;
 const HEARTBEAT_SECONDS = '10';
 
 /** One connection with one channel, on which every queue exists. */
-export interface Link {
+export interface BrokerConnection {
   channel: ConfirmChannel;
   /** Whether `github-database` is unsafe here, or once was, so that another queue does its job. */
   hasReplacement: boolean;
   /** The name under which this broker has the queue to publish to and to consume. */
   nameOf(queue: QueueName): string;
-  /** Resolves, with the reason, when the link can no longer be used. */
+  /** Resolves, with the reason, when the connection can no longer be used. */
   lost: Promise<Error>;
   /** Whether the broker has stopped reading from publishers, for lack of memory or disk. */
   isBlocked(): boolean;
@@ -33,7 +33,7 @@ export function brokerName(url: string): string {
 async function withConnection<T>(
   url: string,
   timeoutMs: number,
-  setUp: (connection: ChannelModel, socket: AbortController) => Promise<T>,
+  setUp: (model: ChannelModel, socket: AbortController) => Promise<T>,
 ): Promise<T> {
   const target = new URL(url);
   if (!target.searchParams.has('heartbeat'))
@@ -42,7 +42,7 @@ async function withConnection<T>(
   // amqplib hands its options to the socket, and the signal is the only way to drop a hung one.
   const options = { noDelay: true, signal: socket.signal };
   try {
-    const ready = connect(target.href, options).then((connection) => setUp(connection, socket));
+    const ready = connect(target.href, options).then((model) => setUp(model, socket));
     return await withDeadline(ready, timeoutMs, 'it');
   } catch (error) {
     socket.abort();
@@ -50,7 +50,7 @@ async function withConnection<T>(
   }
 }
 
-/** Logs in to the virtual host and gives the broker's version. Unlike a link, it declares no queue. */
+/** Logs in to the virtual host and gives the broker's version. Unlike a connection, it declares no queue. */
 export function tryLogin(url: string, timeoutMs: number): Promise<string> {
   return withConnection(url, timeoutMs, async (model, socket) => {
     await model.on('error', () => undefined).close();
@@ -59,31 +59,31 @@ export function tryLogin(url: string, timeoutMs: number): Promise<string> {
   });
 }
 
-export function openLink(url: string): Promise<Link> {
-  return withConnection(url, CONNECT_TIMEOUT_MS, (...opened) => setUpLink(url, ...opened));
+export function openBrokerConnection(url: string): Promise<BrokerConnection> {
+  return withConnection(url, CONNECT_TIMEOUT_MS, (...opened) => setUpChannel(url, ...opened));
 }
 
-async function setUpLink(
+async function setUpChannel(
   url: string,
-  connection: ChannelModel,
+  model: ChannelModel,
   socket: AbortController,
-): Promise<Link> {
+): Promise<BrokerConnection> {
   let markLost: (cause?: unknown) => void = () => undefined;
   const lost = new Promise<Error>((resolve) => {
     markLost = (cause = new Error('the connection closed')) => resolve(brokerError(url, cause));
   });
   let blocked = false;
-  connection.on('error', markLost).on('close', markLost);
-  connection.on('blocked', () => (blocked = true)).on('unblocked', () => (blocked = false));
+  model.on('error', markLost).on('close', markLost);
+  model.on('blocked', () => (blocked = true)).on('unblocked', () => (blocked = false));
 
-  const channel = await connection.createConfirmChannel();
+  const channel = await model.createConfirmChannel();
   channel.on('error', markLost).on('close', markLost);
-  const hasReplacement = await declareQueues(url, connection, channel);
+  const hasReplacement = await declareQueues(url, model, channel);
 
   const closeCleanly = async () => {
     // The channel goes first: its close waits behind the acknowledgements that were sent on it.
     await channel.close().catch(() => undefined);
-    await connection.close();
+    await model.close();
   };
   return {
     channel,

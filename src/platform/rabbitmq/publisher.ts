@@ -2,7 +2,12 @@ import { withDeadline } from '../deadline.js';
 import { SECOND } from '../duration.js';
 import { ClassedError } from '../errors.js';
 import { firstSuccess } from '../hedge.js';
-import { brokerError, brokerName, openLink, type Link } from './connection.js';
+import {
+  brokerError,
+  brokerName,
+  openBrokerConnection,
+  type BrokerConnection,
+} from './connection.js';
 import type { QueueName } from './queues.js';
 
 /** RabbitMQ's default. A larger message would close the channel under every other publish. */
@@ -56,20 +61,20 @@ export function openPublisher(urls: readonly string[]): Publisher {
 }
 
 function brokerPublisher(url: string): Publisher {
-  let current: Promise<Link> | undefined;
+  let current: Promise<BrokerConnection> | undefined;
   let closed = false;
   // Oldest first, since a Set keeps its order.
   const inFlight = new Set<{ since: number }>();
 
-  function link(): Promise<Link> {
+  function connection(): Promise<BrokerConnection> {
     if (closed) return Promise.reject(new Error('The publisher is closed.'));
     if (current) return current;
-    const opening = openLink(url);
+    const opening = openBrokerConnection(url);
     const forget = () => {
       if (current === opening) current = undefined;
     };
     opening.then(async (opened) => {
-      // A return comes before its confirm, and means that the queue was deleted. The next link
+      // A return comes before its confirm, and means that the queue was deleted. The next connection
       // declares it again.
       opened.channel.once('return', forget).once('return', () => void opened.close());
       await opened.lost;
@@ -80,7 +85,7 @@ function brokerPublisher(url: string): Publisher {
   }
 
   /** Refuses at once while the broker is stuck, so that messages do not pile up in memory. */
-  async function withLink<T>(action: (opened: Link) => Promise<T>): Promise<T> {
+  async function withConnection<T>(action: (opened: BrokerConnection) => Promise<T>): Promise<T> {
     const [oldest] = inFlight;
     if (oldest && Date.now() - oldest.since > STALLED_MS) {
       throw new ClassedError('network', `RabbitMQ at ${brokerName(url)} has stopped answering`);
@@ -89,7 +94,7 @@ function brokerPublisher(url: string): Publisher {
     inFlight.add(request);
     let timer: NodeJS.Timeout | undefined;
     try {
-      const opened = await link();
+      const opened = await connection();
       if (opened.isBlocked()) {
         throw new ClassedError(
           'service',
@@ -107,8 +112,8 @@ function brokerPublisher(url: string): Publisher {
   }
 
   async function publish(queue: QueueName, content: Buffer, mayRepeat = true): Promise<void> {
-    const used = link();
-    await withLink(
+    const used = connection();
+    await withConnection(
       (opened) =>
         new Promise<void>((resolve, reject) => {
           const options = { persistent: true, mandatory: true };
@@ -119,7 +124,7 @@ function brokerPublisher(url: string): Publisher {
           });
         }),
     ).catch(async (error: unknown) => {
-      // A link that died while idle, or a deleted queue, is fixed by one new link.
+      // A connection that died while idle, or a deleted queue, is fixed by one new connection.
       const opened = await used.then(Boolean, () => false);
       if (!mayRepeat || !opened || current === used) throw error;
       await publish(queue, content, false);
@@ -127,7 +132,7 @@ function brokerPublisher(url: string): Publisher {
   }
 
   const depth = (queue: QueueName) =>
-    withLink(async (opened) => {
+    withConnection(async (opened) => {
       let waiting = 0;
       // A queue that has been replaced counts too, until it is drained.
       for (const name of new Set([queue, opened.nameOf(queue)]))

@@ -2,7 +2,7 @@ import type { Message } from 'amqplib';
 import { pause, whenAborted, withDeadline } from '../deadline.js';
 import { joinErrors } from '../hedge.js';
 import type { Logger } from '../log.js';
-import { brokerError, openLink, type Link } from './connection.js';
+import { brokerError, openBrokerConnection, type BrokerConnection } from './connection.js';
 import type { QueueName } from './queues.js';
 
 const START_TIMEOUT_MS = 5000;
@@ -31,7 +31,7 @@ export type SubscriptionState =
 
 interface Broker {
   url: string;
-  consumer?: { link: Link; tag: string };
+  consumer?: { connection: BrokerConnection; tag: string };
   failedConnects: number;
   error?: unknown;
 }
@@ -46,21 +46,21 @@ export function subscribe(urls: readonly string[], options: SubscriptionOptions)
 
   /** Resolves when the consumer is lost, or the subscription ends. */
   async function consume(broker: Broker): Promise<void> {
-    const link = await openLink(broker.url);
-    if (isEnding()) return link.close();
+    const connection = await openBrokerConnection(broker.url);
+    if (isEnding()) return connection.close();
     try {
-      const tag = await withDeadline(startConsumer(link, options), START_TIMEOUT_MS, 'it');
-      Object.assign(broker, { consumer: { link, tag }, failedConnects: 0 });
+      const tag = await withDeadline(startConsumer(connection, options), START_TIMEOUT_MS, 'it');
+      Object.assign(broker, { consumer: { connection, tag }, failedConnects: 0 });
     } catch (error) {
-      await link.close();
+      await connection.close();
       throw brokerError(broker.url, error);
     }
     options.onChange();
-    const err = await Promise.race([link.lost, ended]);
+    const err = await Promise.race([connection.lost, ended]);
     if (!err || isEnding()) return;
     log.warn({ err, queue }, 'a consumer was lost, and connects again');
     delete broker.consumer;
-    await link.close();
+    await connection.close();
   }
 
   async function keepConsuming(broker: Broker): Promise<void> {
@@ -73,7 +73,7 @@ export function subscribe(urls: readonly string[], options: SubscriptionOptions)
       });
     }
     // A connect that was under way when the subscription closed has nobody else to close it.
-    if (closed) await broker.consumer?.link.close();
+    if (closed) await broker.consumer?.connection.close();
   }
 
   let closed = false;
@@ -90,35 +90,38 @@ export function subscribe(urls: readonly string[], options: SubscriptionOptions)
     async cancel() {
       ending.abort();
       await Promise.allSettled(
-        consumers().map(async ({ link, tag }) =>
-          withDeadline(link.channel.cancel(tag), CANCEL_TIMEOUT_MS, 'RabbitMQ'),
+        consumers().map(async ({ connection, tag }) =>
+          withDeadline(connection.channel.cancel(tag), CANCEL_TIMEOUT_MS, 'RabbitMQ'),
         ),
       );
     },
     async close() {
       closed = true;
       ending.abort();
-      await Promise.all(consumers().map(({ link }) => link.close()));
+      await Promise.all(consumers().map(({ connection }) => connection.close()));
     },
   };
 }
 
-async function startConsumer(link: Link, options: SubscriptionOptions): Promise<string> {
-  const { channel } = link;
+async function startConsumer(
+  connection: BrokerConnection,
+  options: SubscriptionOptions,
+): Promise<string> {
+  const { channel } = connection;
   const received = (message: Message): Received => ({
     content: message.content,
     acknowledge() {
       try {
         channel.ack(message);
       } catch {
-        // The channel has closed, which `link.lost` reports.
+        // The channel has closed, which `connection.lost` reports.
       }
     },
   });
   await channel.prefetch(options.prefetch);
-  const { consumerTag } = await channel.consume(link.nameOf(options.queue), (message) => {
-    // Null means that the queue was deleted. The next link declares it again.
-    if (message === null) void link.close();
+  const { consumerTag } = await channel.consume(connection.nameOf(options.queue), (message) => {
+    // Null means that the queue was deleted. The next connection declares it again.
+    if (message === null) void connection.close();
     else options.onMessage(received(message));
   });
   return consumerTag;

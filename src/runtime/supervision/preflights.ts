@@ -1,7 +1,7 @@
 import { ClassedError, classifyError, isOutage } from '../../platform/errors.js';
 import { joinErrors } from '../../platform/hedge.js';
 import { readSchema } from '../../platform/postgres/migrate.js';
-import { openLink } from '../../platform/rabbitmq/connection.js';
+import { openBrokerConnection } from '../../platform/rabbitmq/connection.js';
 import { QUEUES, REPLACEMENT_QUEUE } from '../../platform/rabbitmq/queues.js';
 import type { PreflightDefinition } from '../define-preflight.js';
 import type { Services } from '../services.js';
@@ -31,7 +31,7 @@ async function checkDatabase({ db }: Services): Promise<void> {
 /** One broker that answers is enough, but one that refuses us is a mistake in the settings. */
 async function checkBrokers({ config }: Services): Promise<void> {
   const outcomes = await Promise.allSettled(
-    config.env.AMQP_URL.map(async (url) => (await openLink(url)).close()),
+    config.env.AMQP_URL.map(async (url) => (await openBrokerConnection(url)).close()),
   );
   const errors = outcomes.flatMap((outcome) =>
     outcome.status === 'rejected' ? [outcome.reason as unknown] : [],

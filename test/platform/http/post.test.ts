@@ -50,5 +50,5 @@ test.each([
   const pinger = createPinger(30_000, createLogger('silent'));
   pinger.send({ url: `${url}/ping/s3cret`, kind: 'success', runId: '1' });
   await pinger.flush();
-  expect(Object.values(pinger.trouble())).toContain(words);
+  expect(Object.values(pinger.failureCount())).toContain(words);
 });

@@ -4,7 +4,6 @@ export const DELIVERY_STATES = ['pending', 'applied', 'held', 'dead'] as const;
 export const DELIVERY_SOURCES = ['webhook', 'relay', 'recovered', 'repair'] as const;
 export const BODY_ENCODINGS = ['json', 'form'] as const;
 
-export type DeliveryState = (typeof DELIVERY_STATES)[number];
 export type BodyEncoding = (typeof BODY_ENCODINGS)[number];
 
 /** A delivery as it came in, before anything has read its body. */

@@ -4,7 +4,7 @@ import type { Job, JobPolicy } from './job.js';
 // When things fall due for a job. `selectDueJobs` has the same in SQL, and a test compares them.
 
 /** When the job's present wait began. A claim does not restart it, and an approval does. */
-export function sinceMs(job: Job): number {
+function sinceMs(job: Job): number {
   if (job.status === 'running')
     return (job.running_at ?? job.started_at ?? job.enqueued_at).getTime();
   return ((job.status === 'waiting' ? null : job.approved_at) ?? job.enqueued_at).getTime();

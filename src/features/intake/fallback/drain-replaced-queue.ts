@@ -1,7 +1,11 @@
 import { pause, whenAborted } from '../../../platform/deadline.js';
 import { SECOND } from '../../../platform/duration.js';
 import { firstSuccess } from '../../../platform/hedge.js';
-import { brokerName, openLink, type Link } from '../../../platform/rabbitmq/connection.js';
+import {
+  brokerName,
+  openBrokerConnection,
+  type BrokerConnection,
+} from '../../../platform/rabbitmq/connection.js';
 import { REPLACEMENT_QUEUE } from '../../../platform/rabbitmq/queues.js';
 import type { Services } from '../../../runtime/services.js';
 import { storeMessages } from './store-messages.js';
@@ -22,15 +26,15 @@ export async function drainReplacedQueue(services: Services, signal: AbortSignal
   async function keepDraining(url: string): Promise<void> {
     let failures = 0;
     while (!signal.aborted) {
-      let link: Link | undefined;
+      let connection: BrokerConnection | undefined;
       try {
-        link = await openLink(url);
-        await drainUntilLost(link, services, signal, () => (failures = 0));
+        connection = await openBrokerConnection(url);
+        await drainUntilLost(connection, services, signal, () => (failures = 0));
       } catch (err) {
-        if (++failures === 1 && link)
+        if (++failures === 1 && connection)
           log.warn({ err, broker: brokerName(url) }, 'github-database cannot be drained for now');
       }
-      await link?.close();
+      await connection?.close();
       await pause(config.settings.queues.reconnectDelay, signal);
     }
   }
@@ -38,20 +42,20 @@ export async function drainReplacedQueue(services: Services, signal: AbortSignal
 }
 
 async function drainUntilLost(
-  link: Link,
+  connection: BrokerConnection,
   services: Services,
   signal: AbortSignal,
   onPass: () => void,
 ): Promise<void> {
   const over = new AbortController();
   const end = () => over.abort();
-  void link.lost.then(end);
+  void connection.lost.then(end);
   signal.addEventListener('abort', end);
   try {
-    // The link stays open all the same: only after its loss can there be another broker at the address.
-    if (!link.hasReplacement && !signal.aborted) await whenAborted(over.signal);
+    // The connection stays open all the same: only after its loss can there be another broker at the address.
+    if (!connection.hasReplacement && !signal.aborted) await whenAborted(over.signal);
     while (!signal.aborted && !over.signal.aborted) {
-      const moved = await moveWaiting(link, services, signal);
+      const moved = await moveWaiting(connection, services, signal);
       onPass();
       if (moved > 0) services.log.info({ moved }, 'deliveries were moved off github-database');
       else await pause(services.config.settings.queues.sweepInterval, over.signal);
@@ -61,7 +65,7 @@ async function drainUntilLost(
   }
 }
 
-async function moveWaiting({ channel }: Link, services: Services, signal: AbortSignal) {
+async function moveWaiting({ channel }: BrokerConnection, services: Services, signal: AbortSignal) {
   const { messageCount } = await channel.checkQueue('github-database');
   let moved = 0;
   for (; moved < messageCount; moved++) {

@@ -28,7 +28,6 @@ export const auditReport = z.object({
 });
 
 export type AuditReport = z.infer<typeof auditReport>;
-export type AuditGap = z.infer<typeof gap>;
 
 export interface AuditOptions {
   /** By default, the whole of GitHub's log. */
