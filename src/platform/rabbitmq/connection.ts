@@ -50,7 +50,7 @@ async function withConnection<T>(
   }
 }
 
-/** Logs in to the virtual host and gives the broker's version. Unlike a connection, it declares no queue. */
+/** Logs in to the virtual host and gives the broker's version. It declares no queue. */
 export function tryLogin(url: string, timeoutMs: number): Promise<string> {
   return withConnection(url, timeoutMs, async (model, socket) => {
     await model.on('error', () => undefined).close();
