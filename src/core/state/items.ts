@@ -148,6 +148,5 @@ export type PullRequestItem = z.infer<typeof pullRequestItem>;
 export type IssueItem = z.infer<typeof issueItem>;
 export type IssueWithBody = z.infer<typeof issueWithBody>;
 export type SetAsideIssue = z.infer<typeof setAsideIssue>;
-export type RetriedIssues = z.infer<typeof retriedIssues>;
 export type WorkflowRunItem = z.infer<typeof workflowRunItem>;
 export type JobItem = z.infer<typeof jobItem>;
