@@ -35,7 +35,7 @@ export async function serve(config: Config, log: Logger, options: ServeOptions):
     const applied = await retryUntilAvailable('PostgreSQL', log, signal, () =>
       migrate(env.DATABASE_URL, log),
     ).catch(
-      // The preflight meets the same error, and then `status` can tell it too.
+      // The preflight gets the same error, so `status` shows it too.
       (err: unknown) => log.error({ err }, 'the database was not migrated'),
     );
     if (applied?.length) log.info({ migrations: applied }, 'the database was migrated');

@@ -30,7 +30,7 @@ export interface Addresses {
 
 export interface Server {
   addresses: Addresses;
-  /** Answers the requests in hand, and takes no more. */
+  /** Finishes the open requests, and accepts no more. */
   close(): Promise<void>;
 }
 
@@ -43,9 +43,9 @@ export async function startServer(config: Config, log: Logger): Promise<Server> 
   const intake = openIntake(env.DATABASE_URL, publisher, limits.answerWithin, log);
   const db = openDatabase(env.DATABASE_URL, log, { connections: 5 });
   // A pool of its own, so that slow lists cannot make PostgreSQL look down.
-  const watchDb = openDatabase(env.DATABASE_URL, log, { connections: 3 });
+  const healthDb = openDatabase(env.DATABASE_URL, log, { connections: 3 });
   const closing = new AbortController();
-  const monitor = startWatch({ config, db: watchDb, publisher, temporal }, log, closing.signal);
+  const monitor = startWatch({ config, db: healthDb, publisher, temporal }, log, closing.signal);
   const budget = createBodyBudget(limits);
   const metrics = createMetrics();
   const listeners: { close(): PromiseLike<unknown> }[] = [];
@@ -55,7 +55,7 @@ export async function startServer(config: Config, log: Logger): Promise<Server> 
       Promise.race([Promise.allSettled(parts.map((part) => part.close())), pause(ms)]);
     closing.abort();
     await within(REQUEST_DRAIN_MS, listeners);
-    await within(CLIENT_CLOSE_MS, [intake, publisher, db, watchDb, temporal]);
+    await within(CLIENT_CLOSE_MS, [intake, publisher, db, healthDb, temporal]);
   }
 
   try {

@@ -10,7 +10,7 @@ import { requireVariables } from './platform/settings/variables.js';
 import { checkNamespace, type Temporal } from './platform/temporal/connection.js';
 import { temporalOptions } from './platform/temporal/options.js';
 import { checkWorkerSecrets, settingsOf, type Config } from './runtime/config.js';
-import { reportOutside } from './runtime/health/process-reporter.js';
+import { reportProcessHealth } from './runtime/health/process-reporter.js';
 import { planLoops } from './runtime/plan.js';
 import { createLoopActivities } from './runtime/runs/activities.js';
 import { openServices, type Services } from './runtime/services.js';
@@ -73,13 +73,13 @@ export async function runWorker(
     startAlertSender(services, config.settings.alerts, signal);
     background = runBackgrounds(services, signal);
     const { github, failures } = services;
-    void reportOutside(
+    void reportProcessHealth(
       services,
       () => ({
-        troubles: {
+        failureCounts: {
           github: github?.failureCount(),
           pings: pinger.failureCount(),
-          ...failures.troubles(),
+          ...failures.counts(),
         },
         quotas: github?.quotas(),
       }),

@@ -32,7 +32,7 @@ const groups = {
     migrateCommand(),
   ],
   'Steer the workers:': [statusCommand(), planCommand(), runCommand(), ...steerCommands()],
-  'Look and repair:': [
+  'Inspect and repair:': [
     whyCommand(),
     ...features.flatMap(({ commands = [] }) => commands.map((create) => create(loadContext))),
   ],

@@ -10,7 +10,7 @@ export function whyCommand(): Command {
     .argument('<thing>', THING_FORMS)
     .addOption(jsonOption())
     .action(async (thing: string, flags: JsonFlag) => {
-      // Wrong usage is told as such, and with no server.
+      // Wrong usage is reported as such, even when no server is running.
       parseThing(thing);
       const answer = await (await connect()).why(thing);
       report(flags, answer, () => describe(answer));

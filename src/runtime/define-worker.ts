@@ -6,7 +6,7 @@ import type { RunLogEvent } from './runs/run.js';
 import type { Services } from './services.js';
 import type { Step } from './step.js';
 
-/** What a window may run over by: a connect and its retry, a batch in hand, and the close. */
+/** How far a window may overrun: a connect and its retry, the current batch, and the close. */
 export const WINDOW_OVERRUN_MS = 30 * SECOND;
 
 /** All that start-up, the CLI, the API and the loop need to know about a worker. */
@@ -32,13 +32,13 @@ export interface WorkerDefinition<
   whenUnplanned?(services: Services, settings: NoInfer<Own>): Promise<void>;
   /** Runs in every worker process, loop or no loop, until the signal. It waits out any failure. */
   background?(services: Services, settings: NoInfer<Own>, signal: AbortSignal): Promise<void>;
-  /** Counts the rows that are in its care, or names the queue whose depth that is. */
+  /** Counts the rows that it has yet to finish, or names the queue whose depth is its backlog. */
   backlog?: ((sql: Sql) => Promise<number>) | QueueName;
   /** What one run repaired, by kind, for the metrics. */
   repairs?(event: RunLogEvent): Record<string, unknown>;
   /** Whether its steps obey `run.dryRun`. */
   hasDryRun?: boolean;
-  /** The longest that a cycle of the loop may legally take. Its time limits derive from this. */
+  /** The longest that a healthy cycle of the loop can take. Its time limits derive from this. */
   worstCycleMs(settings: NoInfer<Own>): number;
   /** For a worker that consumes a queue: how long a cycle that starts now does so. */
   window?(

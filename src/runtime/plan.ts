@@ -6,7 +6,7 @@ import type { PreflightDefinition } from './define-preflight.js';
 import type { WorkerDefinition } from './define-worker.js';
 import { deriveLiveness, type Liveness } from './health/liveness.js';
 import type { Plan } from './loops/contract.js';
-import { TAKEOVER_MS, type CyclePlan, type LoopTiming, type Run } from './runs/run.js';
+import { HEARTBEAT_TIMEOUT_MS, type CyclePlan, type LoopTiming, type Run } from './runs/run.js';
 
 export interface Registry {
   preflights: readonly PreflightDefinition[];
@@ -76,7 +76,7 @@ export function planCycle(
       (trigger === 'once' ? windowMs : 0),
     // Each open window costs Temporal a write per heartbeat, and another per timeout period.
     takeoverMs: Math.min(
-      Math.max(TAKEOVER_MS, repositoriesOf(worker, config).length * SECOND),
+      Math.max(HEARTBEAT_TIMEOUT_MS, repositoriesOf(worker, config).length * SECOND),
       2 * MINUTE,
     ),
     backoff: config.settings.backoff,
@@ -84,7 +84,7 @@ export function planCycle(
 }
 
 /** Why a run that was started by hand cannot be made, if it cannot. */
-export function unfitRun(
+export function invalidRunFailure(
   worker: WorkerDefinition,
   { dryRun, repository }: Run,
   config: Config,
@@ -93,7 +93,7 @@ export function unfitRun(
     errorClass: 'permanent',
     message: `${worker.name} ${why}.`,
   });
-  // Running it for real instead would be the worst answer.
+  // It must never run for real when a dry run was asked for.
   if (dryRun && !worker.hasDryRun) return invalid('repairs nothing, so it has no dry run');
   if (worker.scope !== 'repository')
     return repository === null ? undefined : invalid('takes no repository');

@@ -31,14 +31,15 @@ export type StepCalls<Steps> = {
     : never;
 };
 
-// The SDK sends fewer than these. A cancellation arrives only in answer to one that it sends.
+// The SDK throttles heartbeats. A cancellation arrives only in the reply to one that it sends.
 const HEARTBEAT_MS = SECOND / 2;
-// Hundreds of steps have timeouts above this one. They make no call that the SDK would drop.
+// Hundreds of steps may have a longer heartbeat timeout than this. They heartbeat less often, to
+// save the calls that the SDK would drop anyway.
 const SLOW_TIMEOUT_MS = 20 * SECOND;
 const SLOW_HEARTBEAT_MS = 27 * SECOND;
 const WIND_DOWN_MS = SECOND;
 
-/** Turns a step into an activity that heartbeats, keeps to its limit and classes its error. */
+/** Turns a step into an activity that heartbeats, keeps to its limit and classifies its error. */
 export function stepActivity(step: Step, log: Logger) {
   return (run: Run, limitMs: number, ...args: never[]) =>
     supervise(limitMs, (attempt) => step({ ...attempt, run, log: runLogger(log, run) }, ...args));

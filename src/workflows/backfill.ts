@@ -26,13 +26,13 @@ import { shouldContinueAsNew } from './history.js';
 
 /** A turn's last request may wait a minute to be paced, and then for a token and an answer. */
 const TURN_LIMIT_MS = 3 * MINUTE;
-const TAKEOVER_MS = 8 * SECOND;
+const HEARTBEAT_TIMEOUT_MS = 8 * SECOND;
 const OUTAGE_WAIT_MS = 10 * SECOND;
 
 // Temporal retries only what a crash or a deploy cut off.
 const { advanceBackfill } = proxyActivities<BackfillActivities>({
-  startToCloseTimeout: TURN_LIMIT_MS + TAKEOVER_MS,
-  heartbeatTimeout: TAKEOVER_MS,
+  startToCloseTimeout: TURN_LIMIT_MS + HEARTBEAT_TIMEOUT_MS,
+  heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
   retry: { initialInterval: SECOND / 2, backoffCoefficient: 1 },
 });
 
@@ -44,7 +44,7 @@ export async function backfill(input?: Partial<Backfill> | null): Promise<void> 
     dryRun: Boolean(input?.dryRun),
   };
   let status: BackfillStatus = { waitingUntil: null, detail: 'Starting.' };
-  const say = (detail: string, waitingUntil: string | null = null) => {
+  const setDetail = (detail: string, waitingUntil: string | null = null) => {
     status = { waitingUntil, detail };
     setCurrentDetails(asMarkdownText(detail));
   };
@@ -52,12 +52,12 @@ export async function backfill(input?: Partial<Backfill> | null): Promise<void> 
   upsertMemo({ [BACKFILL]: own });
 
   while (!shouldContinueAsNew()) {
-    say('Asking GitHub.');
+    setDetail('Asking GitHub.');
     const turn = await advanceBackfill(own, TURN_LIMIT_MS).catch(waitOutOutage);
     if (turn.done) return;
     if (turn.waitMs === 0) continue;
     const until = new Date(Date.now() + turn.waitMs).toISOString();
-    say(`Waiting until ${until}. ${turn.reason ?? 'Nothing is due'}.`, until);
+    setDetail(`Waiting until ${until}. ${turn.reason ?? 'Nothing is due'}.`, until);
     await sleep(turn.waitMs);
   }
   await continueAsNew<typeof backfill>(own);

@@ -12,7 +12,7 @@ import type { Failure } from '../platform/errors.js';
 import { repositoryTaskQueue } from '../runtime/loops/contract.js';
 import type { LoopActivities } from '../runtime/runs/activities.js';
 import {
-  TAKEOVER_MS,
+  HEARTBEAT_TIMEOUT_MS,
   type CyclePlan,
   type Run,
   type RunReport,
@@ -22,10 +22,10 @@ import type { StepCalls } from '../runtime/step.js';
 import type { Window } from '../runtime/windows/window.js';
 import { assertActivityFailure, failureOf } from './failure.js';
 
-// Temporal retries only what a crash or a deploy cut off. A step's own errors come back classed
+// Temporal retries only what a crash or a deploy cut off. A step's own errors come back classified
 // and not retryable, so the loop's backoff is the one layer that retries them.
 const RETRY = { initialInterval: SECOND / 2, backoffCoefficient: 1 };
-const MAX_TAKEOVERS_PER_STEP = 25;
+const MAX_ATTEMPTS_PER_STEP = 25;
 
 /**
  * The first window after an outage is this short, and the next cycle follows at once. So health
@@ -34,7 +34,7 @@ const MAX_TAKEOVERS_PER_STEP = 25;
 const TRIAL_WINDOW_MS = 3 * SECOND;
 
 const BOOKKEEPING = {
-  startToCloseTimeout: TAKEOVER_MS,
+  startToCloseTimeout: HEARTBEAT_TIMEOUT_MS,
   retry: { initialInterval: RETRY.initialInterval, maximumInterval: 5 * SECOND },
 };
 const bookkeeping = proxyActivities<LoopActivities>(BOOKKEEPING);
@@ -78,11 +78,11 @@ interface CycleRequest {
   unsaved: RunResult[];
   afterOutage: boolean;
   onPlan?: (plan: CyclePlan) => void;
-  say: (detail: string) => void;
+  setDetail: (detail: string) => void;
 }
 
 export function startCycle<Steps>(request: CycleRequest, body: CycleBody<Steps>): OpenCycle {
-  const { run, say } = request;
+  const { run, setDetail } = request;
   // Shielded from the workflow's own scope, so that a cancelled workflow still ends its run.
   const stepsScope = new CancellationScope({
     cancellable: true,
@@ -94,13 +94,13 @@ export function startCycle<Steps>(request: CycleRequest, body: CycleBody<Steps>)
   let failure: Failure | null = null;
 
   async function window<T>(plan: CyclePlan, consume: (window: Window) => Promise<T>) {
-    // A cycle that has failed already proves nothing, so its window keeps its length.
+    // A cycle that has already failed cannot show a recovery, so its window keeps its length.
     wasTrial = request.afterOutage && failure === null && plan.windowMs > TRIAL_WINDOW_MS;
     if (wasTrial) plan.windowMs = TRIAL_WINDOW_MS;
     const deadlineMs = Date.now() + (windowClosed ? 0 : plan.windowMs);
     windowScope = new CancellationScope();
     const consuming = windowScope.run(() => consume({ deadlineMs, lengthMs: plan.windowMs }));
-    say(
+    setDetail(
       `${run.repository === null ? 'Consuming' : 'Ticking'} for ${describeDuration(plan.windowMs)}, until ${new Date(deadlineMs).toISOString()}.`,
     );
     return consuming;
@@ -117,7 +117,7 @@ export function startCycle<Steps>(request: CycleRequest, body: CycleBody<Steps>)
     const cycle: Cycle<Steps> = {
       run,
       plan,
-      steps: stepCalls(run, plan, say),
+      steps: stepCalls(run, plan, setDetail),
       window: (consume) => window(plan, consume),
       fail: (reported) => (failure ??= reported ?? null),
       attempt: (step) => step.catch(noteFailure),
@@ -132,7 +132,7 @@ export function startCycle<Steps>(request: CycleRequest, body: CycleBody<Steps>)
 
   async function runToEnd() {
     const { beginRun, finishRun } = run.repository === null ? bookkeeping : localBookkeeping;
-    say('Starting a run.');
+    setDetail('Starting a run.');
     const begun = await beginRun(run, request.windowMs);
     const { plan } = begun;
     open.plan = plan;
@@ -157,21 +157,21 @@ export function startCycle<Steps>(request: CycleRequest, body: CycleBody<Steps>)
   return open;
 }
 
-function stepCalls<Steps>(run: Run, plan: CyclePlan, say: (detail: string) => void) {
+function stepCalls<Steps>(run: Run, plan: CyclePlan, setDetail: (detail: string) => void) {
   const call =
     (step: string) =>
     (...args: unknown[]) => {
       const words = step.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
-      say(`Running the step "${words}".`);
+      setDetail(`Running the step "${words}".`);
       return scheduleActivity(`${run.worker}.${step}`, [run, plan.stepLimitMs, ...args], {
         summary: words,
         // The step enforces its own limit and says why it failed. This one is the backstop.
-        startToCloseTimeout: plan.stepLimitMs + TAKEOVER_MS,
+        startToCloseTimeout: plan.stepLimitMs + HEARTBEAT_TIMEOUT_MS,
         heartbeatTimeout: plan.takeoverMs,
         taskQueue:
           run.repository === null ? undefined : repositoryTaskQueue(workflowInfo().taskQueue),
         cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
-        retry: { ...RETRY, maximumAttempts: MAX_TAKEOVERS_PER_STEP },
+        retry: { ...RETRY, maximumAttempts: MAX_ATTEMPTS_PER_STEP },
       });
     };
   return new Proxy({}, { get: (_target, step) => call(String(step)) }) as StepCalls<Steps>;

@@ -3,7 +3,7 @@ import type { ErrorClass, Failure } from '../platform/errors.js';
 
 const CLASSES: readonly string[] = ['network', 'service', 'unknown', 'permanent'];
 
-/** Reads the class that the step's wrapper gave an error. It is never classed a second time. */
+/** Reads the class that the step's wrapper gave an error. It is never classified again. */
 export function failureOf(error: ActivityFailure): Failure {
   const { cause } = error;
   if (cause instanceof ApplicationFailure && CLASSES.includes(cause.type ?? '')) {
@@ -22,7 +22,7 @@ export function failureOf(error: ActivityFailure): Failure {
 }
 
 /**
- * Anything but a failed activity is a bug in workflow code. Thrown on, it fails only the workflow
+ * Anything but a failed activity is a bug in workflow code. Rethrown, it fails only the workflow
  * task, and the loop resumes once the fix is deployed.
  */
 export function assertActivityFailure(error: unknown): asserts error is ActivityFailure {

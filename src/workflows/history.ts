@@ -1,7 +1,7 @@
 import { workflowInfo } from '@temporalio/workflow';
 import { DAY } from '../platform/duration.js';
 
-// Far below the server's own hint, since a worker that takes over must replay it all.
+// Far below the server's own hint, since a worker that inherits the workflow must replay it all.
 const MAX_EVENTS = 500;
 
 // Each execution has its own copy of this module.

@@ -17,16 +17,16 @@ import { parseDuration } from '../platform/duration.js';
 import { asMarkdownText } from '../platform/text/safe-text.js';
 import {
   KEEP_RUNNING_SIGNAL,
-  LOOP_DIED_SIGNAL,
+  LOOP_FAILED_SIGNAL,
   loopInputProblem,
   RETRY_NOW_SIGNAL,
   STATUS_QUERY,
   SUPERVISOR,
-  type LoopDeath,
+  type LoopFailure,
   type LoopInput,
   type LoopStatus,
 } from '../runtime/loops/contract.js';
-import { loopPulse, PULSE_MEMO } from '../runtime/loops/memo.js';
+import { loopMemo, STATUS_MEMO_KEY } from '../runtime/loops/memo.js';
 import {
   afterRun,
   describeWait,
@@ -44,7 +44,7 @@ import { handleSignals } from './signals.js';
 export function loop<Steps>(worker: string, body: CycleBody<Steps>) {
   return async (input?: LoopInput | null): Promise<RunResult | null> => {
     const problem = loopInputProblem(input);
-    if (problem !== undefined) return die(`Invalid input for ${worker}: ${problem}.`);
+    if (problem !== undefined) return failLoop(`Invalid input for ${worker}: ${problem}.`);
     return runLoop(worker, input ?? {}, body);
   };
 }
@@ -63,7 +63,7 @@ async function runLoop<Steps>(worker: string, input: LoopInput, body: CycleBody<
     detail: '',
   };
 
-  function say(detail: string): void {
+  function setDetail(detail: string): void {
     live.detail = detail;
     setCurrentDetails(asMarkdownText(detail));
   }
@@ -133,7 +133,7 @@ async function runLoop<Steps>(worker: string, input: LoopInput, body: CycleBody<
 
   async function runCycle(): Promise<RunResult> {
     memory.runNow = false;
-    if (!input.once) upsertMemo({ [PULSE_MEMO]: loopPulse(memory, 'running', repository) });
+    if (!input.once) upsertMemo({ [STATUS_MEMO_KEY]: loopMemo(memory, 'running', repository) });
     live.cycle = startCycle(
       {
         run: {
@@ -149,7 +149,7 @@ async function runLoop<Steps>(worker: string, input: LoopInput, body: CycleBody<
         unsaved: memory.unsaved,
         afterOutage: failedForOutage(memory),
         onPlan: ({ sleepMs, aligned }) => Object.assign(memory, { sleepMs, aligned }),
-        say,
+        setDetail,
       },
       body,
     );
@@ -162,8 +162,8 @@ async function runLoop<Steps>(worker: string, input: LoopInput, body: CycleBody<
 
   async function waitForChange(ms: number): Promise<void> {
     live.changed = false;
-    say(describeWait(memory));
-    upsertMemo({ [PULSE_MEMO]: loopPulse(memory, waitState(memory), repository) });
+    setDetail(describeWait(memory));
+    upsertMemo({ [STATUS_MEMO_KEY]: loopMemo(memory, waitState(memory), repository) });
     const changed = () => live.changed;
     await (ms === Infinity
       ? condition(changed)
@@ -176,7 +176,7 @@ async function runLoop<Steps>(worker: string, input: LoopInput, body: CycleBody<
   if (input.once) {
     const result = await runCycle();
     live.ending = result.failure ? 'failed' : 'stopped';
-    say(`The run ${result.outcome}.`);
+    setDetail(`The run ${result.outcome}.`);
     if (!result.failure) return result;
     throw ApplicationFailure.nonRetryable(
       result.failure.message,
@@ -199,19 +199,19 @@ async function runLoop<Steps>(worker: string, input: LoopInput, body: CycleBody<
     const { failure } = await runCycle();
     if (failure?.errorClass === 'permanent') {
       live.ending = 'failed';
-      say(`Ended by a permanent error: ${failure.message}`);
-      return die(failure.message);
+      setDetail(`Ended by a permanent error: ${failure.message}`);
+      return failLoop(failure.message);
     }
   }
-  say('Stopped. The next start of a worker process starts it again.');
+  setDetail('Stopped. The next start of a worker process starts it again.');
   if (workflowScope.consideredCancelled) throw new CancelledFailure('The loop was cancelled');
   return memory.lastRun;
 }
 
-async function die(reason: string): Promise<never> {
-  const death: LoopDeath = { workflowId: workflowInfo().workflowId, reason };
+async function failLoop(reason: string): Promise<never> {
+  const failure: LoopFailure = { workflowId: workflowInfo().workflowId, reason };
   await getExternalWorkflowHandle(SUPERVISOR)
-    .signal(LOOP_DIED_SIGNAL, death)
+    .signal(LOOP_FAILED_SIGNAL, failure)
     // A loop that was started by hand may have no supervisor.
     .catch(() => undefined);
   throw ApplicationFailure.nonRetryable(reason, 'permanent');

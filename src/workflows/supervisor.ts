@@ -13,11 +13,11 @@ import { describeDuration } from '../platform/duration.js';
 import { isOutage, type Failure } from '../platform/errors.js';
 import { asMarkdownText } from '../platform/text/safe-text.js';
 import {
-  LOOP_DIED_SIGNAL,
+  LOOP_FAILED_SIGNAL,
   loopId,
   RECONCILE_SIGNAL,
   STATUS_QUERY,
-  type LoopDeath,
+  type LoopFailure,
   type Plan,
   type PlannedPreflight,
   type StartRequest,
@@ -25,7 +25,7 @@ import {
   type SupervisorMemory,
   type SupervisorStatus,
 } from '../runtime/loops/contract.js';
-import { PULSE_MEMO, type SupervisorPulse } from '../runtime/loops/memo.js';
+import { STATUS_MEMO_KEY, type SupervisorMemo } from '../runtime/loops/memo.js';
 import type { SupervisorActivities } from '../runtime/supervision/activities.js';
 import { assertActivityFailure, failureOf } from './failure.js';
 import { shouldContinueAsNew } from './history.js';
@@ -38,7 +38,7 @@ const { readPlan, preflight, startLoops, stopOtherLoops } = proxyActivities<Supe
 });
 
 const MAX_ANSWERS = 50;
-const GITHUB_PATIENCE = '5s';
+const MAX_GITHUB_WAIT = '5s';
 
 /**
  * Runs the preflights, then starts the planned loops and stops the rest, each time that a worker
@@ -66,8 +66,8 @@ export async function supervisor(input?: SupervisorInput | null): Promise<never>
     retryAtMs: number | null = null,
   ): void {
     Object.assign(status, { state, detail });
-    const pulse: SupervisorPulse = { state, detail, enteredAtMs: Date.now(), retryAtMs };
-    upsertMemo({ [PULSE_MEMO]: pulse });
+    const memo: SupervisorMemo = { state, detail, enteredAtMs: Date.now(), retryAtMs };
+    upsertMemo({ [STATUS_MEMO_KEY]: memo });
     setCurrentDetails(asMarkdownText(detail));
   }
   enter(status.state, status.detail);
@@ -83,10 +83,10 @@ export async function supervisor(input?: SupervisorInput | null): Promise<never>
         memory.streak = null;
       },
     },
-    [LOOP_DIED_SIGNAL]: {
+    [LOOP_FAILED_SIGNAL]: {
       description: 'Sent by a loop that ends with a permanent error.',
-      handle(death?: LoopDeath) {
-        if (death && status.loops.includes(death.workflowId)) memory.deaths.push(death);
+      handle(failure?: LoopFailure) {
+        if (failure && status.loops.includes(failure.workflowId)) memory.deaths.push(failure);
       },
     },
   });
@@ -97,7 +97,7 @@ export async function supervisor(input?: SupervisorInput | null): Promise<never>
     Object.assign(memory, { plan: null, requestIds: [], streak: null });
   }
 
-  async function putIntoForce(plan: Plan): Promise<void> {
+  async function applyPlan(plan: Plan): Promise<void> {
     const superseded = () => memory.plan !== plan;
     if (!memory.streak) enter('preflight', 'Running the preflights.');
     const failures = await runPreflights(plan);
@@ -119,7 +119,7 @@ export async function supervisor(input?: SupervisorInput | null): Promise<never>
       await condition(superseded, waitMs, { summary: 'backing-off' });
     } else {
       status.loops = plan.loops.map(({ worker, repository }) => loopId(worker, repository));
-      // Those deaths came before this start, which is what mends them.
+      // Those failures came before this start, which restarts their loops.
       memory.deaths = [];
       await stopOtherLoops(status.loops);
       await startLoops(plan.loops);
@@ -136,15 +136,15 @@ export async function supervisor(input?: SupervisorInput | null): Promise<never>
 
   for (;;) {
     if (shouldContinueAsNew()) return continueAsNew({ memory });
-    const [death] = memory.deaths.splice(0);
-    if (death) {
+    const [failure] = memory.deaths.splice(0);
+    if (failure) {
       enter(
         'halted',
-        `${death.workflowId} ended with a permanent error, so the other loops were stopped. ${death.reason}`,
+        `${failure.workflowId} ended with a permanent error, so the other loops were stopped. ${failure.reason}`,
       );
       await stopOtherLoops([]);
     } else if (memory.plan) {
-      await putIntoForce(memory.plan);
+      await applyPlan(memory.plan);
     } else {
       await condition(
         () => memory.plan !== null || memory.deaths.length > 0 || shouldContinueAsNew(),
@@ -163,7 +163,7 @@ async function runPreflights({ preflights, loops }: Plan): Promise<Failure[]> {
   );
   const global = await runAll(preflights.filter(({ repositories }) => repositories === null));
   if (global.length === 0) {
-    await condition(() => ofRepositories !== undefined, GITHUB_PATIENCE);
+    await condition(() => ofRepositories !== undefined, MAX_GITHUB_WAIT);
     if (
       !ofRepositories ||
       (ofRepositories.length > 0 && ofRepositories.every(({ errorClass }) => isOutage(errorClass)))

@@ -5,12 +5,12 @@ import {
   proxyActivities,
   setDefaultSignalHandler,
 } from '@temporalio/workflow';
-import { TAKEOVER_MS } from '../runtime/runs/run.js';
+import { HEARTBEAT_TIMEOUT_MS } from '../runtime/runs/run.js';
 import type { SupervisorActivities } from '../runtime/supervision/activities.js';
 import type { SignalEvent, Successor } from '../runtime/upgrades/successor.js';
 
 const { readSuccessor } = proxyActivities<SupervisorActivities>({
-  startToCloseTimeout: TAKEOVER_MS,
+  startToCloseTimeout: HEARTBEAT_TIMEOUT_MS,
   retry: { initialInterval: '500ms', maximumInterval: '5s' },
 });
 

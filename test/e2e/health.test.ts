@@ -5,7 +5,7 @@ import { createProject } from '../support/projects.js';
 import { createSystem } from '../support/system.js';
 import { waitFor } from '../support/wait.js';
 
-async function watchedSystem({ settings = {}, ...options }) {
+async function monitoredSystem({ settings = {}, ...options }) {
   const endpoint = await startEndpoint();
   const system = await createSystem({
     ...options,
@@ -49,7 +49,7 @@ it('answers 503 naming a loop that has stalled, alerts with no worker, and shows
     jitter: '0s',
     sleepBetweenCycles: '100ms',
   };
-  const { system, health, alerted } = await watchedSystem({
+  const { system, health, alerted } = await monitoredSystem({
     loops: ['certificates', 'stale-claims'],
     settings: { health: { slack: '0s' }, workers: { certificates } },
   });
@@ -70,7 +70,7 @@ it('answers 503 naming a loop that has stalled, alerts with no worker, and shows
 });
 
 it('stays at 200 through an outage of each service, alerts without it, and leaks nothing', async () => {
-  const { system, health, alerted } = await watchedSystem({
+  const { system, health, alerted } = await monitoredSystem({
     loops: ['stale-claims'],
     proxied: true,
   });
@@ -94,7 +94,7 @@ it('is degraded, and alerts, for GitHub, the ping server, failed cycles, a backl
   const github = await startGitHub();
   const checks = await startEndpoint(() => ({ status: 500 }));
   const fault = github.addFault({ status: 502 });
-  const { system, health, alerted } = await watchedSystem({
+  const { system, health, alerted } = await monitoredSystem({
     loops: ['cleanup'],
     env: { ...github.env, HEALTHCHECKSIO_CLEANUP: checks.url },
     settings: {
@@ -135,7 +135,7 @@ it('is degraded, and alerts, for GitHub, the ping server, failed cycles, a backl
 });
 
 it('shows a second copy of a loop, which obeys its pause, and fails a mistyped type at once', async () => {
-  const { system, health, alerted } = await watchedSystem({ loops: ['stale-claims'] });
+  const { system, health, alerted } = await monitoredSystem({ loops: ['stale-claims'] });
   const server = await system.start();
   const { workflow } = system.temporal.client;
   const options = (workflowId) => ({ workflowId, taskQueue: 'hookwarden' });
@@ -162,7 +162,7 @@ it('shows a second copy of a loop, which obeys its pause, and fails a mistyped t
 });
 
 it('shows a workflow whose task keeps failing, and lets no steering command claim success', async () => {
-  const { system, health, alerted } = await watchedSystem({ loops: [] });
+  const { system, health, alerted } = await monitoredSystem({ loops: [] });
   await system.start();
   // The next run's time cannot be worked out from this memory, so the workflow's code throws.
   await system.temporal.client.workflow.start('cleanup', {
@@ -189,7 +189,7 @@ it.each([
   ['alert_queue', 'alert-queue', 'The alert queue keeps failing'],
   ['scheduler_hosts', 'scheduler-lease', 'executor lease keeps failing'],
 ])('shows that the table %s cannot be used', async (table, subject, words) => {
-  const { system, health, alerted } = await watchedSystem({
+  const { system, health, alerted } = await monitoredSystem({
     loops: [],
     settings: { workers: { scheduler: { executorLease: '3s' } } },
   });

@@ -12,7 +12,7 @@ import { counted, withCommas } from '../../platform/text/counted.js';
 import type { LoopHealth } from '../../runtime/health/report.js';
 import { listRepairTotals } from '../../runtime/runs/totals.js';
 import { countBacklogs } from '../health/collect.js';
-import { loopColumns, troubledFirst } from '../loops/columns.js';
+import { loopColumns, unhealthyFirst } from '../loops/columns.js';
 import { workers } from '../workers.js';
 import { plots, RANGES, type Range } from './plots.js';
 import { recent } from './recent.js';
@@ -104,7 +104,7 @@ function workersTable(
 ): Content {
   const { Actions, State, ...runs } = loopColumns(visit, parts);
   const rows = workers.flatMap(({ name, summary, scope }) => {
-    const loops = troubledFirst(all.filter(({ worker }) => worker === name));
+    const loops = unhealthyFirst(all.filter(({ worker }) => worker === name));
     const [worst] = loops;
     return worst ? [{ ...worst, summary, folded: scope === 'repository' ? loops : null }] : [];
   });

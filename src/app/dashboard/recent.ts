@@ -1,13 +1,13 @@
 import { pause } from '../../platform/deadline.js';
 import { MINUTE, SECOND } from '../../platform/duration.js';
 
-const PATIENCE_MS = 100;
-const FIRST_PATIENCE_MS = SECOND;
+const MAX_WAIT_MS = 100;
+const FIRST_MAX_WAIT_MS = SECOND;
 const MAX_AGE_MS = MINUTE;
 
 /**
  * For a figure that may be slow to read, such as the count of a huge backlog. One read is under way at
- * a time. If it is late, the one before stands in. Undefined if it failed, or none is recent.
+ * a time. If it is late, the previous value is used. Undefined if it failed, or none is recent.
  */
 export function recent<T>(read: () => Promise<T>): () => Promise<T | undefined> {
   let last: { value: T; atMs: number } | undefined;
@@ -20,7 +20,7 @@ export function recent<T>(read: () => Promise<T>): () => Promise<T | undefined> 
         () => (last = undefined),
       )
       .finally(() => (reading = undefined));
-    await Promise.race([reading, pause(known() === undefined ? FIRST_PATIENCE_MS : PATIENCE_MS)]);
+    await Promise.race([reading, pause(known() === undefined ? FIRST_MAX_WAIT_MS : MAX_WAIT_MS)]);
     return known();
   };
 }

@@ -12,17 +12,17 @@ import {
 } from '../../runtime/health/report.js';
 
 const MAX_PROBLEMS = 6;
-const NAMED = 3;
+const MAX_NAMES = 3;
 
-/** Health lets these pass, since a restart would not mend them. A person still wants to know. */
-const STANDING_STILL: [LoopState, string][] = [
+/** These are not health problems, since a restart would not fix them, but they are worth showing. */
+const IDLE_STATES: [LoopState, string][] = [
   ['not-started', 'not started. Is a worker process running?'],
   ['stopped', 'stopped until a worker process next starts.'],
   ['paused', 'paused.'],
 ];
 
 const someOf = (names: string[]) =>
-  names.slice(0, NAMED).join(', ') + (names.length > NAMED ? ' and more' : '');
+  names.slice(0, MAX_NAMES).join(', ') + (names.length > MAX_NAMES ? ' and more' : '');
 
 /** The answer to "is all well?". */
 export function verdict(report: HealthReport, firing: Page<AlertSubjectItem> | undefined): Html {
@@ -35,7 +35,7 @@ export function verdict(report: HealthReport, firing: Page<AlertSubjectItem> | u
     .map(({ summary, detail }) => [`${summary}.`, aside(detail)]);
   if (problems.length > MAX_PROBLEMS)
     lines.push(`And ${withCommas(problems.length - MAX_PROBLEMS)} more, among the workers below.`);
-  for (const [state, words] of STANDING_STILL) {
+  for (const [state, words] of IDLE_STATES) {
     const names = workers.filter((loop) => loop.state === state).map(({ worker }) => worker);
     if (names.length === 0) continue;
     lines.push([

@@ -54,9 +54,9 @@ export async function checkInstallations(
       "Unsuspend it in the installation's settings.",
     );
   }
-  const rest100 = all.length === MAX_INSTALLATIONS ? ' Any others were not checked.' : '';
+  const uncheckedNote = all.length === MAX_INSTALLATIONS ? ' Any others were not checked.' : '';
   return ok(
-    `${counted(all.length, 'installation')}, active and with the App's permissions.${rest100}`,
+    `${counted(all.length, 'installation')}, active and with the App's permissions.${uncheckedNote}`,
   );
 }
 

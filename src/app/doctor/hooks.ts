@@ -105,13 +105,13 @@ async function checkDeliveries({ github, db }: Parts, source: LogSource) {
   const [latest] = entries;
   if (!latest || !wasAccepted(latest))
     return { finding: judgeDeliveries(entries, false), arrives: false };
-  const fate = db && (await tryStep('PostgreSQL', () => fateOf(db, source, latest), SECOND));
-  const known = fate && 'value' in fate ? fate.value : 'unknown';
-  return { finding: judgeDeliveries(entries, known === 'lost'), arrives: known === 'held' };
+  const storage = db && (await tryStep('PostgreSQL', () => storageStateOf(db, source, latest), SECOND));
+  const known = storage && 'value' in storage ? storage.value : 'unknown';
+  return { finding: judgeDeliveries(entries, known === 'lost'), arrives: known === 'stored' };
 }
 
-async function fateOf(db: Database, { name }: LogSource, entry: LogEntry) {
-  if ((await findUnstored(db, [entry])).length === 0) return 'held';
+async function storageStateOf(db: Database, { name }: LogSource, entry: LogEntry) {
+  if ((await findUnstored(db, [entry])).length === 0) return 'stored';
   const [position] = await findLogPositions(db, [name]);
   return position && entry.deliveredAt >= position.startsAt ? 'lost' : 'unknown';
 }

@@ -39,8 +39,8 @@ function answering(service: ServiceName, version: string, detail: string): Findi
 }
 
 export async function checkPostgres(db: Database | undefined): Promise<Check[]> {
-  const away = skipped('It needs PostgreSQL.');
-  const checks = (server: Finding, schema = away, clock = away) => [
+  const needsPostgres = skipped('It needs PostgreSQL.');
+  const checks = (server: Finding, schema = needsPostgres, clock = needsPostgres) => [
     { name: 'PostgreSQL', ...server },
     { name: 'schema', ...schema },
     { name: 'clock: PostgreSQL', ...clock },
@@ -135,23 +135,23 @@ export async function checkTemporal(env: Environment): Promise<Check[]> {
 }
 
 async function checkWorker(temporal: Temporal): Promise<Finding> {
-  // The query inside has a whole step, and its running out is the answer that we are after.
-  const seen = await tryStep('Temporal', () => readSupervisor(temporal), STEP_MS + SECOND);
-  if ('error' in seen) return skipped(`${describeError(seen.error)}.`);
-  const { state, detail, loops } = seen.value;
+  // This limit is longer than the query's own, whose timeout shows that no worker answers.
+  const reply = await tryStep('Temporal', () => readSupervisor(temporal), STEP_MS + SECOND);
+  if ('error' in reply) return skipped(`${describeError(reply.error)}.`);
+  const { state, detail, loops } = reply.value;
   switch (state) {
     case 'running':
       return ok(`One answers, and has started ${counted(loops.length, 'loop')}.`);
     case 'preflight':
       return warning(
         `One answers, but has started no loop yet. ${detail}`,
-        'Mend what else fails here, and it goes on by itself.',
+        'Fix the other failures here, and it continues by itself.',
       );
     case 'failed':
     case 'halted':
       return failed(
         `The loops are stopped. ${detail}`,
-        'Mend that, and restart the worker process.',
+        'Fix that, and restart the worker process.',
       );
     default:
       return failed(

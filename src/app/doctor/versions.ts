@@ -17,7 +17,7 @@ const RETRY_MS = 10 * SECOND;
 export function warnOfOldServices(env: Environment, log: Logger, signal: AbortSignal): void {
   async function check(service: ServiceName, readVersion: () => Promise<string>): Promise<void> {
     while (!signal.aborted) {
-      // Those who need the service report why it does not answer.
+      // The code that needs the service reports why it does not answer.
       const version = await readVersion().catch(() => undefined);
       if (version !== undefined) {
         const old = unsupportedVersion(service, version);

@@ -9,16 +9,16 @@ import type { Publisher } from '../../platform/rabbitmq/publisher.js';
 import type { Temporal } from '../../platform/temporal/connection.js';
 import { settingsOf, type Config } from '../../runtime/config.js';
 import { WATCHDOG_TASK, type ServiceName } from '../../runtime/health/report.js';
-import { readTroubles } from '../../runtime/health/store.js';
+import { readFailureCounts } from '../../runtime/health/store.js';
 import { loopId } from '../../runtime/loops/contract.js';
 import type { WorkflowReader } from '../../runtime/loops/list.js';
 import { isPlanned, livenessOf, repositoriesOf } from '../../runtime/plan.js';
 import { workers } from '../workers.js';
-import type { ExpectedLoop, HealthRules, Sightings } from './rules/judge.js';
+import type { ExpectedLoop, HealthRules, HealthSnapshot } from './rules/judge.js';
 
 const PROBE_MS = 3 * SECOND;
 
-export interface Watched {
+export interface HealthSources {
   config: Config;
   db: Database;
   publisher: Publisher;
@@ -43,12 +43,12 @@ export function expectedLoops(config: Config): ExpectedLoop[] {
 }
 
 /** Asks the three services side by side. It takes 3 s at most, and never throws. */
-export async function look(
-  { config, db, publisher }: Watched,
+export async function collectHealth(
+  { config, db, publisher }: HealthSources,
   expected: ExpectedLoop[],
   readWorkflows: WorkflowReader,
-): Promise<Sightings> {
-  const down: Sightings['down'] = {};
+): Promise<HealthSnapshot> {
+  const down: HealthSnapshot['down'] = {};
   const probe = <T>(name: ServiceName, work: Promise<T>) =>
     withDeadline(work, PROBE_MS, 'It').catch((error: unknown) => {
       down[name] = describeError(error);
@@ -63,7 +63,7 @@ export async function look(
       findings.push(...((await feature.health?.({ config, db })) ?? []));
     return {
       findings,
-      troubles: await readTroubles(db),
+      failureCounts: await readFailureCounts(db),
       newerSchema: (await readSchema(db)).newer,
     };
   }
@@ -72,16 +72,16 @@ export async function look(
     probe('temporal', readWorkflows(plannedIds, PROBE_MS)),
     probe('rabbitmq', publisher.check()),
   ]);
-  const brokerError = tables?.troubles.rabbitmq?.error;
+  const brokerError = tables?.failureCounts.rabbitmq?.error;
   if (brokerError) down.rabbitmq ??= `A worker process cannot reach it: ${brokerError}`;
-  return { down, troubles: {}, ...(tables ?? {}), ...(workflows ?? {}) };
+  return { down, failureCounts: {}, ...(tables ?? {}), ...(workflows ?? {}) };
 }
 
-/** How much each worker has in its care, by name. One that cannot be counted now is left out. */
+/** Each worker's backlog, by name. One that cannot be counted now is left out. */
 export async function countBacklogs({
   db,
   publisher,
-}: Pick<Watched, 'db' | 'publisher'>): Promise<Record<string, number>> {
+}: Pick<HealthSources, 'db' | 'publisher'>): Promise<Record<string, number>> {
   const counts = await Promise.allSettled(
     workers.flatMap(({ name, backlog }) => {
       if (backlog === undefined) return [];

@@ -3,15 +3,15 @@ import { SECOND } from '../../platform/duration.js';
 import { withFailure } from '../../platform/failure-count.js';
 import type { HealthReport } from '../../runtime/health/report.js';
 import { createWorkflowReader } from '../../runtime/loops/list.js';
-import { expectedLoops, healthRules, look, type Watched } from './collect.js';
-import { judgeHealth, type Sightings } from './rules/judge.js';
+import { expectedLoops, healthRules, collectHealth, type HealthSources } from './collect.js';
+import { judgeHealth, type HealthSnapshot } from './rules/judge.js';
 
-/** However often `/healthz` is asked, which needs no token, the services are asked once in this time. */
+/** `/healthz` needs no token, so however often it is called, a snapshot is reused for this long. */
 const FRESH_MS = SECOND / 2;
-/** Then the look before is used, so that a hung service cannot hold up the answer. */
-const PATIENCE_MS = 0.6 * SECOND;
+/** After this the previous snapshot is used, so that a hung service cannot delay the answer. */
+const MAX_WAIT_MS = 0.6 * SECOND;
 
-const MAX_CHECKS_PER_LOOK = 60;
+const MAX_DESCRIBES_PER_CHECK = 60;
 
 export interface Monitor {
   /** Answers within a second, whatever hangs. */
@@ -23,62 +23,62 @@ export interface MonitorOptions {
   /** Why the last alert could not be posted, or null. */
   alertFailure: () => string | null;
   /** Called with each look that the timer takes. */
-  onLook: (report: HealthReport, seen: Sightings) => void;
+  onLook: (report: HealthReport, snapshot: HealthSnapshot) => void;
 }
 
 /** Watches from a plain timer in the server process, so that it works when no loop can run. */
 export function startMonitor(
-  watched: Watched,
+  sources: HealthSources,
   { signal, alertFailure, onLook }: MonitorOptions,
 ): Monitor {
-  const { slack, interval } = watched.config.settings.health;
-  const rules = healthRules(watched.config);
-  const expected = expectedLoops(watched.config);
+  const { slack, interval } = sources.config.settings.health;
+  const rules = healthRules(sources.config);
+  const expected = expectedLoops(sources.config);
   let graceFromMs = Date.now();
-  let latest: { seen: Sightings; atMs: number } | undefined;
-  let looking: Promise<Sightings> | undefined;
-  let looksWithOutage = 0;
-  const readWorkflows = createWorkflowReader(watched.temporal, {
+  let latest: { snapshot: HealthSnapshot; atMs: number } | undefined;
+  let collecting: Promise<HealthSnapshot> | undefined;
+  let checksWithOutage = 0;
+  const readWorkflows = createWorkflowReader(sources.temporal, {
     // Half the slack of the loops' thresholds.
     relistMs: slack / 2,
     recheckMs: 1.5 * interval,
-    maxChecks: MAX_CHECKS_PER_LOOK,
+    maxChecks: MAX_DESCRIBES_PER_CHECK,
   });
 
-  function refresh(): Promise<Sightings> {
-    return (looking ??= look(watched, expected, readWorkflows).then((seen) => {
-      // One slow answer is no outage. If it started the clock over, a busy system would hide a stall.
-      if (looksWithOutage >= 2) graceFromMs = Date.now();
-      looksWithOutage = Object.keys(seen.down).length > 0 ? looksWithOutage + 1 : 0;
-      latest = { seen, atMs: Date.now() };
-      looking = undefined;
-      return seen;
+  function refresh(): Promise<HealthSnapshot> {
+    return (collecting ??= collectHealth(sources, expected, readWorkflows).then((snapshot) => {
+      // One slow answer is not an outage. If it restarted the grace period, load could hide a stall.
+      if (checksWithOutage >= 2) graceFromMs = Date.now();
+      checksWithOutage = Object.keys(snapshot.down).length > 0 ? checksWithOutage + 1 : 0;
+      latest = { snapshot, atMs: Date.now() };
+      collecting = undefined;
+      return snapshot;
     }));
   }
 
-  function judge(seen: Sightings): HealthReport {
+  function judge(snapshot: HealthSnapshot): HealthReport {
     const failure = alertFailure();
-    const troubles = {
-      ...seen.troubles,
+    const failureCounts = {
+      ...snapshot.failureCounts,
       ...(failure !== null && { alerts: withFailure(undefined, failure) }),
     };
-    return judgeHealth(expected, { ...seen, troubles }, rules, { nowMs: Date.now(), graceFromMs });
+    return judgeHealth(expected, { ...snapshot, failureCounts }, rules, { nowMs: Date.now(), graceFromMs });
   }
 
-  async function keepLooking(): Promise<void> {
+  async function keepChecking(): Promise<void> {
     while (!signal.aborted) {
-      const seen = await refresh();
-      onLook(judge(seen), seen);
+      const snapshot = await refresh();
+      onLook(judge(snapshot), snapshot);
       await pause(interval, signal);
     }
   }
-  void keepLooking();
+  void keepChecking();
 
   return {
     async report() {
       if (Date.now() - (latest?.atMs ?? 0) > FRESH_MS)
-        await Promise.race([refresh(), pause(PATIENCE_MS)]);
-      if (latest) return judge(latest.seen);
+        await Promise.race([refresh(), pause(MAX_WAIT_MS)]);
+      if (latest) return judge(latest.snapshot);
       const starting = {
         subject: 'health',
         level: 'degraded',
@@ -86,7 +86,7 @@ export function startMonitor(
         detail: null,
       } as const;
       return {
-        ...judge({ down: {}, troubles: {} }),
+        ...judge({ down: {}, failureCounts: {} }),
         status: 'degraded',
         problems: [starting],
         services: { postgres: 'down', rabbitmq: 'down', temporal: 'down' },

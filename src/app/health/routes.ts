@@ -6,7 +6,7 @@ import type { Monitor } from './monitor.js';
 
 export const HEALTHZ_PATH = '/healthz';
 
-/** It needs no token, so it gives our own words only: an error's message may name a host or a user. */
+/** It needs no token, so it gives only summaries. An error's message may name a host or a user. */
 export function healthzRoute(app: FastifyInstance, monitor: Monitor): void {
   app.get(HEALTHZ_PATH, { schema: { hide: true } }, async (_request, reply) => {
     const { status, problems, services, workers } = await monitor.report();

@@ -1,7 +1,7 @@
 import type { HealthReport, LoopHealth, Problem } from '../../runtime/health/report.js';
 import { createWorkflowReader } from '../../runtime/loops/list.js';
 import { readSupervisor } from '../../runtime/supervision/client.js';
-import { countBacklogs, expectedLoops, healthRules, look, type Watched } from './collect.js';
+import { countBacklogs, expectedLoops, healthRules, collectHealth, type HealthSources } from './collect.js';
 import { judgeHealth, worstLevel } from './rules/judge.js';
 
 export type StatusReport = Omit<HealthReport, 'workers'> & {
@@ -9,42 +9,42 @@ export type StatusReport = Omit<HealthReport, 'workers'> & {
 };
 
 /**
- * One look, for a person who asks now. It needs no server, and is stricter than `/healthz`: it tells
- * of a single failed cycle, and of a missing worker process before any loop is overdue.
+ * One health check, for the `status` command. It needs no server, and is stricter than `/healthz`:
+ * it reports a single failed cycle, and a missing worker process before any loop is overdue.
  */
-export async function readStatus(watched: Watched): Promise<StatusReport> {
-  const expected = expectedLoops(watched.config);
-  const [seen, backlogs, asked] = await Promise.all([
-    look(
-      watched,
+export async function readStatus(sources: HealthSources): Promise<StatusReport> {
+  const expected = expectedLoops(sources.config);
+  const [snapshot, backlogs, queried] = await Promise.all([
+    collectHealth(
+      sources,
       expected,
-      createWorkflowReader(watched.temporal, { relistMs: 0, recheckMs: 0, maxChecks: Infinity }),
+      createWorkflowReader(sources.temporal, { relistMs: 0, recheckMs: 0, maxChecks: Infinity }),
     ),
-    countBacklogs(watched),
-    readSupervisor(watched.temporal).catch(() => undefined),
+    countBacklogs(sources),
+    readSupervisor(sources.temporal).catch(() => undefined),
   ]);
-  const supervisor = seen.supervisor?.kind === 'running' ? seen.supervisor.pulse : undefined;
-  const rules = { ...healthRules(watched.config), failedCycles: 1 };
-  const report = judgeHealth(expected, seen, rules, {
+  const supervisor = snapshot.supervisor?.kind === 'running' ? snapshot.supervisor.memo : undefined;
+  const rules = { ...healthRules(sources.config), failedCycles: 1 };
+  const report = judgeHealth(expected, snapshot, rules, {
     nowMs: Date.now(),
     graceFromMs: supervisor?.enteredAtMs ?? Date.now(),
   });
 
   const problems = [...report.problems];
-  if (asked && !['running', 'halted', 'failed'].includes(asked.state)) {
-    const level: Problem['level'] = asked.state === 'preflight' ? 'degraded' : 'failing';
+  if (queried && !['running', 'halted', 'failed'].includes(queried.state)) {
+    const level: Problem['level'] = queried.state === 'preflight' ? 'degraded' : 'failing';
     problems.unshift({
       subject: 'supervisor',
       level,
-      summary: `The supervisor's state is ${asked.state}`,
-      detail: asked.detail,
+      summary: `The supervisor's state is ${queried.state}`,
+      detail: queried.detail,
     });
   }
   return {
     ...report,
     status: worstLevel(problems),
     problems,
-    supervisor: asked ? { state: asked.state, detail: asked.detail } : report.supervisor,
+    supervisor: queried ? { state: queried.state, detail: queried.detail } : report.supervisor,
     workers: report.workers.map((loop) => ({
       ...loop,
       backlog: loop.repository === null ? (backlogs[loop.worker] ?? null) : null,

@@ -5,20 +5,20 @@ import { ALERT_QUEUE_TASK, startAlertSender } from '../../core/alerts/sender.js'
 import { featuresOf } from '../../core/feature.js';
 import type { Logger } from '../../platform/log.js';
 import { trackFailures } from '../../runtime/health/failures.js';
-import { reportOutside } from '../../runtime/health/process-reporter.js';
-import { healthRules, type Watched } from './collect.js';
+import { reportProcessHealth } from '../../runtime/health/process-reporter.js';
+import { healthRules, type HealthSources } from './collect.js';
 import { startMonitor, type Monitor } from './monitor.js';
 import { queuedObservations, urgentObservations } from './rules/alerts.js';
 
 /** The server's monitor, with the alerts that it raises and their senders. */
-export function startWatch(watched: Watched, log: Logger, signal: AbortSignal): Monitor {
-  const { db, config } = watched;
+export function startWatch(sources: HealthSources, log: Logger, signal: AbortSignal): Monitor {
+  const { db, config } = sources;
   const { alerts } = config.settings;
   const direct = createDirectAlerts(alerts, log, signal);
   const failures = trackFailures(log);
   const sender = startAlertSender({ db, log, failures }, alerts, signal);
   const raises = failures.counter(ALERT_QUEUE_TASK);
-  void reportOutside({ db, log }, () => ({ troubles: failures.troubles() }), signal);
+  void reportProcessHealth({ db, log }, () => ({ failureCounts: failures.counts() }), signal);
   let raising: Promise<unknown> | undefined;
   const { backgroundTasks } = healthRules(config);
   const prefixes = featuresOf(config).flatMap((feature) => feature.healthSubjectPrefix ?? []);
@@ -39,16 +39,16 @@ export function startWatch(watched: Watched, log: Logger, signal: AbortSignal): 
     }
   }
 
-  return startMonitor(watched, {
+  return startMonitor(sources, {
     signal,
     alertFailure: () => direct.failure() ?? sender.failure(),
-    onLook(report, seen) {
+    onLook(report, snapshot) {
       if (signal.aborted) return;
       direct.observe(urgentObservations(report, backgroundTasks));
       if (report.services.postgres === 'down') return;
-      // Not awaited: a slow database must not hold up the next look, which may be the urgent one.
+      // Not awaited: a slow database must not delay the next check, which may find an outage.
       raising ??= raises
-        .watch(raise(queuedObservations(report, seen)))
+        .watch(raise(queuedObservations(report, snapshot)))
         .finally(() => (raising = undefined));
     },
   });

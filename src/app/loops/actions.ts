@@ -24,7 +24,7 @@ const input = z.object({
 });
 
 export function steeringActions(site: Site, { temporal, monitor, log }: AdminParts): void {
-  async function sight(id: string): Promise<string> {
+  async function readLoopState(id: string): Promise<string> {
     const loop = (await monitor.report()).workers.find(({ workflowId }) => workflowId === id);
     return JSON.stringify([loop?.state, loop?.lastCycleAt]);
   }
@@ -39,12 +39,12 @@ export function steeringActions(site: Site, { temporal, monitor, log }: AdminPar
     }
     const workflowId = loopId(target.worker, target.repository);
     const [signal, words] = SIGNALS[action];
-    const before = await sight(workflowId);
+    const before = await readLoopState(workflowId);
     if (!(await steerLoop(temporal, target, signal)).taken)
       return `${subject} ${WAITING_FOR_WORKER}`;
     // Without this wait, the next page would still offer the button that was just pressed.
     const limit = AbortSignal.timeout(SETTLE_MS);
-    while (!limit.aborted && (await sight(workflowId)) === before) await pause(100);
+    while (!limit.aborted && (await readLoopState(workflowId)) === before) await pause(100);
     return `${subject} ${words}.`;
   });
 }

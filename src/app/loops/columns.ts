@@ -9,7 +9,7 @@ import { loopName, type LoopHealth } from '../../runtime/health/report.js';
 
 const RISING_URGENCY = ['warn', 'bad'];
 
-export function troubledFirst(loops: LoopHealth[]): LoopHealth[] {
+export function unhealthyFirst(loops: LoopHealth[]): LoopHealth[] {
   const rank = ({ state }: LoopHealth) => RISING_URGENCY.indexOf(toneOf(state));
   return loops.toSorted((a, b) => rank(b) - rank(a));
 }

@@ -13,7 +13,7 @@ import { aside, badge, inWords, prose, relativeTime } from '../../platform/pages
 import { runItem } from '../../runtime/runs/item.js';
 import { listRuns, type RunRecord } from '../../runtime/runs/store.js';
 import { workers } from '../workers.js';
-import { loopColumns, troubledFirst } from './columns.js';
+import { loopColumns, unhealthyFirst } from './columns.js';
 
 const RUNS_DEADLINE_MS = 2 * SECOND;
 const { outcome } = runItem.shape;
@@ -55,7 +55,7 @@ export function workerPage(site: Site, parts: AdminParts): void {
       ),
     ]);
     const repository = filter.repository?.toLowerCase();
-    const loops = troubledFirst(report.workers).filter(
+    const loops = unhealthyFirst(report.workers).filter(
       (loop) =>
         loop.worker === name && (repository === undefined || loop.repository === repository),
     );

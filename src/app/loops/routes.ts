@@ -52,7 +52,7 @@ function known(name: string) {
 }
 
 export function workersRoutes(api: Api, { config, db, temporal }: AdminParts): void {
-  /** Tells what it can while Temporal or PostgreSQL is down, since that is when people look. */
+  /** Reports what it can while Temporal or PostgreSQL is down, since that is when people need it. */
   async function describeLoop(target: LoopTarget) {
     const worker = findWorker(target.worker);
     const [loop, lastRun = null] = await Promise.all([

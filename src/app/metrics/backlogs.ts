@@ -7,7 +7,7 @@ import { workers } from '../workers.js';
 const workerBacklog = (samples: Sample[]) =>
   gauge(
     'hookwarden_worker_backlog',
-    'The rows or messages that a worker has in its care.',
+    'The rows or messages that a worker has yet to finish.',
     samples,
   );
 

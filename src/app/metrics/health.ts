@@ -32,7 +32,7 @@ export function healthFamilies({
     gauge(
       'hookwarden_outside_failing',
       'Whether requests to GitHub, the ping server or the alert endpoint are failing.',
-      // Worker processes tell of these through PostgreSQL.
+      // Worker processes report these through PostgreSQL.
       services.postgres === 'up'
         ? EXTERNAL_SERVERS.map((server) => ({ labels: { server }, value: hasProblem(server) }))
         : [],
@@ -64,7 +64,7 @@ function loopFamilies(loops: LoopHealth[]): Family[] {
     ),
     gauge(
       'hookwarden_worker_staleness_threshold_seconds',
-      'The longest that this loop may go without finishing a cycle, with any backoff in force.',
+      'The longest that this loop may go without finishing a cycle, with its current backoff.',
       ofStalest(({ thresholdMs }) => thresholdMs / SECOND),
     ),
     gauge(

@@ -8,7 +8,7 @@ import { readCycles } from './cycles.js';
 import { healthFamilies } from './health.js';
 import { readQuotas } from './quotas.js';
 
-const PATIENCE_MS = 1.8 * SECOND;
+const MAX_WAIT_MS = 1.8 * SECOND;
 
 /** Returns what makes the text of `/metrics`. Scrapes that overlap share one read. */
 export function createScraper(parts: AdminParts & { metrics: Metrics }) {
@@ -29,7 +29,7 @@ export function createScraper(parts: AdminParts & { metrics: Metrics }) {
     if (unanswered.has(source)) return undefined;
     unanswered.add(source);
     const answer = read(parts).finally(() => unanswered.delete(source));
-    return withDeadline(answer, PATIENCE_MS, source).catch((err: unknown) => {
+    return withDeadline(answer, MAX_WAIT_MS, source).catch((err: unknown) => {
       log.warn({ err, source }, 'some metrics were left out');
       return undefined;
     });

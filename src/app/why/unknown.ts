@@ -22,7 +22,7 @@ const EVENTS = {
 export function explainUnknown(
   thing: Thing,
   facts: UnknownFacts,
-  outlook: WhyContext,
+  context: WhyContext,
 ): Explanation {
   const { logDays, hasSources } = facts;
   const check = {
@@ -30,7 +30,7 @@ export function explainUnknown(
     does: "checks GitHub's log, and recovers any delivery that we missed",
     needsGitHub: true,
     obstacle:
-      outlook.hasCredentials &&
+      context.hasCredentials &&
       !hasSources &&
       'no delivery log is checked. List the hook in workers.hooks.sources, and restart',
   };
@@ -47,7 +47,7 @@ export function explainUnknown(
     {
       state: 'not known',
       why: thing.kind === 'delivery' ? deliveryReasons(thing.id, facts) : rowReasons(thing, facts),
-      next: [nextStepByLoop(check, outlook)],
+      next: [nextStepByLoop(check, context)],
       commands: thing.kind === 'delivery' ? [audit] : [backfill, audit],
     },
   );

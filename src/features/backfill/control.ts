@@ -42,7 +42,7 @@ export function controlBackfill(temporal: Temporal, db: Database) {
         ? { state: 'running', detail }
         : { state: 'waiting', detail, waitingUntil: new Date(waitingUntil) };
     }
-    const { state, detail } = seen.silence;
+    const { state, detail } = seen.noAnswer;
     // Any other silence is of one that has ended this moment, and the next look says how.
     if (state === 'stalled') return { state: 'waiting', detail };
     return state === 'failed' || state === 'no-worker'

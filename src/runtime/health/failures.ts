@@ -4,7 +4,7 @@ import type { Logger } from '../../platform/log.js';
 import { REPEATED_FAILURES, type BackgroundTask, type FailureCounts } from './report.js';
 
 export interface FailureCounter {
-  /** Counts how the work ends. If it fails, the result is undefined. */
+  /** Counts a failure of the work, or resets the count. After a failure it returns undefined. */
   watch<T>(work: Promise<T>): Promise<T | undefined>;
 }
 
@@ -12,23 +12,23 @@ export type Failures = ReturnType<typeof trackFailures>;
 
 /** Counts the failures of the work that a process does outside any loop, for health to show. */
 export function trackFailures(log: Logger) {
-  const counters: { task: BackgroundTask; trouble: FailureCount }[] = [];
+  const counters: { task: BackgroundTask; count: FailureCount }[] = [];
   return {
-    /** Each step of a task takes its own, so that one which works does not hide one which fails. */
+    /** Each step of a task needs its own counter, so that a success cannot hide another's failures. */
     counter(task: BackgroundTask): FailureCounter {
-      const counter = { task, trouble: NO_FAILURES };
+      const counter = { task, count: NO_FAILURES };
       counters.push(counter);
       return {
         async watch(work) {
           try {
             const result = await work;
-            if (counter.trouble.failures >= REPEATED_FAILURES)
+            if (counter.count.failures >= REPEATED_FAILURES)
               log.info(`${task.title} works again`);
-            counter.trouble = NO_FAILURES;
+            counter.count = NO_FAILURES;
             return result;
           } catch (err) {
-            counter.trouble = withFailure(counter.trouble, describeError(err));
-            const level = counter.trouble.failures === REPEATED_FAILURES ? 'warn' : 'debug';
+            counter.count = withFailure(counter.count, describeError(err));
+            const level = counter.count.failures === REPEATED_FAILURES ? 'warn' : 'debug';
             log[level]({ err }, `${task.title} keeps failing, and is tried again`);
             return undefined;
           }
@@ -36,9 +36,9 @@ export function trackFailures(log: Logger) {
       };
     },
     /** The worst of each task's counters. */
-    troubles(): FailureCounts {
-      const rising = counters.toSorted((a, b) => a.trouble.failures - b.trouble.failures);
-      return Object.fromEntries(rising.map(({ task, trouble }) => [task.name, trouble]));
+    counts(): FailureCounts {
+      const rising = counters.toSorted((a, b) => a.count.failures - b.count.failures);
+      return Object.fromEntries(rising.map(({ task, count }) => [task.name, count]));
     },
   };
 }

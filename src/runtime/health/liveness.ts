@@ -1,6 +1,6 @@
 import { DAY, MINUTE } from '../../platform/duration.js';
 
-/** Every bound on a loop, derived from its worst legal cycle. None is guessed. */
+/** A loop's time limits, which all derive from its longest healthy cycle. */
 export interface Liveness {
   /** The longest from the end of one cycle to the end of the next. It is the start-up grace too. */
   thresholdMs: number;

@@ -5,23 +5,23 @@ import type { Quota } from '../../platform/github/rate-limit.js';
 import type { Logger } from '../../platform/log.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import type { FailureCounts } from './report.js';
-import { saveQuotas, saveTrouble } from './store.js';
+import { saveQuotas, saveFailureCount } from './store.js';
 
-/** Stores what only this process sees, for the servers' monitors and for `status`. */
-export async function reportOutside(
+/** Stores the failure counts and quotas that only this process knows, for the servers' monitors and for `status`. */
+export async function reportProcessHealth(
   { db, log }: { db: Sql; log: Logger },
-  read: () => { troubles: FailureCounts; quotas?: Map<string, Quota> | undefined },
+  read: () => { failureCounts: FailureCounts; quotas?: Map<string, Quota> | undefined },
   signal: AbortSignal,
 ): Promise<void> {
   const saved = new Map<string, FailureCount>();
   let savedQuotas = '[]';
 
-  async function saveNews(): Promise<void> {
-    const { troubles, quotas = new Map<string, Quota>() } = read();
-    for (const [name, trouble] of Object.entries<FailureCount | undefined>(troubles)) {
-      if (!trouble || saved.get(name) === trouble) continue;
-      await saveTrouble(db, name, trouble);
-      saved.set(name, trouble);
+  async function saveChanges(): Promise<void> {
+    const { failureCounts, quotas = new Map<string, Quota>() } = read();
+    for (const [name, count] of Object.entries<FailureCount | undefined>(failureCounts)) {
+      if (!count || saved.get(name) === count) continue;
+      await saveFailureCount(db, name, count);
+      saved.set(name, count);
     }
     const text = JSON.stringify([...quotas]);
     if (text !== savedQuotas) await saveQuotas(db, quotas);
@@ -30,7 +30,7 @@ export async function reportOutside(
 
   let failures = 0;
   while (!signal.aborted) {
-    await saveNews().then(
+    await saveChanges().then(
       () => (failures = 0),
       (err: unknown) =>
         ++failures === 3 &&

@@ -3,7 +3,7 @@ import { SECOND } from '../../platform/duration.js';
 import { describeError } from '../../platform/errors.js';
 import { NO_FAILURES, withFailure } from '../../platform/failure-count.js';
 import type { Services } from '../services.js';
-import { saveTrouble } from './store.js';
+import { saveFailureCount } from './store.js';
 
 const INTERVAL_MS = 2 * SECOND;
 const PROBE_MS = 3 * SECOND;
@@ -14,18 +14,18 @@ const PROBE_MS = 3 * SECOND;
  * and lapses if the process is gone.
  */
 export async function reportBroker({ db, publisher, log }: Services, signal: AbortSignal) {
-  let trouble = NO_FAILURES;
+  let count = NO_FAILURES;
   let isReported = false;
   while (!signal.aborted) {
-    trouble = await withDeadline(publisher.check(), PROBE_MS, 'RabbitMQ').then(
+    count = await withDeadline(publisher.check(), PROBE_MS, 'RabbitMQ').then(
       () => NO_FAILURES,
-      (error: unknown) => withFailure(trouble, describeError(error)),
+      (error: unknown) => withFailure(count, describeError(error)),
     );
-    // One failure may be a connection that died while idle.
-    const isDown = trouble.failures >= 2;
+    // One failure may only be an idle connection that was dropped.
+    const isDown = count.failures >= 2;
     try {
       // A process that reaches the broker clears no report but its own.
-      if (isDown || isReported) await saveTrouble(db, 'rabbitmq', trouble);
+      if (isDown || isReported) await saveFailureCount(db, 'rabbitmq', count);
       isReported = isDown;
     } catch (err) {
       log.warn({ err }, 'the state of RabbitMQ was not saved');

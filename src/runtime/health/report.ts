@@ -54,13 +54,13 @@ export interface LoopHealth {
   lastCycleAt: Date | null;
   nextRunAt: Date | null;
   consecutiveFailures: number;
-  /** With any backoff that is in force. */
+  /** It includes the current backoff. */
   thresholdMs: number;
   /** It is overdue from here plus the threshold. Null while it is not expected to cycle. */
   staleFrom: Date | null;
 }
 
-/** A loop as a sentence names it. */
+/** A loop's name, for use in a sentence. */
 export function loopName({
   worker,
   repository,
@@ -71,9 +71,9 @@ export function loopName({
 export interface Problem {
   /** Such as `worker:service` or `postgres`. */
   subject: string;
-  /** `failing`: a restart may mend it. `degraded`: a restart would not. */
+  /** `failing`: a restart may fix it. `degraded`: a restart would not. */
   level: 'failing' | 'degraded';
-  /** Our own words, fit for anyone to read. */
+  /** It is shown without the admin token, so it holds no error message or private name. */
   summary: string;
   /** An error's message, for those who hold the token. */
   detail: string | null;

@@ -4,7 +4,7 @@ import type { Sql } from '../../platform/postgres/database.js';
 import { storableJson, storableText } from '../../platform/text/safe-text.js';
 import { EXTERNAL_SERVERS, type FailureCounts } from './report.js';
 
-export async function saveTrouble(
+export async function saveFailureCount(
   sql: Sql,
   name: string,
   { failures, error }: FailureCount,
@@ -21,14 +21,14 @@ export async function saveTrouble(
  * that we no longer call. The broker and background tasks are tried every few seconds, so an old
  * failure of theirs comes from a process that has exited.
  */
-export async function readTroubles(sql: Sql): Promise<FailureCounts> {
+export async function readFailureCounts(sql: Sql): Promise<FailureCounts> {
   const rows = await sql.query<FailureCount & { name: string }>(
     `SELECT name, failures_in_a_row AS failures, error FROM outside_status
      WHERE updated_at > now() - CASE WHEN name = ANY($1) THEN interval '2 hours'
                                      WHEN name = 'rabbitmq' THEN '12 seconds' ELSE '1 minute' END`,
     [EXTERNAL_SERVERS],
   );
-  return Object.fromEntries(rows.map(({ name, ...trouble }) => [name, trouble]));
+  return Object.fromEntries(rows.map(({ name, ...count }) => [name, count]));
 }
 
 export async function saveQuotas(sql: Sql, quotas: Map<string, Quota>): Promise<void> {

@@ -9,7 +9,7 @@ import {
   type LoopStatus,
   type PlannedLoop,
 } from './contract.js';
-import { inspect, type Silence } from './inspect.js';
+import { inspect, type NoAnswer } from './inspect.js';
 import { restoreMemory } from './memory.js';
 
 export interface LoopTarget {
@@ -19,7 +19,7 @@ export interface LoopTarget {
 
 export type LoopReport = Omit<LoopStatus, 'state'> & {
   workflowId: string;
-  state: LoopStatus['state'] | Silence['state'];
+  state: LoopStatus['state'] | NoAnswer['state'];
 };
 
 function startOptions({ taskQueue }: Temporal, { worker, repository }: LoopTarget, paused = false) {
@@ -87,13 +87,13 @@ export async function readLoop(
   timeoutMs?: number,
 ): Promise<LoopReport> {
   const workflowId = loopId(target.worker, target.repository);
-  const seen = await inspect<LoopStatus>(temporal, workflowId, timeoutMs);
-  if ('answer' in seen) return { workflowId, ...seen.answer };
+  const reply = await inspect<LoopStatus>(temporal, workflowId, timeoutMs);
+  if ('answer' in reply) return { workflowId, ...reply.answer };
   return {
     workflowId,
     worker: target.worker,
     repository: target.repository,
-    ...seen.silence,
+    ...reply.noAnswer,
     paused: false,
     cycles: 0,
     consecutiveFailures: 0,

@@ -15,8 +15,8 @@ export const KEEP_RUNNING_SIGNAL = 'keepRunning';
 export const RETRY_NOW_SIGNAL = 'retryNow';
 /** From a starting worker process to the supervisor, with a `StartRequest`. */
 export const RECONCILE_SIGNAL = 'reconcile';
-/** From a loop to the supervisor, with a `LoopDeath`. */
-export const LOOP_DIED_SIGNAL = 'loopDied';
+/** From a loop to the supervisor, with a `LoopFailure`. */
+export const LOOP_FAILED_SIGNAL = 'loopDied';
 
 export const NO_WORKER_ADVICE =
   'No worker process answers. Start one with `hookwarden up`, `serve` or `worker`.';
@@ -28,7 +28,7 @@ export function loopId(worker: string, repository?: string | null): string {
 
 export const isLoopId = (workflowId: string) => workflowId.startsWith('worker:');
 
-/** The steps of per-repository loops hold their slots for minutes, by the hundred. */
+/** Hundreds of per-repository steps hold slots for minutes, so they get a queue of their own. */
 export function repositoryTaskQueue(taskQueue: string): string {
   return `${taskQueue}-repositories`;
 }
@@ -116,13 +116,13 @@ export interface StartRequest {
   plan: Plan;
 }
 
-export interface LoopDeath {
+export interface LoopFailure {
   workflowId: string;
   reason: string;
 }
 
 export interface SupervisorStatus {
-  /** `failed`: a preflight was fatal. `halted`: a loop died, so the others were stopped. */
+  /** `failed`: a preflight was fatal. `halted`: a loop failed, so the others were stopped. */
   state: 'preflight' | 'running' | 'failed' | 'halted';
   detail: string;
   /** The workflow ids of the planned loops. */
@@ -133,11 +133,12 @@ export interface SupervisorStatus {
 
 export interface SupervisorMemory {
   status: SupervisorStatus;
-  /** The plan to put into force, if one is waiting. */
+  /** The plan to apply, if one is waiting. */
   plan: Plan | null;
-  /** The processes that wait to hear how it went. */
+  /** The start requests that are waiting for the result. */
   requestIds: string[];
-  deaths: LoopDeath[];
+  /** Permanent failures of loops that are not handled yet. Running workflows store this key. */
+  deaths: LoopFailure[];
   streak: Streak | null;
 }
 

@@ -1,6 +1,6 @@
 import { ConflictError, UnavailableError } from '../../platform/errors.js';
 
-// Apart from the code that throws them, so that the SDK exports them without loading Temporal.
+// These are in their own file, so that the SDK can export them without loading Temporal.
 
 export class LoopNotRunningError extends ConflictError {}
 

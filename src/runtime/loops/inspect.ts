@@ -9,14 +9,14 @@ import { classifyError, isOutage } from '../../platform/errors.js';
 import type { Temporal } from '../../platform/temporal/connection.js';
 import { readTaskFailure } from '../../platform/temporal/task-failure.js';
 import { NO_WORKER_ADVICE, STATUS_QUERY, TAKE_OVER } from './contract.js';
-import { PULSE_MEMO, type Sighting } from './memo.js';
+import { STATUS_MEMO_KEY, type WorkflowDescription } from './memo.js';
 
-/** Longer than a dead worker keeps a workflow to itself, so that a live one gets to answer. */
+/** Longer than the sticky queue's timeout, so that a live worker can answer for a crashed one. */
 const QUERY_TIMEOUT_MS = 4 * SECOND;
 const TAKEOVER_POLL_MS = 100;
 
-/** What is known of a workflow that cannot speak for itself. */
-export interface Silence {
+/** Why a workflow gave no answer to the `status` query. */
+export interface NoAnswer {
   /**
    * `no-worker`: the workflow is running, but no worker process answers for it.
    * `stalled`: it is running, but the workers fail on it.
@@ -26,11 +26,11 @@ export interface Silence {
 }
 
 /** What Temporal knows of a workflow without asking a worker. Throws if Temporal is down. */
-export async function sight<Pulse>(
+export async function describeWorkflow<Memo>(
   temporal: Temporal,
   workflowId: string,
   timeoutMs?: number,
-): Promise<Sighting<Pulse>> {
+): Promise<WorkflowDescription<Memo>> {
   const handle = temporal.client.workflow.getHandle(workflowId);
   let execution;
   try {
@@ -48,7 +48,7 @@ export async function sight<Pulse>(
         kind: 'running',
         type: execution.type,
         startedAt: execution.startTime,
-        pulse: execution.memo?.[PULSE_MEMO] as Pulse | undefined,
+        memo: execution.memo?.[STATUS_MEMO_KEY] as Memo | undefined,
         taskFailure: await readTaskFailure(temporal, execution, timeoutMs),
       };
     case 'FAILED': {
@@ -72,22 +72,22 @@ export async function inspect<Status>(
   temporal: Temporal,
   workflowId: string,
   timeoutMs = QUERY_TIMEOUT_MS,
-): Promise<{ answer: Status } | { silence: Silence }> {
+): Promise<{ answer: Status } | { noAnswer: NoAnswer }> {
   const stalled = (cause: string) =>
     ({
-      silence: { state: 'stalled', detail: `Its workflow task keeps failing: ${cause}` },
+      noAnswer: { state: 'stalled', detail: `Its workflow task keeps failing: ${cause}` },
     }) as const;
   const deadlineMs = Date.now() + timeoutMs;
-  let sighting = await sight(temporal, workflowId, timeoutMs);
-  while (sighting.kind === 'running' && sighting.type === TAKE_OVER && !sighting.taskFailure) {
+  let description = await describeWorkflow(temporal, workflowId, timeoutMs);
+  while (description.kind === 'running' && description.type === TAKE_OVER && !description.taskFailure) {
     if (Date.now() > deadlineMs)
-      return { silence: { state: 'no-worker', detail: NO_WORKER_ADVICE } };
+      return { noAnswer: { state: 'no-worker', detail: NO_WORKER_ADVICE } };
     await pause(TAKEOVER_POLL_MS);
-    sighting = await sight(temporal, workflowId, timeoutMs);
+    description = await describeWorkflow(temporal, workflowId, timeoutMs);
   }
-  if (sighting.kind !== 'running')
-    return { silence: { state: sighting.kind, detail: sighting.detail } };
-  if (sighting.taskFailure !== undefined) return stalled(sighting.taskFailure);
+  if (description.kind !== 'running')
+    return { noAnswer: { state: description.kind, detail: description.detail } };
+  if (description.taskFailure !== undefined) return stalled(description.taskFailure);
   try {
     const ask = () => temporal.client.workflow.getHandle(workflowId).query<Status>(STATUS_QUERY);
     return { answer: await temporal.call(ask, timeoutMs) };
@@ -95,13 +95,13 @@ export async function inspect<Status>(
     // The SDK gives this class to every query that a worker has failed.
     if (error instanceof QueryNotRegisteredError) return stalled(error.message);
     // The task may have begun to fail, or the workflow may have been replaced, while we waited.
-    const later = await sight(temporal, workflowId, timeoutMs);
-    if (later.kind !== 'running') return { silence: { state: later.kind, detail: later.detail } };
+    const later = await describeWorkflow(temporal, workflowId, timeoutMs);
+    if (later.kind !== 'running') return { noAnswer: { state: later.kind, detail: later.detail } };
     if (later.taskFailure !== undefined) return stalled(later.taskFailure);
-    if (later.startedAt > sighting.startedAt) return inspect(temporal, workflowId, timeoutMs);
-    // Temporal has just answered, so the silence is the worker's.
+    if (later.startedAt > description.startedAt) return inspect(temporal, workflowId, timeoutMs);
+    // Temporal has just answered, so it is the worker that does not.
     const { errorClass, message } = classifyError(error);
     const detail = isOutage(errorClass) ? NO_WORKER_ADVICE : `${NO_WORKER_ADVICE} ${message}`;
-    return { silence: { state: 'no-worker', detail } };
+    return { noAnswer: { state: 'no-worker', detail } };
   }
 }

@@ -4,13 +4,13 @@ import type { Temporal } from '../../platform/temporal/connection.js';
 import { readTaskFailure } from '../../platform/temporal/task-failure.js';
 import { CHECK_WORKERS } from '../upgrades/older-worker.js';
 import { isLoopId, SUPERVISOR } from './contract.js';
-import { sight } from './inspect.js';
+import { describeWorkflow } from './inspect.js';
 import {
-  PULSE_MEMO,
-  type LoopPulse,
+  STATUS_MEMO_KEY,
+  type LoopMemo,
   type RunningWorkflow,
-  type Sighting,
-  type SupervisorPulse,
+  type WorkflowDescription,
+  type SupervisorMemo,
 } from './memo.js';
 
 const CALLS_AT_ONCE = 20;
@@ -30,7 +30,7 @@ export function listRunning(temporal: Temporal, timeoutMs?: number): Promise<Run
         runId,
         type,
         startedAt: startTime,
-        pulse: memo?.[PULSE_MEMO] as LoopPulse | undefined,
+        memo: memo?.[STATUS_MEMO_KEY] as LoopMemo | undefined,
         buildIds: builds.flatMap((build) => /^unversioned:(.+)/.exec(build)?.[1] ?? []),
       });
     }
@@ -42,19 +42,19 @@ export async function listRunningLoopIds(temporal: Temporal): Promise<string[]> 
   return (await listRunning(temporal)).map(({ workflowId }) => workflowId).filter(isLoopId);
 }
 
-export interface ReadingPace {
-  /** For how long one list is used, once it has over 100 workflows. */
+export interface ReadLimits {
+  /** How long a list is cached, once it has over 100 workflows. */
   relistMs: number;
-  /** For how long a workflow whose task was not failing is not asked about again. */
+  /** How long to wait before describing a workflow again, if its task was not failing. */
   recheckMs: number;
-  /** The most workflows that one reading asks about. Those with the oldest answer go first. */
+  /** The most workflows to describe in one read. Those checked longest ago go first. */
   maxChecks: number;
 }
 
 const MANY_WORKFLOWS = 100;
 
-/** Reads what health needs of Temporal. Only a call for each workflow tells whether its task is failing. */
-export function createWorkflowReader(temporal: Temporal, pace: ReadingPace) {
+/** Reads what health needs from Temporal. It takes a call for each workflow to learn whether its task is failing. */
+export function createWorkflowReader(temporal: Temporal, limits: ReadLimits) {
   let running: RunningWorkflow[] = [];
   let relistAtMs = 0;
   let checks = new Map<string, { dueMs: number; failure?: string }>();
@@ -68,12 +68,12 @@ export function createWorkflowReader(temporal: Temporal, pace: ReadingPace) {
         if (error instanceof WorkflowNotFoundError) return undefined;
         throw error;
       });
-    checks.set(workflowId, { failure, dueMs: Date.now() + (failure ? 0 : pace.recheckMs) });
+    checks.set(workflowId, { failure, dueMs: Date.now() + (failure ? 0 : limits.recheckMs) });
   }
 
   async function relist(timeoutMs: number): Promise<void> {
     running = (await listRunning(temporal, timeoutMs)).filter(({ type }) => type !== CHECK_WORKERS);
-    if (running.length > MANY_WORKFLOWS) relistAtMs = Date.now() + pace.relistMs;
+    if (running.length > MANY_WORKFLOWS) relistAtMs = Date.now() + limits.relistMs;
     checks = new Map(
       running.map(({ workflowId: id }) => [id, checks.get(id) ?? { dueMs: Date.now() }]),
     );
@@ -83,26 +83,26 @@ export function createWorkflowReader(temporal: Temporal, pace: ReadingPace) {
     const due = running
       .filter((workflow) => dueMs(workflow) <= Date.now())
       .sort((a, b) => isUrgent(b) - isUrgent(a) || dueMs(a) - dueMs(b))
-      .slice(0, pace.maxChecks);
+      .slice(0, limits.maxChecks);
     await pMap(due, (workflow) => check(workflow, timeoutMs), { concurrency: CALLS_AT_ONCE });
   }
 
   /** The supervisor, every running workflow, and those of `plannedIds` that are not running. */
   return async (plannedIds: string[], timeoutMs: number) => {
     const [supervisor] = await Promise.all([
-      sight<SupervisorPulse>(temporal, SUPERVISOR, timeoutMs),
+      describeWorkflow<SupervisorMemo>(temporal, SUPERVISOR, timeoutMs),
       Date.now() >= relistAtMs && relist(timeoutMs),
     ]);
     const workflows = running.map((workflow) => ({
       ...workflow,
       taskFailure: checks.get(workflow.workflowId)?.failure,
     }));
-    const loops = new Map<string, Sighting<LoopPulse>>(
+    const loops = new Map<string, WorkflowDescription<LoopMemo>>(
       workflows.map((workflow) => [workflow.workflowId, { ...workflow, kind: 'running' }]),
     );
     await pMap(
       plannedIds.filter((id) => !loops.has(id)),
-      async (id) => loops.set(id, await sight(temporal, id, timeoutMs)),
+      async (id) => loops.set(id, await describeWorkflow(temporal, id, timeoutMs)),
       { concurrency: CALLS_AT_ONCE },
     );
     return { supervisor, loops, workflows };

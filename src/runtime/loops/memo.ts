@@ -12,12 +12,12 @@ import {
 import { nextRunMs } from './memory.js';
 
 /**
- * What a workflow keeps in its memo. Temporal serves a memo by itself, so health can read it when no
- * worker process answers, which is when it matters. One list call reads those of all loops.
+ * The memo key under which a workflow keeps its status. Temporal serves memos itself, so health can
+ * read them when no worker process answers. One list call returns the memos of all loops.
  */
-export const PULSE_MEMO = 'pulse';
+export const STATUS_MEMO_KEY = 'pulse';
 
-export interface LoopPulse {
+export interface LoopMemo {
   state: Exclude<LoopStatus['state'], 'stopped' | 'failed'>;
   activeSinceMs: number;
   lastCycleMs: number | null;
@@ -31,7 +31,7 @@ export interface LoopPulse {
   repository?: string | null;
 }
 
-export interface SupervisorPulse extends Pick<SupervisorStatus, 'state' | 'detail'> {
+export interface SupervisorMemo extends Pick<SupervisorStatus, 'state' | 'detail'> {
   enteredAtMs: number;
   /** When it tries the preflights again, while it backs off. */
   retryAtMs: number | null;
@@ -39,11 +39,11 @@ export interface SupervisorPulse extends Pick<SupervisorStatus, 'state' | 'detai
 
 const MAX_ERROR_CHARS = 300;
 
-export function loopPulse(
+export function loopMemo(
   memory: LoopMemory,
-  state: LoopPulse['state'],
+  state: LoopMemo['state'],
   repository: string | null,
-): LoopPulse {
+): LoopMemo {
   const { lastRun, activeSinceMs, backoffMs, consecutiveFailures, streak } = memory;
   return {
     state,
@@ -59,13 +59,13 @@ export function loopPulse(
   };
 }
 
-/** A workflow as Temporal has it. A running one has no pulse until a worker has taken it up. */
-export type Sighting<Pulse> =
+/** A workflow as Temporal describes it. A running one has no memo until a worker has run it. */
+export type WorkflowDescription<Memo> =
   | {
       kind: 'running';
       type: string;
       startedAt: Date;
-      pulse: Pulse | undefined;
+      memo: Memo | undefined;
       taskFailure?: string;
     }
   | { kind: 'not-started' | 'stopped' | 'failed'; detail: string };
@@ -77,7 +77,7 @@ export interface RunningWorkflow {
   type: string;
   startedAt: Date;
   /** Only loops and the supervisor have one. */
-  pulse: LoopPulse | undefined;
+  memo: LoopMemo | undefined;
   /** The builds of the workflow code that have run this execution. */
   buildIds: string[];
   /** Why its workflow task keeps failing. */
@@ -85,9 +85,9 @@ export interface RunningWorkflow {
 }
 
 /** Whether it is a loop, or a supervisor, that runs under another id than its own. */
-export function isCopy({ workflowId, type, pulse }: RunningWorkflow): boolean {
-  if (!pulse || type === TAKE_OVER) return false;
+export function isCopy({ workflowId, type, memo }: RunningWorkflow): boolean {
+  if (!memo || type === TAKE_OVER) return false;
   if (type === SUPERVISOR) return workflowId !== SUPERVISOR;
-  const repository = pulse.repository === undefined ? workflowId.split(':')[2] : pulse.repository;
+  const repository = memo.repository === undefined ? workflowId.split(':')[2] : memo.repository;
   return workflowId !== loopId(workerOfType(type), repository);
 }

@@ -4,7 +4,7 @@ import { isOutage } from '../../platform/errors.js';
 import type { RunResult } from '../runs/run.js';
 import type { LoopMemory } from './contract.js';
 
-/** What was stored, with a default for all that it lacks. */
+/** Returns the stored state, with defaults for any fields that it lacks. */
 export function restoreMemory(stored: Partial<LoopMemory> | undefined, nowMs: number): LoopMemory {
   return {
     paused: false,
@@ -40,11 +40,12 @@ export function nextRunMs(memory: LoopMemory): number {
   if (runNow) return 0;
   if (paused) return Infinity;
   if (!lastRun) return memory.firstRunMs ?? 0;
-  // A per-repository loop has slept between its ticks. Going straight on halves its workflow tasks.
+  // A per-repository loop has already slept between its ticks. Not sleeping again halves its
+  // workflow tasks.
   if (lastRun.repository && backoffMs === null) return Date.parse(lastRun.startedAt) + sleepMs;
   const afterWaitMs = Date.parse(lastRun.finishedAt) + (backoffMs ?? sleepMs);
   if (!aligned) return afterWaitMs;
-  // From the start, so that a cycle which runs over a boundary does not lose it. Nor does a backoff.
+  // Counted from the run's start, so that neither a long cycle nor a backoff skips a boundary.
   const boundaryMs = (Math.floor(Date.parse(lastRun.startedAt) / sleepMs) + 1) * sleepMs;
   return Math.min(boundaryMs, afterWaitMs);
 }

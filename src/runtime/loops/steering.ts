@@ -39,9 +39,9 @@ export async function steerLoop(
   // A query is answered only after every signal that came before it has been handled.
   const deadlineMs = Date.now() + STALLED_WAIT_MS;
   for (;;) {
-    const seen = await inspect(temporal, workflowId);
-    if ('answer' in seen) return { taken: true };
-    const { state, detail } = seen.silence;
+    const reply = await inspect(temporal, workflowId);
+    if ('answer' in reply) return { taken: true };
+    const { state, detail } = reply.noAnswer;
     if (state === 'failed' && request === 'start')
       throw new LoopNotRunningError(`The loop ${workflowId} has ended at once. ${detail}`);
     if (state !== 'stalled') return { taken: state !== 'no-worker' };
@@ -54,10 +54,10 @@ export async function steerLoop(
   }
 }
 
-/** Whoever pauses a worker means all of its work, so a copy under another id is told too. */
+/** A pause is meant for all of a worker's work, so copies under other ids get the signal too. */
 async function listCopies(temporal: Temporal, { worker, repository }: LoopTarget) {
   return (await listRunning(temporal))
     .filter((workflow) => workflow.type === workflowType(worker) && isCopy(workflow))
-    .filter(({ pulse }) => (pulse?.repository ?? null) === repository)
+    .filter(({ memo }) => (memo?.repository ?? null) === repository)
     .map(({ workflowId }) => workflowId);
 }

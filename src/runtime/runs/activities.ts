@@ -5,7 +5,7 @@ import type { Pinger } from '../../platform/healthchecks/pinger.js';
 import type { Logger } from '../../platform/log.js';
 import { readSchema } from '../../platform/postgres/migrate.js';
 import type { WorkerDefinition } from '../define-worker.js';
-import { planCycle, unfitRun } from '../plan.js';
+import { planCycle, invalidRunFailure } from '../plan.js';
 import type { Services } from '../services.js';
 import { runLogger } from '../step.js';
 import { createRunPings } from './pings.js';
@@ -13,7 +13,7 @@ import type { Run, RunResult } from './run.js';
 import { recordRunEnd, recordRunStart } from './store.js';
 import { tallyRun } from './tally.js';
 
-/** Keeping books never holds a cycle up for longer. A hung database is the steps' to report. */
+/** Recording a run never delays a cycle for longer. It is the steps that report a hung database. */
 const BOOKKEEPING_MS = 2 * SECOND;
 const MAX_UNSAVED_RUNS = 20;
 
@@ -27,14 +27,14 @@ export function createLoopActivities(
 ) {
   const { db, config } = services;
   const pings = createRunPings(services, pinger);
-  const promptly = <T>(work: Promise<T>) => withDeadline(work, BOOKKEEPING_MS, 'PostgreSQL');
+  const withinLimit = <T>(work: Promise<T>) => withDeadline(work, BOOKKEEPING_MS, 'PostgreSQL');
   const workerOf = (run: Run) => workers.find(({ name }) => name === run.worker);
   const tally = (run: RunResult) => tallyRun(run, workerOf(run)?.repairs?.(run.event));
 
   async function schemaFailure(): Promise<Failure | null> {
     try {
       // A newer schema fails no run: migrations only add, and this process is about to step aside.
-      const { pending } = await promptly(readSchema(db));
+      const { pending } = await withinLimit(readSchema(db));
       if (pending.length === 0) return null;
       const message = 'The database schema is behind this code. Run `hookwarden migrate`.';
       return { errorClass: 'service', message };
@@ -50,9 +50,9 @@ export function createLoopActivities(
       const log = runLogger(services.log, run);
       log.debug({ trigger: run.trigger }, 'run started');
       const [failure, pinged] = await Promise.all([
-        unfitRun(worker, run, config) ?? schemaFailure(),
+        invalidRunFailure(worker, run, config) ?? schemaFailure(),
         pings.start(run),
-        promptly(recordRunStart(db, run)).catch((err: unknown) => {
+        withinLimit(recordRunStart(db, run)).catch((err: unknown) => {
           log.debug({ err }, "the run's start was not recorded");
         }),
       ]);
@@ -63,7 +63,7 @@ export function createLoopActivities(
       };
     },
 
-    /** Returns the runs that are still not stored, for the loop to bring again. */
+    /** Returns the runs that are still not stored, for the loop to pass in again. */
     finishRun: async (
       result: RunResult,
       { pinged, unsaved }: { pinged: boolean; unsaved: RunResult[] },
@@ -72,7 +72,7 @@ export function createLoopActivities(
       logResult(log, result);
       const runs = [...unsaved, result].slice(-MAX_UNSAVED_RUNS);
       const [left] = await Promise.all([
-        promptly(recordRunEnd(db, runs.map(tally))).then(
+        withinLimit(recordRunEnd(db, runs.map(tally))).then(
           () => [],
           (err: unknown) => {
             log.warn({ err }, 'the run is not recorded yet');

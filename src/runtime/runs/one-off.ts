@@ -16,8 +16,8 @@ import { LoopStalledError, NoWorkerError } from '../loops/errors.js';
 import { inspect } from '../loops/inspect.js';
 import type { RunResult } from './run.js';
 
-const WATCH_INTERVAL_MS = 5 * SECOND;
-/** One a second, which leaves time for a takeover. */
+const CHECK_INTERVAL_MS = 5 * SECOND;
+/** Polls, one a second, which leaves time for a workflow that cannot be replayed to be replaced. */
 const MAX_STALLS = 20;
 
 export type RunOptions = Pick<LoopInput, 'window' | 'dryRun' | 'repository'>;
@@ -70,7 +70,7 @@ export async function awaitRun(temporal: Temporal, { workflowId }: StartedRun): 
   try {
     return await Promise.race([
       result,
-      watchWorker(temporal, workflowId, done.signal).then(() => result),
+      checkWorkerAnswers(temporal, workflowId, done.signal).then(() => result),
     ]);
   } finally {
     done.abort();
@@ -85,32 +85,32 @@ function resultOfFailure(error: unknown): RunResult {
 }
 
 /** Temporal lists a poller for minutes after it has died, so only an answer shows a live worker. */
-async function watchWorker(
+async function checkWorkerAnswers(
   temporal: Temporal,
   workflowId: string,
   signal: AbortSignal,
 ): Promise<void> {
   let begun = false;
-  let silences = 0;
+  let unanswered = 0;
   let stalls = 0;
   while (!signal.aborted) {
-    const seen = await inspect(temporal, workflowId);
-    if ('answer' in seen) {
-      [begun, silences, stalls] = [true, 0, 0];
-      await pause(WATCH_INTERVAL_MS, signal);
-    } else if (seen.silence.state === 'stalled') {
+    const reply = await inspect(temporal, workflowId);
+    if ('answer' in reply) {
+      [begun, unanswered, stalls] = [true, 0, 0];
+      await pause(CHECK_INTERVAL_MS, signal);
+    } else if (reply.noAnswer.state === 'stalled') {
       if (++stalls === MAX_STALLS)
-        throw new LoopStalledError(`The run ${workflowId} cannot go on. ${seen.silence.detail}`);
+        throw new LoopStalledError(`The run ${workflowId} cannot go on. ${reply.noAnswer.detail}`);
       await pause(SECOND, signal);
-    } else if (seen.silence.state !== 'no-worker') {
+    } else if (reply.noAnswer.state !== 'no-worker') {
       return;
-    } else if (!begun && ++silences === 2) {
-      // Left in place, it would run by surprise whenever a worker next starts.
+    } else if (!begun && ++unanswered === 2) {
+      // If it stayed, it would run unexpectedly when a worker next starts.
       await temporal.call((client) =>
         client.workflow.getHandle(workflowId).terminate('no worker process'),
       );
       throw new NoWorkerError(`${NO_WORKER_ADVICE} The run was withdrawn.`);
-    } else if (begun && ++silences === 4) {
+    } else if (begun && ++unanswered === 4) {
       throw new NoWorkerError(
         `${NO_WORKER_ADVICE} The run ${workflowId} then goes on where it stood.`,
       );

@@ -5,7 +5,7 @@ import type { Services } from '../services.js';
 import { claimPingedRun, swapEndPing } from './ping-store.js';
 import type { Run, RunResult } from './run.js';
 
-const DATABASE_PATIENCE_MS = SECOND;
+const DATABASE_TIMEOUT_MS = SECOND;
 
 /**
  * Decides which pings a run sends. HealthChecks drops pings above 5 a minute and a run makes 3, so
@@ -19,8 +19,8 @@ export function createRunPings({ db, config }: Services, pinger: Pinger) {
   const unrecorded = new Map<string, string>();
   const urlOf = ({ worker, repository, dryRun }: Run) =>
     repository !== null || dryRun ? undefined : config.env.pingUrls[worker];
-  const shared = <T>(work: Promise<T>, fallback: T) =>
-    withDeadline(work, DATABASE_PATIENCE_MS, 'PostgreSQL').catch(() => fallback);
+  const orFallback = <T>(work: Promise<T>, fallback: T) =>
+    withDeadline(work, DATABASE_TIMEOUT_MS, 'PostgreSQL').catch(() => fallback);
 
   return {
     /** Whether this run is one that is pinged in full. */
@@ -28,7 +28,7 @@ export function createRunPings({ db, config }: Services, pinger: Pinger) {
       const url = urlOf(run);
       if (url === undefined) return false;
       const due = Date.now() - (lastStartMs.get(run.worker) ?? -Infinity) >= minInterval;
-      if (!due || !(await shared(claimPingedRun(db, run, minInterval), true))) return false;
+      if (!due || !(await orFallback(claimPingedRun(db, run, minInterval), true))) return false;
       lastStartMs.set(run.worker, Date.now());
       pinger.send({ url, kind: 'start', runId: run.runId });
       return true;
@@ -40,11 +40,11 @@ export function createRunPings({ db, config }: Services, pinger: Pinger) {
       if (url === undefined) return;
       const { worker, runId, event, failure } = result;
       const kind = endPing(result);
-      const stored = await shared<string | null | undefined>(
+      const stored = await orFallback<string | null | undefined>(
         swapEndPing(db, worker, kind),
         undefined,
       );
-      // Wherever a doubt is left, the ping is sent: a repeat is harmless, and a lost one is not.
+      // In case of doubt the ping is sent, since a repeat is harmless and a lost ping is not.
       const maybeLast =
         stored === undefined
           ? [unrecorded.get(worker)]

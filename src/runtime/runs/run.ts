@@ -2,8 +2,8 @@ import type { Backoff } from '../../platform/backoff.js';
 import { SECOND } from '../../platform/duration.js';
 import type { Failure } from '../../platform/errors.js';
 
-/** How long a killed worker's silence goes unnoticed. A takeover is promised within 15 s. */
-export const TAKEOVER_MS = 8 * SECOND;
+/** How long until Temporal notices a killed worker. Another must resume its step within 15 s. */
+export const HEARTBEAT_TIMEOUT_MS = 8 * SECOND;
 
 export const RUN_OUTCOMES = ['succeeded', 'failed', 'stopped'] as const;
 export type RunOutcome = (typeof RUN_OUTCOMES)[number];
@@ -20,7 +20,7 @@ export interface Run {
   startedAt: string;
 }
 
-/** What a cycle has to say: a snake_case name and its counts. Never a payload or a secret. */
+/** A cycle's result: a snake_case name and its counts. It never holds a payload or a secret. */
 export interface RunReport {
   event: string;
   [field: string]: unknown;
@@ -43,6 +43,7 @@ export interface CyclePlan extends LoopTiming {
   windowMs: number;
   peakHours: boolean;
   stepLimitMs: number;
+  /** The steps' heartbeat timeout. Workflow histories store it under this key. */
   takeoverMs: number;
   backoff: Backoff;
 }

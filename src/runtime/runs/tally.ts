@@ -7,7 +7,7 @@ export const CYCLE_BUCKETS_SECONDS = [0.1, 0.5, 1, 5, 15, 60, 180, 330, 660, 180
 /** A run, with what it adds to the counters. */
 export interface TalliedRun extends RunResult {
   seconds: number;
-  /** Null if it outlasted the largest bucket. */
+  /** Null if it took longer than the largest bucket. */
   bucketSeconds: number | null;
   repairs: Record<string, number>;
 }

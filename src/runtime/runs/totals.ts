@@ -12,7 +12,7 @@ export interface CycleTotal {
 
 /** What `recordRunEnd` has added up since the database was made. */
 export function listCycleTotals(sql: Sql): Promise<CycleTotal[]> {
-  // In one order, so that a sum of the same floats cannot come out smaller and pass for a reset.
+  // The order is fixed, since a float sum that came out smaller would look like a counter reset.
   return sql.query(
     `SELECT worker, trigger, outcome, bucket_seconds AS "bucketSeconds", runs::float8, seconds
      FROM worker_cycle_totals ORDER BY 1, 2, 3, 4`,

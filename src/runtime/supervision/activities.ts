@@ -62,7 +62,7 @@ export function createSupervisorActivities(
     },
 
     startLoops: async (loops: PlannedLoop[]) => {
-      // A retry goes on from where it was, or a busy Temporal might never let it reach the end.
+      // A retry resumes where it stopped. Otherwise, with a busy Temporal, it might never finish.
       let started = Number(activityInfo().heartbeatDetails ?? 0);
       for (const loop of loops.slice(started)) {
         await keepLoopRunning(temporal, loop);

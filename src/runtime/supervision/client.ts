@@ -7,10 +7,10 @@ import {
   type StartRequest,
   type SupervisorStatus,
 } from '../loops/contract.js';
-import { inspect, type Silence } from '../loops/inspect.js';
+import { inspect, type NoAnswer } from '../loops/inspect.js';
 
 export type SupervisorReport = Omit<SupervisorStatus, 'state'> & {
-  state: SupervisorStatus['state'] | Silence['state'];
+  state: SupervisorStatus['state'] | NoAnswer['state'];
 };
 
 /** Returns the id under which the supervisor will answer. */
@@ -31,6 +31,6 @@ export async function readSupervisor(
   temporal: Temporal,
   timeoutMs?: number,
 ): Promise<SupervisorReport> {
-  const seen = await inspect<SupervisorStatus>(temporal, SUPERVISOR, timeoutMs);
-  return 'answer' in seen ? seen.answer : { ...seen.silence, loops: [], answers: [] };
+  const reply = await inspect<SupervisorStatus>(temporal, SUPERVISOR, timeoutMs);
+  return 'answer' in reply ? reply.answer : { ...reply.noAnswer, loops: [], answers: [] };
 }

@@ -22,7 +22,7 @@ function installRuntime(log: Logger): void {
   if (runtimeInstalled) return;
   runtimeInstalled = true;
   const write = (level: LogLevel) => (message: string, meta?: LogMetadata) => {
-    // The SDK's INFO lines narrate its own state. The task token is a credential.
+    // The SDK's INFO lines only describe its own state. The task token is a credential.
     // It also warns of each worker that has only activities, which ours have on purpose.
     const warns = level === 'WARN' && !message.startsWith('No workflows registered');
     const ours = warns ? 'warn' : level === 'ERROR' ? 'error' : 'debug';
@@ -66,7 +66,7 @@ export async function startPolling(
       workflowBundle: { codePath: WORKFLOW_BUNDLE },
       // `stop` reaches a step with the answer to a heartbeat, and is promised within 2 s.
       maxHeartbeatThrottleInterval: '1200ms',
-      // How long a dead worker keeps its workflows from the others.
+      // How long a crashed worker's workflows wait before another worker gets them.
       stickyQueueScheduleToStartTimeout: '2s',
       maxCachedWorkflows: 1000,
     });

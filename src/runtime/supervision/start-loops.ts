@@ -4,8 +4,8 @@ import type { Logger } from '../../platform/log.js';
 import { retryUntilAvailable } from '../../platform/retry.js';
 import type { Temporal } from '../../platform/temporal/connection.js';
 import { SUPERVISOR, type Plan } from '../loops/contract.js';
-import { sight } from '../loops/inspect.js';
-import type { SupervisorPulse } from '../loops/memo.js';
+import { describeWorkflow } from '../loops/inspect.js';
+import type { SupervisorMemo } from '../loops/memo.js';
 import { cameFromOlderWorker, OLDER_WORKER_ADVICE } from '../upgrades/older-worker.js';
 import { listWorkerBuilds, olderWorkersHaveLeft } from '../upgrades/takeover.js';
 import { readSupervisor, requestStart } from './client.js';
@@ -39,7 +39,7 @@ export async function keepLoopsStarted(
     if (error === undefined || cameFromOlderWorker(error)) continue;
     if (error === null) log.info({ loops: plan.loops.length }, 'the loops are running');
     else onFatal(error);
-    await retryUntilAvailable('Temporal', log, signal, () => watchSupervisor(starter));
+    await retryUntilAvailable('Temporal', log, signal, () => waitUntilRestartNeeded(starter));
   }
 }
 
@@ -48,8 +48,8 @@ async function startLoops(starter: Starter, plan: Plan): Promise<string | null |
   const { temporal, log, signal } = starter;
   const isUpgrade = await waitForOlderWorkers(starter);
   if (signal.aborted) return undefined;
-  // No person stopped the loops that a halted supervisor stopped, so they keep their pauses.
-  const state = (await readPulse(temporal))?.state;
+  // A halted supervisor stopped its loops without anyone asking, so they keep their pauses.
+  const state = (await readSupervisorMemo(temporal))?.state;
   const keepPause = isUpgrade || state === 'halted' || state === 'failed';
   const loops = plan.loops.map((loop) => ({ ...loop, keepPause }));
   const id = await requestStart(temporal, { ...plan, loops });
@@ -87,20 +87,20 @@ async function waitForOlderWorkers({ temporal, log, signal, buildId }: Starter):
 }
 
 /** Returns when the loops have to be started again. */
-async function watchSupervisor({ temporal, log, signal }: Starter): Promise<void> {
+async function waitUntilRestartNeeded({ temporal, log, signal }: Starter): Promise<void> {
   let lastDetail = '';
   while (!signal.aborted) {
     await pause(SUPERVISOR_POLL_MS, signal);
-    const pulse = await readPulse(temporal);
-    if (pulse === null || cameFromOlderWorker(pulse?.detail)) return;
-    if (pulse?.state === 'halted' && pulse.detail !== lastDetail) log.error(pulse.detail);
-    lastDetail = pulse?.detail ?? '';
+    const memo = await readSupervisorMemo(temporal);
+    if (memo === null || cameFromOlderWorker(memo?.detail)) return;
+    if (memo?.state === 'halted' && memo.detail !== lastDetail) log.error(memo.detail);
+    lastDetail = memo?.detail ?? '';
   }
 }
 
 /** Null if Temporal knows no supervisor. */
-async function readPulse(temporal: Temporal): Promise<SupervisorPulse | undefined | null> {
-  const sighting = await sight<SupervisorPulse>(temporal, SUPERVISOR);
-  if (sighting.kind === 'not-started') return null;
-  return sighting.kind === 'running' ? sighting.pulse : undefined;
+async function readSupervisorMemo(temporal: Temporal): Promise<SupervisorMemo | undefined | null> {
+  const description = await describeWorkflow<SupervisorMemo>(temporal, SUPERVISOR);
+  if (description.kind === 'not-started') return null;
+  return description.kind === 'running' ? description.memo : undefined;
 }

@@ -4,7 +4,7 @@ import { SECOND } from '../../platform/duration.js';
 import { WATCHDOG_TASK } from '../health/report.js';
 import { signalLoopIfRunning } from '../loops/client.js';
 import { RETRY_NOW_SIGNAL } from '../loops/contract.js';
-import { sight } from '../loops/inspect.js';
+import { describeWorkflow } from '../loops/inspect.js';
 import { listRunning } from '../loops/list.js';
 import type { RunningWorkflow } from '../loops/memo.js';
 import { interruptRuns, listOpenRuns } from '../runs/store.js';
@@ -39,7 +39,7 @@ export async function runWatchdog(
     if (!isUp && !wasDown)
       services.log.info('waiting for a service, to end the backoffs at its return');
     wasDown = !isUp;
-    if (isUp) await closeCutOffRuns(services, running);
+    if (isUp) await closeInterruptedRuns(services, running);
     return (
       (others.length > 0 ? UPGRADE_INTERVAL_MS : INTERVAL_MS) +
       Math.min(running.length, MAX_WORKFLOWS_COUNTED) * MS_PER_WORKFLOW
@@ -80,32 +80,32 @@ function servicesAreUp({ db, publisher }: Services): Promise<boolean> {
   );
 }
 
-/** A long outage has made the backoffs long, and nothing is gained by waiting them out. */
+/** After a long outage the backoffs are long, and there is no reason to wait for them. */
 async function endBackoffs({ temporal }: Services, running: RunningWorkflow[]): Promise<void> {
   await pMap(
-    running.filter(({ pulse }) => pulse?.state === 'backing-off'),
+    running.filter(({ memo }) => memo?.state === 'backing-off'),
     ({ workflowId }) => signalLoopIfRunning(temporal(), workflowId, RETRY_NOW_SIGNAL),
     { concurrency: CALLS_AT_ONCE },
   );
 }
 
 /** A run is cut off if the execution that began it has ended, or Temporal has lost it. */
-async function closeCutOffRuns({ db, temporal, log }: Services, running: RunningWorkflow[]) {
+async function closeInterruptedRuns({ db, temporal, log }: Services, running: RunningWorkflow[]) {
   const startedAt = new Map(running.map((workflow) => [workflow.workflowId, workflow.startedAt]));
   const holds = (executionStart: Date | undefined, runStart: Date) =>
     executionStart !== undefined && executionStart <= runStart;
-  const cutOff = [];
+  const interrupted = [];
   for (const run of await listOpenRuns(db)) {
     if (holds(startedAt.get(run.workflowId), run.startedAt)) continue;
     // The list may lag behind.
-    const sighting = await sight(temporal(), run.workflowId);
-    if (!holds(sighting.kind === 'running' ? sighting.startedAt : undefined, run.startedAt))
-      cutOff.push(run);
+    const description = await describeWorkflow(temporal(), run.workflowId);
+    if (!holds(description.kind === 'running' ? description.startedAt : undefined, run.startedAt))
+      interrupted.push(run);
   }
-  if (cutOff.length === 0) return;
-  await interruptRuns(db, cutOff);
+  if (interrupted.length === 0) return;
+  await interruptRuns(db, interrupted);
   log.warn(
-    { run_ids: cutOff.map(({ runId }) => runId) },
+    { run_ids: interrupted.map(({ runId }) => runId) },
     'runs were cut off, and are closed as interrupted',
   );
 }

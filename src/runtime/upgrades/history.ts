@@ -6,7 +6,7 @@ import {
   type Payload,
 } from '@temporalio/common';
 import type { Temporal } from '../../platform/temporal/connection.js';
-import { PULSE_MEMO } from '../loops/memo.js';
+import { STATUS_MEMO_KEY } from '../loops/memo.js';
 import type { History, HistoryEvent } from './successor.js';
 
 type RawHistory = Awaited<ReturnType<WorkflowHandle['fetchHistory']>>;
@@ -52,6 +52,6 @@ function decodeEvent(event: RawEvent): HistoryEvent | undefined {
     return { kind: 'activity', name, args: valuesOf(activity.input) };
   }
   if (event.workflowExecutionCancelRequestedEventAttributes) return { kind: 'cancel' };
-  const pulse = fieldsOf(event.workflowPropertiesModifiedEventAttributes?.upsertedMemo)[PULSE_MEMO];
-  return pulse === undefined ? undefined : { kind: 'pulse', pulse };
+  const memo = fieldsOf(event.workflowPropertiesModifiedEventAttributes?.upsertedMemo)[STATUS_MEMO_KEY];
+  return memo === undefined ? undefined : { kind: 'memo', memo };
 }

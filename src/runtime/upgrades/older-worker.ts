@@ -7,7 +7,7 @@ export const CHECK_WORKERS = 'checkWorkers';
 export const OLDER_WORKER_ADVICE =
   'Stop the `serve` and `worker` processes of the older version. The loops then start by themselves, with their pauses.';
 
-/** That release's message is all that its failures carry, and it can no longer change. */
+/** That release's failures carry only a message. It is released, so the text cannot change. */
 export function cameFromOlderWorker(detail: string | null | undefined): boolean {
   return detail?.includes('The database schema is newer than this code') ?? false;
 }

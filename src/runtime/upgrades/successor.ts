@@ -1,15 +1,15 @@
 import type { Backoff } from '../../platform/backoff.js';
 import {
   KEEP_RUNNING_SIGNAL,
-  LOOP_DIED_SIGNAL,
+  LOOP_FAILED_SIGNAL,
   RECONCILE_SIGNAL,
-  type LoopDeath,
+  type LoopFailure,
   type LoopInput,
   type LoopMemory,
   type StartRequest,
   type SupervisorInput,
 } from '../loops/contract.js';
-import type { LoopPulse, SupervisorPulse } from '../loops/memo.js';
+import type { LoopMemo, SupervisorMemo } from '../loops/memo.js';
 import { afterRun, restoreMemory } from '../loops/memory.js';
 import type { LoopTiming, RunResult } from '../runs/run.js';
 
@@ -25,7 +25,7 @@ export interface SignalEvent {
 export type HistoryEvent =
   | SignalEvent
   | { kind: 'cancel' }
-  | { kind: 'pulse'; pulse: unknown }
+  | { kind: 'memo'; memo: unknown }
   | { kind: 'activity'; name: string; args: unknown[] };
 
 /** One execution of a workflow. */
@@ -73,12 +73,12 @@ function readLoopMemory(
   nowMs: number,
 ): LoopMemory {
   let memory = restoreMemory((history.input as LoopInput | null)?.memory, nowMs);
-  let pulse: Partial<LoopPulse> = {};
+  let memo: Partial<LoopMemo> = {};
   let cycleIsOpen = false;
   for (const event of history.events) {
-    if (event.kind === 'pulse') {
-      pulse = event.pulse as Partial<LoopPulse>;
-      cycleIsOpen = pulse.state === 'running';
+    if (event.kind === 'memo') {
+      memo = event.memo as Partial<LoopMemo>;
+      cycleIsOpen = memo.state === 'running';
       if (cycleIsOpen) memory.runNow = false;
     } else if (event.kind === 'activity' && event.name === 'finishRun') {
       const [result, { unsaved = [] } = {}] = event.args as [RunResult, { unsaved?: RunResult[] }?];
@@ -91,31 +91,31 @@ function readLoopMemory(
     }
   }
   return {
-    ...withPulse(memory, pulse),
+    ...withMemo(memory, memo),
     sleepMs,
     aligned,
     paused: wasPaused(history),
-    // A cycle that the takeover cuts off is made again.
+    // A cycle that the takeover interrupts runs again.
     runNow: memory.runNow || cycleIsOpen,
   };
 }
 
-/** The results of a per-repository loop are not in its history, so only its memo tells of them. */
-function withPulse(memory: LoopMemory, pulse: Partial<LoopPulse>): LoopMemory {
+/** The results of a per-repository loop are not in its history, so they are read from its memo. */
+function withMemo(memory: LoopMemory, memo: Partial<LoopMemo>): LoopMemory {
   const lastRunMs = memory.lastRun ? Date.parse(memory.lastRun.finishedAt) : 0;
-  const lastCycleMs = pulse.lastCycleMs ?? 0;
-  const activeSinceMs = pulse.activeSinceMs ?? memory.activeSinceMs;
+  const lastCycleMs = memo.lastCycleMs ?? 0;
+  const activeSinceMs = memo.activeSinceMs ?? memory.activeSinceMs;
   if (lastCycleMs < lastRunMs) return { ...memory, activeSinceMs };
   return {
     ...memory,
     activeSinceMs,
-    consecutiveFailures: pulse.consecutiveFailures ?? memory.consecutiveFailures,
-    backoffMs: pulse.backoffMs === undefined ? memory.backoffMs : pulse.backoffMs,
-    streak: pulse.streak === undefined ? memory.streak : pulse.streak,
+    consecutiveFailures: memo.consecutiveFailures ?? memory.consecutiveFailures,
+    backoffMs: memo.backoffMs === undefined ? memory.backoffMs : memo.backoffMs,
+    streak: memo.streak === undefined ? memory.streak : memo.streak,
     ...(lastCycleMs > lastRunMs && {
       lastRun: null,
       activeSinceMs: Math.max(activeSinceMs, lastCycleMs),
-      firstRunMs: pulse.nextRunMs ?? 0,
+      firstRunMs: memo.nextRunMs ?? 0,
     }),
   };
 }
@@ -127,16 +127,16 @@ export function supervisorSuccessor({ type, input, events }: History): Successor
   for (const event of events) {
     if (event.kind === 'signal' && event.name === RECONCILE_SIGNAL) {
       memory.plan = (event.argument as Partial<StartRequest> | undefined)?.plan ?? memory.plan;
-    } else if (event.kind === 'signal' && event.name === LOOP_DIED_SIGNAL) {
-      const death = event.argument as LoopDeath | undefined;
-      if (death && memory.status.loops?.includes(death.workflowId))
-        memory.deaths = [...memory.deaths, death];
+    } else if (event.kind === 'signal' && event.name === LOOP_FAILED_SIGNAL) {
+      const failure = event.argument as LoopFailure | undefined;
+      if (failure && memory.status.loops?.includes(failure.workflowId))
+        memory.deaths = [...memory.deaths, failure];
     } else if (event.kind === 'activity' && event.name === 'stopOtherLoops') {
       const keep = event.args[0] as string[];
       if (memory.status.state !== 'halted') memory.status.loops = keep;
       memory.deaths = [];
-    } else if (event.kind === 'pulse') {
-      const { state, detail } = event.pulse as SupervisorPulse;
+    } else if (event.kind === 'memo') {
+      const { state, detail } = event.memo as SupervisorMemo;
       const hasSettled =
         memory.status.state === 'preflight' && ['running', 'failed'].includes(state);
       if (hasSettled) memory.plan = null;

@@ -21,7 +21,7 @@ export interface Consumer {
  * If `handle` throws, so does this, and the broker keeps the messages for the next cycle.
  *
  * A loop's window stays open without a broker, sweeping and connecting again, since a failed cycle
- * would leave the work to wait out a backoff. A one-off run fails, as someone waits for its verdict.
+ * would leave the work to wait out a backoff. A one-off run fails, as someone waits for its result.
  */
 export async function consumeWindow(
   { run, log, signal, savedProgress, saveProgress }: StepContext,
@@ -31,7 +31,7 @@ export async function consumeWindow(
 ): Promise<WindowOutcome> {
   const { queue, prefetch } = consumer;
   const { reconnectDelay, closeMargin, sweepInterval } = settings.queues;
-  const lastCallMs = deadlineMs - closeMarginMs(lengthMs, closeMargin);
+  const closeFromMs = deadlineMs - closeMarginMs(lengthMs, closeMargin);
   const sweepsAlone = run.trigger === 'loop' && consumer.sweep !== undefined;
   // Even the shortest window has time to connect, or its queue would only ever grow.
   const unconnectedEndMs = Math.max(deadlineMs, Date.now() + SECOND);
@@ -95,10 +95,10 @@ export async function consumeWindow(
       connected ||= state.kind === 'consuming';
       if (state.kind === 'failed' && givesUpOn(state.error)) throw state.error;
       brokerError = state.kind === 'failed' ? describeError(state.error) : undefined;
-      // Any other window that never connected waits for the verdict on its brokers, and does not pass.
+      // A window that neither connected nor sweeps waits until it connects or fails.
       const endMs = connected ? deadlineMs : sweepsAlone ? unconnectedEndMs : Infinity;
       if (Date.now() >= endMs) {
-        // Or a row with no message would wait for a sweep's interval and the loop's sleep together.
+        // Otherwise a row with no message would wait for both the sweep interval and the loop's sleep.
         if (sweepsAlone) await sweep();
         break;
       }
@@ -107,9 +107,9 @@ export async function consumeWindow(
         await idleUntil(Math.min(nextSweepMs, endMs));
         continue;
       }
-      const isLastCall = inbox.length > 0 && Date.now() >= lastCallMs;
+      const isLastBatch = inbox.length > 0 && Date.now() >= closeFromMs;
       await handleInbox();
-      if (isLastCall) break;
+      if (isLastBatch) break;
       if (Date.now() >= nextSweepMs) await sweep();
     }
     await subscription.cancel();

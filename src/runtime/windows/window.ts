@@ -1,7 +1,7 @@
 import { MINUTE } from '../../platform/duration.js';
 import type { RunReport } from '../runs/run.js';
 
-/** The workflow sets the deadline, so a takeover goes on with the same window. */
+/** The workflow sets the deadline, so a retry in another process continues the same window. */
 export interface Window {
   deadlineMs: number;
   lengthMs: number;

@@ -10,7 +10,7 @@ test('/healthz names neither the repository of a loop nor its error', async () =
   ]);
   const report = judgeHealth(
     [{ ...loop, sleepMs: 1, thresholdMs: 1 }],
-    { down: {}, troubles: {}, loops },
+    { down: {}, failureCounts: {}, loops },
     { failedCycles: 3, backgroundTasks: [] },
     { nowMs: 0, graceFromMs: 0 },
   );

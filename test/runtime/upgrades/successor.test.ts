@@ -14,7 +14,7 @@ import {
 const wait = { initial: 1000, max: 60_000 };
 const SETTINGS = { sleepMs: 500, backoff: { network: wait, service: wait, unknown: wait } };
 const signal = (name, argument) => ({ kind: 'signal', name, argument });
-const pulse = (state, more = {}) => ({ kind: 'pulse', pulse: { state, ...more } });
+const memo = (state, more = {}) => ({ kind: 'memo', memo: { state, ...more } });
 const finish = (atMs, errorClass) => {
   const at = new Date(atMs).toISOString();
   const result = { startedAt: at, finishedAt: at, failure: errorClass ? { errorClass } : null };
@@ -22,21 +22,21 @@ const finish = (atMs, errorClass) => {
 };
 const history = (events, input) => ({ type: 'service', input, memo: {}, events });
 const successor = (events, input) => loopSuccessor(history(events, input), SETTINGS, 0);
-const cycle = (atMs, errorClass) => [pulse('running'), finish(atMs, errorClass)];
+const cycle = (atMs, errorClass) => [memo('running'), finish(atMs, errorClass)];
 
 it.each([
   ['a sleep', cycle(7000), 7500],
   ['a second failure', [...cycle(1, 'network'), ...cycle(7000, 'network')], 9000],
   [
     'a backoff of other settings',
-    [...cycle(7000, 'network'), pulse('backing-off', { lastCycleMs: 7000, backoffMs: 30 })],
+    [...cycle(7000, 'network'), memo('backing-off', { lastCycleMs: 7000, backoffMs: 30 })],
     7030,
   ],
   ['a trigger that was not handled', [...cycle(7000), signal('runNow')], 0],
   ['a trigger that was handled', [signal('runNow'), ...cycle(7000)], 7500],
-  ['a trigger during the last cycle', [pulse('running'), signal('runNow'), finish(7000)], 0],
-  ['a triggered cycle that is cut off', [...cycle(7000), signal('runNow'), pulse('running')], 0],
-  ['a pause during a cycle that is cut off', [pulse('running'), signal('pause')], Infinity],
+  ['a trigger during the last cycle', [memo('running'), signal('runNow'), finish(7000)], 0],
+  ['a triggered cycle that is cut off', [...cycle(7000), signal('runNow'), memo('running')], 0],
+  ['a pause during a cycle that is cut off', [memo('running'), signal('pause')], Infinity],
   ['a trigger while paused', [signal('pause'), signal('runNow')], 0],
   [
     'a stop that a start has overtaken',
@@ -45,7 +45,7 @@ it.each([
   ],
   [
     'results that only the memo has',
-    [pulse('backing-off', { lastCycleMs: 7000, nextRunMs: 8000 })],
+    [memo('backing-off', { lastCycleMs: 7000, nextRunMs: 8000 })],
     8000,
   ],
 ])('a loop keeps its next run after %s', (_name, events, expected) => {
@@ -81,22 +81,22 @@ it('a loop is paused exactly if its last pause or resume says so, and its input 
 const reconcile = (plan) => signal('reconcile', { requestId: 'a', plan });
 const started = [
   reconcile('A'),
-  pulse('preflight'),
+  memo('preflight'),
   { kind: 'activity', name: 'stopOtherLoops', args: [['worker:x']] },
-  pulse('running'),
+  memo('running'),
 ];
 
 it.each([
   ['a plan in force', started, { plan: null, status: { state: 'running', loops: ['worker:x'] } }],
   ['a plan that waits', [...started, reconcile('B')], { plan: 'B' }],
-  ['a plan under way', [...started, reconcile('B'), pulse('preflight')], { plan: 'B' }],
+  ['a plan under way', [...started, reconcile('B'), memo('preflight')], { plan: 'B' }],
   [
     'a fatal preflight',
-    [reconcile('A'), pulse('preflight'), pulse('failed')],
+    [reconcile('A'), memo('preflight'), memo('failed')],
     { plan: null, status: { state: 'failed' } },
   ],
   [
-    'a death that was not handled',
+    'a loop failure that was not handled',
     [
       ...started,
       signal('loopDied', { workflowId: 'worker:x' }),

@@ -8,7 +8,7 @@ export interface HookFacts {
   config: Fields;
   webhookPath: string;
   apiUrl: string;
-  /** We hold its latest delivery, so whatever lies between works. */
+  /** Its latest delivery is stored, so the path from GitHub to us works. */
   arrives: boolean;
 }
 
@@ -45,7 +45,7 @@ export function judgeHookSecret({ secret }: Fields): Finding {
 export const wasAccepted = ({ statusCode }: LogEntry) =>
   statusCode !== null && statusCode >= 200 && statusCode < 300;
 
-/** `entries` are the newest first. `isLost`: the latest was accepted, and yet we do not hold it. */
+/** `entries` are the newest first. `isLost`: the latest was accepted, but is not stored. */
 export function judgeDeliveries(entries: LogEntry[], isLost: boolean): Finding {
   const [latest] = entries;
   if (!latest) return skipped("GitHub's log has no delivery yet. Cause an event, and check again.");

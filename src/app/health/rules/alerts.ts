@@ -9,11 +9,11 @@ import {
   type LoopHealth,
   type Problem,
 } from '../../../runtime/health/report.js';
-import type { Sightings } from './judge.js';
+import type { HealthSnapshot } from './judge.js';
 import { COPY, STALLED } from './workflow-problems.js';
 
-// What health has to say to the alerts. A subject of which nothing is known now is left out, so
-// that an outage does not pass for its recovery.
+// Turns a health report into alert observations. A subject whose state is unknown is left out, so
+// that an outage is not mistaken for its recovery.
 
 /** The observation of the report's problem with this subject, or of its absence. */
 function observe(report: HealthReport, subject: string, state: string, okText: string) {
@@ -74,15 +74,15 @@ export function urgentObservations(report: HealthReport, tasks: BackgroundTask[]
 /** These go through the queue, which also keeps several servers from each sending them. */
 export function queuedObservations(
   report: HealthReport,
-  { troubles, findings = [] }: Pick<Sightings, 'troubles' | 'findings'>,
+  { failureCounts, findings = [] }: Pick<HealthSnapshot, 'failureCounts' | 'findings'>,
 ): Observation[] {
   return [
     ...byWorker(report, 'degraded', ({ state }) => state !== 'unknown' && state !== 'overdue').map(
       ([worker, problem]) =>
         healthFinding(`failing:${worker}`, problem, 'failing', `${worker} is no longer failing.`),
     ),
-    // One failed request may be a flap. Looking at it twice would not make it two.
-    ...EXTERNAL_SERVERS.filter((name) => troubles[name]?.failures !== 1).map((name) =>
+    // One failed request may be a flap, and observing it twice would wrongly confirm it.
+    ...EXTERNAL_SERVERS.filter((name) => failureCounts[name]?.failures !== 1).map((name) =>
       observe(report, name, 'failing', `${TITLES[name]} is answering again.`),
     ),
     ...findings,

@@ -15,10 +15,10 @@ import {
 } from '../../../runtime/health/report.js';
 import { loopId } from '../../../runtime/loops/contract.js';
 import type {
-  LoopPulse,
+  LoopMemo,
   RunningWorkflow,
-  Sighting,
-  SupervisorPulse,
+  WorkflowDescription,
+  SupervisorMemo,
 } from '../../../runtime/loops/memo.js';
 import { cameFromOlderWorker } from '../../../runtime/upgrades/older-worker.js';
 import { upgradeProblems, workflowProblems } from './workflow-problems.js';
@@ -31,16 +31,16 @@ export interface ExpectedLoop {
   thresholdMs: number;
 }
 
-/** What one look at the system found. What a service that is down would have told is missing. */
-export interface Sightings {
+/** What one health check found. The fields that come from a service that is down are missing. */
+export interface HealthSnapshot {
   /** The error of each service that did not answer. */
   down: Partial<Record<ServiceName, string>>;
-  supervisor?: Sighting<SupervisorPulse>;
-  loops?: Map<string, Sighting<LoopPulse>>;
+  supervisor?: WorkflowDescription<SupervisorMemo>;
+  loops?: Map<string, WorkflowDescription<LoopMemo>>;
   findings?: HealthFinding[];
   workflows?: RunningWorkflow[];
   newerSchema?: string | null;
-  troubles: FailureCounts;
+  failureCounts: FailureCounts;
 }
 
 export interface HealthRules {
@@ -48,43 +48,43 @@ export interface HealthRules {
   backgroundTasks: BackgroundTask[];
 }
 
-export interface Moment {
+export interface HealthClock {
   nowMs: number;
-  /** The latest of this process's start and a service's return. Nothing was owed before it. */
+  /** When this process started or a service last came back. No cycle was due before then. */
   graceFromMs: number;
 }
 
-/** Neither green while stalled, nor red for what a restart cannot mend. */
+/** A stall is never `ok`, and a problem that a restart cannot fix is never `failing`. */
 export function judgeHealth(
   expected: ExpectedLoop[],
-  seen: Sightings,
+  snapshot: HealthSnapshot,
   rules: HealthRules,
-  moment: Moment,
+  clock: HealthClock,
 ): HealthReport {
-  const workers = expected.map((loop) => judgeLoop(loop, seen, moment));
-  const supervisor = describeSupervisor(seen.supervisor);
+  const workers = expected.map((loop) => judgeLoop(loop, snapshot, clock));
+  const supervisor = describeSupervisor(snapshot.supervisor);
   const ofLoops = [
     ...supervisorProblems(
       supervisor,
-      seen.supervisor?.kind === 'running' && Boolean(seen.supervisor.pulse?.retryAtMs),
+      snapshot.supervisor?.kind === 'running' && Boolean(snapshot.supervisor.memo?.retryAtMs),
     ),
     ...workers.flatMap((loop) => loopProblems(loop, rules)),
   ];
   // Restarting the new process would not help, so what follows from this must not answer 503.
   const waitsForOlderWorker = ofLoops.some(({ detail }) => cameFromOlderWorker(detail));
   const problems = [
-    ...upgradeProblems(waitsForOlderWorker, seen.newerSchema),
-    ...workflowProblems(seen.workflows ?? [], workers),
+    ...upgradeProblems(waitsForOlderWorker, snapshot.newerSchema),
+    ...workflowProblems(snapshot.workflows ?? [], workers),
     ...(waitsForOlderWorker ? [] : ofLoops),
-    ...outages(seen, rules),
-    ...(seen.findings ?? []).flatMap(({ subject, problem }) =>
+    ...outages(snapshot, rules),
+    ...(snapshot.findings ?? []).flatMap(({ subject, problem }) =>
       problem ? { ...problem, subject } : [],
     ),
   ];
-  const stateOf = (name: ServiceName) => (name in seen.down ? 'down' : 'up');
+  const stateOf = (name: ServiceName) => (name in snapshot.down ? 'down' : 'up');
   return {
     status: worstLevel(problems),
-    checkedAt: new Date(moment.nowMs),
+    checkedAt: new Date(clock.nowMs),
     problems,
     services: {
       postgres: stateOf('postgres'),
@@ -103,34 +103,34 @@ export function worstLevel(problems: Problem[]): HealthReport['status'] {
 
 function judgeLoop(
   expected: ExpectedLoop,
-  seen: Sightings,
-  { nowMs, graceFromMs }: Moment,
+  snapshot: HealthSnapshot,
+  { nowMs, graceFromMs }: HealthClock,
 ): LoopHealth {
   const { worker, repository, planned, sleepMs } = expected;
   const workflowId = loopId(worker, repository);
-  const sighting = seen.loops?.get(workflowId);
-  const pulse = sighting?.kind === 'running' ? sighting.pulse : undefined;
-  const thresholdMs = expected.thresholdMs + Math.max(0, (pulse?.backoffMs ?? 0) - sleepMs);
+  const description = snapshot.loops?.get(workflowId);
+  const memo = description?.kind === 'running' ? description.memo : undefined;
+  const thresholdMs = expected.thresholdMs + Math.max(0, (memo?.backoffMs ?? 0) - sleepMs);
   const state: LoopHealth['state'] =
-    sighting?.kind === 'running'
-      ? sighting.taskFailure === undefined
-        ? (pulse?.state ?? 'not-started')
+    description?.kind === 'running'
+      ? description.taskFailure === undefined
+        ? (memo?.state ?? 'not-started')
         : 'stalled'
       : !planned
         ? 'disabled'
-        : (sighting?.kind ?? 'unknown');
+        : (description?.kind ?? 'unknown');
 
-  // While a service is down no loop can be blamed, and the clock starts over when it is back.
+  // No loop is overdue while a service is down, and the grace period restarts when it is back.
   const shouldCycle =
     planned &&
     !['paused', 'stopped', 'failed', 'unknown'].includes(state) &&
-    Object.keys(seen.down).length === 0;
+    Object.keys(snapshot.down).length === 0;
   const preflight =
-    seen.supervisor?.kind === 'running' && !pulse ? seen.supervisor.pulse : undefined;
+    snapshot.supervisor?.kind === 'running' && !memo ? snapshot.supervisor.memo : undefined;
   const staleFromMs = Math.max(
     graceFromMs,
-    pulse?.lastCycleMs ?? 0,
-    pulse?.activeSinceMs ?? 0,
+    memo?.lastCycleMs ?? 0,
+    memo?.activeSinceMs ?? 0,
     preflight?.retryAtMs ?? 0,
   );
   const date = (ms: number | null | undefined) => (typeof ms === 'number' ? new Date(ms) : null);
@@ -139,11 +139,11 @@ function judgeLoop(
     repository,
     workflowId,
     state: shouldCycle && nowMs > staleFromMs + thresholdMs ? 'overdue' : state,
-    lastOutcome: pulse?.lastOutcome ?? null,
-    lastError: sighting?.kind === 'failed' ? sighting.detail : (pulse?.lastError ?? null),
-    lastCycleAt: date(pulse?.lastCycleMs),
-    nextRunAt: date(pulse?.nextRunMs),
-    consecutiveFailures: pulse?.consecutiveFailures ?? 0,
+    lastOutcome: memo?.lastOutcome ?? null,
+    lastError: description?.kind === 'failed' ? description.detail : (memo?.lastError ?? null),
+    lastCycleAt: date(memo?.lastCycleMs),
+    nextRunAt: date(memo?.nextRunMs),
+    consecutiveFailures: memo?.consecutiveFailures ?? 0,
     thresholdMs,
     staleFrom: shouldCycle ? date(staleFromMs) : null,
   };
@@ -166,11 +166,11 @@ function loopProblems(loop: LoopHealth, { failedCycles }: HealthRules): Problem[
   return [{ subject, level: 'degraded', summary: `${name} has failed ${failed}${retry}`, detail }];
 }
 
-function describeSupervisor(sighting: Sightings['supervisor']): HealthReport['supervisor'] {
-  if (!sighting) return { state: 'unknown', detail: 'Temporal does not answer.' };
-  if (sighting.kind !== 'running') return { state: sighting.kind, detail: sighting.detail };
+function describeSupervisor(description: HealthSnapshot['supervisor']): HealthReport['supervisor'] {
+  if (!description) return { state: 'unknown', detail: 'Temporal does not answer.' };
+  if (description.kind !== 'running') return { state: description.kind, detail: description.detail };
   const { state = 'not-started', detail = 'No worker process has taken it up.' } =
-    sighting.pulse ?? {};
+    description.memo ?? {};
   return { state, detail };
 }
 
@@ -195,7 +195,7 @@ function supervisorProblems(
   return [{ subject: 'supervisor', level: 'failing', summary, detail }];
 }
 
-function outages({ down, troubles }: Sightings, { backgroundTasks }: HealthRules): Problem[] {
+function outages({ down, failureCounts }: HealthSnapshot, { backgroundTasks }: HealthRules): Problem[] {
   const outage = (subject: string, summary: string, detail?: string | null): Problem[] =>
     typeof detail === 'string' ? [{ subject, level: 'degraded', summary, detail }] : [];
   // While a service is down, the background tasks' failures would only repeat that.
@@ -203,10 +203,10 @@ function outages({ down, troubles }: Sightings, { backgroundTasks }: HealthRules
   return [
     ...SERVICES.flatMap((name) => outage(name, `${TITLES[name]} is down`, down[name])),
     ...EXTERNAL_SERVERS.flatMap((name) =>
-      outage(name, `${TITLES[name]} is failing`, troubles[name]?.error),
+      outage(name, `${TITLES[name]} is failing`, failureCounts[name]?.error),
     ),
     ...tasks
-      .filter(({ name }) => (troubles[name]?.failures ?? 0) >= REPEATED_FAILURES)
-      .flatMap(({ name, title }) => outage(name, `${title} keeps failing`, troubles[name]?.error)),
+      .filter(({ name }) => (failureCounts[name]?.failures ?? 0) >= REPEATED_FAILURES)
+      .flatMap(({ name, title }) => outage(name, `${title} keeps failing`, failureCounts[name]?.error)),
   ];
 }

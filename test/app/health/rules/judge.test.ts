@@ -10,30 +10,30 @@ import { livenessOf } from '../../../../src/runtime/plan.js';
 
 const NOW = 1_000_000;
 const loop = { worker: 'service', repository: null, planned: true, sleepMs: 10, thresholdMs: 100 };
-const running = (pulse) => ({
+const running = (memo) => ({
   kind: 'running',
-  pulse: {
+  memo: {
     state: 'sleeping',
     activeSinceMs: 0,
     lastCycleMs: NOW - 101,
     backoffMs: null,
     consecutiveFailures: 0,
     lastError: null,
-    ...pulse,
+    ...memo,
   },
 });
 
-function judge(sighting, { planned = true, graceFromMs = 0, supervisor = {}, ...seen } = {}) {
-  const sightings = {
+function judge(description, { planned = true, graceFromMs = 0, supervisor = {}, ...snapshot } = {}) {
+  const snapshot = {
     down: {},
-    troubles: {},
-    supervisor: { kind: 'running', pulse: { state: 'running', detail: '', ...supervisor } },
-    loops: new Map([['worker:service', sighting]]),
-    ...seen,
+    failureCounts: {},
+    supervisor: { kind: 'running', memo: { state: 'running', detail: '', ...supervisor } },
+    loops: new Map([['worker:service', description]]),
+    ...snapshot,
   };
   return judgeHealth(
     [{ ...loop, planned }],
-    sightings,
+    snapshot,
     { failedCycles: 3, backgroundTasks: [] },
     { nowMs: NOW, graceFromMs },
   );
@@ -46,7 +46,7 @@ it.each([
   ['a cycle that never ends', running({ state: 'running' }), {}, 'failing overdue'],
   ['a process that has just started', running(), { graceFromMs: NOW - 100 }, 'ok sleeping'],
   ['a resume', running({ activeSinceMs: NOW - 100 }), {}, 'ok sleeping'],
-  ['a backoff in force', running({ state: 'backing-off', backoffMs: 11 }), {}, 'ok backing-off'],
+  ['a current backoff', running({ state: 'backing-off', backoffMs: 11 }), {}, 'ok backing-off'],
   [
     'a backoff that has run out',
     running({ backoffMs: 50, lastCycleMs: NOW - 141 }),
@@ -70,13 +70,13 @@ it.each([
   [
     'GitHub down',
     fresh,
-    { troubles: { github: { failures: 1, error: 'why' } } },
+    { failureCounts: { github: { failures: 1, error: 'why' } } },
     'degraded sleeping',
   ],
   [
     'GitHub down and a stall',
     running(),
-    { troubles: { github: { failures: 1, error: 'why' } } },
+    { failureCounts: { github: { failures: 1, error: 'why' } } },
     'failing overdue',
   ],
   ['two failed cycles', running({ lastCycleMs: NOW, consecutiveFailures: 2 }), {}, 'ok sleeping'],
@@ -104,11 +104,11 @@ it.each([
     { supervisor: { state: 'halted' } },
     'failing stopped',
   ],
-])('judges %s', (_what, sighting, context, verdict) => {
+])('judges %s', (_what, description, context, verdict) => {
   const {
     status,
     workers: [{ state }],
-  } = judge(sighting, context);
+  } = judge(description, context);
   expect(`${status} ${state}`).toBe(verdict);
 });
 
@@ -163,8 +163,8 @@ it('takes no outage for a recovery, and no single failed request for an outage',
     ['postgres', 'rabbitmq', 'temporal'],
   );
   const github = (failures) => {
-    const troubles = { github: { failures, error: 'why' } };
-    return queuedObservations(judge(fresh, { troubles }), { troubles }).find(
+    const failureCounts = { github: { failures, error: 'why' } };
+    return queuedObservations(judge(fresh, { failureCounts }), { failureCounts }).find(
       ({ subject }) => subject === 'github',
     )?.state;
   };
