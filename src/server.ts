@@ -1,6 +1,6 @@
 import { createSecretKey } from 'node:crypto';
 import { createAdminListener } from './app/admin-listener.js';
-import { startWatch } from './app/health/watch.js';
+import { startMonitor } from './app/health/monitor.js';
 import { createAddressCheck } from './features/intake/address-check.js';
 import { createBodyBudget } from './features/intake/body-budget.js';
 import { openIntake } from './features/intake/intake.js';
@@ -45,7 +45,7 @@ export async function startServer(config: Config, log: Logger): Promise<Server> 
   // A pool of its own, so that slow lists cannot make PostgreSQL look down.
   const healthDb = openDatabase(env.DATABASE_URL, log, { connections: 3 });
   const closing = new AbortController();
-  const monitor = startWatch({ config, db: healthDb, publisher, temporal }, log, closing.signal);
+  const monitor = startMonitor({ config, db: healthDb, publisher, temporal }, log, closing.signal);
   const budget = createBodyBudget(limits);
   const metrics = createMetrics();
   const listeners: { close(): PromiseLike<unknown> }[] = [];

@@ -7,7 +7,7 @@ import { createPinger, type Pinger } from './platform/healthchecks/pinger.js';
 import type { Logger } from './platform/log.js';
 import { retryUntilAvailable } from './platform/retry.js';
 import { requireVariables } from './platform/settings/variables.js';
-import { checkNamespace, type Temporal } from './platform/temporal/connection.js';
+import { checkNamespace } from './platform/temporal/connection.js';
 import { temporalOptions } from './platform/temporal/options.js';
 import { checkWorkerSecrets, settingsOf, type Config } from './runtime/config.js';
 import { reportProcessHealth } from './runtime/health/process-reporter.js';
@@ -85,7 +85,7 @@ export async function runWorker(
       }),
       signal,
     );
-    const activities = createActivities(services, temporal, pinger);
+    const activities = createActivities(services, pinger);
     await whileSchemaFits(services, signal, (until) => work(activities, until));
   } finally {
     ended.abort();
@@ -103,7 +103,7 @@ async function runBackgrounds(services: Services, signal: AbortSignal): Promise<
   );
 }
 
-function createActivities(services: Services, temporal: Temporal, pinger: Pinger): object {
+function createActivities(services: Services, pinger: Pinger): object {
   const steps = workers.flatMap((worker) =>
     Object.entries(worker.createSteps(services, settingsOf(services.config, worker))).map(
       ([name, step]) => [`${worker.name}.${name}`, stepActivity(step, services.log)] as const,
@@ -114,7 +114,7 @@ function createActivities(services: Services, temporal: Temporal, pinger: Pinger
     .flatMap((create) => Object.entries(create(services)));
   return {
     ...createLoopActivities(services, workers, pinger),
-    ...createSupervisorActivities(services, registry, temporal),
+    ...createSupervisorActivities(services, registry),
     ...Object.fromEntries(ofWorkflows),
     ...Object.fromEntries(steps),
   };

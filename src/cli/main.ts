@@ -11,26 +11,18 @@ import { doctorCommand } from './doctor.js';
 import { healthchecksCommand } from './healthchecks.js';
 import { migrateCommand } from './migrate.js';
 import { planCommand } from './plan.js';
+import { processCommands } from './processes.js';
 import { runCommand } from './run.js';
-import { serveCommand } from './serve.js';
-import { serverCommand } from './server.js';
 import { statusCommand } from './status.js';
 import { steerCommands } from './steer.js';
 import { upCommand } from './up.js';
 import { whyCommand } from './why.js';
-import { workerCommand } from './worker.js';
 
 const program = new Command('hookwarden')
   .description('A self-hosted backend for GitHub Apps and bots.')
   .version(VERSION);
 const groups = {
-  'Run Hookwarden:': [
-    upCommand(),
-    serveCommand(),
-    serverCommand(),
-    workerCommand(),
-    migrateCommand(),
-  ],
+  'Run Hookwarden:': [upCommand(), ...processCommands(), migrateCommand()],
   'Steer the workers:': [statusCommand(), planCommand(), runCommand(), ...steerCommands()],
   'Inspect and repair:': [
     whyCommand(),

@@ -1,10 +1,9 @@
 import { createHash } from 'node:crypto';
-import { MINUTE, SECOND } from '../platform/duration.js';
+import { DAY, MINUTE, SECOND } from '../platform/duration.js';
 import type { Failure } from '../platform/errors.js';
 import { settingsOf, type Config } from './config.js';
 import type { PreflightDefinition } from './define-preflight.js';
 import type { WorkerDefinition } from './define-worker.js';
-import { deriveLiveness, type Liveness } from './health/liveness.js';
 import type { Plan } from './loops/contract.js';
 import { HEARTBEAT_TIMEOUT_MS, type CyclePlan, type LoopTiming, type Run } from './runs/run.js';
 
@@ -46,14 +45,22 @@ export function isPlanned(worker: WorkerDefinition, config: Config): boolean {
   return own.enabled && (worker.hasWork?.(own, config) ?? true);
 }
 
-export function livenessOf(worker: WorkerDefinition, config: Config): Liveness {
+/** Clamps to the range that HealthChecks accepts. */
+const forHealthChecks = (ms: number) => Math.min(Math.max(ms, MINUTE), 365 * DAY);
+
+/** A loop's time limits, which all derive from its longest healthy cycle. */
+export function livenessOf(worker: WorkerDefinition, config: Config) {
   const own = settingsOf(config, worker);
-  return deriveLiveness({
-    sleepMs: own.sleepBetweenCycles,
-    worstCycleMs: worker.worstCycleMs(own),
-    slackMs: config.settings.health.slack,
-    pingIntervalMs: config.settings.pings.minInterval,
-  });
+  const { health, pings } = config.settings;
+  const worstCycleMs = worker.worstCycleMs(own);
+  return {
+    /** The longest from the end of one cycle to the end of the next. It is the start-up grace too. */
+    thresholdMs: own.sleepBetweenCycles + worstCycleMs + health.slack,
+    // Runs that start within the ping interval are not pinged, and the last of them may be the worst.
+    checkPeriodMs: forHealthChecks(pings.minInterval + worstCycleMs + own.sleepBetweenCycles),
+    // After `/start`, the success must come within the grace.
+    checkGraceMs: forHealthChecks(worstCycleMs + health.slack),
+  };
 }
 
 export function planCycle(

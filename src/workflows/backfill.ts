@@ -21,12 +21,12 @@ import { MINUTE, SECOND } from '../platform/duration.js';
 import { isOutage } from '../platform/errors.js';
 import { asMarkdownText } from '../platform/text/safe-text.js';
 import { STATUS_QUERY } from '../runtime/loops/contract.js';
+import { HEARTBEAT_TIMEOUT_MS } from '../runtime/runs/run.js';
 import { assertActivityFailure, failureOf } from './failure.js';
 import { shouldContinueAsNew } from './history.js';
 
 /** A turn's last request may wait a minute to be paced, and then for a token and an answer. */
 const TURN_LIMIT_MS = 3 * MINUTE;
-const HEARTBEAT_TIMEOUT_MS = 8 * SECOND;
 const OUTAGE_WAIT_MS = 10 * SECOND;
 
 // Temporal retries only what a crash or a deploy cut off.

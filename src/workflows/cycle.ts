@@ -77,7 +77,7 @@ interface CycleRequest {
   windowMs: number | undefined;
   unsaved: RunResult[];
   afterOutage: boolean;
-  onPlan?: (plan: CyclePlan) => void;
+  onPlan: (plan: CyclePlan) => void;
   setDetail: (detail: string) => void;
 }
 
@@ -136,7 +136,7 @@ export function startCycle<Steps>(request: CycleRequest, body: CycleBody<Steps>)
     const begun = await beginRun(run, request.windowMs);
     const { plan } = begun;
     open.plan = plan;
-    request.onPlan?.(plan);
+    request.onPlan(plan);
     failure = begun.failure;
     const report = failure ? undefined : await runSteps(plan);
     const result = resultOf(run, report, failure);

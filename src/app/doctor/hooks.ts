@@ -105,7 +105,8 @@ async function checkDeliveries({ github, db }: Parts, source: LogSource) {
   const [latest] = entries;
   if (!latest || !wasAccepted(latest))
     return { finding: judgeDeliveries(entries, false), arrives: false };
-  const storage = db && (await tryStep('PostgreSQL', () => storageStateOf(db, source, latest), SECOND));
+  const storage =
+    db && (await tryStep('PostgreSQL', () => storageStateOf(db, source, latest), SECOND));
   const known = storage && 'value' in storage ? storage.value : 'unknown';
   return { finding: judgeDeliveries(entries, known === 'lost'), arrives: known === 'stored' };
 }

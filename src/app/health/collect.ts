@@ -1,12 +1,9 @@
 import type { HealthFinding } from '../../core/alerts/rules/finding.js';
-import { featuresOf } from '../../core/feature.js';
+import { featuresOf, type AdminParts } from '../../core/feature.js';
 import { withDeadline } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
 import { describeError } from '../../platform/errors.js';
-import type { Database } from '../../platform/postgres/database.js';
 import { readSchema } from '../../platform/postgres/migrate.js';
-import type { Publisher } from '../../platform/rabbitmq/publisher.js';
-import type { Temporal } from '../../platform/temporal/connection.js';
 import { settingsOf, type Config } from '../../runtime/config.js';
 import { WATCHDOG_TASK, type ServiceName } from '../../runtime/health/report.js';
 import { readFailureCounts } from '../../runtime/health/store.js';
@@ -18,12 +15,7 @@ import type { ExpectedLoop, HealthRules, HealthSnapshot } from './rules/judge.js
 
 const PROBE_MS = 3 * SECOND;
 
-export interface HealthSources {
-  config: Config;
-  db: Database;
-  publisher: Publisher;
-  temporal: Temporal;
-}
+export type HealthSources = Pick<AdminParts, 'config' | 'db' | 'publisher' | 'temporal'>;
 
 export function healthRules(config: Config): HealthRules {
   const tasks = featuresOf(config).flatMap(({ backgroundTasks = [] }) => backgroundTasks);
@@ -32,14 +24,15 @@ export function healthRules(config: Config): HealthRules {
 }
 
 export function expectedLoops(config: Config): ExpectedLoop[] {
-  return workers.flatMap((worker) => {
-    const bounds = {
+  return workers.flatMap((worker) =>
+    repositoriesOf(worker, config).map((repository) => ({
+      worker: worker.name,
+      repository,
+      planned: isPlanned(worker, config),
       sleepMs: settingsOf(config, worker).sleepBetweenCycles,
       thresholdMs: livenessOf(worker, config).thresholdMs,
-    };
-    const loop = { worker: worker.name, planned: isPlanned(worker, config), ...bounds };
-    return repositoriesOf(worker, config).map((repository) => ({ ...loop, repository }));
-  });
+    })),
+  );
 }
 
 /** Asks the three services side by side. It takes 3 s at most, and never throws. */
@@ -81,7 +74,7 @@ export async function collectHealth(
 export async function countBacklogs({
   db,
   publisher,
-}: Pick<HealthSources, 'db' | 'publisher'>): Promise<Record<string, number>> {
+}: HealthSources): Promise<Record<string, number>> {
   const counts = await Promise.allSettled(
     workers.flatMap(({ name, backlog }) => {
       if (backlog === undefined) return [];

@@ -1,8 +1,11 @@
+import type { AdminParts } from '../../core/feature.js';
 import { pause } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
 import { withFailure } from '../../platform/failure-count.js';
+import type { Logger } from '../../platform/log.js';
 import type { HealthReport } from '../../runtime/health/report.js';
 import { createWorkflowReader } from '../../runtime/loops/list.js';
+import { startAlerting } from './alerting.js';
 import { expectedLoops, healthRules, collectHealth, type HealthSources } from './collect.js';
 import { judgeHealth, type HealthSnapshot } from './rules/judge.js';
 
@@ -13,24 +16,11 @@ const MAX_WAIT_MS = 0.6 * SECOND;
 
 const MAX_DESCRIBES_PER_CHECK = 60;
 
-export interface Monitor {
-  /** Answers within a second, whatever hangs. */
-  report(): Promise<HealthReport>;
-}
+export type Monitor = AdminParts['monitor'];
 
-export interface MonitorOptions {
-  signal: AbortSignal;
-  /** Why the last alert could not be posted, or null. */
-  alertFailure: () => string | null;
-  /** Called with each look that the timer takes. */
-  onLook: (report: HealthReport, snapshot: HealthSnapshot) => void;
-}
-
-/** Watches from a plain timer in the server process, so that it works when no loop can run. */
-export function startMonitor(
-  sources: HealthSources,
-  { signal, alertFailure, onLook }: MonitorOptions,
-): Monitor {
+/** Checks health from a plain timer in the server process, so that it works when no loop can run. */
+export function startMonitor(sources: HealthSources, log: Logger, signal: AbortSignal): Monitor {
+  const alerting = startAlerting(sources, log, signal);
   const { slack, interval } = sources.config.settings.health;
   const rules = healthRules(sources.config);
   const expected = expectedLoops(sources.config);
@@ -57,18 +47,21 @@ export function startMonitor(
   }
 
   function judge(snapshot: HealthSnapshot): HealthReport {
-    const failure = alertFailure();
+    const failure = alerting.failure();
     const failureCounts = {
       ...snapshot.failureCounts,
       ...(failure !== null && { alerts: withFailure(undefined, failure) }),
     };
-    return judgeHealth(expected, { ...snapshot, failureCounts }, rules, { nowMs: Date.now(), graceFromMs });
+    return judgeHealth(expected, { ...snapshot, failureCounts }, rules, {
+      nowMs: Date.now(),
+      graceFromMs,
+    });
   }
 
   async function keepChecking(): Promise<void> {
     while (!signal.aborted) {
       const snapshot = await refresh();
-      onLook(judge(snapshot), snapshot);
+      alerting.observe(judge(snapshot), snapshot);
       await pause(interval, signal);
     }
   }

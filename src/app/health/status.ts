@@ -1,7 +1,14 @@
 import type { HealthReport, LoopHealth, Problem } from '../../runtime/health/report.js';
 import { createWorkflowReader } from '../../runtime/loops/list.js';
+import { memoOf } from '../../runtime/loops/memo.js';
 import { readSupervisor } from '../../runtime/supervision/client.js';
-import { countBacklogs, expectedLoops, healthRules, collectHealth, type HealthSources } from './collect.js';
+import {
+  countBacklogs,
+  expectedLoops,
+  healthRules,
+  collectHealth,
+  type HealthSources,
+} from './collect.js';
 import { judgeHealth, worstLevel } from './rules/judge.js';
 
 export type StatusReport = Omit<HealthReport, 'workers'> & {
@@ -23,11 +30,10 @@ export async function readStatus(sources: HealthSources): Promise<StatusReport> 
     countBacklogs(sources),
     readSupervisor(sources.temporal).catch(() => undefined),
   ]);
-  const supervisor = snapshot.supervisor?.kind === 'running' ? snapshot.supervisor.memo : undefined;
   const rules = { ...healthRules(sources.config), failedCycles: 1 };
   const report = judgeHealth(expected, snapshot, rules, {
     nowMs: Date.now(),
-    graceFromMs: supervisor?.enteredAtMs ?? Date.now(),
+    graceFromMs: memoOf(snapshot.supervisor)?.enteredAtMs ?? Date.now(),
   });
 
   const problems = [...report.problems];

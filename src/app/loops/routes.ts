@@ -66,15 +66,8 @@ export function workersRoutes(api: Api, { config, db, temporal }: AdminParts): v
     ]);
     const { name, summary } = worker;
     const workflowId = loopId(name, target.repository);
-    return {
-      ...loop,
-      ...target,
-      name,
-      summary,
-      enabled: isPlanned(worker, config),
-      workflowId,
-      lastRun,
-    };
+    const enabled = isPlanned(worker, config);
+    return { ...loop, ...target, name, summary, enabled, workflowId, lastRun };
   }
 
   api.get(
@@ -157,16 +150,10 @@ export function workersRoutes(api: Api, { config, db, temporal }: AdminParts): v
         response: { 202: z.object({ runId: z.string(), workflowId: z.string() }) },
       },
     },
-    async (request, reply) =>
-      reply
-        .code(202)
-        .send(
-          await startRun(
-            temporal,
-            loopOf(request.params.name, request.query.repository),
-            request.body ?? {},
-          ),
-        ),
+    async ({ params, query, body }, reply) => {
+      const run = await startRun(temporal, loopOf(params.name, query.repository), body ?? {});
+      return reply.code(202).send(run);
+    },
   );
 
   for (const [action, signal] of Object.entries(SIGNALS)) {

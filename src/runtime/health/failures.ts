@@ -22,8 +22,7 @@ export function trackFailures(log: Logger) {
         async watch(work) {
           try {
             const result = await work;
-            if (counter.count.failures >= REPEATED_FAILURES)
-              log.info(`${task.title} works again`);
+            if (counter.count.failures >= REPEATED_FAILURES) log.info(`${task.title} works again`);
             counter.count = NO_FAILURES;
             return result;
           } catch (err) {

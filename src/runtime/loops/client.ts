@@ -34,6 +34,11 @@ function startOptions({ taskQueue }: Temporal, { worker, repository }: LoopTarge
   };
 }
 
+function falseIfNotFound(error: unknown): false {
+  if (isNotFound(error)) return false;
+  throw error;
+}
+
 /** Does nothing to a loop that is running. */
 export async function startLoop(temporal: Temporal, target: LoopTarget): Promise<void> {
   await temporal.call((client) =>
@@ -46,15 +51,9 @@ export async function startLoop(temporal: Temporal, target: LoopTarget): Promise
 
 /** Starts the loop, or hands the one that is running its current settings. */
 export async function keepLoopRunning(temporal: Temporal, loop: PlannedLoop): Promise<void> {
+  const id = loopId(loop.worker, loop.repository);
   const paused =
-    loop.keepPause &&
-    (await readHistory(temporal, loopId(loop.worker, loop.repository)).then(
-      wasPaused,
-      (error: unknown) => {
-        if (isNotFound(error)) return false;
-        throw error;
-      },
-    ));
+    loop.keepPause && (await readHistory(temporal, id).then(wasPaused, falseIfNotFound));
   await temporal.call((client) =>
     client.workflow.signalWithStart(workflowType(loop.worker), {
       ...startOptions(temporal, loop, paused),
@@ -72,22 +71,12 @@ export function signalLoopIfRunning(
 ): Promise<boolean> {
   return temporal
     .call((client) => client.workflow.getHandle(workflowId).signal(signal))
-    .then(
-      () => true,
-      (error: unknown) => {
-        if (isNotFound(error)) return false;
-        throw error;
-      },
-    );
+    .then(() => true, falseIfNotFound);
 }
 
-export async function readLoop(
-  temporal: Temporal,
-  target: LoopTarget,
-  timeoutMs?: number,
-): Promise<LoopReport> {
+export async function readLoop(temporal: Temporal, target: LoopTarget): Promise<LoopReport> {
   const workflowId = loopId(target.worker, target.repository);
-  const reply = await inspect<LoopStatus>(temporal, workflowId, timeoutMs);
+  const reply = await inspect<LoopStatus>(temporal, workflowId);
   if ('answer' in reply) return { workflowId, ...reply.answer };
   return {
     workflowId,

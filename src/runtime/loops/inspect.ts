@@ -71,37 +71,37 @@ export async function describeWorkflow<Memo>(
 export async function inspect<Status>(
   temporal: Temporal,
   workflowId: string,
-  timeoutMs = QUERY_TIMEOUT_MS,
 ): Promise<{ answer: Status } | { noAnswer: NoAnswer }> {
+  const noAnswer = (state: NoAnswer['state'], detail: string) => ({ noAnswer: { state, detail } });
   const stalled = (cause: string) =>
-    ({
-      noAnswer: { state: 'stalled', detail: `Its workflow task keeps failing: ${cause}` },
-    }) as const;
-  const deadlineMs = Date.now() + timeoutMs;
-  let description = await describeWorkflow(temporal, workflowId, timeoutMs);
-  while (description.kind === 'running' && description.type === TAKE_OVER && !description.taskFailure) {
-    if (Date.now() > deadlineMs)
-      return { noAnswer: { state: 'no-worker', detail: NO_WORKER_ADVICE } };
+    noAnswer('stalled', `Its workflow task keeps failing: ${cause}`);
+  const deadlineMs = Date.now() + QUERY_TIMEOUT_MS;
+  let description = await describeWorkflow(temporal, workflowId, QUERY_TIMEOUT_MS);
+  while (
+    description.kind === 'running' &&
+    description.type === TAKE_OVER &&
+    !description.taskFailure
+  ) {
+    if (Date.now() > deadlineMs) return noAnswer('no-worker', NO_WORKER_ADVICE);
     await pause(TAKEOVER_POLL_MS);
-    description = await describeWorkflow(temporal, workflowId, timeoutMs);
+    description = await describeWorkflow(temporal, workflowId, QUERY_TIMEOUT_MS);
   }
-  if (description.kind !== 'running')
-    return { noAnswer: { state: description.kind, detail: description.detail } };
+  if (description.kind !== 'running') return noAnswer(description.kind, description.detail);
   if (description.taskFailure !== undefined) return stalled(description.taskFailure);
   try {
     const ask = () => temporal.client.workflow.getHandle(workflowId).query<Status>(STATUS_QUERY);
-    return { answer: await temporal.call(ask, timeoutMs) };
+    return { answer: await temporal.call(ask, QUERY_TIMEOUT_MS) };
   } catch (error) {
     // The SDK gives this class to every query that a worker has failed.
     if (error instanceof QueryNotRegisteredError) return stalled(error.message);
     // The task may have begun to fail, or the workflow may have been replaced, while we waited.
-    const later = await describeWorkflow(temporal, workflowId, timeoutMs);
-    if (later.kind !== 'running') return { noAnswer: { state: later.kind, detail: later.detail } };
+    const later = await describeWorkflow(temporal, workflowId, QUERY_TIMEOUT_MS);
+    if (later.kind !== 'running') return noAnswer(later.kind, later.detail);
     if (later.taskFailure !== undefined) return stalled(later.taskFailure);
-    if (later.startedAt > description.startedAt) return inspect(temporal, workflowId, timeoutMs);
+    if (later.startedAt > description.startedAt) return inspect(temporal, workflowId);
     // Temporal has just answered, so it is the worker that does not.
     const { errorClass, message } = classifyError(error);
     const detail = isOutage(errorClass) ? NO_WORKER_ADVICE : `${NO_WORKER_ADVICE} ${message}`;
-    return { noAnswer: { state: 'no-worker', detail } };
+    return noAnswer('no-worker', detail);
   }
 }

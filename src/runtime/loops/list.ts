@@ -1,7 +1,5 @@
-import { WorkflowNotFoundError } from '@temporalio/client';
 import pMap from 'p-map';
 import type { Temporal } from '../../platform/temporal/connection.js';
-import { readTaskFailure } from '../../platform/temporal/task-failure.js';
 import { CHECK_WORKERS } from '../upgrades/older-worker.js';
 import { isLoopId, SUPERVISOR } from './contract.js';
 import { describeWorkflow } from './inspect.js';
@@ -60,14 +58,8 @@ export function createWorkflowReader(temporal: Temporal, limits: ReadLimits) {
   let checks = new Map<string, { dueMs: number; failure?: string }>();
 
   async function check({ workflowId }: RunningWorkflow, timeoutMs: number): Promise<void> {
-    const handle = temporal.client.workflow.getHandle(workflowId);
-    const failure = await temporal
-      .call(() => handle.describe(), timeoutMs)
-      .then((description) => readTaskFailure(temporal, description, timeoutMs))
-      .catch((error: unknown) => {
-        if (error instanceof WorkflowNotFoundError) return undefined;
-        throw error;
-      });
+    const description = await describeWorkflow(temporal, workflowId, timeoutMs);
+    const failure = description.kind === 'running' ? description.taskFailure : undefined;
     checks.set(workflowId, { failure, dueMs: Date.now() + (failure ? 0 : limits.recheckMs) });
   }
 

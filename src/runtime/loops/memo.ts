@@ -70,6 +70,9 @@ export type WorkflowDescription<Memo> =
     }
   | { kind: 'not-started' | 'stopped' | 'failed'; detail: string };
 
+export const memoOf = <Memo>(description: WorkflowDescription<Memo> | undefined) =>
+  description?.kind === 'running' ? description.memo : undefined;
+
 /** An entry of Temporal's list. */
 export interface RunningWorkflow {
   workflowId: string;

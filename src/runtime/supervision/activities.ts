@@ -1,6 +1,5 @@
 import { activityInfo, heartbeat } from '@temporalio/activity';
 import { MINUTE } from '../../platform/duration.js';
-import type { Temporal } from '../../platform/temporal/connection.js';
 import { settingsOf } from '../config.js';
 import { keepLoopRunning, signalLoopIfRunning } from '../loops/client.js';
 import {
@@ -29,11 +28,9 @@ const PREFLIGHT_LIMIT_MS = 10 * MINUTE;
 
 export type SupervisorActivities = ReturnType<typeof createSupervisorActivities>;
 
-export function createSupervisorActivities(
-  services: Services,
-  registry: Registry,
-  temporal: Temporal,
-) {
+export function createSupervisorActivities(services: Services, registry: Registry) {
+  const temporal = services.temporal();
+
   async function readSuccessor(runId: string, later: HistoryEvent[]): Promise<Successor> {
     const workflowId = activityInfo().workflowExecution?.workflowId ?? '';
     const history = await readHistory(temporal, workflowId, runId);

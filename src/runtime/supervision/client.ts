@@ -27,10 +27,7 @@ export async function requestStart(temporal: Temporal, plan: Plan): Promise<stri
   return request.requestId;
 }
 
-export async function readSupervisor(
-  temporal: Temporal,
-  timeoutMs?: number,
-): Promise<SupervisorReport> {
-  const reply = await inspect<SupervisorStatus>(temporal, SUPERVISOR, timeoutMs);
+export async function readSupervisor(temporal: Temporal): Promise<SupervisorReport> {
+  const reply = await inspect<SupervisorStatus>(temporal, SUPERVISOR);
   return 'answer' in reply ? reply.answer : { ...reply.noAnswer, loops: [], answers: [] };
 }

@@ -1,9 +1,8 @@
 import {
+  DefaultLogger,
   NativeConnection,
   Runtime,
   Worker,
-  type LogLevel,
-  type LogMetadata,
   type WorkerOptions,
 } from '@temporalio/worker';
 import { whenAborted } from '../../platform/deadline.js';
@@ -21,7 +20,7 @@ let runtimeInstalled = false;
 function installRuntime(log: Logger): void {
   if (runtimeInstalled) return;
   runtimeInstalled = true;
-  const write = (level: LogLevel) => (message: string, meta?: LogMetadata) => {
+  const logger = new DefaultLogger('TRACE', ({ level, message, meta }) => {
     // The SDK's INFO lines only describe its own state. The task token is a credential.
     // It also warns of each worker that has only activities, which ours have on purpose.
     const warns = level === 'WARN' && !message.startsWith('No workflows registered');
@@ -30,18 +29,11 @@ function installRuntime(log: Logger): void {
       { ...meta, taskToken: undefined, error: undefined, err: meta?.error as unknown },
       message,
     );
-  };
+  });
   Runtime.install({
     shutdownSignals: [],
     telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
-    logger: {
-      log: (level, message, meta) => write(level)(message, meta),
-      trace: write('TRACE'),
-      debug: write('DEBUG'),
-      info: write('INFO'),
-      warn: write('WARN'),
-      error: write('ERROR'),
-    },
+    logger,
   });
 }
 

@@ -5,7 +5,7 @@ import { retryUntilAvailable } from '../../platform/retry.js';
 import type { Temporal } from '../../platform/temporal/connection.js';
 import { SUPERVISOR, type Plan } from '../loops/contract.js';
 import { describeWorkflow } from '../loops/inspect.js';
-import type { SupervisorMemo } from '../loops/memo.js';
+import { memoOf, type SupervisorMemo } from '../loops/memo.js';
 import { cameFromOlderWorker, OLDER_WORKER_ADVICE } from '../upgrades/older-worker.js';
 import { listWorkerBuilds, olderWorkersHaveLeft } from '../upgrades/takeover.js';
 import { readSupervisor, requestStart } from './client.js';
@@ -101,6 +101,5 @@ async function waitUntilRestartNeeded({ temporal, log, signal }: Starter): Promi
 /** Null if Temporal knows no supervisor. */
 async function readSupervisorMemo(temporal: Temporal): Promise<SupervisorMemo | undefined | null> {
   const description = await describeWorkflow<SupervisorMemo>(temporal, SUPERVISOR);
-  if (description.kind === 'not-started') return null;
-  return description.kind === 'running' ? description.memo : undefined;
+  return description.kind === 'not-started' ? null : memoOf(description);
 }

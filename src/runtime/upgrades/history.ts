@@ -52,6 +52,8 @@ function decodeEvent(event: RawEvent): HistoryEvent | undefined {
     return { kind: 'activity', name, args: valuesOf(activity.input) };
   }
   if (event.workflowExecutionCancelRequestedEventAttributes) return { kind: 'cancel' };
-  const memo = fieldsOf(event.workflowPropertiesModifiedEventAttributes?.upsertedMemo)[STATUS_MEMO_KEY];
+  const memo = fieldsOf(event.workflowPropertiesModifiedEventAttributes?.upsertedMemo)[
+    STATUS_MEMO_KEY
+  ];
   return memo === undefined ? undefined : { kind: 'memo', memo };
 }

@@ -14,11 +14,12 @@ import {
   type ServiceName,
 } from '../../../runtime/health/report.js';
 import { loopId } from '../../../runtime/loops/contract.js';
-import type {
-  LoopMemo,
-  RunningWorkflow,
-  WorkflowDescription,
-  SupervisorMemo,
+import {
+  memoOf,
+  type LoopMemo,
+  type RunningWorkflow,
+  type SupervisorMemo,
+  type WorkflowDescription,
 } from '../../../runtime/loops/memo.js';
 import { cameFromOlderWorker } from '../../../runtime/upgrades/older-worker.js';
 import { upgradeProblems, workflowProblems } from './workflow-problems.js';
@@ -64,10 +65,7 @@ export function judgeHealth(
   const workers = expected.map((loop) => judgeLoop(loop, snapshot, clock));
   const supervisor = describeSupervisor(snapshot.supervisor);
   const ofLoops = [
-    ...supervisorProblems(
-      supervisor,
-      snapshot.supervisor?.kind === 'running' && Boolean(snapshot.supervisor.memo?.retryAtMs),
-    ),
+    ...supervisorProblems(supervisor, memoOf(snapshot.supervisor)),
     ...workers.flatMap((loop) => loopProblems(loop, rules)),
   ];
   // Restarting the new process would not help, so what follows from this must not answer 503.
@@ -109,7 +107,7 @@ function judgeLoop(
   const { worker, repository, planned, sleepMs } = expected;
   const workflowId = loopId(worker, repository);
   const description = snapshot.loops?.get(workflowId);
-  const memo = description?.kind === 'running' ? description.memo : undefined;
+  const memo = memoOf(description);
   const thresholdMs = expected.thresholdMs + Math.max(0, (memo?.backoffMs ?? 0) - sleepMs);
   const state: LoopHealth['state'] =
     description?.kind === 'running'
@@ -125,8 +123,7 @@ function judgeLoop(
     planned &&
     !['paused', 'stopped', 'failed', 'unknown'].includes(state) &&
     Object.keys(snapshot.down).length === 0;
-  const preflight =
-    snapshot.supervisor?.kind === 'running' && !memo ? snapshot.supervisor.memo : undefined;
+  const preflight = memo ? undefined : memoOf(snapshot.supervisor);
   const staleFromMs = Math.max(
     graceFromMs,
     memo?.lastCycleMs ?? 0,
@@ -168,7 +165,8 @@ function loopProblems(loop: LoopHealth, { failedCycles }: HealthRules): Problem[
 
 function describeSupervisor(description: HealthSnapshot['supervisor']): HealthReport['supervisor'] {
   if (!description) return { state: 'unknown', detail: 'Temporal does not answer.' };
-  if (description.kind !== 'running') return { state: description.kind, detail: description.detail };
+  if (description.kind !== 'running')
+    return { state: description.kind, detail: description.detail };
   const { state = 'not-started', detail = 'No worker process has taken it up.' } =
     description.memo ?? {};
   return { state, detail };
@@ -176,17 +174,12 @@ function describeSupervisor(description: HealthSnapshot['supervisor']): HealthRe
 
 function supervisorProblems(
   { state, detail }: HealthReport['supervisor'],
-  retrying: boolean,
+  memo?: SupervisorMemo,
 ): Problem[] {
-  if (state === 'preflight' && retrying)
-    return [
-      {
-        subject: 'preflight',
-        level: 'degraded',
-        summary: 'The preflights are waiting out an outage',
-        detail,
-      },
-    ];
+  if (state === 'preflight' && memo?.retryAtMs) {
+    const summary = 'The preflights are waiting out an outage';
+    return [{ subject: 'preflight', level: 'degraded', summary, detail }];
+  }
   if (state !== 'halted' && state !== 'failed') return [];
   const summary =
     state === 'halted'
@@ -195,7 +188,10 @@ function supervisorProblems(
   return [{ subject: 'supervisor', level: 'failing', summary, detail }];
 }
 
-function outages({ down, failureCounts }: HealthSnapshot, { backgroundTasks }: HealthRules): Problem[] {
+function outages(
+  { down, failureCounts }: HealthSnapshot,
+  { backgroundTasks }: HealthRules,
+): Problem[] {
   const outage = (subject: string, summary: string, detail?: string | null): Problem[] =>
     typeof detail === 'string' ? [{ subject, level: 'degraded', summary, detail }] : [];
   // While a service is down, the background tasks' failures would only repeat that.
@@ -207,6 +203,8 @@ function outages({ down, failureCounts }: HealthSnapshot, { backgroundTasks }: H
     ),
     ...tasks
       .filter(({ name }) => (failureCounts[name]?.failures ?? 0) >= REPEATED_FAILURES)
-      .flatMap(({ name, title }) => outage(name, `${title} keeps failing`, failureCounts[name]?.error)),
+      .flatMap(({ name, title }) =>
+        outage(name, `${title} keeps failing`, failureCounts[name]?.error),
+      ),
   ];
 }

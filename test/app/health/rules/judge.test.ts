@@ -23,7 +23,10 @@ const running = (memo) => ({
   },
 });
 
-function judge(description, { planned = true, graceFromMs = 0, supervisor = {}, ...snapshot } = {}) {
+function judge(
+  description,
+  { planned = true, graceFromMs = 0, supervisor = {}, ...snapshot } = {},
+) {
   const snapshot = {
     down: {},
     failureCounts: {},

@@ -6,13 +6,13 @@ import { featuresOf } from '../../core/feature.js';
 import type { Logger } from '../../platform/log.js';
 import { trackFailures } from '../../runtime/health/failures.js';
 import { reportProcessHealth } from '../../runtime/health/process-reporter.js';
+import type { HealthReport } from '../../runtime/health/report.js';
 import { healthRules, type HealthSources } from './collect.js';
-import { startMonitor, type Monitor } from './monitor.js';
 import { queuedObservations, urgentObservations } from './rules/alerts.js';
+import type { HealthSnapshot } from './rules/judge.js';
 
-/** The server's monitor, with the alerts that it raises and their senders. */
-export function startWatch(sources: HealthSources, log: Logger, signal: AbortSignal): Monitor {
-  const { db, config } = sources;
+/** Raises and sends the alerts that follow from the server's health checks. */
+export function startAlerting({ db, config }: HealthSources, log: Logger, signal: AbortSignal) {
   const { alerts } = config.settings;
   const direct = createDirectAlerts(alerts, log, signal);
   const failures = trackFailures(log);
@@ -39,10 +39,10 @@ export function startWatch(sources: HealthSources, log: Logger, signal: AbortSig
     }
   }
 
-  return startMonitor(sources, {
-    signal,
-    alertFailure: () => direct.failure() ?? sender.failure(),
-    onLook(report, snapshot) {
+  return {
+    /** Why the last alert could not be posted, or null. */
+    failure: () => direct.failure() ?? sender.failure(),
+    observe(report: HealthReport, snapshot: HealthSnapshot): void {
       if (signal.aborted) return;
       direct.observe(urgentObservations(report, backgroundTasks));
       if (report.services.postgres === 'down') return;
@@ -51,5 +51,5 @@ export function startWatch(sources: HealthSources, log: Logger, signal: AbortSig
         .watch(raise(queuedObservations(report, snapshot)))
         .finally(() => (raising = undefined));
     },
-  });
+  };
 }
