@@ -56,7 +56,7 @@ export function verdict(report: HealthReport, firing: Page<AlertSubjectItem> | u
     status === 'failing'
       ? ['bad', 'Something is failing']
       : lines.length > 0
-        ? ['warn', 'Something needs a look']
+        ? ['warn', 'Something needs attention']
         : ['good', 'All is well'];
   return html`<section class="card verdict ${tone}">
     <div class="heading">

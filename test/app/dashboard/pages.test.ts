@@ -179,7 +179,7 @@ describe('with rows', () => {
     );
     await expect
       .poll(async () => (await user.open()).text)
-      .toMatch(/needs a look.* firing. .*certificate:hooks/);
+      .toMatch(/needs attention.* firing. .*certificate:hooks/);
     expect((await user.open('/alerts')).text).toMatch(/Firing.*expired critical.*Quiet/);
   });
 });

@@ -58,7 +58,7 @@ test('the verdict does not take alerts that it could not read for none', () => {
   const services = { postgres: 'up', rabbitmq: 'up', temporal: 'up' };
   const report = { status: 'ok', problems: [], services, workers: [] };
   expect(String(verdict(report, { items: [], nextCursor: null }))).toContain('All is well');
-  expect(String(verdict(report, undefined))).toMatch(/needs a look.*alerts cannot be read/s);
+  expect(String(verdict(report, undefined))).toMatch(/needs attention.*alerts cannot be read/s);
 });
 
 test('a figure that is late is stood in for by the one before, and is read once at a time', async () => {
