@@ -1,4 +1,4 @@
-import { takeTurn } from '../features/backfill/advance.js';
+import { advanceBackfill } from '../features/backfill/advance.js';
 import type { Backfill } from '../features/backfill/rules/contract.js';
 import type { Services } from '../runtime/services.js';
 
@@ -7,7 +7,7 @@ export function createBackfillActivities(services: Services) {
     // Loaded late, since every command loads the list of features, and this needs Temporal's SDK.
     advanceBackfill: async (backfill: Backfill, limitMs: number) =>
       (await import('../runtime/step.js')).supervise(limitMs, ({ signal }) =>
-        takeTurn(services, backfill, signal),
+        advanceBackfill(services, backfill, signal),
       ),
   };
 }

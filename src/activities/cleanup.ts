@@ -13,10 +13,10 @@ import {
 import type { StepContext } from '../runtime/step.js';
 import type { Window } from '../runtime/windows/window.js';
 
-/** Keeps the tables bounded, and judges held deliveries. It deletes nothing on GitHub. */
+/** Keeps the tables bounded, and checks held deliveries. It deletes nothing on GitHub. */
 export const cleanupWorker = defineWorker({
   name: 'cleanup',
-  summary: "deletes old rows, syncs GitHub's addresses, and judges held deliveries",
+  summary: "deletes old rows, syncs GitHub's addresses, and checks held deliveries",
   settings: cleanupSettings,
   hasDryRun: true,
   checkSettings({ retention }, env) {

@@ -12,7 +12,7 @@ import {
 import type { StepContext } from '../runtime/step.js';
 import type { Window } from '../runtime/windows/window.js';
 
-/** The last page of a check may wait a minute for its turn, and then for a token and an answer. */
+/** The last page of a check may wait a minute for the rate limiter, and then for a token and an answer. */
 const CHECK_OVERRUN_MS = 2 * MINUTE;
 
 /**

@@ -37,7 +37,7 @@ export const issuePollerWorker = defineWorker({
     overlap: age('1m').describe("How late a change may show in GitHub's list."),
   }),
   intervalMs,
-  // The last request may wait a minute for its turn, and then for an answer.
+  // The last request may wait a minute for the rate limiter, and then for an answer.
   worstCycleMs: ({ window }) => window + LEAST_POLL_MS + 2 * MINUTE,
   window: tickingWindow,
   createSteps: ({ db, github, config }, settings) => ({

@@ -1,12 +1,12 @@
 import { backlogOf } from '../core/deliveries/store/backlogs.js';
-import { worstPassMs } from '../core/repairs/pass.js';
+import { worstReconcileMs } from '../core/repairs/reconciler.js';
 import { checkQuietRuns } from '../features/workflow-runs/check-runs.js';
 import { rerequestCancelledRuns } from '../features/workflow-runs/rerun.js';
 import { maintenanceSettings } from '../features/workflow-runs/settings.js';
 import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
 import type { StepContext } from '../runtime/step.js';
 
-/** Mends workflow runs whose last event never came. A step gives null if it has no credentials. */
+/** Corrects workflow runs whose last event never came. A step gives null if it has no credentials. */
 export const maintenanceWorker = defineWorker({
   name: 'maintenance',
   summary: 'looks up runs that went quiet, and may re-request cancelled ones',
@@ -17,7 +17,7 @@ export const maintenanceWorker = defineWorker({
     run_corrected: corrected,
     run_rerequested: rerequested,
   }),
-  worstCycleMs: (settings) => 2 * worstPassMs(settings),
+  worstCycleMs: (settings) => 2 * worstReconcileMs(settings),
   createSteps: (services, settings) => ({
     checkQuietRuns: async (step: StepContext) =>
       services.github && checkQuietRuns(step, services, settings),

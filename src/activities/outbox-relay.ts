@@ -1,7 +1,7 @@
 import { encodeIds } from '../core/deliveries/messages.js';
 import { findWatched } from '../core/state/tables/watched-repositories.js';
 import {
-  announceOverlooked,
+  enqueueMissedEvents,
   markRelayed,
   outboxRepositories,
   repositoriesWithEvents,
@@ -63,7 +63,7 @@ export const outboxRelayWorker = defineWorker({
             if (!repository) return { counts: { relayed: 0 } };
             const due = first || (await hasEvents(repository.id));
             // Each batch that was overlooked is relayed before the next is looked for.
-            if (first) first = (await announceOverlooked(db, repository.id, BATCH)) === BATCH;
+            if (first) first = (await enqueueMissedEvents(db, repository.id, BATCH)) === BATCH;
             return { counts: { relayed: due ? await relay(repository.id, step.signal) : 0 } };
           },
         });

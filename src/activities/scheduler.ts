@@ -16,7 +16,7 @@ export const schedulerWorker = defineWorker({
   aligned: true,
   worstCycleMs: () => 2 * MINUTE,
   background: async (services, settings, signal) =>
-    (await import('../features/scheduler/executor/executor.js')).offerExecutor(
+    (await import('../features/scheduler/executor/executor.js')).competeForExecutorLease(
       services,
       settings,
       signal,

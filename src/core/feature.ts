@@ -62,7 +62,7 @@ export interface Feature extends RuntimeFeature {
   healthSubjectPrefix?: string;
   /** The tasks whose failures it counts with `Services.failures`. */
   backgroundTasks?: BackgroundTask[];
-  /** Its part of `why`. Undefined if it has no row for the thing. */
+  /** Its part of `why`. Undefined if it has no row for what was asked about. */
   why?(inquiry: Inquiry, thing: Thing): Promise<Explanation | undefined>;
   /** What it writes in the transaction that applies a batch of deliveries. */
   applyHook?(config: Config): ApplyHook | undefined;

@@ -15,7 +15,7 @@ import {
   BACKFILL,
   type Backfill,
   type BackfillStatus,
-  type Turn,
+  type AdvanceResult,
 } from '../features/backfill/rules/contract.js';
 import { MINUTE, SECOND } from '../platform/duration.js';
 import { isOutage } from '../platform/errors.js';
@@ -63,7 +63,7 @@ export async function backfill(input?: Partial<Backfill> | null): Promise<void> 
   await continueAsNew<typeof backfill>(own);
 }
 
-function waitOutOutage(error: unknown): Turn {
+function waitOutOutage(error: unknown): AdvanceResult {
   if (isCancellation(error)) throw error;
   assertActivityFailure(error);
   const { errorClass, message } = failureOf(error);

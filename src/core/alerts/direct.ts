@@ -1,7 +1,7 @@
 import type { Logger } from '../../platform/log.js';
-import { drainOutbox, type Outbox } from './drain.js';
+import { drainAlertQueue, type AlertQueue } from './drain.js';
 import { logAlerts, logFolding } from './log.js';
-import { judgeObservations, type Observation, type Subject } from './rules/alert.js';
+import { evaluateObservations, type Observation, type Subject } from './rules/alert.js';
 import { fitQueue, queuedAlert, type QueuedAlert } from './rules/queue.js';
 import type { AlertSender } from './sender.js';
 import type { AlertSettings } from './settings.js';
@@ -20,7 +20,7 @@ export function createDirectAlerts(
   const subjects = new Map<string, Subject>();
   let queue: QueuedAlert[] = [];
 
-  const outbox: Outbox = {
+  const alertQueue: AlertQueue = {
     claim(limit, leaseMs) {
       const oldest = new Map<string, QueuedAlert>();
       for (const entry of queue) {
@@ -42,15 +42,15 @@ export function createDirectAlerts(
       queue = queue.map((entry) => (entry.id === id ? { ...entry, dueAtMs, failure } : entry));
     },
   };
-  void drainOutbox(outbox, settings, log, signal);
+  void drainAlertQueue(alertQueue, settings, log, signal);
 
   return {
     observe(observations) {
       const now = new Date();
-      const judgement = judgeObservations([...subjects.values()], observations, settings, now);
-      for (const subject of judgement.changed) subjects.set(subject.subject, subject);
-      for (const subject of judgement.forgotten) subjects.delete(subject);
-      const entries = judgement.alerts.map(queuedAlert);
+      const evaluation = evaluateObservations([...subjects.values()], observations, settings, now);
+      for (const subject of evaluation.changed) subjects.set(subject.subject, subject);
+      for (const subject of evaluation.forgotten) subjects.delete(subject);
+      const entries = evaluation.alerts.map(queuedAlert);
       logAlerts(log, entries);
       if (settings.url === undefined || entries.length === 0) return;
       const fitted = fitQueue([...queue, ...entries], settings.maxQueued, now);

@@ -9,19 +9,19 @@ import type { QueuedAlert } from './rules/queue.js';
 import type { AlertSettings } from './settings.js';
 
 /** A queue of alerts, in PostgreSQL or in memory. It reports its own failures, and throws none. */
-export interface Outbox {
+export interface AlertQueue {
   /** Takes due alerts, each the oldest of its subject, and keeps them from others for `leaseMs`. */
   claim(limit: number, leaseMs: number): Promise<QueuedAlert[]> | QueuedAlert[];
   remove(entry: QueuedAlert): Promise<void> | void;
   postpone(entry: QueuedAlert, waitMs: number, failure: string | null): Promise<void> | void;
 }
 
-/** What a claim lasts beyond the post's deadline, for recording the result. */
+/** A lease lasts this much longer than the post's deadline, to leave time to record the result. */
 const LEASE_MARGIN_MS = 5 * SECOND;
 
-/** Posts an outbox's alerts until the signal aborts. Without a URL it does nothing. */
-export async function drainOutbox(
-  outbox: Outbox,
+/** Posts a queue's alerts until the signal aborts. Without a URL it does nothing. */
+export async function drainAlertQueue(
+  alertQueue: AlertQueue,
   settings: AlertSettings,
   log: Logger,
   stop: AbortSignal,
@@ -30,21 +30,21 @@ export async function drainOutbox(
   if (url === undefined) return;
   const signal = AbortSignal.any([stop]);
   setMaxListeners(0, signal);
-  let underWay = 0;
-  let nap = new AbortController();
-  signal.addEventListener('abort', () => nap.abort());
+  let inFlight = 0;
+  let wake = new AbortController();
+  signal.addEventListener('abort', () => wake.abort());
 
   const send = async (entry: QueuedAlert) => {
     const refusal = await postAlert(url, alertMessage(entry), timeout, signal);
-    if (refusal === null) return outbox.remove(entry);
-    if (signal.aborted) return outbox.postpone(entry, 0, entry.failure);
+    if (refusal === null) return alertQueue.remove(entry);
+    if (signal.aborted) return alertQueue.postpone(entry, 0, entry.failure);
     const { reason, retryAfterMs } = refusal;
     const { id, attempts, alert } = entry;
     log[reason === entry.failure ? 'debug' : 'warn'](
       { alert_id: id, subject: alert.subject, attempts, reason },
       'an alert was not delivered, and will be tried again',
     );
-    await outbox.postpone(
+    await alertQueue.postpone(
       entry,
       Math.max(retryAfterMs, exponentialBackoffMs(backoff, attempts)),
       reason,
@@ -54,16 +54,16 @@ export async function drainOutbox(
   };
 
   while (!signal.aborted) {
-    nap = new AbortController();
-    for (const entry of await outbox.claim(concurrency - underWay, timeout + LEASE_MARGIN_MS)) {
-      underWay += 1;
+    wake = new AbortController();
+    for (const entry of await alertQueue.claim(concurrency - inFlight, timeout + LEASE_MARGIN_MS)) {
+      inFlight += 1;
       void send(entry)
         .catch((err: unknown) => log.error({ err }, 'an alert could not be posted'))
         .finally(() => {
-          underWay -= 1;
-          nap.abort();
+          inFlight -= 1;
+          wake.abort();
         });
     }
-    await pause(pollInterval, nap.signal);
+    await pause(pollInterval, wake.signal);
   }
 }

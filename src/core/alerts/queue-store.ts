@@ -52,7 +52,7 @@ export async function alertBacklog(sql: Sql): Promise<{ queued: number; folded: 
   return row ?? { queued: 0, folded: 0 };
 }
 
-/** An idle sender's one query. */
+/** The only query that an idle sender makes. */
 export async function peekAlertQueue(
   sql: Sql,
 ): Promise<{ isDue: boolean; failure: string | null }> {

@@ -9,9 +9,9 @@ import {
 } from './queue-store.js';
 import {
   forgetSubjects,
-  judgeObservations,
+  evaluateObservations,
   subjectKey,
-  type Judgement,
+  type Evaluation,
   type Observation,
 } from './rules/alert.js';
 import { fitQueue, queuedAlert, type FittedQueue, type QueuedAlert } from './rules/queue.js';
@@ -26,8 +26,8 @@ export function raiseAlerts(
   observations: readonly Observation[],
 ): Promise<void> {
   const subjects = observations.map(({ subject }) => subjectKey(subject));
-  return settle(db, settings, log, async (sql, now) =>
-    judgeObservations(await selectSubjects(sql, subjects, now), observations, settings, now),
+  return storeAndQueue(db, settings, log, async (sql, now) =>
+    evaluateObservations(await selectSubjects(sql, subjects, now), observations, settings, now),
   );
 }
 
@@ -38,26 +38,26 @@ export function withdrawAlerts(
   log: Logger,
   { prefix, watched }: { prefix: string; watched: string[] },
 ): Promise<void> {
-  return settle(db, settings, log, async (sql, now) =>
+  return storeAndQueue(db, settings, log, async (sql, now) =>
     forgetSubjects(await selectOtherSubjects(sql, prefix, watched.map(subjectKey)), now),
   );
 }
 
-async function settle(
+async function storeAndQueue(
   db: Database,
   settings: AlertSettings,
   log: Logger,
-  judge: (sql: Sql, now: Date) => Promise<Judgement>,
+  evaluate: (sql: Sql, now: Date) => Promise<Evaluation>,
 ): Promise<void> {
   // Nearly always nothing is new, and one read without a lock shows that.
-  const { changed, forgotten } = await judge(db, new Date());
+  const { changed, forgotten } = await evaluate(db, new Date());
   if (changed.length + forgotten.length === 0) return;
 
   const { entries, fitted } = await db.transaction(async (sql) => {
     await lockAlerts(sql);
-    const judgement = await judge(sql, new Date());
-    await saveSubjects(sql, judgement);
-    const entries = judgement.alerts.map(queuedAlert);
+    const evaluation = await evaluate(sql, new Date());
+    await saveSubjects(sql, evaluation);
+    const entries = evaluation.alerts.map(queuedAlert);
     const isQueued = settings.url !== undefined && entries.length > 0;
     return { entries, fitted: isQueued ? await enqueue(sql, entries, settings.maxQueued) : null };
   });

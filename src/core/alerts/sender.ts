@@ -1,7 +1,7 @@
 import type { Logger } from '../../platform/log.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import type { Failures } from '../../runtime/health/failures.js';
-import { drainOutbox, type Outbox } from './drain.js';
+import { drainAlertQueue, type AlertQueue } from './drain.js';
 import { claimAlerts, deleteSentAlert, peekAlertQueue, postponeAlert } from './queue-store.js';
 import type { AlertSettings } from './settings.js';
 
@@ -18,7 +18,7 @@ export function startAlertSender(
   settings: AlertSettings,
   signal: AbortSignal,
 ): AlertSender {
-  // Read from the queue: the post that failed, or the one that mended it, may be another process's.
+  // Read from the queue: the post that failed, or the one that then succeeded, may be another process's.
   let failure: string | null = null;
   async function claim(limit: number, leaseMs: number) {
     const queue = await peekAlertQueue(db);
@@ -30,11 +30,11 @@ export function startAlertSender(
     failures.counter(ALERT_QUEUE_TASK),
     failures.counter(ALERT_QUEUE_TASK),
   ];
-  const outbox: Outbox = {
+  const alertQueue: AlertQueue = {
     claim: async (limit, leaseMs) => (await claims.watch(claim(limit, leaseMs))) ?? [],
     remove: (entry) => results.watch(deleteSentAlert(db, entry)),
     postpone: (entry, waitMs, reason) => results.watch(postponeAlert(db, entry, waitMs, reason)),
   };
-  void drainOutbox(outbox, settings, log, signal);
+  void drainAlertQueue(alertQueue, settings, log, signal);
   return { failure: () => failure };
 }

@@ -22,12 +22,12 @@ export const alertSettings = section({
   urlEnv: variableName('must be the name of an environment variable, such as ALERTS_URL')
     .optional()
     .describe('The environment variable that holds the URL. It wins over `url`.'),
-  remindEvery: age('24h', { minMs: 1 }).describe('How often a subject that stays wrong is told.'),
+  remindEvery: age('24h', { minMs: 1 }).describe('How often an alert is repeated while its subject keeps firing.'),
   confirmations: count(2, { max: 100 }).describe(
-    'How many like network results in a row it takes to believe them.',
+    'How many equal network results in a row it takes to believe them.',
   ),
   forgetAfter: age('24h', { minMs: 1 }).describe(
-    'A subject that nothing has looked at for this long is withdrawn.',
+    'A subject that nothing has checked for this long is withdrawn.',
   ),
   maxQueued: count(1000, { max: 10_000 }).describe(
     'Past this many unsent alerts, older ones fold.',
@@ -37,7 +37,7 @@ export const alertSettings = section({
   backoff: backoffRange('1s', '1m').describe(
     'The wait of an alert whose post failed. It doubles from initial to max.',
   ),
-  pollInterval: duration('1s').describe('How often an idle sender looks at the queue.'),
+  pollInterval: duration('1s').describe('How often an idle sender polls the queue.'),
 });
 
 export type AlertSettings = z.infer<typeof alertSettings>;

@@ -1,7 +1,7 @@
 import { flag } from '../../platform/http/parameters.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import { defineList, filter, type FilterOf } from '../../platform/postgres/list.js';
-import { alertSubjectItem, type Judgement, type Subject } from './rules/alert.js';
+import { alertSubjectItem, type Evaluation, type Subject } from './rules/alert.js';
 
 const SELECT = `SELECT subject, state, severity, detail, since, alerted_at AS "alertedAt",
   observed_at AS "observedAt", suspicion, forget_at AS "forgetAt" FROM alert_subjects`;
@@ -23,7 +23,7 @@ export function selectOtherSubjects(sql: Sql, prefix: string, but: string[]): Pr
   ]);
 }
 
-export async function saveSubjects(sql: Sql, { changed, forgotten }: Judgement): Promise<void> {
+export async function saveSubjects(sql: Sql, { changed, forgotten }: Evaluation): Promise<void> {
   await sql.query(
     `WITH forgotten AS (DELETE FROM alert_subjects WHERE subject = ANY($2))
      INSERT INTO alert_subjects

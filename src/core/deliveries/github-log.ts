@@ -67,7 +67,7 @@ export function openDeliveryLog(github: GitHub, { scope, path }: LogSource, opti
       }
       const readable = items.flatMap((item) => readEntry(item) ?? []);
       const entries = readable.filter(({ deliveredAt }) => deliveredAt >= since);
-      // GitHub promises no order, so one old entry does not end the pass. A page of them does.
+      // GitHub promises no order, so one old entry does not end the scan. A page of them does.
       const isPast = readable.length > 0 && entries.length === 0;
       return {
         entries,

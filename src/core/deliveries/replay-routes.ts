@@ -46,7 +46,7 @@ export async function replayOne(parts: ReplayParts, guid: string, asked: ReplayO
   const why =
     asked.destination === undefined
       ? `It is ${state}, and only an applied or dead one can be`
-      : 'It was never owed to that destination';
+      : 'It has no forward to that destination';
   throw new Problem(409, `The delivery was not replayed. ${why}.`);
 }
 

@@ -7,7 +7,7 @@ import { insertDeliveries } from './store/deliveries.js';
 import { findUntrusted, replaceUntrusted } from './store/held.js';
 import { noteRepeats } from './store/history.js';
 
-/** Commits deliveries, each GUID once, and tells the queue that each new one is for. */
+/** Commits deliveries, each GUID once, and publishes each new id to its queue. */
 export async function storeBatch(
   db: Sql,
   publisher: Publisher,

@@ -3,7 +3,7 @@ import type { Job } from '../state/jobs/job.js';
 import type { Finding } from '../state/jobs/verdict.js';
 import type { Fields } from '../state/snapshots/fields.js';
 import { runnerJobSnapshot, type RunnerJobSnapshot } from '../state/snapshots/runner-job.js';
-import type { Answer, RepairPass } from './pass.js';
+import type { Answer, Reconciler } from './reconciler.js';
 
 const PER_PAGE = 100;
 
@@ -28,8 +28,8 @@ export function failedLookUp(answer: Exclude<Answer<unknown>, { kind: 'answered'
   return answer.kind === 'deferred' ? answer : { kind: 'unverified', reason: answer.reason };
 }
 
-export async function lookUpJob(pass: RepairPass, job: DueJob): Promise<LookUp> {
-  const answer = await pass.ask(job, async ({ rest }, repository) => {
+export async function lookUpJob(reconciler: Reconciler, job: DueJob): Promise<LookUp> {
+  const answer = await reconciler.request(job, async ({ rest }, repository) => {
     const { data } = await rest.actions.getJobForWorkflowRun({
       ...repository,
       job_id: idParameter(job.id),
@@ -38,7 +38,7 @@ export async function lookUpJob(pass: RepairPass, job: DueJob): Promise<LookUp> 
   });
   if (answer.kind === 'answered') return { kind: 'found', job: answer.value };
   if (answer.kind === 'deferred' || answer.status !== 404) return failedLookUp(answer);
-  const listing = await pass.canListRuns(job);
+  const listing = await reconciler.canListRuns(job);
   return listing.kind === 'answered' ? { kind: 'gone' } : failedLookUp(listing);
 }
 
@@ -47,11 +47,11 @@ export async function lookUpJob(pass: RepairPass, job: DueJob): Promise<LookUp> 
  * that are still missing would cost less than the pages that are left.
  */
 export function listRunJobs(
-  pass: RepairPass,
+  reconciler: Reconciler,
   runId: string,
   jobs: [DueJob, ...DueJob[]],
 ): Promise<Answer<Map<string, RunnerJobSnapshot>>> {
-  return pass.ask(jobs[0], async ({ rest }, repository) => {
+  return reconciler.request(jobs[0], async ({ rest }, repository) => {
     const listed = new Map<string, RunnerJobSnapshot>();
     for (let page = 1; ; page++) {
       const query = {

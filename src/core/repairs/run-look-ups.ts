@@ -5,7 +5,7 @@ import { publishRepairEvents } from '../deliveries/store/repair-events.js';
 import type { Destination } from '../outbox/rules/destination.js';
 import type { WorkflowRunSnapshot } from '../state/snapshots/workflow-run.js';
 
-/** A run as it stood when we set out to ask GitHub about it. */
+/** A run's row as it was before GitHub was asked about it. */
 export interface StoredRun {
   id: string;
   repositoryId: string | null;
@@ -21,8 +21,8 @@ export const RUNS_WITH_REPOSITORY =
   'github_workflow_runs w LEFT JOIN github_repositories r ON r.id = w.repository_id';
 
 // An event since the last look-up starts the backoff over.
-const NO_NEWS = 'w.checked_at >= w.updated_at';
-const DUE_AT = `CASE WHEN ${NO_NEWS} THEN w.next_check_at ELSE '-infinity' END`;
+const NO_EVENT_SINCE_CHECK = 'w.checked_at >= w.updated_at';
+const DUE_AT = `CASE WHEN ${NO_EVENT_SINCE_CHECK} THEN w.next_check_at ELSE '-infinity' END`;
 
 export function selectQuietRuns(
   sql: Sql,
@@ -32,7 +32,7 @@ export function selectQuietRuns(
   return selectPage(
     sql,
     {
-      select: `${STORED_RUN}, CASE WHEN ${NO_NEWS} THEN w.check_count ELSE 0 END AS "checkCount"`,
+      select: `${STORED_RUN}, CASE WHEN ${NO_EVENT_SINCE_CHECK} THEN w.check_count ELSE 0 END AS "checkCount"`,
       from: RUNS_WITH_REPOSITORY,
       where: [
         [`w.status <> 'completed' AND w.updated_at <= ${ago('?')} AND ${DUE_AT} <= now()`, quietMs],
@@ -60,7 +60,7 @@ export async function scheduleRunLookUp(
 
 /**
  * Writes what GitHub said of a run unless an event came meanwhile, and says whether the run changed.
- * If so, the destinations that ask for repairs hear of it. Needs a transaction.
+ * If so, a repair event is published. Needs a transaction.
  */
 export async function correctRun(
   sql: Sql,

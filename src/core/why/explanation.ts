@@ -21,13 +21,13 @@ export const explanation = z.object({
 
 export type NextStep = z.infer<typeof nextStep>;
 export type Explanation = z.infer<typeof explanation>;
-/** The part that depends on the state. */
-export type Account = Pick<Explanation, 'state' | 'why'> &
+/** The part of an explanation that depends on the row's state. */
+export type StateExplanation = Pick<Explanation, 'state' | 'why'> &
   Partial<Pick<Explanation, 'next' | 'commands'>>;
 
 export function explained(
   about: Pick<Explanation, 'kind' | 'id' | 'subject' | 'url'>,
-  { state, why, next = [], commands = [] }: Account,
+  { state, why, next = [], commands = [] }: StateExplanation,
 ): Explanation {
   return { ...about, state, why, next, commands };
 }

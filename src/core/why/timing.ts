@@ -30,7 +30,7 @@ const LATE_MS = 10 * SECOND;
 const NO_CREDENTIALS =
   'there are no GitHub credentials. Set GITHUB_APP_ID and its key, or GITHUB_TOKEN, and restart';
 export const NO_REPOSITORY =
-  'its repository is not known, so GitHub cannot be asked. Any event from that repository mends that';
+  'its repository is not known, so GitHub cannot be asked. Any event from that repository fixes that';
 
 export function relative(time: Date | number, nowMs: number): string {
   const ms = Number(time) - nowMs;
@@ -49,39 +49,39 @@ function loopOf({ loops }: WhyContext, worker: string, repository: string | null
 }
 
 /** Why a loop does nothing, and how to change that. Undefined for one that cycles. */
-export function whyLoopIsIdle(outlook: WhyContext, worker: string, repository?: string) {
-  const loop = loopOf(outlook, worker, repository);
+export function whyLoopIsIdle(context: WhyContext, worker: string, repository?: string) {
+  const loop = loopOf(context, worker, repository);
   const name = repository === undefined ? worker : `${worker} --repository ${repository}`;
-  const look = 'Check that a worker process runs, and see `hookwarden status`';
+  const advice = 'Check that a worker process runs, and see `hookwarden status`';
   const reasons: Partial<Record<LoopState, string>> = {
     paused: `${worker} is paused. Run \`hookwarden resume ${name}\``,
     stopped: `${worker} is stopped. Run \`hookwarden start ${name}\``,
     disabled: loop?.enabled
       ? `the settings leave ${worker} nothing to do, so it has no loop. See \`hookwarden config check\``
       : `${worker} is disabled. Set workers.${worker}.enabled to true and restart, or run \`hookwarden run ${name}\``,
-    overdue: `${worker} is overdue. ${look}`,
-    'not-started': `${worker} has not started. ${look}`,
-    failed: `${worker} ended with a permanent error. See \`hookwarden status\`, mend it and restart`,
+    overdue: `${worker} is overdue. ${advice}`,
+    'not-started': `${worker} has not started. ${advice}`,
+    failed: `${worker} ended with a permanent error. See \`hookwarden status\`, fix the cause and restart`,
     unknown: 'Temporal does not answer, and no loop runs without it. See `hookwarden status`',
   };
-  const lateMs = outlook.nowMs - (loop?.nextRunAt?.getTime() ?? Infinity);
+  const lateMs = context.nowMs - (loop?.nextRunAt?.getTime() ?? Infinity);
   const late = loop?.state !== 'running' && lateMs > LATE_MS;
   return (
     reasons[loop?.state ?? 'disabled'] ??
-    (late ? `${worker} should have woken ${describeDuration(lateMs)} ago. ${look}` : undefined)
+    (late ? `${worker} should have woken ${describeDuration(lateMs)} ago. ${advice}` : undefined)
   );
 }
 
 /** When a worker does something: the later of when it is due and when the loop gets to it. */
-export function nextStepByLoop(task: Task, outlook: WhyContext): NextStep {
+export function nextStepByLoop(task: Task, context: WhyContext): NextStep {
   const { worker, repository, dueMs = 0, cyclesAhead = 0 } = task;
-  const { nowMs } = outlook;
+  const { nowMs } = context;
   const step = { what: sentence(`${worker} ${task.does}`), worker };
-  const loop = loopOf(outlook, worker, repository);
+  const loop = loopOf(context, worker, repository);
   const obstacles = [
     task.obstacle,
-    task.needsGitHub && !outlook.hasCredentials && NO_CREDENTIALS,
-    whyLoopIsIdle(outlook, worker, repository),
+    task.needsGitHub && !context.hasCredentials && NO_CREDENTIALS,
+    whyLoopIsIdle(context, worker, repository),
   ].filter(Boolean);
   if (obstacles.length > 0 || !loop) {
     const when = `Nothing will happen: ${obstacles.join('. Also, ')}.`;
@@ -108,6 +108,6 @@ export function nextStepByLoop(task: Task, outlook: WhyContext): NextStep {
   return { ...step, when: words + failure, at: new Date(atMs), blocked: false };
 }
 
-export function deletion(dueMs: number, outlook: WhyContext): NextStep {
-  return nextStepByLoop({ worker: 'cleanup', does: 'deletes our row', dueMs }, outlook);
+export function deletion(dueMs: number, context: WhyContext): NextStep {
+  return nextStepByLoop({ worker: 'cleanup', does: 'deletes our row', dueMs }, context);
 }

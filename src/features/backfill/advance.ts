@@ -5,9 +5,9 @@ import { ClassedError, classifyError, isOutage } from '../../platform/errors.js'
 import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
 import { parseRepositoryName } from '../../platform/github/repository-name.js';
 import type { Services } from '../../runtime/services.js';
-import type { Backfill, Turn } from './rules/contract.js';
-import { takeStep, type Work } from './stages/steps.js';
-import { tallyBackfill } from './store/findings.js';
+import type { Backfill, AdvanceResult } from './rules/contract.js';
+import { runStep, type BackfillContext } from './stages/steps.js';
+import { summarizeBackfill } from './store/findings.js';
 import {
   findDueTasks,
   findNextWait,
@@ -17,18 +17,18 @@ import {
   type TaskChange,
 } from './store/tasks.js';
 
-/** No step starts after this, so that a task whose wait is over soon gets its turn. */
-const TURN_MS = 15 * SECOND;
+/** No step starts after this, so that a task whose wait is over is soon picked up. */
+const TIME_BUDGET_MS = 15 * SECOND;
 const TASKS_AT_A_TIME = 4;
-const TASKS_PER_TURN = 500;
+const TASKS_PER_CALL = 500;
 const TRIES_PER_STEP = 5;
 
 /** Works on whatever is due, and says how long it is until more is. All progress is in the tasks' rows. */
-export async function takeTurn(
+export async function advanceBackfill(
   { db, github, config, log }: Services,
   backfill: Backfill,
   signal: AbortSignal,
-): Promise<Turn> {
+): Promise<AdvanceResult> {
   if (!github) {
     throw new ClassedError(
       'permanent',
@@ -41,13 +41,13 @@ export async function takeTurn(
   )
     throw new ClassedError('permanent', 'The repository must be owner/name.');
   const { repositories, destinations, backoff } = config.settings;
-  const work: Work = { db, github, signal, destinations, dryRun: backfill.dryRun };
-  const untilMs = Date.now() + TURN_MS;
+  const context: BackfillContext = { db, github, signal, destinations, dryRun: backfill.dryRun };
+  const untilMs = Date.now() + TIME_BUDGET_MS;
 
   async function workOn(first: Task): Promise<void> {
     for (let task: Task | undefined = first; task && task.progress < 1 && Date.now() < untilMs;) {
       const before: Task = task;
-      const change = await takeStep(work, before).catch((error: unknown) => {
+      const change = await runStep(context, before).catch((error: unknown) => {
         signal.throwIfAborted();
         return afterFailure(before, error, backoff);
       });
@@ -63,21 +63,21 @@ export async function takeTurn(
   }
 
   await planTasks(db, backfill, repositories, github.kind === 'app');
-  await pMap(await findDueTasks(db, backfill.id, TASKS_PER_TURN), workOn, {
+  await pMap(await findDueTasks(db, backfill.id, TASKS_PER_CALL), workOn, {
     concurrency: TASKS_AT_A_TIME,
     signal,
   });
   const next = await findNextWait(db, backfill.id);
   if (next) return { done: false, ...next };
-  const { problems, ...tally } = await tallyBackfill(db, backfill.id);
-  if (tally.repositories.total === 0 && problems.length === 0) {
+  const { problems, ...summary } = await summarizeBackfill(db, backfill.id);
+  if (summary.repositories.total === 0 && problems.length === 0) {
     throw new ClassedError(
       'permanent',
       'No repository is known. Name one, list some under `repositories`, or install the App on some.',
     );
   }
   log.info(
-    { backfill_id: backfill.id, dry_run: backfill.dryRun, ...tally },
+    { backfill_id: backfill.id, dry_run: backfill.dryRun, ...summary },
     'a backfill has finished',
   );
   return { done: true };

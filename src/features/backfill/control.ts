@@ -14,11 +14,11 @@ import {
   type BackfillStatus,
 } from './rules/contract.js';
 import { isOver, type BackfillReport, type StartedBackfill } from './rules/report.js';
-import { listChanges, tallyBackfill } from './store/findings.js';
+import { listChanges, summarizeBackfill } from './store/findings.js';
 
 export class OtherBackfillError extends Error {}
 
-type Standing = Pick<BackfillReport, 'state' | 'detail'> & { waitingUntil?: Date | null };
+type BackfillState = Pick<BackfillReport, 'state' | 'detail'> & { waitingUntil?: Date | null };
 
 /** Starts, reads and cancels the one backfill. Its counts come from its rows, and its state from Temporal. */
 export function controlBackfill(temporal: Temporal, db: Database) {
@@ -31,7 +31,7 @@ export function controlBackfill(temporal: Temporal, db: Database) {
     return execution && backfill && { backfill, status: execution.status.name };
   }
 
-  async function standing(status: string): Promise<Standing> {
+  async function readState(status: string): Promise<BackfillState> {
     if (status === 'COMPLETED') return { state: 'finished', detail: 'Finished.' };
     if (status === 'TERMINATED' || status === 'CANCELLED')
       return { state: 'cancelled', detail: 'It was cancelled. What it had written stays.' };
@@ -43,7 +43,7 @@ export function controlBackfill(temporal: Temporal, db: Database) {
         : { state: 'waiting', detail, waitingUntil: new Date(waitingUntil) };
     }
     const { state, detail } = seen.noAnswer;
-    // Any other silence is of one that has ended this moment, and the next look says how.
+    // Otherwise the workflow has only just ended, and the next poll says how.
     if (state === 'stalled') return { state: 'waiting', detail };
     return state === 'failed' || state === 'no-worker'
       ? { state, detail }
@@ -80,13 +80,13 @@ export function controlBackfill(temporal: Temporal, db: Database) {
       const latest = await describe();
       if (!latest) return undefined;
       const { backfill, status } = latest;
-      const stands = await standing(status);
-      const changes = backfill.dryRun && isOver(stands) ? await listChanges(db, backfill.id) : [];
+      const current = await readState(status);
+      const changes = backfill.dryRun && isOver(current) ? await listChanges(db, backfill.id) : [];
       return {
         ...backfill,
         waitingUntil: null,
-        ...stands,
-        ...(await tallyBackfill(db, backfill.id)),
+        ...current,
+        ...(await summarizeBackfill(db, backfill.id)),
         changes,
       };
     },

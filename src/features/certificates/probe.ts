@@ -1,10 +1,10 @@
 import { pause } from '../../platform/deadline.js';
 import { readCaFile } from './ca-file.js';
 import type { CertificateItem } from './rules/item.js';
-import { judgeCertificate, unseenVerdict } from './rules/verdict.js';
+import { checkCertificate, verdictWithoutChain } from './rules/verdict.js';
 import type { CertificatesSettings } from './settings.js';
 import type { Target } from './target.js';
-import { shakeHands } from './tls-handshake.js';
+import { tlsHandshake } from './tls-handshake.js';
 
 /** One target's result. Only `unreachable` is tried again. */
 export async function probeTarget(
@@ -17,9 +17,9 @@ export async function probeTarget(
   for (let attempts = 1; ; attempts += 1) {
     const verdict =
       'problem' in ca
-        ? unseenVerdict('invalid', `Its caFile ${ca.problem}.`)
-        : judgeCertificate(
-            await shakeHands({ ...target, ca: ca.pem }, settings.timeout, signal),
+        ? verdictWithoutChain('invalid', `Its caFile ${ca.problem}.`)
+        : checkCertificate(
+            await tlsHandshake({ ...target, ca: ca.pem }, settings.timeout, signal),
             settings,
             new Date(),
           );

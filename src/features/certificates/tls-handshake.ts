@@ -15,8 +15,8 @@ interface Endpoint {
 const MAX_CHAIN_LENGTH = 20;
 const MAX_NAME_CHARS = 200;
 
-/** Shakes hands, sends nothing, and hangs up. It throws only if the signal aborts. */
-export async function shakeHands(
+/** Does a TLS handshake, sends no data, and disconnects. It throws only if the signal aborts. */
+export async function tlsHandshake(
   { host, port, serverName, ca }: Endpoint,
   timeoutMs: number,
   signal: AbortSignal,
@@ -35,8 +35,8 @@ export async function shakeHands(
   const deadline = setTimeout(() => socket.destroy(new Error(late)), timeoutMs);
   try {
     await once(socket, 'secureConnect', { signal });
-    const distrust = socket.authorized ? null : String(socket.authorizationError);
-    return { outcome: 'done', chain: chainOf(socket), distrust };
+    const verifyError = socket.authorized ? null : String(socket.authorizationError);
+    return { outcome: 'done', chain: chainOf(socket), verifyError };
   } catch (error) {
     signal.throwIfAborted();
     const code = errorCode(error) ?? '';

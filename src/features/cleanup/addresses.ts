@@ -1,5 +1,5 @@
 import { announce } from '../../core/deliveries/announce.js';
-import { judgeHeld, settleHeld } from '../../core/deliveries/store/held.js';
+import { previewHeldVerdicts, applyHeldVerdicts } from '../../core/deliveries/store/held.js';
 import { readHookRanges, saveHookRanges } from '../../core/deliveries/store/hook-ranges.js';
 import { list, object } from '../../core/state/snapshots/fields.js';
 import { anyActiveInstallation } from '../../core/state/tables/installations.js';
@@ -44,30 +44,30 @@ export async function drainForbidden(
   const { db, publisher, config } = services;
   const { enabled } = config.settings.addressCheck;
   if (step.run.dryRun) {
-    const judged = await judgeHeld(db, enabled, MAX_DRY_RUN_VERDICTS);
+    const verdicts = await previewHeldVerdicts(db, enabled, MAX_DRY_RUN_VERDICTS);
     await recordVerdicts(
       db,
       step.run,
-      judged.map(({ id, verdict }) => ({ subject: `delivery ${id}`, verdict })),
+      verdicts.map(({ id, verdict }) => ({ subject: `delivery ${id}`, verdict })),
     );
-    return judged.length;
+    return verdicts.length;
   }
 
-  async function settle(): Promise<number> {
-    const settled = await settleHeld(db, enabled, BATCH);
+  async function applyVerdicts(): Promise<number> {
+    const applied = await applyHeldVerdicts(db, enabled, BATCH);
     const ids = (wanted: string) =>
-      settled.filter(({ verdict }) => verdict === wanted).map(({ id }) => id);
+      applied.filter(({ verdict }) => verdict === wanted).map(({ id }) => id);
     announce(publisher, 'github', ids('release'), step.log);
     for (const id of ids('refuse'))
       step.log.warn({ delivery_id: id }, "a delivery from outside GitHub's addresses is dead");
-    return settled.length;
+    return applied.length;
   }
-  // Held rows are few and are judged together, so a message only says that it is time to look.
+  // Held rows are few and are checked together, so a message only triggers a check.
   const consumer = {
     queue: 'github-forbidden',
     prefetch: 200,
-    handle: settle,
-    sweep: settle,
+    handle: applyVerdicts,
+    sweep: applyVerdicts,
   } as const;
   return (await consumeWindow(step, config, window, consumer)).consumed;
 }

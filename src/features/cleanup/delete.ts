@@ -25,7 +25,7 @@ export async function deleteOldRows(
       },
     ];
   });
-  const { deliveries = 0, ...others } = await deleteInTurns(step, db, settings, new Map(deleters));
+  const { deliveries = 0, ...others } = await deleteRoundRobin(step, db, settings, new Map(deleters));
   return { deliveries, others: Object.values(others).reduce((sum, rows) => sum + rows, 0) };
 }
 
@@ -38,7 +38,7 @@ export async function deleteRunsThatSucceeded(
     count: () => countSucceededRuns(db),
     deleteBatch: (limit) => deleteSucceededRuns(db, limit),
   };
-  const { succeededRuns = 0 } = await deleteInTurns(
+  const { succeededRuns = 0 } = await deleteRoundRobin(
     step,
     db,
     settings,
@@ -48,7 +48,7 @@ export async function deleteRunsThatSucceeded(
 }
 
 /** A batch of each kind in turn, so that a long backlog of one leaves time for the others. */
-async function deleteInTurns(
+async function deleteRoundRobin(
   step: StepContext,
   db: Database,
   { batchSize, timeBudget }: CleanupSettings,

@@ -7,8 +7,8 @@ import type { Sql } from '../../platform/postgres/database.js';
 import type { Settings } from '../../runtime/config.js';
 
 const FRESH_MS = SECOND;
-/** Then the ranges from before are used: no delivery waits long for a database that is down. */
-const PATIENCE_MS = 200;
+/** After this long the previous ranges are used, so that no delivery waits for a database that is down. */
+const MAX_WAIT_MS = 200;
 
 /** Gives the sender's address if it is outside GitHub's ranges. With no ranges, nobody is. */
 export type AddressCheck = (request: IncomingMessage) => Promise<string | undefined>;
@@ -30,7 +30,7 @@ export function createAddressCheck(
       // The intake reports the outage.
       .catch(() => undefined)
       .finally(() => (nextReadMs = Date.now() + FRESH_MS));
-    waiting = Promise.race([reading, pause(PATIENCE_MS)]);
+    waiting = Promise.race([reading, pause(MAX_WAIT_MS)]);
   }
   refresh();
 

@@ -5,26 +5,26 @@ export const MIB = 1024 * 1024;
 /** Large bodies leave a quarter free, so that a burst of them cannot shut out ordinary ones. */
 export const LARGE_BODY_BYTES = MIB;
 const LARGE_BODY_SHARE = 0.75;
-/** Less than this is no progress, or a byte now and then would keep a body's place. */
+/** Fewer bytes do not count as progress, or a sender could avoid eviction by trickling bytes. */
 const PROGRESS_BYTES = 64 * 1024;
 
 /** One body's part of the budget. */
-export interface Allowance {
+export interface Reservation {
   /** Throws a refusal unless a body of this size is allowed, and there is or could be room for it. */
   announce(totalBytes: number): void;
   /** Counts bytes that have arrived, or throws a refusal. */
   take(bytes: number): void;
-  /** The body is whole, and from now on gives way to no other. */
+  /** Marks the body as complete, after which it cannot be evicted. */
   complete(): void;
   release(): void;
-  /** Called when the body has lost its place to another. Its reader must drop what it holds. */
+  /** Called when the body is evicted to make room for another. Its reader must drop what it holds. */
   onEvicted?: (refusal: Refusal) => void;
 }
 
-export type BodyBudget = () => Allowance;
+export type BodyBudget = () => Reservation;
 
 interface Body {
-  allowance: Allowance;
+  reservation: Reservation;
   heldBytes: number;
   progressAtMs: number;
 }
@@ -37,7 +37,7 @@ const stalled = () =>
 /**
  * Bounds the memory of bodies that are not yet stored. It counts what has arrived, not what a
  * header announces, since anyone can announce a large body and then send nothing. Anyone can also
- * send all but the last byte, so a body that is not whole may have to give way.
+ * send all but the last byte, so an incomplete body may be evicted.
  */
 export function createBodyBudget(
   limits: { maxBodyMiB: number; maxInFlightMiB: number; stallAfter: number },
@@ -49,7 +49,7 @@ export function createBodyBudget(
   const hasStalled = (body: Body) => nowMs() - body.progressAtMs >= limits.stallAfter;
 
   /** The bodies that must go for this one to hold `bytes`. Throws if that would not be enough. */
-  function inTheWayOf(body: Body, bytes: number, totalBytes: number): Body[] {
+  function bodiesToEvict(body: Body, bytes: number, totalBytes: number): Body[] {
     if (totalBytes > limits.maxBodyMiB * MIB) {
       throw new Refusal('too_large', `The body is over the limit of ${limits.maxBodyMiB} MiB.`);
     }
@@ -60,8 +60,8 @@ export function createBodyBudget(
     if (missingBytes <= 0) return others;
     for (const other of arriving) {
       // An ordinary body does not wait to learn whether a larger one has stalled.
-      const givesWay = hasStalled(other) || (!isLarge && other.heldBytes > totalBytes);
-      if (other === body || !givesWay) continue;
+      const isEvictable = hasStalled(other) || (!isLarge && other.heldBytes > totalBytes);
+      if (other === body || !isEvictable) continue;
       others.push(other);
       missingBytes -= other.heldBytes;
       if (missingBytes <= 0) return others;
@@ -72,16 +72,16 @@ export function createBodyBudget(
   return () => {
     let announcedBytes = 0;
     let nextProgressBytes = 0;
-    const allowance: Allowance = {
+    const reservation: Reservation = {
       announce(totalBytes) {
         announcedBytes = totalBytes;
-        inTheWayOf(body, totalBytes, totalBytes);
+        bodiesToEvict(body, totalBytes, totalBytes);
       },
       take(bytes) {
         const heldBytes = body.heldBytes + bytes;
-        for (const other of inTheWayOf(body, heldBytes, Math.max(heldBytes, announcedBytes))) {
-          other.allowance.release();
-          other.allowance.onEvicted?.(hasStalled(other) ? stalled() : overloaded());
+        for (const other of bodiesToEvict(body, heldBytes, Math.max(heldBytes, announcedBytes))) {
+          other.reservation.release();
+          other.reservation.onEvicted?.(hasStalled(other) ? stalled() : overloaded());
         }
         body.heldBytes = heldBytes;
         inFlightBytes += bytes;
@@ -98,7 +98,7 @@ export function createBodyBudget(
         body.heldBytes = 0;
       },
     };
-    const body: Body = { allowance, heldBytes: 0, progressAtMs: 0 };
-    return allowance;
+    const body: Body = { reservation, heldBytes: 0, progressAtMs: 0 };
+    return reservation;
   };
 }

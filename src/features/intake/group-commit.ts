@@ -4,11 +4,11 @@ import { LARGE_BODY_BYTES, MIB } from './body-budget.js';
 const MAX_BATCH_ROWS = 500;
 const MAX_BATCH_BYTES = 4 * MIB;
 
-/** Small and large bodies take separate lanes, so that a 25 MB write holds up no ordinary one. */
-const WRITERS_PER_LANE = 2;
+/** Small and large bodies have separate queues, so that a 25 MB write holds up no ordinary one. */
+const WRITERS_PER_QUEUE = 2;
 /** Two writers would halve the batches, so the second starts only beside a write that is this slow. */
 const SLOW_WRITE_MS = 50;
-export const GROUP_COMMIT_CONNECTIONS = 2 * WRITERS_PER_LANE;
+export const GROUP_COMMIT_CONNECTIONS = 2 * WRITERS_PER_QUEUE;
 
 interface Waiter {
   delivery: Delivery;
@@ -27,13 +27,13 @@ export interface Commit {
  * lone delivery is written at once, and batches grow with the load.
  */
 export function createGroupCommit(write: (batch: Delivery[]) => Promise<void>) {
-  const small = createLane(write);
-  const large = createLane(write);
+  const small = createWriteQueue(write);
+  const large = createWriteQueue(write);
   return (delivery: Delivery): Commit =>
     (delivery.body.length > LARGE_BODY_BYTES ? large : small)(delivery);
 }
 
-function createLane(write: (batch: Delivery[]) => Promise<void>) {
+function createWriteQueue(write: (batch: Delivery[]) => Promise<void>) {
   const waiting = new Set<Waiter>();
   let writers = 0;
   let lastBeganMs = 0;
@@ -68,7 +68,7 @@ function createLane(write: (batch: Delivery[]) => Promise<void>) {
     const committed = new Promise<void>((resolve, reject) => {
       waiting.add((waiter = { delivery, resolve, reject }));
     });
-    if (writers === 0 || (writers < WRITERS_PER_LANE && Date.now() - lastBeganMs > SLOW_WRITE_MS)) {
+    if (writers === 0 || (writers < WRITERS_PER_QUEUE && Date.now() - lastBeganMs > SLOW_WRITE_MS)) {
       writers++;
       lastBeganMs = Date.now();
       // After the other requests that were read in this turn of the event loop.

@@ -15,8 +15,8 @@ import { Refusal } from './refusal.js';
 const EXTRA_MS_PER_MIB = 200;
 /** Left for reading the request and writing the answer. */
 const ANSWER_MARGIN = 0.9;
-/** When both places failed the delivery before, there is little to wait for. */
-const HOPELESS_MS = SECOND / 2;
+/** The time limit after PostgreSQL and the broker have both failed the previous delivery. */
+const FAIL_FAST_MS = SECOND / 2;
 const READY_MS = 0.8 * SECOND;
 
 export type Acceptance = 'stored' | 'queued';
@@ -30,7 +30,7 @@ export interface Intake {
 }
 
 /**
- * Commits to PostgreSQL, and turns to the broker as well if that fails or is slow. Whichever is
+ * Commits to PostgreSQL, and also publishes to the broker if that fails or is slow. Whichever is
  * first counts, and a copy in both is harmless because the GUID is stored once. PostgreSQL is tried
  * for every delivery, also during an outage, so that its return needs no detecting.
  */
@@ -59,7 +59,7 @@ export function openIntake(
     else log.error({ err }, 'a delivery could be stored nowhere, and was refused');
   }
 
-  async function storeAnywhere(
+  async function storeOrPublish(
     delivery: Delivery,
     committed: Promise<void>,
     limitMs: number,
@@ -95,27 +95,27 @@ export function openIntake(
       new Promise((resolve) => {
         const extraMs = (delivery.body.length / MIB) * EXTRA_MS_PER_MIB;
         const limitMs =
-          (last === 'refused' ? HOPELESS_MS : answerWithinMs * ANSWER_MARGIN) + extraMs;
+          (last === 'refused' ? FAIL_FAST_MS : answerWithinMs * ANSWER_MARGIN) + extraMs;
         const endsAtMs = Date.now() + limitMs;
         const { committed, withdraw } = commit(delivery);
-        let turned = false;
-        function turnToBroker(): void {
-          if (turned) return;
-          turned = true;
-          clearTimeout(patience);
-          resolve(storeAnywhere(delivery, committed, endsAtMs - Date.now()).finally(withdraw));
+        let fellBack = false;
+        function fallBackToBroker(): void {
+          if (fellBack) return;
+          fellBack = true;
+          clearTimeout(fallbackTimer);
+          resolve(storeOrPublish(delivery, committed, endsAtMs - Date.now()).finally(withdraw));
         }
         // Whole milliseconds, since Node keeps a list of timers for each length.
-        const patience = setTimeout(
-          turnToBroker,
+        const fallbackTimer = setTimeout(
+          fallBackToBroker,
           Math.round(limitMs / (last === 'stored' ? 3 : 30)),
         );
         committed.then(() => {
-          if (turned) return;
-          clearTimeout(patience);
+          if (fellBack) return;
+          clearTimeout(fallbackTimer);
           note('stored');
           resolve('stored');
-        }, turnToBroker);
+        }, fallBackToBroker);
       }),
 
     isReady() {

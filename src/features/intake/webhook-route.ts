@@ -46,16 +46,16 @@ export function createWebhookRoute(parts: WebhookParts, isDraining: () => boolea
 
   return async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     const startedMs = performance.now();
-    const allowance = budget();
+    const reservation = budget();
     try {
-      const delivery = await readWebhook(request, allowance, parts);
+      const delivery = await readWebhook(request, reservation, parts);
       if (addressCheck) delivery.heldFrom = await addressCheck(request);
       metrics.countDelivery(await intake.accept(delivery));
       answer(response, 202, 'application/json', JSON.stringify({ id: delivery.id }));
     } catch (error) {
       refuse(response, error);
     } finally {
-      allowance.release();
+      reservation.release();
       metrics.answerSeconds.observe((performance.now() - startedMs) / SECOND);
     }
   };

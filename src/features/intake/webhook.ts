@@ -9,7 +9,7 @@ import {
 import { keptHeaders } from '../../core/deliveries/rules/kept-headers.js';
 import { isSignedBy, parseSignature } from '../../core/deliveries/rules/signature.js';
 import { formatDuration } from '../../platform/duration.js';
-import type { Allowance } from './body-budget.js';
+import type { Reservation } from './body-budget.js';
 import { Refusal } from './refusal.js';
 
 const ENCODINGS = new Map<string, BodyEncoding>([
@@ -28,18 +28,18 @@ export interface WebhookOptions {
 /** Reads and verifies one request, or throws a refusal. What headers can settle comes first. */
 export async function readWebhook(
   request: IncomingMessage,
-  allowance: Allowance,
+  reservation: Reservation,
   { secrets, bodyTimeoutMs }: WebhookOptions,
 ): Promise<Delivery> {
   const { headers } = request;
   const announcedBytes = Number(headers['content-length'] ?? 0);
-  allowance.announce(announcedBytes);
+  reservation.announce(announcedBytes);
   const claimed = claimedSignature(headers);
   const encoding = bodyEncoding(headers);
   const id = nameIn(headers, 'X-GitHub-Delivery', 'bad_guid');
   const event = nameIn(headers, 'X-GitHub-Event', 'bad_event');
 
-  const body = await readBody(request, allowance, bodyTimeoutMs);
+  const body = await readBody(request, reservation, bodyTimeoutMs);
   if (!isSignedBy(secrets, body, claimed)) throw new Refusal('bad_signature', BAD_SIGNATURE);
 
   const kept = keptHeaders(headers);
@@ -81,7 +81,7 @@ function nameIn(
 
 function readBody(
   request: IncomingMessage,
-  allowance: Allowance,
+  reservation: Reservation,
   timeoutMs: number,
 ): Promise<Buffer> {
   return new Promise((resolve, reject) => {
@@ -90,7 +90,7 @@ function readBody(
     // writing gets to read the refusal.
     const settle = (error?: Error) => {
       clearTimeout(timer);
-      allowance.complete();
+      reservation.complete();
       request.off('data', onData).off('end', settle).off('close', onClose);
       if (error) reject(error);
       else resolve((chunks.length === 1 && chunks[0]) || Buffer.concat(chunks));
@@ -98,7 +98,7 @@ function readBody(
     };
     const onData = (chunk: Buffer) => {
       try {
-        allowance.take(chunk.length);
+        reservation.take(chunk.length);
         chunks.push(chunk);
       } catch (error) {
         settle(error as Refusal);
@@ -111,7 +111,7 @@ function readBody(
         new Refusal('timeout', `The body did not arrive within ${formatDuration(timeoutMs)}.`),
       );
     }, timeoutMs);
-    allowance.onEvicted = settle;
+    reservation.onEvicted = settle;
     request.on('data', onData).on('end', settle).on('close', onClose);
   });
 }

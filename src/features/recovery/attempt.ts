@@ -26,8 +26,8 @@ export interface Recovery extends Pick<Services, 'db' | 'publisher'> {
   signal: AbortSignal;
 }
 
-/** After `rest`, the source has nothing due or GitHub needs a pause. After the others, go on. */
-export type Turn = 'consumed' | 'failed' | 'rest';
+/** `stop` means that the source has nothing due, or that GitHub needs a pause. */
+export type AttemptOutcome = 'consumed' | 'failed' | 'stop';
 
 type Answer =
   | { kind: 'fetched'; delivery: Delivery }
@@ -38,7 +38,7 @@ type Answer =
 const ATTEMPTS_BEFORE_GONE = 3;
 
 /** Gives one source's recovery: each call makes one attempt at the delivery that is due longest. */
-export function recoverFrom(source: LogSource, recovery: Recovery): () => Promise<Turn> {
+export function recoverFrom(source: LogSource, recovery: Recovery): () => Promise<AttemptOutcome> {
   const { db, publisher, config, github, settings, log, signal } = recovery;
   const redelivers = settings.recovery === 'redeliver';
   const rules = {
@@ -88,19 +88,19 @@ export function recoverFrom(source: LogSource, recovery: Recovery): () => Promis
     announce(publisher, 'github', stored, log);
   }
 
-  async function afterFailure(attempt: Attempt, error: unknown, wasSent: boolean): Promise<Turn> {
+  async function afterFailure(attempt: Attempt, error: unknown, wasSent: boolean): Promise<AttemptOutcome> {
     const undo = (waitMs: number) =>
       undoAttempt(db, attempt, { wasRedelivery: redelivers, waitMs });
     if (signal.aborted) {
       // A write that has left may have been carried out.
       if (!redelivers || !wasSent) await undo(0);
-      return 'rest';
+      return 'stop';
     }
     const { errorClass, message } = classifyError(error);
     await endAttempt(db, attempt, message);
     if (error instanceof RateLimitedError) {
       await undo(error.retryAfterMs);
-      return 'rest';
+      return 'stop';
     }
     // No token could be had, so this was no redelivery.
     if (redelivers && !wasSent) await undo(rules.delayMs);
@@ -108,12 +108,12 @@ export function recoverFrom(source: LogSource, recovery: Recovery): () => Promis
       { delivery_id: attempt.id, reason: message },
       'an attempt to recover a delivery failed',
     );
-    return isOutage(errorClass) ? 'rest' : 'failed';
+    return isOutage(errorClass) ? 'stop' : 'failed';
   }
 
   return async () => {
     const attempt = await beginAttempt(db, source.name, rules);
-    if (!attempt) return 'rest';
+    if (!attempt) return 'stop';
     const requestsBefore = requests;
     let answer: Answer;
     try {

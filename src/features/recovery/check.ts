@@ -10,9 +10,9 @@ import type { GitHub } from '../../platform/github/client.js';
 import { listVerdicts, recordVerdicts } from '../../runtime/runs/verdicts.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
-import { asOnlyCheck } from './lease.js';
+import { withCheckLease } from './lease.js';
 import { readLog, type Reader } from './read-log.js';
-import { reachOf } from './rules/log-range.js';
+import { logLimitsOf } from './rules/log-range.js';
 import type { HooksSettings } from './settings.js';
 import { describeLogFailure, logSources, SOURCES_AT_A_TIME } from './sources.js';
 import {
@@ -48,7 +48,7 @@ export async function checkDeliveryLogs(
   // A dry run writes nothing, and must not make a real check skip.
   const whole = step.run.dryRun
     ? await check(step.signal)
-    : await asOnlyCheck(step, db, settings.checkLease, check);
+    : await withCheckLease(step, db, settings.checkLease, check);
   return {
     queued: await countQueued(step, services),
     ...(whole === undefined && { skipped: 'overlap' }),
@@ -75,7 +75,7 @@ async function readLogs(
     await markArrived(db, 'lost');
   }
   const positions = await findLogPositions(db, [...sources.keys()]);
-  const reach = reachOf(services.config, settings);
+  const limits = logLimitsOf(services.config, settings);
   const deadlineMs = Date.now() + settings.checkTime;
   const record = recorder(step, services);
   const failures: { source: string; error: unknown }[] = [];
@@ -87,7 +87,7 @@ async function readLogs(
       const log = step.log.child({ source });
       const options = { priority: 'essential', signal } as const;
       const deliveryLog = openDeliveryLog(github, sources.get(source) as LogSource, options);
-      return readLog(deliveryLog, position, { reach, deadlineMs, log, record }).catch(
+      return readLog(deliveryLog, position, { limits, deadlineMs, log, record }).catch(
         (error: unknown) => {
           if (!signal.aborted)
             log.warn({ reason: describeError(error) }, 'a delivery log could not be checked');
@@ -104,7 +104,7 @@ async function readLogs(
 }
 
 function recorder({ run, log }: StepContext, { db, publisher }: Services): Reader['record'] {
-  async function tell(source: string, missing: LogEntry[]): Promise<void> {
+  async function recordDryRun(source: string, missing: LogEntry[]): Promise<void> {
     const recorded = await findRecoveries(
       db,
       missing.map(({ guid }) => guid),
@@ -121,7 +121,7 @@ function recorder({ run, log }: StepContext, { db, publisher }: Services): Reade
 
   return async (entries, position) => {
     const missing = await findUnstored(db, entries);
-    if (run.dryRun) return tell(position.source, missing);
+    if (run.dryRun) return recordDryRun(position.source, missing);
     announce(
       publisher,
       'github-hooks',

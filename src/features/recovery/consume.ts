@@ -14,8 +14,8 @@ import { logSources, SOURCES_AT_A_TIME } from './sources.js';
 import {
   findDue,
   findDueSources,
-  loseDeliveredBefore,
-  loseRedelivered,
+  markExpiredAsLost,
+  markExhaustedAsLost,
   markArrived,
 } from './store/pending.js';
 
@@ -53,7 +53,7 @@ export async function recoverDeliveries(
   setMaxListeners(SOURCES_AT_A_TIME * settings.concurrency, signal);
 
   async function round(): Promise<number> {
-    await settle(step, services, settings);
+    await closeFinishedRows(step, services, settings);
     if (!github) return 0;
     const due = await findDueSources(db);
     const recovery = { db, publisher, config, github, settings, log: step.log, signal };
@@ -64,7 +64,7 @@ export async function recoverDeliveries(
   }
 
   try {
-    // The rows say what is due and in which order, so a message is only a call to look.
+    // The rows say what is due and in which order, so a message only triggers a round.
     const consumer = { queue: 'github-hooks', prefetch: 200, handle: round, sweep: round } as const;
     return (await consumeWindow(step, config, window, consumer)).consumed;
   } finally {
@@ -73,11 +73,11 @@ export async function recoverDeliveries(
   }
 }
 
-/** Ends the rows that need no request: those that have arrived, and those that are past help. */
-async function settle({ log }: StepContext, { db, config }: Services, settings: HooksSettings) {
+/** Ends the rows that need no request: those that have arrived, and those that are lost. */
+async function closeFinishedRows({ log }: StepContext, { db, config }: Services, settings: HooksSettings) {
   await markArrived(db, 'pending');
   const days = deliveryLogDays(config.env);
-  let lost = await loseDeliveredBefore(
+  let lost = await markExpiredAsLost(
     db,
     new Date(Date.now() - days * DAY),
     `It was not recovered in the ${days} days that GitHub keeps its log.`,
@@ -85,29 +85,29 @@ async function settle({ log }: StepContext, { db, config }: Services, settings: 
   if (settings.recovery === 'redeliver') {
     const times = settings.maxRedeliveries;
     const reason = `It did not arrive after ${times} requests to redeliver. Check that GitHub can reach the webhook address.`;
-    lost += await loseRedelivered(db, times, reason);
+    lost += await markExhaustedAsLost(db, times, reason);
   }
   if (lost > 0) log.warn({ deliveries: lost }, 'missed deliveries are lost');
 }
 
-/** Each source has lanes of its own, so that a slow one does not hold up the rest. */
+/** Each source has its own concurrency limit, so that a slow one does not hold up the rest. */
 export async function drain(sources: LogSource[], recovery: Recovery): Promise<number> {
   const { settings, signal } = recovery;
   // GitHub wants writes one at a time.
-  const lanes = settings.recovery === 'fetch' ? settings.concurrency : 1;
+  const concurrency = settings.recovery === 'fetch' ? settings.concurrency : 1;
   const untilMs = Date.now() + ROUND_MS;
   let consumed = 0;
 
-  async function lane(source: LogSource): Promise<void> {
-    const takeTurn = recoverFrom(source, recovery);
+  async function attemptUntilIdle(source: LogSource): Promise<void> {
+    const attemptNext = recoverFrom(source, recovery);
     while (!signal.aborted) {
-      const turn = await takeTurn();
-      if (turn === 'consumed') consumed++;
-      if (turn === 'rest' || Date.now() >= untilMs) return;
+      const outcome = await attemptNext();
+      if (outcome === 'consumed') consumed++;
+      if (outcome === 'stop' || Date.now() >= untilMs) return;
     }
   }
 
-  await pMap(sources, (source) => Promise.all(Array.from({ length: lanes }, () => lane(source))), {
+  await pMap(sources, (source) => Promise.all(Array.from({ length: concurrency }, () => attemptUntilIdle(source))), {
     concurrency: SOURCES_AT_A_TIME,
   });
   return consumed;

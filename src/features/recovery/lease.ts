@@ -5,7 +5,7 @@ import type { StepContext } from '../../runtime/step.js';
 import { releaseCheckLease, renewCheckLease, takeCheckLease } from './store/check-lease.js';
 
 /** Runs `check` unless another run is checking. Its signal also aborts if the lease is lost. */
-export async function asOnlyCheck<Result>(
+export async function withCheckLease<Result>(
   { run, log, signal }: StepContext,
   db: Database,
   leaseMs: number,

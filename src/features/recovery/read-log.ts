@@ -1,11 +1,11 @@
 import type { DeliveryLog, LogEntry } from '../../core/deliveries/github-log.js';
 import { isRefusal } from '../../platform/github/errors.js';
 import type { Logger } from '../../platform/log.js';
-import { afterPage, mayHaveBeenDeleted, readSince, type Reach } from './rules/log-range.js';
+import { afterPage, mayHaveBeenDeleted, readSince, type LogLimits } from './rules/log-range.js';
 import type { LogPosition } from './store/sources.js';
 
 export interface Reader {
-  reach: Reach;
+  limits: LogLimits;
   /** No page is started after this. */
   deadlineMs: number;
   log: Logger;
@@ -14,28 +14,28 @@ export interface Reader {
 }
 
 /**
- * Finishes the pass that an earlier check left, if any, and then makes one from the newest entry.
+ * Finishes the scan that an earlier check left, if any, and then makes one from the newest entry.
  * False if time ran out first.
  */
 export async function readLog(
   deliveryLog: DeliveryLog,
   start: LogPosition,
-  { reach, deadlineMs, log, record }: Reader,
+  { limits, deadlineMs, log, record }: Reader,
 ): Promise<boolean> {
-  if ((start.checkedUntil ?? start.startsAt).getTime() < Date.now() - reach.logMs) {
+  if ((start.checkedUntil ?? start.startsAt).getTime() < Date.now() - limits.logMs) {
     log.warn("the last check is older than GitHub's delivery log, so some deliveries may be lost");
   }
   let position = start;
-  let resumed = position.passCursor !== null;
+  let resumed = position.scanCursor !== null;
   while (Date.now() < deadlineMs) {
-    const since = readSince(position, reach, Date.now());
-    const page = await deliveryLog.page(since, position.passCursor).catch((error: unknown) => {
+    const since = readSince(position, limits, Date.now());
+    const page = await deliveryLog.page(since, position.scanCursor).catch((error: unknown) => {
       if (resumed && isRefusal(error, 400, 404, 410, 422)) return undefined;
       throw error;
     });
     if (!page) {
       // GitHub does not say how long a cursor lasts.
-      position = { ...position, passBeganAt: null, passCursor: null };
+      position = { ...position, scanBeganAt: null, scanCursor: null };
       resumed = false;
       continue;
     }
@@ -44,10 +44,10 @@ export async function readLog(
     }
     position = afterPage(position, page);
     await record(
-      page.entries.filter((entry) => !mayHaveBeenDeleted(entry, reach, Date.now())),
+      page.entries.filter((entry) => !mayHaveBeenDeleted(entry, limits, Date.now())),
       position,
     );
-    if (position.passCursor !== null) continue;
+    if (position.scanCursor !== null) continue;
     if (!resumed) return true;
     resumed = false;
   }

@@ -7,12 +7,12 @@ import {
   type LookUp,
 } from '../../core/repairs/job-look-ups.js';
 import {
-  passFields,
-  startPass,
-  worstPassMs,
-  type PassResult,
-  type PassSettings,
-} from '../../core/repairs/pass.js';
+  reconcileFields,
+  createReconciler,
+  worstReconcileMs,
+  type ReconcileResult,
+  type ReconcileSettings,
+} from '../../core/repairs/reconciler.js';
 import { addJobs, findUnknownJobs, repairJobs } from '../../core/state/jobs/changes.js';
 import { backstopMs } from '../../core/state/jobs/clocks.js';
 import type { JobChange } from '../../core/state/jobs/job.js';
@@ -45,12 +45,12 @@ export function defineJobReaper<const Name extends string>(
   return defineWorker({
     name,
     summary: `asks GitHub about jobs that have been ${kind} for long`,
-    settings: section({ ...loopFields(sleep), ...passFields(16) }),
+    settings: section({ ...loopFields(sleep), ...reconcileFields(16) }),
     hasDryRun: true,
     backlog: backlogOf(`${kind}Jobs`),
     repairs: (event) =>
       Object.fromEntries(REPAIRS.map((verdict) => [`job_${verdict}`, event[verdict]])),
-    worstCycleMs: worstPassMs,
+    worstCycleMs: worstReconcileMs,
     createSteps: (services, settings) => ({
       reapJobs: (step: StepContext) => reapJobs(step, services, settings, kind),
     }),
@@ -62,12 +62,12 @@ export type JobReaperSteps = StepsOf<ReturnType<typeof defineJobReaper>>;
 function reapJobs(
   step: StepContext,
   { db, github, config }: Services,
-  settings: PassSettings,
+  settings: ReconcileSettings,
   kind: 'queued' | 'running',
-): Promise<PassResult> {
+): Promise<ReconcileResult> {
   const policy = config.settings.jobs;
-  const pass = startPass(step, github, settings);
-  // Fixed for the run, so that a job whose next look falls inside it is not looked at twice.
+  const reconciler = createReconciler(step, github, settings);
+  // Fixed for the run, so that a job whose next look-up falls inside it is not looked up twice.
   const due = { kind, policy, now: new Date(step.run.startedAt) };
   const taken = new Set<string>();
 
@@ -89,7 +89,7 @@ function reapJobs(
     return { items: [...groups.values()], nextCursor };
   }
 
-  async function settle(lookUps: [DueJob, LookUp][]): Promise<void> {
+  async function applyLookUps(lookUps: [DueJob, LookUp][]): Promise<void> {
     const now = new Date();
     const decisions = lookUps.map(([job, lookUp]): Verdict & { change: JobChange } => {
       const subject = `job ${job.id}`;
@@ -114,14 +114,14 @@ function reapJobs(
           decisions.map(({ change }) => change),
           config.settings.destinations,
         );
-    pass.tally('candidates', decisions.length);
-    pass.tally('unverified', lookUps.filter(([, { kind }]) => kind === 'unverified').length);
+    reconciler.increment('candidates', decisions.length);
+    reconciler.increment('unverified', lookUps.filter(([, { kind }]) => kind === 'unverified').length);
     for (const { verdict, change } of decisions)
-      pass.tally(written?.has(change.job.id) === false ? 'overtaken' : verdict);
+      reconciler.increment(written?.has(change.job.id) === false ? 'overtaken' : verdict);
   }
 
   async function addUnknown(listed: RunnerJobSnapshot[]): Promise<void> {
-    // GitHub has just told us of these, so this run need not ask again.
+    // GitHub has just listed these, so this run need not ask again.
     for (const { id } of listed) taken.add(id);
     if (!step.run.dryRun) {
       const added = await addJobs(
@@ -129,7 +129,7 @@ function reapJobs(
         listed.map((job) => [job]),
         'reaper',
       );
-      pass.tally('added', added.size);
+      reconciler.increment('added', added.size);
       return;
     }
     const unknown = await findUnknownJobs(
@@ -141,35 +141,35 @@ function reapJobs(
       step.run,
       unknown.map((id) => ({ subject: `job ${id}`, verdict: 'added' })),
     );
-    pass.tally('added', unknown.length);
+    reconciler.increment('added', unknown.length);
   }
 
-  /** Settles what one listing can, and returns the jobs that need a look of their own. */
-  async function settleByListing(runId: string, group: Group): Promise<DueJob[]> {
-    const listing = await listRunJobs(pass, runId, group);
+  /** Looks up a run's jobs in one listing, and returns those that need a look-up of their own. */
+  async function lookUpByListing(runId: string, group: Group): Promise<DueJob[]> {
+    const listing = await listRunJobs(reconciler, runId, group);
     const lookUpOf = (job: DueJob): LookUp | undefined => {
       if (listing.kind === 'answered') {
         const found = listing.value.get(job.id);
         return found && { kind: 'found', job: found };
       }
       // A long list may fail where one job would not. No job is ended on the list's word alone.
-      const needsOwnLook =
+      const needsOwnLookUp =
         listing.kind === 'failed' &&
         (listing.status === 404 || Date.now() >= backstopMs(job, policy));
-      return needsOwnLook ? undefined : failedLookUp(listing);
+      return needsOwnLookUp ? undefined : failedLookUp(listing);
     };
     const lookUps = group.map((job) => [job, lookUpOf(job)] as const);
-    await settle(lookUps.flatMap(([job, lookUp]) => (lookUp ? [[job, lookUp]] : [])));
+    await applyLookUps(lookUps.flatMap(([job, lookUp]) => (lookUp ? [[job, lookUp]] : [])));
     if (listing.kind === 'answered') await addUnknown([...listing.value.values()]);
     return lookUps.flatMap(([job, lookUp]) => (lookUp ? [] : [job]));
   }
 
-  return pass.workThrough(selectGroups, async (group) => {
+  return reconciler.forEachRow(selectGroups, async (group) => {
     const runId = group[0].run_id;
     for (const job of group.length > 1 && runId !== null
-      ? await settleByListing(runId, group)
+      ? await lookUpByListing(runId, group)
       : group) {
-      if (pass.hasTime()) await settle([[job, await lookUpJob(pass, job)]]);
+      if (reconciler.hasTime()) await applyLookUps([[job, await lookUpJob(reconciler, job)]]);
     }
   });
 }

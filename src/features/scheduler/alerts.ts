@@ -4,7 +4,7 @@ import type { Services } from '../../runtime/services.js';
 import { historyOf, noExecutor } from './rules/project.js';
 import type { SchedulerSettings } from './settings.js';
 import { listHosts } from './store/hosts.js';
-import { listUntoldJobs, markTold } from './store/jobs.js';
+import { listJobsToAlertOn, markAlerted } from './store/jobs.js';
 import { findProject, listRemovedProjects } from './store/registry.js';
 
 // Alerts follow from what is stored, so a crash between a result and its alert only delays the alert.
@@ -14,7 +14,7 @@ type Alerting = Pick<Services, 'db' | 'config' | 'log'>;
 const PROJECT = 'project:';
 const EXECUTOR = 'executor:';
 
-/** Only a project's schedule run calls this, so that no stale look can overtake a newer one. */
+/** Only a project's schedule run calls this, so that an older result cannot overwrite a newer one. */
 export async function alertOnSchedule({ db, config, log }: Alerting, id: string): Promise<void> {
   const project = await findProject(db, 'id', id);
   if (!project) return;
@@ -45,7 +45,7 @@ export async function alertOnJobs(
   { db, config, log }: Alerting,
   settings: SchedulerSettings,
 ): Promise<void> {
-  const jobs = await listUntoldJobs(db);
+  const jobs = await listJobsToAlertOn(db);
   if (jobs.length === 0) return;
   const observations = jobs.map(({ project, id, type, state, attempts, lastError }) => ({
     subject: `${PROJECT}${project}:job:${id}`,
@@ -57,10 +57,10 @@ export async function alertOnJobs(
     nextInMs: state === 'done' ? 0 : settings.jobs.retention,
   }));
   await raiseAlerts(db, config.settings.alerts, log, observations);
-  for (const job of jobs) await markTold(db, job);
+  for (const job of jobs) await markAlerted(db, job);
 }
 
-/** What no executor can tell. Returns how many hosts lack one. */
+/** Raises the alerts that an executor cannot raise itself. Returns how many hosts have no executor. */
 export async function reviewProjects(
   alerting: Alerting,
   settings: SchedulerSettings,

@@ -1,4 +1,4 @@
-import { startPass, type PassResult, type RepairPass } from '../../core/repairs/pass.js';
+import { createReconciler, type ReconcileResult, type Reconciler } from '../../core/repairs/reconciler.js';
 import {
   correctRun,
   scheduleRunLookUp,
@@ -13,8 +13,8 @@ import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
 import type { MaintenanceSettings } from './settings.js';
 
-export function getRun(pass: RepairPass, run: StoredRun) {
-  return pass.ask(run, async (octokit, repository) => {
+export function getRun(reconciler: Reconciler, run: StoredRun) {
+  return reconciler.request(run, async (octokit, repository) => {
     const { data } = await octokit.rest.actions.getWorkflowRun({
       ...repository,
       run_id: idParameter(run.id),
@@ -28,22 +28,22 @@ export function checkQuietRuns(
   step: StepContext,
   { db, github, config }: Services,
   settings: MaintenanceSettings,
-): Promise<PassResult> {
-  const pass = startPass(step, github, settings);
+): Promise<ReconcileResult> {
+  const reconciler = createReconciler(step, github, settings);
 
   async function lookUp(run: StoredRun) {
-    const answer = await getRun(pass, run);
+    const answer = await getRun(reconciler, run);
     if (answer.kind !== 'failed' || answer.status !== 404) return answer;
-    const listing = await pass.canListRuns(run);
+    const listing = await reconciler.canListRuns(run);
     return listing.kind === 'answered' ? ({ kind: 'vanished' } as const) : listing;
   }
 
   async function check(run: StoredRun & { checkCount: number }): Promise<void> {
     const answer = await lookUp(run);
-    pass.tally(answer.kind === 'vanished' ? 'answered' : answer.kind);
+    reconciler.increment(answer.kind === 'vanished' ? 'answered' : answer.kind);
     if (step.run.dryRun) {
-      const said = answer.kind === 'answered' ? answer.value.snapshot : undefined;
-      const verdict = said?.conclusion ?? said?.status ?? answer.kind;
+      const reported = answer.kind === 'answered' ? answer.value.snapshot : undefined;
+      const verdict = reported?.conclusion ?? reported?.status ?? answer.kind;
       const detail = answer.kind === 'failed' ? answer.reason : null;
       return recordVerdicts(db, step.run, [{ subject: `run ${run.id}`, verdict, detail }]);
     }
@@ -59,12 +59,12 @@ export function checkQuietRuns(
       );
       return;
     }
-    const said = answer.kind === 'vanished' ? answer.kind : answer.value.snapshot;
+    const reported = answer.kind === 'vanished' ? answer.kind : answer.value.snapshot;
     const corrected = await db.transaction((sql) =>
-      correctRun(sql, run, said, config.settings.destinations),
+      correctRun(sql, run, reported, config.settings.destinations),
     );
-    if (corrected) pass.tally('corrected');
+    if (corrected) reconciler.increment('corrected');
   }
 
-  return pass.workThrough((page) => selectQuietRuns(db, settings.quietFor, page), check);
+  return reconciler.forEachRow((page) => selectQuietRuns(db, settings.quietFor, page), check);
 }

@@ -15,7 +15,7 @@ export interface RerunPolicy {
   maxRerunAge: number;
 }
 
-const JUDGED = 'w.rerun_judged_attempt IS NOT DISTINCT FROM w.run_attempt';
+const HAS_VERDICT = 'w.rerun_judged_attempt IS NOT DISTINCT FROM w.run_attempt';
 const SENT = 'SELECT FROM github_run_reruns sent WHERE sent.run_id = w.id';
 
 /** Cancelled runs that have had no final verdict for this attempt, and are due for one. */
@@ -40,7 +40,7 @@ export function selectCancelledRuns(
           policy.maxReruns,
         ],
         [
-          `NOT (${JUDGED}) OR w.rerun_next_check_at <= now() OR (? AND w.rerun_verdict = 'eligible')`,
+          `NOT (${HAS_VERDICT}) OR w.rerun_next_check_at <= now() OR (? AND w.rerun_verdict = 'eligible')`,
           policy.rerunCancelled,
         ],
       ],
@@ -98,9 +98,9 @@ export async function recordRerunOutcome(
   );
 }
 
-/** Runs that passed every guard at their last look, and would be re-requested if that were on. */
+/** Runs that passed every guard at their last check, and would be re-requested if that were on. */
 export function countEligibleRuns(sql: Sql, { maxRerunAge }: RerunPolicy): Promise<number> {
   const eligible = `status = 'completed' AND conclusion = 'cancelled' AND rerun_verdict = 'eligible'
-    AND ${JUDGED} AND coalesce(github_created_at, updated_at) > ${ago('$1')}`;
+    AND ${HAS_VERDICT} AND coalesce(github_created_at, updated_at) > ${ago('$1')}`;
   return countRows(sql, `github_workflow_runs w WHERE ${eligible}`, [maxRerunAge]);
 }

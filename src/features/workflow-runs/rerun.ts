@@ -1,9 +1,9 @@
 import {
-  startPass,
+  createReconciler,
   type Answer,
-  type PassResult,
-  type RepairPass,
-} from '../../core/repairs/pass.js';
+  type ReconcileResult,
+  type Reconciler,
+} from '../../core/repairs/reconciler.js';
 import { correctRun, type StoredRun } from '../../core/repairs/run-look-ups.js';
 import { id, object } from '../../core/state/snapshots/fields.js';
 import { workflowRunSnapshot } from '../../core/state/snapshots/workflow-run.js';
@@ -31,19 +31,19 @@ export async function rerequestCancelledRuns(
   step: StepContext,
   { db, github, config }: Services,
   settings: MaintenanceSettings,
-): Promise<PassResult> {
+): Promise<ReconcileResult> {
   // One at a time: writes go a second apart, and a guard must be fresh when its write leaves.
-  const pass = startPass(step, github, { ...settings, concurrency: 1 });
+  const reconciler = createReconciler(step, github, { ...settings, concurrency: 1 });
 
-  async function judge(run: StoredRun): Promise<Answer<RerunVerdict>> {
-    const answer = await getRun(pass, run);
+  async function checkGuards(run: StoredRun): Promise<Answer<RerunVerdict>> {
+    const answer = await getRun(reconciler, run);
     if (answer.kind !== 'answered') return answer;
     const { data, snapshot } = answer.value;
     if (!step.run.dryRun) {
       const corrected = await db.transaction((sql) =>
         correctRun(sql, run, snapshot, config.settings.destinations),
       );
-      if (corrected) pass.tally('corrected');
+      if (corrected) reconciler.increment('corrected');
     }
     const head = id(object(data.head_repository).id);
     const facts: RerunFacts = {
@@ -58,7 +58,7 @@ export async function rerequestCancelledRuns(
       });
     const { workflow_id: workflow, head_branch: branch } = snapshot;
 
-    return pass.ask(run, async ({ rest }, repository) => {
+    return reconciler.request(run, async ({ rest }, repository) => {
       if (verdict() !== 'unverified' || workflow === null || branch === null) return verdict();
       const listed = await rest.actions.listWorkflowRuns({
         ...repository,
@@ -76,27 +76,27 @@ export async function rerequestCancelledRuns(
   }
 
   async function handle(run: StoredRun): Promise<void> {
-    const answer = await judge(run);
+    const answer = await checkGuards(run);
     if (answer.kind === 'deferred') {
-      pass.tally('deferred');
+      reconciler.increment('deferred');
       return;
     }
     const verdict = answer.kind === 'answered' ? answer.value : 'unverified';
     if (step.run.dryRun) {
-      if (verdict === 'eligible') pass.tally('eligible');
+      if (verdict === 'eligible') reconciler.increment('eligible');
       return recordVerdicts(db, step.run, [{ subject: `cancelled run ${run.id}`, verdict }]);
     }
     const mayChange = verdict === 'eligible' || verdict === 'unverified';
     await recordRerunVerdict(db, run, verdict, mayChange ? RECHECK_MS : null);
     if (verdict !== 'eligible') return;
-    if (settings.rerunCancelled) return send(step, db, pass, run);
+    if (settings.rerunCancelled) return send(step, db, reconciler, run);
     step.log.info(
       { workflow_run_id: run.id, repository: run.repository },
       'a cancelled run would be re-requested with rerunCancelled: true',
     );
   }
 
-  const result = await pass.workThrough((page) => selectCancelledRuns(db, settings, page), handle);
+  const result = await reconciler.forEachRow((page) => selectCancelledRuns(db, settings, page), handle);
   if (!settings.rerunCancelled && !step.run.dryRun)
     result.counts.eligible = await countEligibleRuns(db, settings);
   return result;
@@ -106,11 +106,11 @@ export async function rerequestCancelledRuns(
 async function send(
   step: StepContext,
   db: Services['db'],
-  pass: RepairPass,
+  reconciler: Reconciler,
   run: StoredRun,
 ): Promise<void> {
   if (!(await claimRerun(db, run, step.run.runId))) return;
-  const answer = await pass.ask(run, async ({ rest }, repository) => {
+  const answer = await reconciler.request(run, async ({ rest }, repository) => {
     const { status } = await rest.actions.reRunWorkflow({
       ...repository,
       run_id: idParameter(run.id),
@@ -118,18 +118,18 @@ async function send(
     return status as number;
   });
   if (answer.kind === 'deferred') {
-    pass.tally('deferred');
+    reconciler.increment('deferred');
     return withdrawRerun(db, run);
   }
   const fields = { workflow_run_id: run.id, repository: run.repository };
   if (answer.kind === 'answered' && answer.value === 201) {
-    pass.tally('rerequested');
+    reconciler.increment('rerequested');
     step.log.info(fields, 'a cancelled run was re-requested');
     return recordRerunOutcome(db, run, 'accepted', null);
   }
   const reason =
     answer.kind === 'failed' ? answer.reason : `GitHub answered ${answer.value}, not 201`;
-  pass.tally('failed');
+  reconciler.increment('failed');
   step.log.warn({ ...fields, reason }, 'a re-request failed, and is not sent again');
   return recordRerunOutcome(
     db,

@@ -1,12 +1,12 @@
 import type { z } from 'zod';
-import { passFields } from '../../core/repairs/pass.js';
+import { reconcileFields } from '../../core/repairs/reconciler.js';
 import { DAY } from '../../platform/duration.js';
 import { age, count, duration, flag, loopFields, section } from '../../platform/settings/fields.js';
 
 export const maintenanceSettings = section({
   ...loopFields('60s'),
-  ...passFields(4),
-  quietFor: age('10m').describe('An unfinished run with no news for this long is looked up.'),
+  ...reconcileFields(4),
+  quietFor: age('10m').describe('An unfinished run with no event for this long is looked up.'),
   lookUpBackoff: section({ initial: duration('10m'), max: duration('6h') }),
   rerunCancelled: flag(false).describe('Re-request cancelled runs. This writes to GitHub.'),
   // GitHub fails a check suite at the 51st, and refuses a run that is over 30 days old.

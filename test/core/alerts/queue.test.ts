@@ -31,7 +31,7 @@ test('processes that see one change at once raise one alert', async () => {
   expect(await queued()).toHaveLength(1);
 });
 
-test('a look that finds nothing new is one read', async () => {
+test('an observation that changes nothing is one read', async () => {
   const { db, raise, settings, log } = await open();
   const all = (text) =>
     Array.from({ length: 300 }, (_, n) => seen(`s${n}`, n % 2 ? 'ok' : 'down', { text }));
@@ -54,7 +54,7 @@ test('without a URL an alert is logged and listed, and not queued', async () => 
   expect(await list('firing=false')).toMatchObject([{ subject: 'b', suspectedState: 'down' }]);
 });
 
-test('subjects that nothing looks at are forgotten, the firing ones aloud', async () => {
+test('subjects that nothing checks are forgotten, and the firing ones raise a withdrawal', async () => {
   const { db, raise, queued } = await open();
   await raise(seen('a', 'down'), seen('b', 'ok'), seen('c', 'down'));
   await db.query(`UPDATE alert_subjects SET forget_at = now() - interval '1s'`);

@@ -4,8 +4,8 @@ import { eventSnapshots } from '../../../src/core/state/snapshots/event.js';
 import { writeSnapshots } from '../../../src/core/state/write.js';
 import { jobBody, pullRequestBody, runBody } from '../../../src/dev/github/bodies.js';
 import { timestamp } from '../../../src/dev/github/state.js';
-import { takeTurn } from '../../../src/features/backfill/advance.js';
-import { listChanges, tallyBackfill } from '../../../src/features/backfill/store/findings.js';
+import { advanceBackfill } from '../../../src/features/backfill/advance.js';
+import { listChanges, summarizeBackfill } from '../../../src/features/backfill/store/findings.js';
 import { HOUR, SECOND } from '../../../src/platform/duration.js';
 import { startGitHub } from '../../support/github.js';
 import { openSteps } from '../../support/steps.js';
@@ -21,13 +21,13 @@ async function openBackfill({ asApp = false, repositories = ['acme/api'] } = {})
   const { db } = services;
   function begin(options = {}) {
     const backfill = { id: randomUUID(), repository: null, dryRun: false, ...options };
-    const turn = (signal = new AbortController().signal) => takeTurn(services, backfill, signal);
-    const tally = () => tallyBackfill(db, backfill.id);
+    const advance = (signal = new AbortController().signal) => advanceBackfill(services, backfill, signal);
+    const summarize = () => summarizeBackfill(db, backfill.id);
     async function finish() {
-      while (!(await turn()).done);
-      return { ...(await tally()), changes: await listChanges(db, backfill.id) };
+      while (!(await advance()).done);
+      return { ...(await summarize()), changes: await listChanges(db, backfill.id) };
     }
-    return { turn, tally, finish };
+    return { advance, summarize, finish };
   }
   return {
     github,
@@ -36,7 +36,7 @@ async function openBackfill({ asApp = false, repositories = ['acme/api'] } = {})
     begin,
     run: (options) => begin(options).finish(),
     /** As the webhook would have it. */
-    tell: (event, body) =>
+    deliver: (event, body) =>
       db.transaction((sql) =>
         writeSnapshots(sql, [
           eventSnapshots(event, { [event]: body, repository: { id: 100 } }, new Date()),
@@ -84,9 +84,9 @@ test('a dry run lists what a backfill then loads, and a second finds nothing to 
 });
 
 test('only a pull request that has changed goes back to the bot, and only a push resets its retries', async () => {
-  const { github, api, db, run, tell, column } = await openBackfill();
+  const { github, api, db, run, deliver, column } = await openBackfill();
   const all = [1, 2, 3, 4, 5].map((id) => github.addPullRequest(api, { id, updated_at: at(0) }));
-  for (const it of all) await tell('pull_request', pullRequestBody(it));
+  for (const it of all) await deliver('pull_request', pullRequestBody(it));
   github.addPullRequest(api, { id: 6, title: 'By hand' });
   await db.query(
     `INSERT INTO github_pull_requests (id, repository, number, title) VALUES (6, 'acme/api', 6, 'By hand')`,
@@ -120,12 +120,12 @@ test('only a pull request that has changed goes back to the bot, and only a push
   ]);
 });
 
-test('runs and jobs that ended unheard are corrected, and a run that cleanup deleted stays deleted', async () => {
-  const { github, api, db, run, tell, column } = await openBackfill();
+test('runs and jobs that ended without a webhook are corrected, and a run that cleanup deleted stays deleted', async () => {
+  const { github, api, db, run, deliver, column } = await openBackfill();
   const [ended, vanished] = [1, 2].map((id) => github.addRun(api, { id, created_at: at(0) }));
   const job = github.addJob(ended);
-  for (const it of [ended, vanished]) await tell('workflow_run', runBody(it));
-  await tell('workflow_job', jobBody(job));
+  for (const it of [ended, vanished]) await deliver('workflow_run', runBody(it));
+  await deliver('workflow_job', jobBody(job));
   for (const it of [ended, job]) Object.assign(it, { status: 'completed', conclusion: 'failure' });
   api.runs.delete('2');
   github.addRun(api, { id: 3 });
@@ -142,14 +142,14 @@ test('runs and jobs that ended unheard are corrected, and a run that cleanup del
 });
 
 test('an event that comes while GitHub is answering wins', async () => {
-  const { github, api, run, tell, column } = await openBackfill();
+  const { github, api, run, deliver, column } = await openBackfill();
   const pullRequest = github.addPullRequest(api, { updated_at: at(0) });
   const job = github.addJob(github.addRun(api, { created_at: at(0) }));
   const during = (path, subject, change, event, body) =>
     github.addFault({
       path,
       times: 1,
-      during: () => tell(event, body(Object.assign(subject, change))),
+      during: () => deliver(event, body(Object.assign(subject, change))),
     });
   during(/pulls$/, pullRequest, { state: 'closed' }, 'pull_request', pullRequestBody);
   during(/jobs$/, job, { status: 'waiting' }, 'workflow_job', jobBody);
@@ -166,7 +166,7 @@ test('it goes on from the page where it was cut off, and skips none when the lis
   const crash = new AbortController();
   github.addFault({ path: /pulls$/, after: 2, times: 1, during: () => crash.abort() });
   const backfill = begin();
-  await expect(backfill.turn(crash.signal)).rejects.toThrow();
+  await expect(backfill.advance(crash.signal)).rejects.toThrow();
   first.state = 'closed';
   expect((await backfill.finish()).pullRequests.added).toBe(250);
   expect(new Set(await column('github_pull_requests', 'processing_state'))).toEqual(
@@ -200,11 +200,11 @@ test("an App's installations are covered, and none that is limited or broken hol
   github.usageOf('installation 8').used = 3000;
 
   const backfill = begin();
-  let turn;
-  do turn = await backfill.turn();
-  while (turn.waitMs < SECOND);
-  expect(turn.reason).toMatch(/^other\/limited: .*installation 8 has only its reserve left/);
-  expect(await backfill.tally()).toMatchObject({
+  let advance;
+  do advance = await backfill.advance();
+  while (advance.waitMs < SECOND);
+  expect(advance.reason).toMatch(/^other\/limited: .*installation 8 has only its reserve left/);
+  expect(await backfill.summarize()).toMatchObject({
     repositories: { total: 5, done: 4, failed: 3 },
     workflowRuns: { added: 1 },
     problems: [

@@ -22,7 +22,7 @@ async function open(targets, more = {}) {
   return { ...steps, alerts, own: steps.config.settings.workers.certificates };
 }
 
-test('a certificate is told as it nears its end, expires and is renewed', async () => {
+test('a certificate alerts as it nears its end, expires and is renewed', async () => {
   const root = await createRoot();
   const { server, target } = await startTlsServer(await issue({ by: root }));
   const { call, alerts, db } = await open([{ target, caFile: root.caFile }]);
@@ -75,7 +75,7 @@ test('a removed target leaves the list, and its alert is withdrawn', async () =>
   expect((await alerts()).slice(2)).toEqual(['withdrawal unwatched null']);
 });
 
-test('a result that a later run has outdated is neither stored nor told', async () => {
+test('a result that a later run has outdated is neither stored nor alerted on', async () => {
   const { target } = await startTlsServer(await issue());
   const { call, alerts, db } = await open([target]);
   await db.query(

@@ -10,10 +10,10 @@ function filledWith(bytes) {
   const budget = createBodyBudget(limits, () => clock.ms);
   const evicted = [];
   const held = Array.from({ length: Math.floor((4 * MIB) / bytes) }, (_, index) => {
-    const allowance = budget();
-    allowance.onEvicted = ({ reason }) => evicted.push(`${index} ${reason}`);
-    allowance.take(bytes);
-    return allowance;
+    const reservation = budget();
+    reservation.onEvicted = ({ reason }) => evicted.push(`${index} ${reason}`);
+    reservation.take(bytes);
+    return reservation;
   });
   return { clock, budget, evicted, held };
 }
@@ -48,7 +48,7 @@ test('an ordinary body takes the place of a larger one at once, and a large one 
 
 test('a whole body never gives way, and nobody does in vain', () => {
   const { clock, budget, evicted, held } = filledWith(MIB / 2);
-  for (const allowance of held.slice(1)) allowance.complete();
+  for (const reservation of held.slice(1)) reservation.complete();
   clock.ms = 60_000;
   expect(() => budget().take(MIB)).toThrow('Too many bodies');
   expect(evicted).toEqual([]);

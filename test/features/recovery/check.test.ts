@@ -170,7 +170,7 @@ test('with no credentials or no sources, the check says that it was skipped', as
   expect(await check()).toEqual({ queued: 0, skipped: 'no_sources' });
 });
 
-test('a dry run tells what it would queue and fetch, and changes nothing', async () => {
+test('a dry run reports what it would queue and fetch, and changes nothing', async () => {
   const { db, miss, check, run, rows, sources } = await openHooks();
   await miss('known');
   await run({ dryRun: true }).call('checkDeliveryLogs');

@@ -106,7 +106,7 @@ test('what cannot be recovered is lost with its reason, until it arrives after a
   const gone = await miss('gone');
   await check();
   gone.visibleAtMs = Infinity;
-  // A request outlasts the delay, and still no other lane may take its row.
+  // A request takes longer than the delay, and still no other attempt may take its row.
   github.settings.latencyMs = 20;
   await db.query(`UPDATE github_missed_deliveries SET delivered_at = $1 WHERE id = 'expired'`, [
     ago(4 * DAY),

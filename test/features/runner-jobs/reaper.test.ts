@@ -163,7 +163,7 @@ it('asks at once about a job that may be behind a gate, and starts its 24 h at t
   expect(await jobHistory(db, job)).toEqual(['queued webhook', 'waiting reaper', 'queued webhook']);
 });
 
-it('requeues a running job after two looks, unless it was claimed anew between them', async () => {
+it('requeues a running job after two look-ups, unless it was claimed anew between them', async () => {
   const { db, add, reap, claim } = await setUp({
     jobs: { runningLookAfter: '0s', secondLookAfter: '0s' },
   });

@@ -117,7 +117,7 @@ it('only reports what it would re-request, until the setting is on', async () =>
   expect(posts()).toEqual([]);
 });
 
-it('counts and tells of a cancelled run that someone has since run again', async () => {
+it('counts and publishes a repair event for a cancelled run that someone has since run again', async () => {
   const bot = { name: 'bot', url: 'http://127.0.0.1', secretEnv: 'BOT_SECRET' };
   const { steps, add, row } = await setUp({}, [{ ...bot, events: ['hookwarden'] }]);
   const run = await add(
@@ -126,8 +126,8 @@ it('counts and tells of a cancelled run that someone has since run again', async
   );
   expect((await steps.call('rerequestCancelledRuns')).counts).toMatchObject({ corrected: 1 });
   expect(await row(run)).toMatchObject({ run_attempt: 2, status: 'in_progress' });
-  const told = await steps.db.query(`SELECT body FROM github_deliveries WHERE source = 'repair'`);
-  expect(told.map(({ body }) => JSON.parse(body))).toMatchObject([
+  const published = await steps.db.query(`SELECT body FROM github_deliveries WHERE source = 'repair'`);
+  expect(published.map(({ body }) => JSON.parse(body))).toMatchObject([
     { action: 'run_corrected', workflow_run: { run_attempt: 2 } },
   ]);
 });

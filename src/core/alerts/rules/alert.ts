@@ -5,7 +5,7 @@ import { storableText } from '../../../platform/text/safe-text.js';
 export const SEVERITIES = ['warning', 'critical'] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
-/** One look at one thing. */
+/** One result of checking one subject. */
 export interface Observation {
   subject: string;
   /** `ok` is healthy. Any other word fires. */
@@ -17,7 +17,7 @@ export interface Observation {
   flaps?: boolean;
   /** Results with one id count once, so that the retry of a step confirms nothing. */
   observationId?: string;
-  /** From a watcher that looks seldom: how long until it looks again. */
+  /** Set by a watcher that checks seldom: the time until its next check. */
   nextInMs?: number;
 }
 
@@ -36,7 +36,7 @@ export const alertSubjectItem = z.object({
   since: z.date().describe('When it came into this state'),
   alertedAt: z.date().nullable().describe('When its last alert was raised'),
   suspectedState: z.string().nullable().describe('A network result that is not yet believed'),
-  observedAt: z.date().describe('When it was last looked at, to within a minute'),
+  observedAt: z.date().describe('When it was last checked, to within a minute'),
 });
 
 export type AlertSubjectItem = z.infer<typeof alertSubjectItem>;
@@ -56,8 +56,8 @@ export interface Alert {
   time: string;
 }
 
-/** What a round of observations comes to. With nothing new, all three are empty. */
-export interface Judgement {
+/** The result of evaluating observations. If nothing changed, all three lists are empty. */
+export interface Evaluation {
   changed: Subject[];
   forgotten: string[];
   alerts: Alert[];
@@ -69,12 +69,12 @@ const MAX_DETAIL_CHARS = 1000;
 export const subjectKey = (subject: string) => storableText(subject.slice(0, MAX_SUBJECT_CHARS));
 
 /** The state machine. `known` has the observed subjects, and any that may be due to be forgotten. */
-export function judgeObservations(
+export function evaluateObservations(
   known: readonly Subject[],
   observations: readonly Observation[],
   policy: AlertPolicy,
   now: Date,
-): Judgement {
+): Evaluation {
   const subjects = new Map(known.map((subject) => [subject.subject, subject]));
   const changed = new Map<string, Subject>();
   const alerts: Alert[] = [];
@@ -98,8 +98,8 @@ export function judgeObservations(
   return { ...gone, changed: [...changed.values()], alerts: [...alerts, ...gone.alerts] };
 }
 
-/** One that was firing is withdrawn aloud, since its recovery notice will never come. */
-export function forgetSubjects(subjects: readonly Subject[], now: Date): Judgement {
+/** A subject that was firing gets a withdrawal alert, since its recovery alert will never come. */
+export function forgetSubjects(subjects: readonly Subject[], now: Date): Evaluation {
   return {
     changed: [],
     forgotten: subjects.map(({ subject }) => subject),
@@ -154,7 +154,7 @@ function advance(
   if (state !== 'ok' && elapsedMs(seen.alertedAt) >= policy.remindEvery) {
     return { after: { ...seen, detail, alertedAt: now }, kind: 'reminder' };
   }
-  // A text that counts seconds differs at every look, and must not cost a write each time.
+  // A text that counts seconds differs at every check, and must not cost a write each time.
   const isFresh =
     before?.suspicion === null &&
     before.forgetAt > now &&

@@ -10,7 +10,7 @@ export function alertMessage({ id, alert, folded }: Pick<QueuedAlert, 'id' | 'al
   const detail = alert.detail.replace(/\.(?=\p{L})/gu, `.${ZERO_WIDTH_SPACE}`);
   const note = folded === 0 ? '' : ` (${folded} earlier folded into this alert)`;
   return {
-    text: inertText(`${headline(alert)}. ${detail}${note}`),
+    text: escapeForChat(`${headline(alert)}. ${detail}${note}`),
     mrkdwn: false,
     unfurl_links: false,
     unfurl_media: false,
@@ -32,7 +32,7 @@ function headline({ kind, subject, state, previousState, severity }: Alert): str
 }
 
 /** Slack's mentions and links are in angle brackets. Its look-alikes also act on `@name` and URLs. */
-function inertText(text: string): string {
+function escapeForChat(text: string): string {
   return printableText(text.replace(/\s+/g, ' ').trim())
     .replaceAll('&', '&amp;')
     .replaceAll('<', '&lt;')

@@ -41,7 +41,7 @@ export function fitQueue(entries: readonly QueuedAlert[], max: number, now: Date
   const kept = new Map(entries.map((entry) => [entry.id, entry]));
   function fold(older: QueuedAlert[], into: QueuedAlert): void {
     for (const { id } of older) kept.delete(id);
-    kept.set(into.id, older.reduce(absorb, into));
+    kept.set(into.id, older.reduce(mergeAlerts, into));
   }
 
   for (const group of [...bySubject.values()].sort((a, b) => b.length - a.length)) {
@@ -65,8 +65,8 @@ export function fitQueue(entries: readonly QueuedAlert[], max: number, now: Date
   return { queue: [...kept.values()], folded, overflowed: evicted.map(({ alert }) => alert) };
 }
 
-/** The older one may be in a sender's hands. The newer waits that out, so that it cannot overtake. */
-function absorb(newer: QueuedAlert, older: QueuedAlert): QueuedAlert {
+/** A sender may be posting the older alert. The newer waits for that lease, to keep their order. */
+function mergeAlerts(newer: QueuedAlert, older: QueuedAlert): QueuedAlert {
   return {
     ...newer,
     folded: newer.folded + older.folded + 1,

@@ -22,27 +22,27 @@ export function subjectOf({
 export function explainDelivery(
   delivery: DeliveryDetail,
   policy: DeliveryPolicy,
-  outlook: WhyContext,
+  context: WhyContext,
 ): Explanation {
   const { id, state, timeline, forwards, postponedUntil } = delivery;
-  const why = timeline.map(({ at, text }) => `${relative(at, outlook.nowMs)}: ${sentence(text)}`);
+  const why = timeline.map(({ at, text }) => `${relative(at, context.nowMs)}: ${sentence(text)}`);
   if (state === 'pending' && postponedUntil)
     why.push('It had to wait for a row that someone else had locked.');
   const replay = `hookwarden deliveries replay ${shellWord(id)}`;
   const setAside = forwards.filter((forward) => forward.state === 'set_aside');
-  const owed = forwards.filter((forward) => forward.state === 'pending');
+  const pending = forwards.filter((forward) => forward.state === 'pending');
   return explained(
     { kind: 'delivery', id, url: null, subject: subjectOf(delivery) },
     {
       state: [
         state,
-        ...owed.map(({ destination }) => `owed to ${destination}`),
+        ...pending.map(({ destination }) => `pending for ${destination}`),
         ...setAside.map(({ destination }) => `set aside for ${destination}`),
       ].join(', '),
       why,
       next: [
-        ...owed.map((forward) => forwardStep(forward, policy, outlook)),
-        ...ownSteps(delivery, policy, outlook),
+        ...pending.map((forward) => forwardStep(forward, policy, context)),
+        ...ownSteps(delivery, policy, context),
       ],
       commands: [
         ...(state === 'dead' ? [{ command: replay, does: 'tries it again' }] : []),
@@ -58,7 +58,7 @@ export function explainDelivery(
 function forwardStep(
   { destination, nextAttemptAt }: ForwardItem,
   policy: DeliveryPolicy,
-  outlook: WhyContext,
+  context: WhyContext,
 ): NextStep {
   const obstacle =
     !policy.destinations.includes(destination) &&
@@ -66,34 +66,33 @@ function forwardStep(
   const does = `posts it to ${destination}`;
   return nextStepByLoop(
     { worker: 'forwarder', does, dueMs: nextAttemptAt?.getTime(), obstacle },
-    outlook,
+    context,
   );
 }
 
 function ownSteps(
   delivery: DeliveryDetail,
   policy: DeliveryPolicy,
-  outlook: WhyContext,
+  context: WhyContext,
 ): NextStep[] {
   const { state, forwards, postponedUntil, receivedAt } = delivery;
   if (state === 'pending')
     return [
       nextStepByLoop(
         { worker: 'service', does: 'applies it', dueMs: postponedUntil?.getTime() },
-        outlook,
+        context,
       ),
     ];
   if (state === 'held') {
     const does = policy.addressCheck
       ? "fetches GitHub's addresses. It releases the delivery if they cover the sender, and else makes it dead"
       : 'releases it, since the address check is off';
-    return [nextStepByLoop({ worker: 'cleanup', does, needsGitHub: policy.addressCheck }, outlook)];
+    return [nextStepByLoop({ worker: 'cleanup', does, needsGitHub: policy.addressCheck }, context)];
   }
   if (forwards.some((forward) => forward.state === 'pending')) return [];
   const setAsideMs = forwards.map((forward) =>
     forward.state === 'set_aside' ? (forward.finishedAt?.getTime() ?? 0) : 0,
   );
-  return [deletion(Math.max(receivedAt.getTime(), ...setAsideMs) + policy.retention, outlook)];
+  return [deletion(Math.max(receivedAt.getTime(), ...setAsideMs) + policy.retention, context)];
 }
 
-/** For a GUID that a check found in GitHub's log, and that we do not hold. */

@@ -10,7 +10,7 @@ export interface HeldVerdict {
 
 // GitHub adds ranges, and may use one before we know it. So only a list that is newer than the
 // delivery can refuse it. $1 is whether the check is still on.
-const JUDGED = `
+const VERDICTS = `
   SELECT d.id, CASE WHEN released THEN 'release' ELSE 'refuse' END AS verdict
   FROM github_deliveries d
   LEFT JOIN github_hook_ranges r ON true,
@@ -18,14 +18,14 @@ const JUDGED = `
   WHERE d.state = 'held' AND d.held_from IS NOT NULL AND (released OR r.fetched_at > d.received_at)
   ORDER BY d.sequence LIMIT $2`;
 
-export function judgeHeld(sql: Sql, checkIsOn: boolean, limit: number): Promise<HeldVerdict[]> {
-  return sql.query(JUDGED, [checkIsOn, limit]);
+export function previewHeldVerdicts(sql: Sql, checkIsOn: boolean, limit: number): Promise<HeldVerdict[]> {
+  return sql.query(VERDICTS, [checkIsOn, limit]);
 }
 
-/** Releases or refuses those that can be judged. The others stay held. */
-export function settleHeld(sql: Sql, checkIsOn: boolean, limit: number): Promise<HeldVerdict[]> {
+/** Releases or refuses the deliveries that have a verdict. The others stay held. */
+export function applyHeldVerdicts(sql: Sql, checkIsOn: boolean, limit: number): Promise<HeldVerdict[]> {
   return sql.query(
-    `WITH judged AS (${JUDGED} FOR UPDATE OF d SKIP LOCKED)
+    `WITH decided AS (${VERDICTS} FOR UPDATE OF d SKIP LOCKED)
      UPDATE github_deliveries d SET
        state = CASE verdict WHEN 'release' THEN 'pending' ELSE 'dead' END,
        released_at = CASE verdict WHEN 'release' THEN now() END,
@@ -33,7 +33,7 @@ export function settleHeld(sql: Sql, checkIsOn: boolean, limit: number): Promise
        reason = CASE verdict WHEN 'refuse' THEN 'It came from ' || host(held_from)
          || ', outside GitHub''s address ranges. If that is a proxy of yours, add it to'
          || ' addressCheck.trustedProxies.' END
-     FROM judged WHERE d.id = judged.id
+     FROM decided WHERE d.id = decided.id
      RETURNING d.id, verdict`,
     [checkIsOn, limit],
   );

@@ -115,7 +115,7 @@ export async function findUnknownJobs(sql: Sql, ids: string[]): Promise<string[]
   return rows.map(({ id }) => id);
 }
 
-/** A reaper's changes. Destinations that ask for repairs hear of each job whose status changed. */
+/** A reaper's changes. A repair event is published for each job whose status changed. */
 export function repairJobs(
   db: Database,
   changes: JobChange[],

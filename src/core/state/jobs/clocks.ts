@@ -10,7 +10,7 @@ function sinceMs(job: Job): number {
   return ((job.status === 'waiting' ? null : job.approved_at) ?? job.enqueued_at).getTime();
 }
 
-/** From here on, the job is `stale` unless GitHub vouches for it. */
+/** From here on, the job is `stale` unless GitHub reports it in progress. */
 export function backstopMs(job: Job, policy: JobPolicy): number {
   const { runningBackstop, waitingBackstop, queuedBackstop } = policy;
   const span =
@@ -40,7 +40,7 @@ export function nextAction(job: Job, policy: JobPolicy): NextAction | null {
     };
   }
   const running = job.status === 'running';
-  const firstLookMs =
+  const firstLookUpMs =
     sinceMs(job) +
     (running ? policy.runningLookAfter : job.maybe_waiting ? 0 : policy.queuedLookAfter);
   const backstop = new Date(backstopMs(job, policy));
@@ -48,7 +48,7 @@ export function nextAction(job: Job, policy: JobPolicy): NextAction | null {
   return {
     worker: running ? 'orphaned-runners' : 'stale-queued-jobs',
     at: new Date(
-      Math.max(Math.min(firstLookMs, backstop.getTime()), job.next_check_at?.getTime() ?? 0),
+      Math.max(Math.min(firstLookUpMs, backstop.getTime()), job.next_check_at?.getTime() ?? 0),
     ),
     what: job.suspected_at
       ? 'asks GitHub again, and requeues the job if it still says "queued"'

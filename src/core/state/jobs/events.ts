@@ -6,24 +6,24 @@ type Known = Pick<
   'id' | 'revision' | 'version' | 'status' | 'conclusion' | 'github_status' | 'run_attempt'
 >;
 
-/** What one event does to a job, or undefined if it is no news. */
+/** What one event does to a job, or undefined if it changes nothing. */
 function afterEvent(
   job: Known,
   event: RunnerJobSnapshot,
   cause: JobCause,
   now: Date,
 ): JobChange | undefined {
-  const isNews = isProvisional(job) ? event.version >= job.version : event.version > job.version;
+  const isNewer = isProvisional(job) ? event.version >= job.version : event.version > job.version;
   const reopens =
     job.conclusion !== null &&
     !isProvisional(job) &&
     event.status !== 'completed' &&
     event.run_attempt <= job.run_attempt;
-  if (!isNews || reopens) {
+  if (!isNewer || reopens) {
     // The queued event wins this tie, so the reaper asks GitHub at once and not after an hour.
-    const doubtful =
+    const maybeWaiting =
       event.status === 'waiting' && (job.status === 'queued' || job.status === 'claimed');
-    return doubtful
+    return maybeWaiting
       ? { job, patch: { maybe_waiting: true, next_check_at: null }, transitions: [] }
       : undefined;
   }
@@ -42,14 +42,14 @@ function afterEvent(
     return { job, patch: { ...event, status, conclusion, suspected_at: null }, transitions: [] };
   }
   // For the same reason, a `queued` that follows `waiting` may be the one from before the gate.
-  const doubtful = job.status === 'waiting' && status === 'queued';
+  const maybeWaiting = job.status === 'waiting' && status === 'queued';
   return moveJob(job, { to: status, cause, conclusion }, now, {
     ...event,
-    maybe_waiting: doubtful,
+    maybe_waiting: maybeWaiting,
   });
 }
 
-function applyInTurn(
+function applyInOrder(
   change: JobChange,
   known: Known,
   events: RunnerJobSnapshot[],
@@ -71,7 +71,7 @@ export function afterEvents(
   cause: JobCause,
   now: Date,
 ): JobChange | undefined {
-  const change = applyInTurn({ job, patch: {}, transitions: [] }, job, events, cause, now);
+  const change = applyInOrder({ job, patch: {}, transitions: [] }, job, events, cause, now);
   return Object.keys(change.patch).length > 0 ? change : undefined;
 }
 
@@ -85,5 +85,5 @@ export function newJob(
   const job = { ...first, conclusion, revision: 0 };
   const arrival = { from_status: null, to_status: first.status, conclusion, cause, detail: null };
   const patch = { ...first, conclusion, maybe_waiting: false, check_count: 0 };
-  return applyInTurn({ job, patch, transitions: [arrival] }, job, rest, cause, now);
+  return applyInOrder({ job, patch, transitions: [arrival] }, job, rest, cause, now);
 }

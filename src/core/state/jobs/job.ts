@@ -65,7 +65,7 @@ export interface Move {
 }
 
 const NO_CLAIM = { claim_token: null, claimed_by: null, claimed_at: null };
-const FRESH_LOOKS = {
+const RESET_LOOK_UPS = {
   suspected_at: null,
   maybe_waiting: false,
   check_count: 0,
@@ -86,7 +86,7 @@ export function moveJob(
   return {
     job,
     patch: {
-      ...FRESH_LOOKS,
+      ...RESET_LOOK_UPS,
       running_at: null,
       completed_at: to === 'completed' ? now : null,
       ...(to !== 'running' && NO_CLAIM),

@@ -3,7 +3,7 @@ import type { RunnerJobSnapshot } from '../snapshots/runner-job.js';
 import { backstopMs } from './clocks.js';
 import { moveJob, type Job, type JobChange, type JobPolicy, type Move } from './job.js';
 
-/** What a look-up learnt. One that we put off ourselves has no finding, and never gets here. */
+/** The result of a look-up. A look-up that was deferred has none, and never gets here. */
 export type Finding =
   | { kind: 'found'; job: RunnerJobSnapshot }
   /** A 404, while the repository's runs can be listed. */
@@ -27,8 +27,8 @@ export type JobVerdict = (typeof JOB_VERDICTS)[number];
 export function jobVerdict(job: Job, finding: Finding, policy: JobPolicy, now: Date): JobVerdict {
   const overdue = now.getTime() >= backstopMs(job, policy);
   if (finding.kind === 'gone') return 'gone';
-  const said = finding.kind === 'found' ? finding.job.github_status : null;
-  switch (said) {
+  const githubStatus = finding.kind === 'found' ? finding.job.github_status : null;
+  switch (githubStatus) {
     case 'completed':
       return 'completed';
     case 'in_progress':
@@ -39,7 +39,7 @@ export function jobVerdict(job: Job, finding: Finding, policy: JobPolicy, now: D
       if (job.status === 'waiting') return 'approved';
       if (job.status !== 'running') return overdue ? 'stale' : 'left';
       // GitHub's API lags behind a runner that has just taken the job. Any transition or event
-      // clears the suspicion, so a second look cannot requeue a job that was claimed anew.
+      // clears the suspicion, so a second look-up cannot requeue a job that was claimed anew.
       return job.suspected_at &&
         now.getTime() - job.suspected_at.getTime() >= policy.secondLookAfter
         ? 'requeued'
@@ -67,7 +67,7 @@ const MOVES = {
   stale: 'completed',
 } as const;
 
-/** The verdict as a change to the row, with the time of the next look. */
+/** The verdict as a change to the row, with the time of the next look-up. */
 export function applyVerdict(
   job: Job,
   finding: Finding,
@@ -76,7 +76,7 @@ export function applyVerdict(
 ): { verdict: JobVerdict; change: JobChange } {
   const verdict = jobVerdict(job, finding, policy, now);
   const detail = describeFinding(finding);
-  const looked = { last_answer: detail, checked_at: now };
+  const checked = { last_answer: detail, checked_at: now };
   const answer = finding.kind === 'found' ? finding.job : undefined;
 
   if (verdict === 'second_look') {
@@ -86,14 +86,14 @@ export function applyVerdict(
       verdict,
       change: {
         job,
-        patch: { ...looked, suspected_at: suspectedAt, next_check_at: next },
+        patch: { ...checked, suspected_at: suspectedAt, next_check_at: next },
         transitions: [],
       },
     };
   }
   if (verdict === 'left') {
     const settled = answer && { suspected_at: null, maybe_waiting: false };
-    const patch = { ...looked, ...settled, ...nextLook(job, job.check_count + 1, policy, now) };
+    const patch = { ...checked, ...settled, ...nextLookUp(job, job.check_count + 1, policy, now) };
     return { verdict, change: { job, patch, transitions: [] } };
   }
 
@@ -104,12 +104,12 @@ export function applyVerdict(
     detail,
   };
   const adopted = answer && verdict !== 'stale' ? adopt(job, answer) : {};
-  const change = moveJob(job, move, now, { ...adopted, ...looked });
+  const change = moveJob(job, move, now, { ...adopted, ...checked });
   // GitHub has only just answered, so the job's new reaper need not ask again at once.
   if (move.to !== 'completed')
     Object.assign(
       change.patch,
-      nextLook(
+      nextLookUp(
         {
           ...job,
           ...change.patch,
@@ -124,7 +124,7 @@ export function applyVerdict(
 }
 
 /** Backs off, but not past a backstop that is still ahead. */
-function nextLook(job: Job, checks: number, policy: JobPolicy, now: Date) {
+function nextLookUp(job: Job, checks: number, policy: JobPolicy, now: Date) {
   const backstop = backstopMs(job, policy);
   const backedOffMs = now.getTime() + exponentialBackoffMs(policy.lookUpBackoff, checks);
   return {

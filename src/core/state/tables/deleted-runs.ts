@@ -26,7 +26,7 @@ export function countSucceededRuns(sql: Sql): Promise<number> {
 }
 
 /**
- * Takes back the rows that late events have just written for deleted runs. A later attempt is news,
+ * Takes back the rows that late events have just written for deleted runs. A later attempt is new,
  * and stays. A check before the write would miss a deletion that commits between the two.
  */
 export async function dropRevivedRuns(sql: Sql, ids: string[]): Promise<void> {

@@ -29,7 +29,7 @@ export async function applyPullRequestChanges(
   const resetTimes = changes.flatMap(({ resetBy }) =>
     resetBy ? [[resetBy.id, resetBy.github_updated_at ?? '-infinity'] as const] : [],
   );
-  // An event of the same second may lose the tie for GitHub's columns, but it is still news.
+  // An event of the same second may lose the tie for GitHub's columns, but the bot must still see it.
   await sql.query(
     `INSERT INTO github_pull_requests AS stored (${copied.join()}, repository, url, processing_state)
      SELECT ${copied.map((column) => `incoming.${column}`).join()},
@@ -50,7 +50,7 @@ export async function applyPullRequestChanges(
   );
 }
 
-/** Copies these repositories' names to their pull requests. That is no news for the bot. */
+/** Copies these repositories' names to their pull requests. The bot is not given them again for that. */
 export async function followRenames(sql: Sql, repositoryIds: string[]): Promise<void> {
   if (repositoryIds.length === 0) return;
   // Waits for each batch that has read the old name, so that the update sees its rows.

@@ -14,8 +14,8 @@ export interface Backfill {
   dryRun: boolean;
 }
 
-/** How one stretch of work ended. */
-export type Turn = { done: true } | { done: false; waitMs: number; reason: string | null };
+/** The result of one call of the backfill's activity. */
+export type AdvanceResult = { done: true } | { done: false; waitMs: number; reason: string | null };
 
 /** The answer to the `status` query. */
 export interface BackfillStatus {

@@ -16,10 +16,10 @@ export type KnownRun = Pick<
 >;
 
 /**
- * A comment moves a pull request's time too, so only a column that differs is news for the bot.
- * `versionBefore` is the row's before GitHub was asked about it alone. That settles a tie.
+ * A comment moves a pull request's time too, so the row counts as updated only if a column differs.
+ * `versionBefore` is the row's version before GitHub was asked about this one row. It breaks a tie.
  */
-export function judgePullRequest(
+export function comparePullRequest(
   row: KnownPullRequest | undefined,
   answer: PullRequestSnapshot,
   versionBefore?: string,
@@ -48,7 +48,7 @@ export function judgePullRequest(
 }
 
 /** `deletedAttempt` is set if cleanup has deleted the run, which only a later attempt undoes. */
-export function judgeRun(
+export function compareRun(
   row: KnownRun | undefined,
   answer: WorkflowRunSnapshot,
   deletedAttempt = 0,
@@ -62,7 +62,7 @@ export function judgeRun(
 }
 
 /** For a job that we have. */
-export function judgeJob(
+export function compareJob(
   job: Job,
   answer: RunnerJobSnapshot,
   now: Date,

@@ -5,42 +5,42 @@ import { runnerJobSnapshot } from '../../../core/state/snapshots/runner-job.js';
 import { idParameter } from '../../../platform/github/parameters.js';
 import type { Verdict } from '../rules/report.js';
 import { PER_PAGE } from '../rules/run-pages.js';
-import { judgeJob } from '../rules/verdicts.js';
+import { compareJob } from '../rules/verdicts.js';
 import { findNextListedRun, recordFindings } from '../store/findings.js';
 import { findJobVersions } from '../store/known-rows.js';
-import { correcting, unlessGone, type Stage, type Visit } from './stage.js';
+import { correctionStage, unlessGone, type Stage, type StageContext } from './stage.js';
 
 /** Lists the jobs of each unfinished run. GitHub has no list of a repository's jobs. */
 export const loadJobs: Stage<{ afterId?: string; page?: number }> = async (
-  visit,
+  context,
   { afterId = '-1', page = 1 },
 ) => {
-  const runId = await findNextListedRun(visit.db, visit.task, afterId);
+  const runId = await findNextListedRun(context.db, context.task, afterId);
   if (runId === undefined) return {};
-  const before = await findJobVersions(visit.db, runId);
+  const before = await findJobVersions(context.db, runId);
   const query = { run_id: idParameter(runId), per_page: PER_PAGE, page };
-  const answer = await visit.rest.actions
-    .listJobsForWorkflowRun({ ...visit.at, ...query })
+  const answer = await context.rest.actions
+    .listJobsForWorkflowRun({ ...context.at, ...query })
     .catch(unlessGone);
   const jobs = answer?.data.jobs ?? [];
-  await store(visit, jobs, before);
+  await store(context, jobs, before);
   return { cursor: jobs.length === PER_PAGE ? { afterId, page: page + 1 } : { afterId: runId } };
 };
 
 /** A job that GitHub no longer has is left to the reapers, which have rules for that. */
-export const correctJobs = correcting('jobs', async (visit, row) => {
-  const query = { ...visit.at, job_id: idParameter(row.id) };
-  const answer = await visit.rest.actions.getJobForWorkflowRun(query).catch(unlessGone);
-  if (answer) await store(visit, [answer.data], new Map([[row.id, row]]));
+export const correctJobs = correctionStage('jobs', async (context, row) => {
+  const query = { ...context.at, job_id: idParameter(row.id) };
+  const answer = await context.rest.actions.getJobForWorkflowRun(query).catch(unlessGone);
+  if (answer) await store(context, [answer.data], new Map([[row.id, row]]));
 });
 
 /** `before` has the rows as they were before GitHub was asked. One that an event has changed since is left alone. */
 async function store(
-  visit: Visit,
+  context: StageContext,
   bodies: Fields[],
   before: Map<string, { version: string }>,
 ): Promise<void> {
-  const { db, task, repository, dryRun, destinations } = visit;
+  const { db, task, repository, dryRun, destinations } = context;
   const now = new Date();
   const origin = {
     repositoryId: repository.id,
@@ -61,7 +61,7 @@ async function store(
     const known = answers.flatMap((answer) => {
       const job = rows.get(answer.id);
       return job && job.version === before.get(job.id)?.version
-        ? { id: job.id, ...judgeJob(job, answer, now) }
+        ? { id: job.id, ...compareJob(job, answer, now) }
         : [];
     });
     if (!dryRun) {

@@ -2,33 +2,33 @@ import { UnusablePayload, type Fields } from '../../../core/state/snapshots/fiel
 import { pullRequestSnapshot } from '../../../core/state/snapshots/pull-request.js';
 import { applyPullRequestChanges } from '../../../core/state/tables/pull-requests.js';
 import { PER_PAGE } from '../rules/run-pages.js';
-import { judgePullRequest } from '../rules/verdicts.js';
+import { comparePullRequest } from '../rules/verdicts.js';
 import { recordFindings } from '../store/findings.js';
 import { lockPullRequests } from '../store/known-rows.js';
-import { correcting, type Stage, type Visit } from './stage.js';
+import { correctionStage, type Stage, type StageContext } from './stage.js';
 
 /**
  * Goes from the last page to the first. One that closes meanwhile moves the later ones towards the
  * front, where they are still to be read. Going forwards would skip one each time.
  */
-export const loadPullRequests: Stage<{ page?: number }> = async (visit, { page }) => {
+export const loadPullRequests: Stage<{ page?: number }> = async (context, { page }) => {
   const query = { state: 'open', sort: 'created', direction: 'asc', per_page: PER_PAGE } as const;
-  const { data, headers } = await visit.rest.pulls.list({ ...visit.at, ...query, page });
-  await store(visit, data);
+  const { data, headers } = await context.rest.pulls.list({ ...context.at, ...query, page });
+  await store(context, data);
   const last = /[?&]page=(\d+)[^>]*>;\s*rel="last"/.exec(headers.link ?? '')?.[1];
   const next = page === undefined ? Number(last ?? 0) : page - 1;
   return next > 0 ? { cursor: { page: next } } : {};
 };
 
-export const correctPullRequests = correcting('pullRequests', async (visit, row) => {
-  const { data } = await visit.rest.pulls.get({ ...visit.at, pull_number: Number(row.number) });
+export const correctPullRequests = correctionStage('pullRequests', async (context, row) => {
+  const { data } = await context.rest.pulls.get({ ...context.at, pull_number: Number(row.number) });
   if (String(data.id) !== row.id)
     throw new UnusablePayload(`GitHub gives #${String(row.number)} another id`);
-  await store(visit, [data], row.version);
+  await store(context, [data], row.version);
 });
 
 async function store(
-  { db, task, repository, dryRun }: Visit,
+  { db, task, repository, dryRun }: StageContext,
   bodies: Fields[],
   versionBefore?: string,
 ) {
@@ -39,13 +39,13 @@ async function store(
       repository.id,
       answers.map(({ id }) => id),
     );
-    const judged = answers.map((snapshot) => ({
+    const compared = answers.map((snapshot) => ({
       snapshot,
       id: snapshot.id,
       label: `${repository.fullName}#${String(snapshot.number)}`,
-      verdict: judgePullRequest(rows.get(snapshot.id), snapshot, versionBefore),
+      verdict: comparePullRequest(rows.get(snapshot.id), snapshot, versionBefore),
     }));
-    const changes = judged
+    const changes = compared
       .filter(({ verdict }) => verdict !== 'unchanged')
       .map(({ id, snapshot }) => ({
         snapshot,
@@ -58,7 +58,7 @@ async function store(
       sql,
       task,
       'pullRequests',
-      judged.map(({ id, label, verdict }) => ({ id, label, verdict })),
+      compared.map(({ id, label, verdict }) => ({ id, label, verdict })),
     );
   });
 }

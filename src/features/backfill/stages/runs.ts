@@ -9,22 +9,22 @@ import { isRefusal } from '../../../platform/github/errors.js';
 import { idParameter } from '../../../platform/github/parameters.js';
 import type { Verdict } from '../rules/report.js';
 import { nextRunPage, PER_PAGE, type RunPage } from '../rules/run-pages.js';
-import { judgeRun } from '../rules/verdicts.js';
+import { compareRun } from '../rules/verdicts.js';
 import { recordFindings } from '../store/findings.js';
 import { findDeletedRuns, findRuns } from '../store/known-rows.js';
-import { correcting, unlessGone, type Stage, type Visit } from './stage.js';
+import { correctionStage, unlessGone, type Stage, type StageContext } from './stage.js';
 
 /** In the order that a run goes through them, so that one which moves on is met in a later list. */
 const UNFINISHED = ['requested', 'pending', 'waiting', 'queued', 'in_progress'] as const;
 
-const finding = ({ repository }: Visit, id: string, verdict: Verdict) => ({
+const finding = ({ repository }: StageContext, id: string, verdict: Verdict) => ({
   id,
   label: `${repository.fullName} run ${id}`,
   verdict,
 });
 
 export const loadRuns: Stage<RunPage & { list?: number }> = async (
-  visit,
+  context,
   { list = 0, ...place },
 ) => {
   const status = UNFINISHED[list];
@@ -34,7 +34,7 @@ export const loadRuns: Stage<RunPage & { list?: number }> = async (
     page: place.page,
     created: place.until && `<=${place.until}`,
   };
-  const bodies = await visit.rest.actions.listWorkflowRunsForRepo({ ...visit.at, ...query }).then(
+  const bodies = await context.rest.actions.listWorkflowRunsForRepo({ ...context.at, ...query }).then(
     ({ data }) => data.workflow_runs,
     (error: unknown) => {
       // An older Enterprise Server may not know the first three.
@@ -42,9 +42,9 @@ export const loadRuns: Stage<RunPage & { list?: number }> = async (
       throw error;
     },
   );
-  const answers = bodies.map((body) => workflowRunSnapshot(body, visit.repository.id));
+  const answers = bodies.map((body) => workflowRunSnapshot(body, context.repository.id));
   const unfinished = answers.filter((run) => run.status !== 'completed');
-  await store(visit, unfinished);
+  await store(context, unfinished);
   const next =
     unfinished.length > 0 &&
     nextRunPage(
@@ -56,42 +56,42 @@ export const loadRuns: Stage<RunPage & { list?: number }> = async (
 };
 
 /** It follows a listing that worked, so a 404 means that the run is gone. */
-export const correctRuns = correcting('workflowRuns', async (visit, row) => {
-  const { db, rest, at, task, dryRun, destinations } = visit;
+export const correctRuns = correctionStage('workflowRuns', async (context, row) => {
+  const { db, rest, at, task, dryRun, destinations } = context;
   const answer = await rest.actions
     .getWorkflowRun({ ...at, run_id: idParameter(row.id) })
     .catch(unlessGone);
-  if (answer) return store(visit, [workflowRunSnapshot(answer.data, visit.repository.id)]);
-  const { id: repositoryId, fullName: repository } = visit.repository;
+  if (answer) return store(context, [workflowRunSnapshot(answer.data, context.repository.id)]);
+  const { id: repositoryId, fullName: repository } = context.repository;
   const run = { ...row, repositoryId, repository, installationId: task.installationId };
   await db.transaction(async (sql) => {
     const closed = dryRun || (await correctRun(sql, run, 'vanished', destinations));
     await recordFindings(sql, task, 'workflowRuns', [
-      finding(visit, row.id, closed ? 'closed' : 'unchanged'),
+      finding(context, row.id, closed ? 'closed' : 'unchanged'),
     ]);
   });
 });
 
 /** The write keeps the newest version, so an event that came meanwhile wins. */
-async function store(visit: Visit, answers: WorkflowRunSnapshot[]): Promise<void> {
+async function store(context: StageContext, answers: WorkflowRunSnapshot[]): Promise<void> {
   if (answers.length === 0) return;
   const ids = answers.map(({ id }) => id);
-  await visit.db.transaction(async (sql) => {
+  await context.db.transaction(async (sql) => {
     const rows = await findRuns(sql, ids);
     const deleted = await findDeletedRuns(sql, ids);
     const findings = answers.map((run) =>
-      finding(visit, run.id, judgeRun(rows.get(run.id), run, deleted.get(run.id)?.run_attempt)),
+      finding(context, run.id, compareRun(rows.get(run.id), run, deleted.get(run.id)?.run_attempt)),
     );
-    if (!visit.dryRun) {
+    if (!context.dryRun) {
       const changed = answers.filter((_run, index) => findings[index]?.verdict !== 'unchanged');
       await upsertWorkflowRuns(sql, changed);
       await publishRepairEvents(
         sql,
-        visit.destinations,
+        context.destinations,
         'run_corrected',
         changed.map(({ id }) => id).filter((id) => rows.has(id)),
       );
     }
-    await recordFindings(sql, visit.task, 'workflowRuns', findings);
+    await recordFindings(sql, context.task, 'workflowRuns', findings);
   });
 }

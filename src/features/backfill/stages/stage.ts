@@ -9,7 +9,7 @@ import { findNextUnlisted, type UnlistedRow } from '../store/known-rows.js';
 import type { Task } from '../store/tasks.js';
 
 /** What a step in one repository has to work with. */
-export interface Visit {
+export interface StageContext {
   db: Database;
   rest: Octokit['rest'];
   task: Task;
@@ -27,19 +27,19 @@ export interface StepResult<Cursor = object> {
 }
 
 /** One request and what follows from it. A stage's first step gets an empty cursor. */
-export type Stage<Cursor = object> = (visit: Visit, cursor: Cursor) => Promise<StepResult<Cursor>>;
+export type Stage<Cursor = object> = (context: StageContext, cursor: Cursor) => Promise<StepResult<Cursor>>;
 
 /** Absence from a list proves nothing, so this stage asks about each row that was absent. */
-export function correcting(
+export function correctionStage(
   kind: Kind,
-  correct: (visit: Visit, row: UnlistedRow) => Promise<void>,
+  correct: (context: StageContext, row: UnlistedRow) => Promise<void>,
 ): Stage<{ afterId?: string }> {
-  return async (visit, { afterId = '-1' }) => {
-    const row = await findNextUnlisted(visit.db, visit.task, kind, afterId);
+  return async (context, { afterId = '-1' }) => {
+    const row = await findNextUnlisted(context.db, context.task, kind, afterId);
     if (!row) return {};
     const cursor = { afterId: row.id };
     try {
-      await correct(visit, row);
+      await correct(context, row);
       return { cursor };
     } catch (error) {
       if (!isRefusal(error) && !(error instanceof UnusablePayload)) throw error;

@@ -10,9 +10,9 @@ import { addTasks, type NewTask, type Task, type TaskChange } from '../store/tas
 import { correctJobs, loadJobs } from './jobs.js';
 import { correctPullRequests, loadPullRequests } from './pull-requests.js';
 import { correctRuns, loadRuns } from './runs.js';
-import type { Stage, Visit } from './stage.js';
+import type { Stage, StageContext } from './stage.js';
 
-export interface Work extends Pick<Visit, 'db' | 'dryRun' | 'destinations'> {
+export interface BackfillContext extends Pick<StageContext, 'db' | 'dryRun' | 'destinations'> {
   github: GitHub;
   signal: AbortSignal;
 }
@@ -28,32 +28,32 @@ const STAGES: [permission: string, Stage][] = [
 ];
 
 /** Makes a task's next request. It is safe to repeat, so its writes need not wait for the position. */
-export function takeStep(work: Work, task: Task): Promise<TaskChange> {
-  if (task.kind !== 'repository') return listTasks(work, task);
+export function runStep(context: BackfillContext, task: Task): Promise<TaskChange> {
+  if (task.kind !== 'repository') return listTasks(context, task);
   const { repository } = task.position;
-  return repository ? takeStage(work, task, repository) : openRepository(work, task);
+  return repository ? runStage(context, task, repository) : openRepository(context, task);
 }
 
-const restAs = ({ github, signal }: Work, scope: Scope) =>
+const restAs = ({ github, signal }: BackfillContext, scope: Scope) =>
   github.as(scope, { priority: 'repair', signal }).rest;
 
 /** One page of the App's installations, or of one installation's repositories. */
 async function listTasks(
-  work: Work,
+  context: BackfillContext,
   { backfillId, installationId, position }: Task,
 ): Promise<TaskChange> {
   const { page = 1 } = (position.cursor ?? {}) as { page?: number };
   const query = { per_page: PER_PAGE, page };
   let listed: (NewTask | undefined)[];
   if (installationId === null) {
-    const { data } = await restAs(work, { kind: 'app' }).apps.listInstallations(query);
+    const { data } = await restAs(context, { kind: 'app' }).apps.listInstallations(query);
     listed = data.map(({ id, suspended_at }) =>
       suspended_at
         ? undefined
         : { subject: `installation ${id}`, kind: 'installation', installationId: String(id) },
     );
   } else {
-    const { data } = await restAs(work, {
+    const { data } = await restAs(context, {
       kind: 'installation',
       installationId,
     }).apps.listReposAccessibleToInstallation(query);
@@ -64,21 +64,21 @@ async function listTasks(
     }));
   }
   await addTasks(
-    work.db,
+    context.db,
     backfillId,
     listed.filter((task) => task !== undefined),
   );
   return listed.length < PER_PAGE ? { progress: 1 } : { position: { cursor: { page: page + 1 } } };
 }
 
-async function openRepository(work: Work, { subject, installationId }: Task): Promise<TaskChange> {
-  const rest = restAs(work, { kind: 'repository', fullName: subject, installationId });
+async function openRepository(context: BackfillContext, { subject, installationId }: Task): Promise<TaskChange> {
+  const rest = restAs(context, { kind: 'repository', fullName: subject, installationId });
   const { data } = await rest.repos.get(repositoryParameters(subject));
   const snapshot = repositorySnapshot(data);
   if (!snapshot) throw new Error('The answer is not a repository. Check GITHUB_API_URL');
   const { id, owner, name, github_updated_at } = snapshot;
-  if (!work.dryRun) {
-    await work.db.transaction(async (sql) => {
+  if (!context.dryRun) {
+    await context.db.transaction(async (sql) => {
       await upsertRepositories(sql, [snapshot]);
       if (installationId !== null)
         await linkInstallations(sql, [installationLink(id, installationId, github_updated_at)]);
@@ -87,22 +87,22 @@ async function openRepository(work: Work, { subject, installationId }: Task): Pr
   return { position: { repository: { id, fullName: `${owner}/${name}` } } };
 }
 
-async function takeStage(
-  work: Work,
+async function runStage(
+  context: BackfillContext,
   task: Task,
-  repository: Visit['repository'],
+  repository: StageContext['repository'],
 ): Promise<TaskChange> {
   const { stage = 0, cursor = {} } = task.position;
   const [permission, step] = STAGES[stage] as (typeof STAGES)[number];
   const { fullName } = repository;
-  const rest = restAs(work, { kind: 'repository', fullName, installationId: task.installationId });
+  const rest = restAs(context, { kind: 'repository', fullName, installationId: task.installationId });
   const goTo = (next: number, cursor?: object) => ({
     position: { repository, stage: next, cursor },
     progress: next / STAGES.length,
   });
   try {
     const result = await step(
-      { ...work, rest, task, repository, at: repositoryParameters(fullName) },
+      { ...context, rest, task, repository, at: repositoryParameters(fullName) },
       cursor,
     );
     return { ...goTo(result.cursor ? stage : stage + 1, result.cursor), problem: result.problem };

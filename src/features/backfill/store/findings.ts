@@ -39,17 +39,17 @@ export async function findNextListedRun(
   return run?.id;
 }
 
-type Tally = Pick<BackfillReport, 'progress' | 'repositories' | 'problems' | Kind>;
+type Summary = Pick<BackfillReport, 'progress' | 'repositories' | 'problems' | Kind>;
 
-export async function tallyBackfill(sql: Sql, backfillId: string): Promise<Tally> {
-  const [totals] = await sql.query<Tally['repositories'] & { progress: number }>(
+export async function summarizeBackfill(sql: Sql, backfillId: string): Promise<Summary> {
+  const [totals] = await sql.query<Summary['repositories'] & { progress: number }>(
     `SELECT count(*)::int AS total, count(*) FILTER (WHERE progress = 1)::int AS done,
        count(*) FILTER (WHERE progress = 1 AND problems <> '{}')::int AS failed, coalesce(avg(progress), 0) AS progress
      FROM backfill_tasks WHERE backfill_id = $1 AND kind = 'repository'`,
     [backfillId],
   );
   const { progress, ...repositories } = totals as NonNullable<typeof totals>;
-  const problems = await sql.query<Tally['problems'][number]>(
+  const problems = await sql.query<Summary['problems'][number]>(
     `SELECT subject, reason FROM backfill_tasks, unnest(problems) AS reason
      WHERE backfill_id = $1 ORDER BY subject LIMIT ${MAX_LISTED}`,
     [backfillId],

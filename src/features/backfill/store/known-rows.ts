@@ -3,7 +3,7 @@ import type { Kind } from '../rules/report.js';
 import type { KnownPullRequest, KnownRun } from '../rules/verdicts.js';
 import type { Task } from './tasks.js';
 
-// What the state tables hold of the things that a backfill meets.
+// Reads the rows that a backfill compares with GitHub's answers.
 
 const byId = <Row extends { id: string }>(rows: Row[]) => new Map(rows.map((row) => [row.id, row]));
 

@@ -1,5 +1,5 @@
 import type { AdminParts } from '../../../core/feature.js';
-import { whyLink } from '../../../core/why-link.js';
+import { whyLink } from '../../../core/deliveries/pages/why-link.js';
 import { describeDuration } from '../../../platform/duration.js';
 import { listInput, pagedTable, type Columns } from '../../../platform/pages/blocks.js';
 import { button, filters, REPOSITORY_FIELD } from '../../../platform/pages/forms.js';
@@ -35,7 +35,7 @@ export function idlePullRequestsPage(site: Site, { db, config }: AdminParts): vo
         visit,
         await withIdlePolicy(db, policy, (sql) => idleList.page(sql, query)),
         columns,
-        `No pull request is idle. An open one appears when your bot has finished with it and ${describeDuration(policy.idleStep)} passes with no news.`,
+        `No pull request is idle. An open one appears when your bot has finished with it and ${describeDuration(policy.idleStep)} passes with no event.`,
       ),
     ],
   }));

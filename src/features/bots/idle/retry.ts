@@ -27,7 +27,7 @@ export async function retryIdle(
           settings.retriesPerCycle,
           config.settings.destinations,
         );
-    // A step that was given up on must not spend retries that no event will tell of.
+    // A step that was given up on must not spend retries that no run record will show.
     signal.throwIfAborted();
     return taken;
   });

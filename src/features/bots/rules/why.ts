@@ -2,7 +2,7 @@ import type { PullRequestItem } from '../../../core/state/items.js';
 import {
   explained,
   titled,
-  type Account,
+  type StateExplanation,
   type Explanation,
 } from '../../../core/why/explanation.js';
 import {
@@ -41,24 +41,24 @@ const WAITS_BECAUSE = {
 export function explainPullRequest(
   facts: PullRequestFacts,
   policy: PullRequestPolicy,
-  outlook: WhyContext,
+  context: WhyContext,
 ): Explanation {
   const { id, url, repository, number, title, state, merged, processingState } = facts.pullRequest;
-  const account = (processingState === 'PROCESSED' ? finished : unfinished)(facts, policy, outlook);
+  const details = (processingState === 'PROCESSED' ? finished : unfinished)(facts, policy, context);
   const subject = titled(`Pull request ${repository ?? ''}#${String(number)}`, title);
   return explained(
     { kind: 'pull_request', id, url, subject },
-    { ...account, state: `${merged ? 'merged' : state}, ${processingState}, ${account.state}` },
+    { ...details, state: `${merged ? 'merged' : state}, ${processingState}, ${details.state}` },
   );
 }
 
 function unfinished(
   { pullRequest, ahead, forwardDueAt }: PullRequestFacts,
   { leaseMs }: PullRequestPolicy,
-  outlook: WhyContext,
-): Account {
+  context: WhyContext,
+): StateExplanation {
   const { processingState: state, leaseExpiresAt, postponedUntil, updatedAt } = pullRequest;
-  const { nowMs } = outlook;
+  const { nowMs } = context;
   const touched = relative(updatedAt, nowMs);
   const why: string[] = [];
   if (state === 'IDLE')
@@ -87,7 +87,7 @@ function unfinished(
     const end =
       state === 'PROCESSING'
         ? 'The bot finishes it, or gives it back.'
-        : 'The bot ends its claim. It then still waits, since the news came meanwhile.';
+        : 'The bot ends its claim. It then still waits, since an event came meanwhile.';
     const next = [
       externalStep(end, 'That is up to the bot.'),
       externalStep(
@@ -126,7 +126,7 @@ function unfinished(
               does: 'posts its events, and it becomes PROCESSED once each has had a 2xx',
               dueMs: forwardDueAt.getTime(),
             },
-            outlook,
+            context,
           ),
         ]
       : [];
@@ -140,24 +140,24 @@ function unfinished(
 function finished(
   { pullRequest, idle }: PullRequestFacts,
   { idleStep, maxRetries, retriesPerCycle }: PullRequestPolicy,
-  outlook: WhyContext,
-): Account {
+  context: WhyContext,
+): StateExplanation {
   const { updatedAt, idleRetryCount: count } = pullRequest;
-  const { nowMs } = outlook;
+  const { nowMs } = context;
   const why = [
     `The bot finished it ${relative(updatedAt, nowMs)}, and no newer event has been applied.`,
   ];
-  const news = externalStep(
+  const nextEvent = externalStep(
     'It waits for the bot again.',
     'After its next `pull_request` event, or a re-request. Reviews and comments do not count.',
   );
   if (pullRequest.state !== 'open')
-    return { state: 'done', why: [...why, 'Only open ones get idle retries.'], next: [news] };
+    return { state: 'done', why: [...why, 'Only open ones get idle retries.'], next: [nextEvent] };
   if (count >= maxRetries) {
     why.push(
       `Its idle retries are used up: ${count} of ${maxRetries}. A re-request resets the count, as does an event from anyone not in botLogins.`,
     );
-    return { state: 'given up (GAVE_UP)', why, next: [news] };
+    return { state: 'given up (GAVE_UP)', why, next: [nextEvent] };
   }
 
   const waitMs = idleStep * (count + 1);
@@ -175,11 +175,11 @@ function finished(
     return {
       state: 'idle (DUE)',
       why,
-      next: [nextStepByLoop({ ...retry, cyclesAhead }, outlook), news],
+      next: [nextStepByLoop({ ...retry, cyclesAhead }, context), nextEvent],
     };
   }
   if (idle.place !== null) why.push(`It is number ${idle.place} in the retry order.`);
   if (idle.due > 0) why.push(`It may have to queue then: ${idle.due} due now, ${pace}.`);
   const state = idle.place === null ? 'not idle yet' : 'idle (WAITING)';
-  return { state, why, next: [nextStepByLoop(retry, outlook), news] };
+  return { state, why, next: [nextStepByLoop(retry, context), nextEvent] };
 }

@@ -8,7 +8,7 @@ export interface ChainLink {
 }
 
 export type Handshake =
-  | { outcome: 'done'; chain: ChainLink[]; /** Why it is not trusted. */ distrust: string | null }
+  | { outcome: 'done'; chain: ChainLink[]; /** Why it is not trusted. */ verifyError: string | null }
   /** The server answered, but not with TLS that we can speak. */
   | { outcome: 'refused'; reason: string }
   | { outcome: 'unreachable'; reason: string };
@@ -16,7 +16,7 @@ export type Handshake =
 export type CertificateVerdict = Omit<CertificateItem, 'target' | 'attempts' | 'checkedAt'>;
 
 const UNKNOWN_ISSUER = 'Its issuer is unknown: send the intermediates, or set caFile';
-const DISTRUST: Partial<Record<string, string>> = {
+const VERIFY_ERRORS: Partial<Record<string, string>> = {
   CERT_NOT_YET_VALID: 'It is not valid yet',
   DEPTH_ZERO_SELF_SIGNED_CERT: 'It is self-signed: set caFile to trust it',
   ERR_TLS_CERT_ALTNAME_INVALID: 'It is for another name: renew it, or set serverName',
@@ -27,7 +27,7 @@ const DISTRUST: Partial<Record<string, string>> = {
 };
 
 /** For a target whose chain was not seen. */
-export function unseenVerdict(
+export function verdictWithoutChain(
   status: 'invalid' | 'unreachable',
   detail: string,
 ): CertificateVerdict {
@@ -35,21 +35,21 @@ export function unseenVerdict(
 }
 
 /** `expired` wins over `invalid`, and that over `expiring_soon`. */
-export function judgeCertificate(
+export function checkCertificate(
   handshake: Handshake,
   { warningBefore, criticalBefore }: { warningBefore: number; criticalBefore: number },
   now: Date,
 ): CertificateVerdict {
   if (handshake.outcome === 'unreachable') {
-    return unseenVerdict('unreachable', `It could not be reached: ${handshake.reason}.`);
+    return verdictWithoutChain('unreachable', `It could not be reached: ${handshake.reason}.`);
   }
   if (handshake.outcome === 'refused') {
     const detail = `The handshake failed (${handshake.reason}). Check that this port speaks TLS.`;
-    return unseenVerdict('invalid', detail);
+    return verdictWithoutChain('invalid', detail);
   }
-  const { chain, distrust } = handshake;
+  const { chain, verifyError } = handshake;
   const [first] = [...chain].sort((a, b) => a.expiresAt.getTime() - b.expiresAt.getTime());
-  if (first === undefined) return unseenVerdict('invalid', 'It showed no readable certificate.');
+  if (first === undefined) return verdictWithoutChain('invalid', 'It showed no readable certificate.');
 
   const leftMs = first.expiresAt.getTime() - now.getTime();
   const which = `The ${first === chain[0] ? '' : 'CA '}certificate "${first.subject}"`;
@@ -58,10 +58,10 @@ export function judgeCertificate(
     const detail = `${which} expired ${describeDuration(-leftMs)} ago, at ${when}.`;
     return { ...first, status: 'expired', severity: 'critical', detail };
   }
-  if (distrust !== null) {
+  if (verifyError !== null) {
     // The path that was verified may hold a trusted CA other than the one that the server sent.
-    const status = distrust === 'CERT_HAS_EXPIRED' ? 'expired' : 'invalid';
-    const detail = `${DISTRUST[distrust] ?? 'Its chain does not verify'} (${distrust}).`;
+    const status = verifyError === 'CERT_HAS_EXPIRED' ? 'expired' : 'invalid';
+    const detail = `${VERIFY_ERRORS[verifyError] ?? 'Its chain does not verify'} (${verifyError}).`;
     return { ...first, status, severity: 'critical', detail };
   }
   const detail = `${which} expires in ${describeDuration(leftMs)}, at ${when}.`;

@@ -11,8 +11,8 @@ import type { Services } from '../../../runtime/services.js';
 import { storeMessages } from './store-messages.js';
 
 const RETRY_MS = SECOND / 2;
-/** Less than a process has to drain. */
-const SHUTDOWN_PATIENCE_MS = 3 * SECOND;
+/** Shorter than the time that a process has to shut down. */
+const SHUTDOWN_WAIT_MS = 3 * SECOND;
 
 /**
  * Moves what earlier releases put on `github-database` to its replacement, on the brokers that have
@@ -45,7 +45,7 @@ async function drainUntilLost(
   connection: BrokerConnection,
   services: Services,
   signal: AbortSignal,
-  onPass: () => void,
+  onDrained: () => void,
 ): Promise<void> {
   const over = new AbortController();
   const end = () => over.abort();
@@ -56,7 +56,7 @@ async function drainUntilLost(
     if (!connection.hasReplacement && !signal.aborted) await whenAborted(over.signal);
     while (!signal.aborted && !over.signal.aborted) {
       const moved = await moveWaiting(connection, services, signal);
-      onPass();
+      onDrained();
       if (moved > 0) services.log.info({ moved }, 'deliveries were moved off github-database');
       else await pause(services.config.settings.queues.sweepInterval, over.signal);
     }
@@ -74,14 +74,14 @@ async function moveWaiting({ channel }: BrokerConnection, services: Services, si
     // No deadline: hanging up on a slow answer would drop the message in it.
     const message = !signal.aborted && (await channel.get('github-database'));
     if (!message) break;
-    await putAnywhere(message.content, services, signal);
+    await republishOrStore(message.content, services, signal);
     channel.ack(message);
   }
   return moved;
 }
 
 /** This may be the only copy by now, so it is kept until a broker or PostgreSQL has taken it. */
-async function putAnywhere(content: Buffer, services: Services, signal: AbortSignal) {
+async function republishOrStore(content: Buffer, services: Services, signal: AbortSignal) {
   const { publisher, log } = services;
   const places: (() => Promise<unknown>)[] = [
     () => publisher.publish('github-database', content),
@@ -94,7 +94,7 @@ async function putAnywhere(content: Buffer, services: Services, signal: AbortSig
     } catch (err) {
       if (attempt === 1)
         log.error({ err }, 'a delivery is only in memory until RabbitMQ or PostgreSQL is back');
-      if (signal.aborted) giveUpAtMs = Math.min(giveUpAtMs, Date.now() + SHUTDOWN_PATIENCE_MS);
+      if (signal.aborted) giveUpAtMs = Math.min(giveUpAtMs, Date.now() + SHUTDOWN_WAIT_MS);
       if (Date.now() + RETRY_MS >= giveUpAtMs) {
         log.error({ err }, "a delivery from github-database is lost, unless GitHub's log has it");
         throw err;

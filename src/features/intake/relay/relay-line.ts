@@ -21,7 +21,7 @@ export function parseRelayLine(
   try {
     let json = line.toString();
     if (hasMoreValuesThan(json, maxValues)) {
-      // Such a payload is stored unread and judged when it is applied, as a webhook's is.
+      // Such a payload is stored unparsed and checked when it is applied, as a webhook's is.
       json = withEmptyPayload(line);
       if (hasMoreValuesThan(json, maxValues))
         return refuse(null, `The line has over ${maxValues} JSON keys and values.`);

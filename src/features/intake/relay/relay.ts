@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import { formatDuration } from '../../../platform/duration.js';
 import type { Logger } from '../../../platform/log.js';
-import type { Allowance, BodyBudget } from '../body-budget.js';
+import type { Reservation, BodyBudget } from '../body-budget.js';
 import type { Acceptance, Intake } from '../intake.js';
 import { Refusal, type RefusalReason } from '../refusal.js';
 import { parseRelayLine } from './relay-line.js';
@@ -50,19 +50,19 @@ export async function startRelay(options: RelayOptions): Promise<{ close(): Prom
 /** A line as far as it has arrived. Once refused it holds nothing, and is skipped to its end. */
 interface Line {
   parts: Buffer[];
-  allowance: Allowance;
+  reservation: Reservation;
   refusal?: Refusal;
   timer?: NodeJS.Timeout;
 }
 
 function newLine(budget: BodyBudget): Line {
-  const line: Line = { parts: [], allowance: budget() };
-  line.allowance.onEvicted = (refusal) => drop(line, refusal);
+  const line: Line = { parts: [], reservation: budget() };
+  line.reservation.onEvicted = (refusal) => drop(line, refusal);
   return line;
 }
 
 function drop(line: Line, refusal: Refusal): void {
-  line.allowance.release();
+  line.reservation.release();
   Object.assign(line, { parts: [], refusal });
 }
 
@@ -82,16 +82,16 @@ async function serveConnection(
   function append(part: Buffer): void {
     if (line.refusal || part.length === 0) return;
     try {
-      line.allowance.take(part.length);
+      line.reservation.take(part.length);
       line.parts.push(part);
     } catch (error) {
       drop(line, error as Refusal);
     }
   }
 
-  async function answer({ parts, allowance, refusal, timer }: Line): Promise<string> {
+  async function answer({ parts, reservation, refusal, timer }: Line): Promise<string> {
     clearTimeout(timer);
-    allowance.complete();
+    reservation.complete();
     let id: unknown = null;
     try {
       if (refusal) throw refusal;
@@ -106,7 +106,7 @@ async function serveConnection(
       if (error instanceof Refusal) return refuse(id, error);
       throw error;
     } finally {
-      allowance.release();
+      reservation.release();
     }
   }
 
@@ -143,6 +143,6 @@ async function serveConnection(
     await reply([answer(line)]);
   } finally {
     clearTimeout(line.timer);
-    line.allowance.release();
+    line.reservation.release();
   }
 }

@@ -41,28 +41,28 @@ export async function explainIssues(
     count: (what) => save({ [what]: progress[what] + 1 }),
   };
   const failed = new AbortController();
-  let news = new AbortController();
+  let wake = new AbortController();
   let isConsuming = true;
 
   async function take(ids?: string[]): Promise<number> {
     const taken = await takeEvents(db, ids);
-    if (taken > 0) news.abort();
+    if (taken > 0) wake.abort();
     return taken;
   }
 
-  async function workOffJobs(): Promise<void> {
+  async function processJobs(): Promise<void> {
     while (!step.signal.aborted && Date.now() < window.deadlineMs) {
-      news = new AbortController();
-      const isLastLook = !isConsuming;
+      wake = new AbortController();
+      const isLastPoll = !isConsuming;
       if (await explainNext(step, explainer)) continue;
-      if (isLastLook) return;
-      await pause(config.settings.queues.sweepInterval, news.signal);
+      if (isLastPoll) return;
+      await pause(config.settings.queues.sweepInterval, wake.signal);
     }
   }
 
   // An attempt of this step that was killed has left its job leased.
   await requeueAbandoned(db, step.run.runId);
-  // New jobs come before one that broke the last cycle, so they must be in line for the first look.
+  // New jobs come before one that broke the last cycle, so they must be queued before the first poll.
   save({ consumed: (progress.consumed ?? 0) + (await take()) });
   const consuming = consumeWindow(
     {
@@ -81,9 +81,9 @@ export async function explainIssues(
     },
   ).finally(() => {
     isConsuming = false;
-    news.abort();
+    wake.abort();
   });
-  const working = workOffJobs().then(
+  const working = processJobs().then(
     () => null,
     (error: unknown) => {
       failed.abort();

@@ -17,7 +17,7 @@ export interface Explainer {
   db: Database;
   url: string;
   settings: ExplainerSettings;
-  /** Told as it happens, since a breakdown both sets a job aside and throws. */
+  /** Called as it happens, since a breakdown both sets a job aside and throws. */
   count: (what: 'explained' | 'invalid' | 'setAside') => void;
 }
 
@@ -31,7 +31,7 @@ export async function explainNext(
 ): Promise<boolean> {
   const job = await leaseNextJob(db, run.runId, settings.timeout + LEASE_MARGIN_MS);
   if (job === 'none') return false;
-  if (job === 'needless') return true;
+  if (job === 'obsolete') return true;
 
   const { model } = settings;
   const log = runLog.child({
@@ -58,17 +58,17 @@ export async function explainNext(
     throw error;
   }
 
-  const reading = readAnswer(answer);
-  if ('problem' in reading) {
+  const parsed = readAnswer(answer);
+  if ('problem' in parsed) {
     count('invalid');
     log.warn(
-      { reason: reading.problem, attempt: job.attempts + 1 },
+      { reason: parsed.problem, attempt: job.attempts + 1 },
       "the model's answer is invalid",
     );
-    if (await recordInvalidAnswer(db, job, reading.problem, settings)) setAside(reading.problem);
-  } else if (await finishJob(db, job, { ...reading, model, inputCut })) {
+    if (await recordInvalidAnswer(db, job, parsed.problem, settings)) setAside(parsed.problem);
+  } else if (await finishJob(db, job, { ...parsed, model, inputCut })) {
     count('explained');
-    log.info({ ...reading, model, source: 'model-labelled' }, 'an issue is explained');
+    log.info({ ...parsed, model, source: 'model-labelled' }, 'an issue is explained');
   }
   await releaseJobs(db, run.runId);
   return true;

@@ -112,12 +112,12 @@ function connectionError(who: string, error: unknown): Error {
 
 function statusError(who: string, model: string, status: number, said?: string): Error {
   const answered = `${who} answered ${status}${said ? ` (${said})` : ''}`;
-  const blameless = (errorClass: ErrorClass, advice: string) =>
+  const serverError = (errorClass: ErrorClass, advice: string) =>
     new ClassedError(errorClass, `${answered}. ${advice}`);
-  if (status === 404 && said) return blameless('service', `Run \`ollama pull ${model}\`.`);
-  if (status === 429 || status === 503) return blameless('service', 'It is busy.');
+  if (status === 404 && said) return serverError('service', `Run \`ollama pull ${model}\`.`);
+  if (status === 429 || status === 503) return serverError('service', 'It is busy.');
   if (status === 401 || status === 403) {
-    return blameless('unknown', 'Check the login and the host name in OLLAMA_URL.');
+    return serverError('unknown', 'Check the login and the host name in OLLAMA_URL.');
   }
   if (status >= 500 || (status === 200 && said)) {
     return new BreakdownError('service', `${answered}. Its log has the details.`);
@@ -128,7 +128,7 @@ function statusError(who: string, model: string, status: number, said?: string):
       `${answered}. Check \`model\` and \`maxInputBytes\` under workers.issue-explainer.`,
     );
   }
-  return blameless(
+  return serverError(
     'unknown',
     "That is not Ollama's API. OLLAMA_URL must be the final address, up to but without /api.",
   );

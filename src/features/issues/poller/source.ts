@@ -10,7 +10,7 @@ import { repositoryParameters } from '../../../platform/github/parameters.js';
 import type { Database } from '../../../platform/postgres/database.js';
 import type { Counts } from '../../../runtime/windows/tick-window.js';
 import { recordListedIssues } from '../store/listed.js';
-import { announceIssues } from '../store/outbox.js';
+import { enqueueIssueEvents } from '../store/outbox.js';
 import { PER_PAGE, type Listed, type Source } from './poll.js';
 
 interface Parts {
@@ -70,7 +70,7 @@ export function issueSource(
         .map((item) => issueSnapshot(item, repository.id));
       const written = await db.transaction(async (sql) => {
         const changed = await recordListedIssues(sql, issues, askedAt);
-        const events = await announceIssues(
+        const events = await enqueueIssueEvents(
           sql,
           issues.map(({ id }) => id),
           outbox,

@@ -2,7 +2,7 @@ import type { IssueWithBody } from '../../../core/state/items.js';
 import {
   explained,
   titled,
-  type Account,
+  type StateExplanation,
   type Explanation,
 } from '../../../core/why/explanation.js';
 import {
@@ -16,16 +16,16 @@ import {
 export function explainIssue(
   issue: IssueWithBody,
   polledAs: string | null,
-  outlook: WhyContext,
+  context: WhyContext,
 ): Explanation {
   const { id, url, repository, number, title } = issue;
   const subject = titled(`Issue ${repository ?? ''}#${String(number)}`, title);
-  return explained({ kind: 'issue', id, url, subject }, accountOf(issue, polledAs, outlook));
+  return explained({ kind: 'issue', id, url, subject }, explainState(issue, polledAs, context));
 }
 
-function accountOf(issue: IssueWithBody, polledAs: string | null, outlook: WhyContext): Account {
+function explainState(issue: IssueWithBody, polledAs: string | null, context: WhyContext): StateExplanation {
   const { removed, state, stateReason, classification, explainerJob } = issue;
-  const why = [`Our row last changed ${relative(issue.updatedAt, outlook.nowMs)}.`];
+  const why = [`Our row last changed ${relative(issue.updatedAt, context.nowMs)}.`];
   if (removed !== null) {
     why.push(
       `It was ${removed} at GitHub. The row stays, so that a late event cannot bring it back.`,
@@ -45,11 +45,11 @@ function accountOf(issue: IssueWithBody, polledAs: string | null, outlook: WhyCo
     why,
     next: [
       ...(explainerJob === 'waiting' && state === 'open'
-        ? [nextStepByLoop(classify, outlook)]
+        ? [nextStepByLoop(classify, context)]
         : []),
       polledAs === null
         ? externalStep('Our row is updated.', 'With its next event. Its repository is not polled.')
-        : nextStepByLoop({ ...poll, repository: polledAs }, outlook),
+        : nextStepByLoop({ ...poll, repository: polledAs }, context),
     ],
     commands: setAside
       ? [{ command: `hookwarden issues retry ${issue.id}`, does: 'has the model try again' }]

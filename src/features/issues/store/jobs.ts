@@ -78,7 +78,7 @@ export function leaseNextJob(
   db: Database,
   runId: string,
   leaseMs: number,
-): Promise<LeasedJob | 'needless' | 'none'> {
+): Promise<LeasedJob | 'obsolete' | 'none'> {
   return db.transaction(async (sql) => {
     await requeueAbandoned(sql);
     const [next] = await sql.query<{ issueId: string }>(
@@ -95,7 +95,7 @@ export function leaseNextJob(
          text_digest AS "textDigest", ${UNDER_CURRENT_NAME.repository} AS repository`,
       [next.issueId, runId, leaseMs],
     );
-    return job ?? 'needless';
+    return job ?? 'obsolete';
   });
 }
 
@@ -151,7 +151,7 @@ export function recordInvalidAnswer(
 
 /**
  * Returns whether that set the job aside. A breakdown counts only if another issue was explained
- * since this job's last one, which tells a harmful issue from an outage of any length.
+ * since this job's last one, which distinguishes a harmful issue from an outage of any length.
  */
 export function recordBreakdown(
   sql: Sql,

@@ -9,7 +9,7 @@ export function outboxRepositories({ env, settings }: Config): string[] {
 
 // An issue gets an event when its digest differs from the last one announced. So a webhook and a
 // poll that bring the same change make one event, whichever is first.
-const announcing = (which: string) => `
+const enqueueStatement = (which: string) => `
   WITH changed AS (
     UPDATE github_issues SET announced_digest = digest
     WHERE id = ANY(ARRAY(
@@ -22,7 +22,7 @@ const announcing = (which: string) => `
   RETURNING 1`;
 
 /** Adds an event for each of these issues that has changed and is in one of the named repositories. */
-export async function announceIssues(
+export async function enqueueIssueEvents(
   sql: Sql,
   issueIds: string[],
   repositories: string[],
@@ -30,7 +30,7 @@ export async function announceIssues(
   if (issueIds.length === 0 || repositories.length === 0) return 0;
   const watched = 'SELECT repository_id FROM watched_repositories WHERE name = ANY($2)';
   return (
-    await sql.query(announcing(`id = ANY($1) AND repository_id IN (${watched})`), [
+    await sql.query(enqueueStatement(`id = ANY($1) AND repository_id IN (${watched})`), [
       issueIds,
       repositories,
     ])
@@ -38,16 +38,16 @@ export async function announceIssues(
 }
 
 export const onApply: OnApply<string[]> = (sql, { issueIds }, repositories) =>
-  announceIssues(sql, issueIds, repositories);
+  enqueueIssueEvents(sql, issueIds, repositories);
 
 /** For open issues that changed while no events were kept: before validation, or without a model. */
-export async function announceOverlooked(
+export async function enqueueMissedEvents(
   sql: Sql,
   repositoryId: string,
   limit: number,
 ): Promise<number> {
   const which = `repository_id = $1 AND state = 'open' ORDER BY id LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED`;
-  return (await sql.query(announcing(which), [repositoryId, limit])).length;
+  return (await sql.query(enqueueStatement(which), [repositoryId, limit])).length;
 }
 
 export async function repositoriesWithEvents(sql: Sql): Promise<Set<string>> {

@@ -5,11 +5,11 @@ import type { Logger } from '../../../platform/log.js';
 import type { Database } from '../../../platform/postgres/database.js';
 import type { Publisher } from '../../../platform/rabbitmq/publisher.js';
 import type { Config } from '../../../runtime/config.js';
-import { judgeAudit, type AuditOptions, type AuditReport } from '../rules/audit.js';
-import { reachOf } from '../rules/log-range.js';
+import { summarizeAudit, type AuditOptions, type AuditReport } from '../rules/audit.js';
+import { logLimitsOf } from '../rules/log-range.js';
 import { logSources } from '../sources.js';
 import { findRecoveries } from '../store/missed-deliveries.js';
-import { closeGaps, outwaitFlights } from './gaps.js';
+import { closeGaps, waitForInFlight } from './gaps.js';
 import { readLogs } from './read-logs.js';
 
 export interface Auditor {
@@ -46,18 +46,18 @@ export async function audit(auditor: Auditor, options: AuditOptions): Promise<Au
     );
   }
 
-  const reach = reachOf(config, settings);
-  const logStartMs = Date.now() - reach.logMs;
+  const limits = logLimitsOf(config, settings);
+  const logStartMs = Date.now() - limits.logMs;
   // GitHub's times are whole seconds.
   const since = new Date(Math.max(options.since?.getTime() ?? 0, logStartMs));
   since.setUTCMilliseconds(0);
   const parts = { ...auditor, github, settings, onProgress };
   const { logged, earlier, missing, problems } = await readLogs(parts, sources, {
     since,
-    reach,
+    limits,
     includeEarlier,
   });
-  const found = await outwaitFlights(parts, missing);
+  const found = await waitForInFlight(parts, missing);
   const left = recover ? await closeGaps(parts, sources, found, Math.min(waitMs, DAY)) : found;
   const recoveries = await findRecoveries(
     db,
@@ -65,7 +65,7 @@ export async function audit(auditor: Auditor, options: AuditOptions): Promise<Au
   );
   const counts = { logged, held: logged - left.length, problems };
   return {
-    ...judgeAudit(counts),
+    ...summarizeAudit(counts),
     ...counts,
     since,
     recovered: found.length - left.length,
@@ -79,7 +79,7 @@ export async function audit(auditor: Auditor, options: AuditOptions): Promise<Au
         action,
         statusCode,
         deliveredAt,
-        expiresAt: new Date(deliveredAt.getTime() + reach.logMs),
+        expiresAt: new Date(deliveredAt.getTime() + limits.logMs),
         reason: recoveries.get(guid)?.reason ?? null,
       })),
     sources: sources.map(({ name }) => name),

@@ -7,7 +7,7 @@ import { findRecoveries, findUnstored, insertMissed } from '../store/missed-deli
 import { reopenRecoveries } from '../store/pending.js';
 import type { AuditParts, Missing } from './read-logs.js';
 
-const LOOK_AGAIN_MS = SECOND / 4;
+const POLL_MS = SECOND / 4;
 
 async function stillMissing({ db, signal }: AuditParts, missing: Missing[]): Promise<Missing[]> {
   signal.throwIfAborted();
@@ -19,7 +19,7 @@ async function stillMissing({ db, signal }: AuditParts, missing: Missing[]): Pro
  * A fresh entry that shows no failure may be on its way into the table. It gets as long as the
  * intake would give it. Whatever arrived while the logs were being read drops out here too.
  */
-export async function outwaitFlights(parts: AuditParts, missing: Missing[]): Promise<Missing[]> {
+export async function waitForInFlight(parts: AuditParts, missing: Missing[]): Promise<Missing[]> {
   const { bodyTimeout, answerWithin } = parts.config.settings.intake;
   const startMs = Date.now();
   const isInFlight = ({ statusCode, deliveredAt }: Missing) =>
@@ -32,7 +32,7 @@ export async function outwaitFlights(parts: AuditParts, missing: Missing[]): Pro
     parts.onProgress(
       `Waiting for ${counted(inFlight, 'delivery', 'deliveries')} that may be on the way.`,
     );
-    await pause(LOOK_AGAIN_MS, parts.signal);
+    await pause(POLL_MS, parts.signal);
   }
 }
 
@@ -67,7 +67,7 @@ export async function closeGaps(
     );
     const isOver = [...recoveries.values()].every(({ state }) => state === 'lost');
     if (isOver || Date.now() - lastArrivalMs >= waitMs) break;
-    await pause(LOOK_AGAIN_MS, signal);
+    await pause(POLL_MS, signal);
   }
   return left;
 }

@@ -11,7 +11,7 @@ import { describeDuration, MINUTE } from '../../../platform/duration.js';
 import { classifyError, isOutage } from '../../../platform/errors.js';
 import { counted, withCommas } from '../../../platform/text/counted.js';
 import type { Recovery } from '../attempt.js';
-import { mayHaveBeenDeleted, type Reach } from '../rules/log-range.js';
+import { mayHaveBeenDeleted, type LogLimits } from '../rules/log-range.js';
 import { describeLogFailure, SOURCES_AT_A_TIME } from '../sources.js';
 import { findUnstored } from '../store/missed-deliveries.js';
 import { findLogPositions } from '../store/sources.js';
@@ -26,7 +26,7 @@ const LONGEST_WAIT_MS = 2 * MINUTE;
 export async function readLogs(
   parts: AuditParts,
   sources: LogSource[],
-  { since, reach, includeEarlier }: { since: Date; reach: Reach; includeEarlier: boolean },
+  { since, limits, includeEarlier }: { since: Date; limits: LogLimits; includeEarlier: boolean },
 ) {
   const { db, github, signal, onProgress } = parts;
   const positions = await findLogPositions(
@@ -44,7 +44,7 @@ export async function readLogs(
     for (const entry of entries) {
       const { guid, deliveredAt } = entry;
       if (unstored.has(guid)) {
-        if (mayHaveBeenDeleted(entry, reach, Date.now())) continue;
+        if (mayHaveBeenDeleted(entry, limits, Date.now())) continue;
         if (deliveredAt < startsAt && !includeEarlier) {
           earlier.add(guid);
           continue;

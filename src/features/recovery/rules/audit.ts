@@ -39,7 +39,7 @@ export interface AuditOptions {
   wait?: string;
 }
 
-export function judgeAudit({
+export function summarizeAudit({
   logged,
   held,
   problems,

@@ -6,7 +6,7 @@ import type { HooksSettings } from '../settings.js';
 import type { LogPosition } from '../store/sources.js';
 
 /** The spans that decide which entries of a log may be taken for missed. */
-export interface Reach {
+export interface LogLimits {
   overlapMs: number;
   /** How long GitHub keeps its log. */
   logMs: number;
@@ -14,7 +14,7 @@ export interface Reach {
   retentionMs: number;
 }
 
-export function reachOf({ env, settings }: Config, { overlap }: HooksSettings): Reach {
+export function logLimitsOf({ env, settings }: Config, { overlap }: HooksSettings): LogLimits {
   // That worker's setting, which this folder may not import.
   const cleanup = settings.workers.cleanup as { retention?: number } | undefined;
   const retentionMs = cleanup?.retention ?? Infinity;
@@ -24,7 +24,7 @@ export function reachOf({ env, settings }: Config, { overlap }: HooksSettings): 
 /** Past the log's length, a delivery that we do not hold may be one that we have deleted. */
 export function readSince(
   { startsAt, checkedUntil }: Pick<LogPosition, 'startsAt' | 'checkedUntil'>,
-  { overlapMs, logMs }: Reach,
+  { overlapMs, logMs }: LogLimits,
   nowMs: number,
 ): Date {
   const overlapStartMs = (checkedUntil?.getTime() ?? 0) - overlapMs;
@@ -34,7 +34,7 @@ export function readSince(
 /** A redelivery's event can be a whole log older than its entry, and so stored and since deleted. */
 export function mayHaveBeenDeleted(
   { redelivery, deliveredAt }: Pick<LogEntry, 'redelivery' | 'deliveredAt'>,
-  { logMs, retentionMs }: Reach,
+  { logMs, retentionMs }: LogLimits,
   nowMs: number,
 ): boolean {
   return redelivery && deliveredAt.getTime() - logMs < nowMs - retentionMs;
@@ -45,8 +45,8 @@ export function afterPage(
   position: LogPosition,
   { readAt, nextCursor }: { readAt: Date; nextCursor: string | null },
 ): LogPosition {
-  const beganAt = position.passBeganAt ?? readAt;
+  const beganAt = position.scanBeganAt ?? readAt;
   return nextCursor === null
-    ? { ...position, checkedUntil: beganAt, passBeganAt: null, passCursor: null }
-    : { ...position, passBeganAt: beganAt, passCursor: nextCursor };
+    ? { ...position, checkedUntil: beganAt, scanBeganAt: null, scanCursor: null }
+    : { ...position, scanBeganAt: beganAt, scanCursor: nextCursor };
 }

@@ -2,7 +2,7 @@ import { subjectOf } from '../../../core/deliveries/rules/why.js';
 import {
   explained,
   sentence,
-  type Account,
+  type StateExplanation,
   type Explanation,
 } from '../../../core/why/explanation.js';
 import { nextStepByLoop, relative, type WhyContext } from '../../../core/why/timing.js';
@@ -20,7 +20,7 @@ export interface RecoveryPolicy {
 export function explainMissed(
   missed: MissedDeliveryItem,
   policy: RecoveryPolicy,
-  outlook: WhyContext,
+  context: WhyContext,
 ): Explanation {
   const about = {
     kind: 'missed_delivery',
@@ -28,16 +28,16 @@ export function explainMissed(
     url: null,
     subject: subjectOf(missed),
   } as const;
-  return explained(about, missedAccount(missed, policy, outlook));
+  return explained(about, explainState(missed, policy, context));
 }
 
-function missedAccount(
+function explainState(
   missed: MissedDeliveryItem,
   policy: RecoveryPolicy,
-  outlook: WhyContext,
-): Account {
+  context: WhyContext,
+): StateExplanation {
   const { state, source, statusCode, deliveredAt, reason, attempts } = missed;
-  const { nowMs } = outlook;
+  const { nowMs } = context;
   const why = [
     `GitHub sent it ${relative(deliveredAt, nowMs)}${statusCode ? ` and logged a ${statusCode}` : ''}, but we did not get it. It was found in the log of ${source} ${relative(missed.foundAt, nowMs)}.`,
   ];
@@ -79,9 +79,9 @@ function missedAccount(
     needsGitHub: !spent,
     obstacle:
       !spent &&
-      outlook.hasCredentials &&
+      context.hasCredentials &&
       !policy.sources.includes(source) &&
       `the log of ${source} is no longer checked. Put it back under workers.hooks, and restart`,
   };
-  return { state: 'missed, not yet recovered', why, next: [nextStepByLoop(task, outlook)] };
+  return { state: 'missed, not yet recovered', why, next: [nextStepByLoop(task, context)] };
 }

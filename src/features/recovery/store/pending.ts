@@ -21,7 +21,7 @@ export interface AttemptRules {
   maxRedeliveries: number | null;
   delayMs: number;
   maxDelayMs: number;
-  /** How long others keep off a row that is in hand, however short its delay. */
+  /** The shortest lease on a row during an attempt, however short its delay. */
   holdMs: number;
 }
 
@@ -48,12 +48,12 @@ async function giveUp(sql: Sql, condition: string, value: unknown, reason: strin
   return rows.length;
 }
 
-export function loseDeliveredBefore(sql: Sql, time: Date, reason: string): Promise<number> {
+export function markExpiredAsLost(sql: Sql, time: Date, reason: string): Promise<number> {
   return giveUp(sql, `state = 'pending' AND delivered_at < $1`, time, reason);
 }
 
 /** Waits until the row is due, which gives the last redelivery its time to arrive. */
-export function loseRedelivered(sql: Sql, times: number, reason: string): Promise<number> {
+export function markExhaustedAsLost(sql: Sql, times: number, reason: string): Promise<number> {
   return giveUp(sql, `${IS_DUE} AND redeliveries >= $1`, times, reason);
 }
 

@@ -33,10 +33,10 @@ const CAUSES = {
 export function explainJob(
   facts: JobFacts,
   policy: JobPolicy & { finishedRetention: number },
-  outlook: WhyContext,
+  context: WhyContext,
 ): Explanation {
   const { id, url, name, repository, status, conclusion, lastAnswer, claimedBy } = facts.detail;
-  const { nowMs } = outlook;
+  const { nowMs } = context;
   const last = facts.detail.history.at(-1);
   const why = [
     last
@@ -58,8 +58,8 @@ export function explainJob(
       why: why.filter((line) => typeof line === 'string'),
       next:
         status === 'completed'
-          ? [deletion(facts.detail.updatedAt.getTime() + policy.finishedRetention, outlook)]
-          : [...runnerSteps(facts, policy, nowMs), ...reaperSteps(facts, policy, outlook)],
+          ? [deletion(facts.detail.updatedAt.getTime() + policy.finishedRetention, context)]
+          : [...runnerSteps(facts, policy, nowMs), ...reaperSteps(facts, policy, context)],
       commands: [{ command: `hookwarden jobs show ${id}`, does: 'gives its history' }],
     },
   );
@@ -82,22 +82,22 @@ function runnerSteps({ detail, row }: JobFacts, policy: JobPolicy, nowMs: number
 function reaperSteps(
   { detail, row }: JobFacts,
   policy: JobPolicy,
-  outlook: WhyContext,
+  context: WhyContext,
 ): NextStep[] {
   if (!detail.nextAction) return [];
   const { worker, what, at } = detail.nextAction;
   const task = { worker, does: what, dueMs: at.getTime() };
-  if (row.status === 'claimed') return [nextStepByLoop(task, outlook)];
+  if (row.status === 'claimed') return [nextStepByLoop(task, context)];
   const obstacle = detail.repository === null && NO_REPOSITORY;
-  const look = nextStepByLoop({ ...task, needsGitHub: true, obstacle }, outlook);
-  if (outlook.hasCredentials && !obstacle) return [look];
+  const lookUp = nextStepByLoop({ ...task, needsGitHub: true, obstacle }, context);
+  if (context.hasCredentials && !obstacle) return [lookUp];
   // The backstop needs no answer from GitHub.
   const dueMs = Math.max(task.dueMs, backstopMs(row, policy));
   return [
-    look,
+    lookUp,
     nextStepByLoop(
       { worker, does: 'ends it as "stale", unless an event comes first', dueMs },
-      outlook,
+      context,
     ),
   ];
 }

@@ -19,7 +19,7 @@ export function claimJob(
   return db.transaction(async (sql) => {
     const full = maxClaimsPerOwner === undefined ? [] : await ownersAtCap(sql, maxClaimsPerOwner);
     const now = new Date();
-    // A job that comes back again and again would always be claimed when its reaper looks. Past
+    // A job that comes back again and again would always be claimed when its reaper runs. Past
     // its backstop it is left in the queue, where the reaper finds it.
     const [job] = await sql.query<Job>(
       `SELECT ${JOB} FROM runner_jobs j
@@ -44,7 +44,7 @@ export function claimJob(
   });
 }
 
-/** Claims take turns from here to the commit, or two could both see the last free place. */
+/** Claims are serialized from here to the commit, or two could both see the last free place. */
 async function ownersAtCap(sql: Sql, cap: number): Promise<string[]> {
   await sql.query(`SELECT pg_advisory_xact_lock(hashtext('hookwarden job claims'))`);
   const rows = await sql.query<{ owner: string }>(

@@ -9,8 +9,8 @@ export type DueKind = 'queued' | 'claimed' | 'running';
 const SELECT = `${JOB}, j.repository_id, j.run_id, r.full_name AS repository,
   coalesce(r.installation_id, j.installation_id) AS "installationId"`;
 const FROM = 'runner_jobs j LEFT JOIN github_repositories r ON r.id = j.repository_id';
-// Jobs never looked at come first, then those that have waited longest for their next look.
-const NEXT_LOOK = `coalesce(j.next_check_at, '-infinity')`;
+// Jobs never looked up come first, then those whose next look-up is longest overdue.
+const NEXT_LOOK_UP = `coalesce(j.next_check_at, '-infinity')`;
 
 /** `nextAction` in SQL. `?` is the time, and the spans are whole numbers from the settings. */
 function dueCondition(kind: DueKind, policy: JobPolicy): string {
@@ -27,7 +27,7 @@ function dueCondition(kind: DueKind, policy: JobPolicy): string {
       : `j.status IN ('queued', 'waiting') AND (j.maybe_waiting OR CASE j.status
            WHEN 'queued' THEN ${olderThan('coalesce(j.approved_at, j.enqueued_at)', queuedLookAfter, queuedBackstop)}
            ELSE ${olderThan('j.enqueued_at', queuedLookAfter, waitingBackstop)} END)`;
-  return `${waited} AND ${NEXT_LOOK} <= ?`;
+  return `${waited} AND ${NEXT_LOOK_UP} <= ?`;
 }
 
 export interface DueFilter {
@@ -51,7 +51,7 @@ export function selectDueJobs(
         [dueCondition(kind, policy), now],
         ['j.run_id = ANY(?)', runIds],
       ],
-      orderBy: [NEXT_LOOK, 'j.id'],
+      orderBy: [NEXT_LOOK_UP, 'j.id'],
       direction: 'ASC',
     },
     page,

@@ -30,8 +30,8 @@ export async function openRegistry(load: LoadContext) {
   /** On its own host the file is read afresh, as the executor would choose it. */
   function describe(project: Project, now = new Date()): ProjectItem {
     if (project.host !== host) return describeProject(project, now);
-    const { reading } = readProject(project.directory, project.selectors ?? ownSelectors());
-    return describeProject({ ...project, ...reading, readAt: now }, now);
+    const { summary } = readProject(project.directory, project.selectors ?? ownSelectors());
+    return describeProject({ ...project, ...summary, readAt: now }, now);
   }
 
   return {
@@ -50,7 +50,7 @@ export async function openRegistry(load: LoadContext) {
 export const NO_PROJECTS = 'There are no projects. Add one with `hookwarden project add`.';
 
 /** What keeps these projects from running, in words. */
-export function troubles(projects: ProjectItem[]): string[] {
+export function describeProblems(projects: ProjectItem[]): string[] {
   const lines = projects.flatMap(({ name, state, host, problem }) => [
     ...(state === 'no-executor' ? [noExecutor(host)] : []),
     ...(problem?.split('\n').map((line) => `${name}: ${line}`) ?? []),

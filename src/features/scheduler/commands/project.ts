@@ -7,7 +7,7 @@ import type { LoadContext } from '../../../runtime/command-context.js';
 import { projectName } from '../rules/items.js';
 import { noSuchProject } from '../rules/project.js';
 import { addProject, removeProject, setPaused } from '../store/registry.js';
-import { NO_PROJECTS, openRegistry, troubles } from './project-context.js';
+import { NO_PROJECTS, openRegistry, describeProblems } from './project-context.js';
 import { projectJobCommand } from './project-job.js';
 
 export function projectCommand(load: LoadContext): Command {
@@ -38,7 +38,7 @@ export function projectCommand(load: LoadContext): Command {
         directory,
       ]);
       report(flags, { items, nextCursor: null }, () =>
-        items.length === 0 ? [NO_PROJECTS] : [...table(header, rows), ...troubles(items)],
+        items.length === 0 ? [NO_PROJECTS] : [...table(header, rows), ...describeProblems(items)],
       );
     });
 
@@ -91,7 +91,7 @@ async function add(load: LoadContext, name: string, dir: string, flags: JsonFlag
   report(flags, item, () => [
     `Added ${name}, for ${directory} on ${item.host}.`,
     ...(hasNoFile ? ['It has no schedule file. `hookwarden schedule init` writes one.'] : []),
-    ...troubles([item]),
+    ...describeProblems([item]),
   ]);
 }
 

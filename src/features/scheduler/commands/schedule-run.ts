@@ -145,7 +145,7 @@ async function runDue(
   return { ...without(verdict), items: await listDispatchRuns(db, project.id, execution.runId) };
 }
 
-/** Waits out a restart or a takeover. */
+/** Waits up to `ms` for an executor, since one may be restarting or taking over. */
 async function isServedWithin({ db }: Registry, project: Project, ms: number, signal: AbortSignal) {
   const untilMs = Date.now() + ms;
   while (!signal.aborted) {

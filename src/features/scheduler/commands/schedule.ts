@@ -11,7 +11,7 @@ import type { PageRequest } from '../../../platform/postgres/page.js';
 import type { LoadContext } from '../../../runtime/command-context.js';
 import { RUN_OUTCOMES, type ProjectItem } from '../rules/items.js';
 import { ofProject, projectRunList, type ProjectRunFilter } from '../store/runs.js';
-import { NO_PROJECTS, openRegistry, troubles } from './project-context.js';
+import { NO_PROJECTS, openRegistry, describeProblems } from './project-context.js';
 import { scheduleInitCommand, schedulePreviewCommand } from './schedule-files.js';
 import { describeRun, scheduleRunCommand } from './schedule-run.js';
 
@@ -53,7 +53,7 @@ export function scheduleCommand(load: LoadContext): Command {
       report(flags, value, () =>
         projects.length === 0
           ? [NO_PROJECTS]
-          : [...table(header, projects.flatMap(rowsOf)), ...troubles(projects)],
+          : [...table(header, projects.flatMap(rowsOf)), ...describeProblems(projects)],
       );
     });
 

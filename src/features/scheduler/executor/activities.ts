@@ -9,7 +9,7 @@ import { isRunning, type Execution } from '../dispatch-client.js';
 import type { Dispatch, DispatchResult } from '../rules/dispatch.js';
 import { runJobs, runSchedule, type Executor } from './project-run.js';
 
-interface Flight {
+interface ActiveRun {
   runId: string;
   controller: AbortController;
   result: Promise<DispatchResult>;
@@ -22,10 +22,10 @@ export type ExecutorActivities = ReturnType<typeof createExecutorActivities>['ac
  * times the activity out, the command goes on, and the retry finds it and follows it again.
  */
 export function createExecutorActivities(executor: Executor, temporal: Temporal) {
-  const flights = new Map<string, Flight>();
+  const activeRuns = new Map<string, ActiveRun>();
 
-  function join({ workflowId, runId }: Execution, dispatch: Dispatch, run: typeof runJobs): Flight {
-    const earlier = flights.get(workflowId);
+  function join({ workflowId, runId }: Execution, dispatch: Dispatch, run: typeof runJobs): ActiveRun {
+    const earlier = activeRuns.get(workflowId);
     if (earlier?.runId === runId) return earlier;
     // Its workflow has ended, or this one could not have the id. Its command must end first.
     earlier?.controller.abort();
@@ -33,16 +33,16 @@ export function createExecutorActivities(executor: Executor, temporal: Temporal)
     const result = Promise.allSettled([earlier?.result]).then(() =>
       run(executor, { ...dispatch, dispatchId: runId, cancel: controller.signal }),
     );
-    const flight = { runId, controller, result };
-    flights.set(workflowId, flight);
+    const activeRun = { runId, controller, result };
+    activeRuns.set(workflowId, activeRun);
     void Promise.allSettled([result]).then(() => {
-      if (flights.get(workflowId) === flight) flights.delete(workflowId);
+      if (activeRuns.get(workflowId) === activeRun) activeRuns.delete(workflowId);
     });
-    return flight;
+    return activeRun;
   }
 
-  /** Temporal tells an activity the same of a timeout as of a terminated workflow. */
-  async function cancelIfTerminated(execution: Execution, { controller }: Flight): Promise<void> {
+  /** An activity gets the same cancellation for a timeout as for a terminated workflow. */
+  async function cancelIfTerminated(execution: Execution, { controller }: ActiveRun): Promise<void> {
     const ask = () => isRunning(temporal, execution);
     const running = await retryUntilAvailable(
       'Temporal',
@@ -56,13 +56,13 @@ export function createExecutorActivities(executor: Executor, temporal: Temporal)
   async function follow(dispatch: Dispatch, run: typeof runJobs): Promise<DispatchResult> {
     const activity = Context.current();
     const execution = activity.info.workflowExecution as Execution;
-    const flight = join(execution, dispatch, run);
+    const activeRun = join(execution, dispatch, run);
     const heartbeat = setInterval(() => activity.heartbeat(), SECOND / 2);
-    const settled = Promise.allSettled([flight.result]);
+    const settled = Promise.allSettled([activeRun.result]);
     try {
       await Promise.race([settled, whenAborted(activity.cancellationSignal)]);
       if (activity.cancellationDetails?.cancelRequested) {
-        flight.controller.abort();
+        activeRun.controller.abort();
         await settled;
         throw new CancelledFailure('The run was cancelled');
       }
@@ -71,10 +71,10 @@ export function createExecutorActivities(executor: Executor, temporal: Temporal)
         throw ApplicationFailure.create({ message: 'The executor stopped', category: 'BENIGN' });
       }
       if (activity.cancellationSignal.aborted) {
-        void cancelIfTerminated(execution, flight);
+        void cancelIfTerminated(execution, activeRun);
         throw activity.cancellationSignal.reason;
       }
-      return await flight.result.catch((error: unknown) => {
+      return await activeRun.result.catch((error: unknown) => {
         // The next tick is the retry.
         const { message, errorClass } = classifyError(error);
         throw ApplicationFailure.nonRetryable(message, errorClass);
@@ -89,6 +89,6 @@ export function createExecutorActivities(executor: Executor, temporal: Temporal)
       runSchedule: (dispatch: Dispatch) => follow(dispatch, runSchedule),
       runJobs: (dispatch: Dispatch) => follow(dispatch, runJobs),
     },
-    idle: () => Promise.allSettled([...flights.values()].map(({ result }) => result)),
+    idle: () => Promise.allSettled([...activeRuns.values()].map(({ result }) => result)),
   };
 }

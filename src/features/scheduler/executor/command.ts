@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import { describeDuration, SECOND } from '../../../platform/duration.js';
 import { describeError } from '../../../platform/errors.js';
-import { endingOf, type Ending } from '../rules/items.js';
+import { emptyResult, type CommandResult } from '../rules/items.js';
 import type { Command } from '../rules/task.js';
 
 export interface CommandRequest {
@@ -40,15 +40,15 @@ wait
 kill -s KILL 0`;
 
 /** Runs a command to its end, and leaves nothing of its process group. It never throws. */
-export async function runCommand(request: CommandRequest): Promise<Ending> {
+export async function runCommand(request: CommandRequest): Promise<CommandResult> {
   try {
     return await supervise(request);
   } catch (error) {
-    return endingOf('failed', `could not be started (${describeError(error)})`);
+    return emptyResult('failed', `could not be started (${describeError(error)})`);
   }
 }
 
-async function supervise(request: CommandRequest): Promise<Ending> {
+async function supervise(request: CommandRequest): Promise<CommandResult> {
   const { command, timeoutMs, killAfterMs, cancel, shutdown } = request;
   const words = typeof command === 'string' ? ['/bin/sh', '-c', command] : command;
   const startedMs = performance.now();
@@ -67,8 +67,8 @@ async function supervise(request: CommandRequest): Promise<Ending> {
   const timers: NodeJS.Timeout[] = [];
   const killIn = (ms: number) => timers.push(setTimeout(signalGroup, ms, child.pid, 'SIGKILL'));
   let exit: { code: number; atMs: number } | undefined;
-  let cut: Pick<Ending, 'outcome' | 'detail'> | undefined;
-  function cutOff(outcome: Ending['outcome'], detail: string, graceMs = killAfterMs): void {
+  let cut: Pick<CommandResult, 'outcome' | 'detail'> | undefined;
+  function cutOff(outcome: CommandResult['outcome'], detail: string, graceMs = killAfterMs): void {
     if (!exit && !cut) {
       cut = { outcome, detail };
       signalGroup(child.pid, 'SIGTERM');

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { UsageError } from '../../../platform/errors.js';
 import { inheritedEnvironment } from '../../../platform/settings/environment.js';
 import type { Config } from '../../../runtime/config.js';
-import type { Reading } from '../rules/project.js';
+import type { ScheduleSummary } from '../rules/project.js';
 import { loadSchedule, type Schedule } from '../schedule-file/load.js';
 
 const SELECTORS = /^(SCHEDULE_FILE|SCHEDULE_ENV|APP_ENV|HOOKWARDEN_ENV)$/;
@@ -17,21 +17,21 @@ function inherit(names: RegExp): Record<string, string> {
   return Object.fromEntries(set);
 }
 
-/** Those of this process's variables that choose a project's file. */
+/** The variables of this process that choose a project's file. */
 export const ownSelectors = () => inherit(SELECTORS);
 
-/** A broken file is a reading too, and has no schedule. */
+/** A broken file gives a summary with its problem, and no schedule. */
 export function readProject(
   directory: string,
   selectors: Record<string, string>,
-): { reading: Reading; schedule?: Schedule } {
+): { summary: ScheduleSummary; schedule?: Schedule } {
   try {
     const schedule = loadSchedule(directory, selectors);
     const tasks = schedule.tasks.map(({ id, rule, timezone }) => ({ id, rule, timezone }));
-    return { schedule, reading: { file: schedule.file, problem: null, tasks } };
+    return { schedule, summary: { file: schedule.file, problem: null, tasks } };
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
-    return { reading: { file: null, problem: error.message, tasks: [] } };
+    return { summary: { file: null, problem: error.message, tasks: [] } };
   }
 }
 

@@ -8,7 +8,7 @@ import type { Services } from '../../../runtime/services.js';
 import { pollActivities } from '../../../runtime/supervision/poller.js';
 import { hostTaskQueue } from '../rules/dispatch.js';
 import { hostOf, type SchedulerSettings } from '../settings.js';
-import { holdHost, releaseHost, type HostLease } from '../store/hosts.js';
+import { acquireHostLease, releaseHostLease, type HostLease } from '../store/hosts.js';
 import { createExecutorActivities } from './activities.js';
 import { ownSelectors } from './environment.js';
 import { LEASE_TASK } from './lease-task.js';
@@ -18,13 +18,13 @@ import { createSlots } from './slots.js';
 const RENEWALS_PER_LEASE = 5;
 /** A run that waits for a slot is an activity too, and must never keep another from starting. */
 const MAX_RUNS = 10_000;
-const PARTING_MS = SECOND / 2;
+const SHUTDOWN_WAIT_MS = SECOND / 2;
 
 /**
- * Every worker process offers to be its host's executor, and the one that holds the lease is. While
+ * Every worker process competes for its host's lease, and the holder is the host's executor. While
  * PostgreSQL is down it keeps its commands running, and can start no others.
  */
-export async function offerExecutor(
+export async function competeForExecutorLease(
   services: Services,
   settings: SchedulerSettings,
   signal: AbortSignal,
@@ -34,25 +34,25 @@ export async function offerExecutor(
   const leaseMs = settings.executorLease;
   const lease = { host: hostOf(settings), executorId: randomUUID() };
   const selectors = ownSelectors();
-  let term: { controller: AbortController; ended: Promise<void> } | undefined;
+  let serving: { controller: AbortController; ended: Promise<void> } | undefined;
   let holdOffUntilMs = 0;
-  const resign = () => term?.controller.abort();
-  signal.addEventListener('abort', resign);
+  const stopServing = () => serving?.controller.abort();
+  signal.addEventListener('abort', stopServing);
 
   function begin(): void {
     const controller = new AbortController();
     const ended = serveHost(services, settings, lease, controller)
       .catch((err: unknown) => log.warn({ err }, 'the executor failed, and starts again'))
-      .finally(() => (term = undefined));
-    term = { controller, ended };
+      .finally(() => (serving = undefined));
+    serving = { controller, ended };
   }
 
   async function renew(): Promise<true> {
     const mayTakeOver = performance.now() >= holdOffUntilMs;
-    const holding = holdHost(db, lease, { leaseMs, mayTakeOver, selectors });
+    const holding = acquireHostLease(db, lease, { leaseMs, mayTakeOver, selectors });
     const held = await withDeadline(holding, leaseMs / 2, 'PostgreSQL');
-    if (!held) resign();
-    else if (held.hasProjects && !term && !signal.aborted) begin();
+    if (!held) stopServing();
+    else if (held.hasProjects && !serving && !signal.aborted) begin();
     return true;
   }
 
@@ -61,8 +61,8 @@ export async function offerExecutor(
     if (!(await renewals.watch(renew()))) holdOffUntilMs = performance.now() + leaseMs;
     await pause(leaseMs / RENEWALS_PER_LEASE, signal);
   }
-  await term?.ended;
-  await withDeadline(releaseHost(db, lease), PARTING_MS, 'PostgreSQL').catch(() => undefined);
+  await serving?.ended;
+  await withDeadline(releaseHostLease(db, lease), SHUTDOWN_WAIT_MS, 'PostgreSQL').catch(() => undefined);
 }
 
 /** Runs the host's commands until the controller aborts, and returns when none is left. */
@@ -98,6 +98,6 @@ async function serveHost(
   } finally {
     controller.abort();
     await idle();
-    await Promise.race([pinger.flush(), pause(PARTING_MS)]);
+    await Promise.race([pinger.flush(), pause(SHUTDOWN_WAIT_MS)]);
   }
 }

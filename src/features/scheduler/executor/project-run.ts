@@ -7,14 +7,14 @@ import type { Services } from '../../../runtime/services.js';
 import { alertOnJobs, alertOnSchedule } from '../alerts.js';
 import type { DispatchKind, DispatchResult } from '../rules/dispatch.js';
 import { isDue } from '../rules/due.js';
-import { endingOf, INTERRUPTED, type Ending } from '../rules/items.js';
+import { emptyResult, INTERRUPTED, type CommandResult } from '../rules/items.js';
 import { lastStartOf, type Project } from '../rules/project.js';
 import type { JobHandler } from '../schedule-file/format.js';
 import type { Schedule } from '../schedule-file/load.js';
 import type { SchedulerSettings } from '../settings.js';
 import type { HostLease } from '../store/hosts.js';
 import { hasDueJob, startJob } from '../store/jobs.js';
-import { findProject, saveReading } from '../store/registry.js';
+import { findProject, saveScheduleSummary } from '../store/registry.js';
 import {
   finishRun,
   listOpenRuns,
@@ -98,8 +98,8 @@ export async function interruptOpenRuns(
 async function open({ db }: Executor, run: ProjectRun): Promise<Opened | 'inactive' | 'broken'> {
   const project = await findProject(db, 'id', run.projectId);
   if (!project || project.paused) return 'inactive';
-  const { reading, schedule } = readProject(project.directory, ownSelectors());
-  await saveReading(db, project.id, reading);
+  const { summary, schedule } = readProject(project.directory, ownSelectors());
+  await saveScheduleSummary(db, project.id, summary);
   return schedule ? { project, schedule } : 'broken';
 }
 
@@ -127,10 +127,10 @@ async function runTask(executor: Executor, run: ProjectRun, opened: Opened, id: 
   const { runId } = start;
   const url = task.healthcheck;
   if (url !== null) executor.pinger.send({ url, runId, kind: 'start' });
-  const ending = await execute(executor, run, opened, task, '');
-  const kind = ending.outcome === 'succeeded' ? 'success' : 'fail';
-  if (url !== null) executor.pinger.send({ url, runId, kind, body: `It ${ending.detail}.` });
-  await record(executor, runId, ending, { project: opened.project.name, task: id });
+  const result = await execute(executor, run, opened, task, '');
+  const kind = result.outcome === 'succeeded' ? 'success' : 'fail';
+  if (url !== null) executor.pinger.send({ url, runId, kind, body: `It ${result.detail}.` });
+  await record(executor, runId, result, { project: opened.project.name, task: id });
   return true;
 }
 
@@ -142,13 +142,13 @@ async function runJob(executor: Executor, run: ProjectRun, opened: Opened) {
   const subject = { project: opened.project.name, job_id: job.id };
   const handler = jobs.get(job.type);
   if (handler) {
-    const ending = await execute(executor, run, opened, handler, job.payload);
-    await record(executor, start.runId, ending, subject);
+    const result = await execute(executor, run, opened, handler, job.payload);
+    await record(executor, start.runId, result, subject);
   } else {
     const why = `found no handler: add "${job.type}" under \`jobs\` in ${file ?? 'schedule.yaml'}`;
     // Trying again would find the same.
     const policy = { attempts: 1, retryDelay: 0 };
-    await record(executor, start.runId, endingOf('failed', why), subject, policy);
+    await record(executor, start.runId, emptyResult('failed', why), subject, policy);
   }
   return true;
 }
@@ -159,7 +159,7 @@ function execute(
   { project: { directory }, schedule }: Opened,
   { command, timeoutMs }: JobHandler,
   input: string,
-): Promise<Ending> {
+): Promise<CommandResult> {
   return runCommand({
     command,
     directory,
@@ -173,19 +173,19 @@ function execute(
   });
 }
 
-/** A result outlasts an outage, and gets a last try at a shutdown. */
+/** Saves a result. It retries through an outage of PostgreSQL, and tries once more at shutdown. */
 async function record(
   { db, log, settings, shutdown }: Executor,
   runId: string,
-  ending: Ending,
+  result: CommandResult,
   subject: object,
   policy: RetryPolicy = settings.jobs,
 ): Promise<void> {
-  const { outcome, exitCode, durationMs } = ending;
+  const { outcome, exitCode, durationMs } = result;
   log[outcome === 'succeeded' ? 'info' : 'warn'](
     { ...subject, run_id: runId, outcome, exit_code: exitCode, duration_ms: durationMs },
     'a command ended',
   );
-  const save = () => finishRun(db, runId, ending, policy).then(() => true);
+  const save = () => finishRun(db, runId, result, policy).then(() => true);
   if (!(await retryUntilAvailable('PostgreSQL', log, shutdown, save))) await save();
 }

@@ -16,7 +16,7 @@ import { ofProject, projectRunList } from '../store/runs.js';
 import { pauseButton } from './list.js';
 
 const input = listInput({ ...byProject.shape, ...projectRunList.filters.shape });
-const steering = byProject.extend({ action: z.enum(['pause', 'resume']) });
+const pauseInput = byProject.extend({ action: z.enum(['pause', 'resume']) });
 
 function outputOf({ output, outputTruncated, outcome }: ProjectRunItem): Content {
   if (output === '') return aside(outcome === 'running' ? 'Shown when it ends' : 'No output');
@@ -69,10 +69,10 @@ export function projectPage(site: Site, { db, log }: AdminParts): void {
     };
   });
 
-  site.action('/schedules/:name/:action', steering, async ({ name, action }) => {
+  site.action('/schedules/:name/:action', pauseInput, async ({ name, action }) => {
     await projectNamed(db, name);
     await setPaused(db, name, action === 'pause');
-    log.info({ project: name, action }, 'a project is steered from the dashboard');
+    log.info({ project: name, action }, 'a project is paused or resumed from the dashboard');
     return action === 'pause'
       ? `${name} is paused: no more of its commands start.`
       : `${name} is no longer paused.`;

@@ -108,7 +108,7 @@ export type ProjectJobItem = z.infer<typeof projectJobItem>;
 export type ProjectJobDetail = z.infer<typeof projectJobDetail>;
 
 /** How a command ended. */
-export interface Ending extends Pick<
+export interface CommandResult extends Pick<
   ProjectRunItem,
   'durationMs' | 'exitCode' | 'output' | 'outputTruncated'
 > {
@@ -116,12 +116,12 @@ export interface Ending extends Pick<
   detail: string;
 }
 
-/** For a command of which nothing more is known. */
-export function endingOf(outcome: Ending['outcome'], detail: string): Ending {
+/** The result of a command that left no exit code, duration or output. */
+export function emptyResult(outcome: CommandResult['outcome'], detail: string): CommandResult {
   return { outcome, detail, durationMs: null, exitCode: null, output: '', outputTruncated: false };
 }
 
-export const INTERRUPTED = endingOf(
+export const INTERRUPTED = emptyResult(
   'interrupted',
   'was interrupted, and its executor left no result',
 );

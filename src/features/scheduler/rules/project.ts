@@ -3,7 +3,7 @@ import type { ProjectItem, ProjectRunItem } from './items.js';
 import { describeRule, type Timing } from './task.js';
 
 /** What is kept of a schedule file. Commands and ping URLs stay on their host. */
-export interface Reading {
+export interface ScheduleSummary {
   file: string | null;
   problem: string | null;
   tasks: (Timing & { id: string })[];
@@ -16,7 +16,7 @@ export interface TaskHistory {
   failure: string | null;
 }
 
-export interface Project extends Reading, Omit<ProjectItem, 'state' | 'tasks'> {
+export interface Project extends ScheduleSummary, Omit<ProjectItem, 'state' | 'tasks'> {
   id: string;
   /** Null if no executor holds the host's lease. */
   selectors: Record<string, string> | null;

@@ -13,7 +13,7 @@ export interface JobHandler {
 
 const MAX_EVERY_MINUTES = 1_000_000;
 
-/** Text that `read` makes a value of, or else gives undefined for. */
+/** A string that `read` parses. If `read` returns undefined, the string is refused with `message`. */
 function readWith<Value>(read: (text: string) => Value | undefined, message: string) {
   return z.string(message).transform((text, context) => {
     const value = read(text.trim());

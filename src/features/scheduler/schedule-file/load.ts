@@ -100,7 +100,7 @@ function inspect(path: string): Stats | undefined {
   } catch (error) {
     throw new UsageError(
       errorCode(error) === 'ENOENT'
-        ? `${path}: is a link to something that does not exist. Mend the link, or remove it.`
+        ? `${path}: is a link to something that does not exist. Fix the link, or remove it.`
         : `${path}: cannot be read (${describeError(error)}).`,
     );
   }

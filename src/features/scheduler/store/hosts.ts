@@ -7,7 +7,7 @@ export interface HostLease {
 }
 
 /** Takes or renews a host's lease. Undefined if another process has it. */
-export async function holdHost(
+export async function acquireHostLease(
   sql: Sql,
   { host, executorId }: HostLease,
   terms: { leaseMs: number; mayTakeOver: boolean; selectors: Record<string, string> },
@@ -24,7 +24,7 @@ export async function holdHost(
   return row;
 }
 
-export async function releaseHost(sql: Sql, { host, executorId }: HostLease): Promise<void> {
+export async function releaseHostLease(sql: Sql, { host, executorId }: HostLease): Promise<void> {
   await sql.query('DELETE FROM scheduler_hosts WHERE host = $1 AND executor_id = $2', [
     host,
     executorId,

@@ -93,17 +93,17 @@ export async function startJob(
   return row;
 }
 
-type UntoldJob = ProjectJobItem & { projectId: string };
+type JobToAlertOn = ProjectJobItem & { projectId: string };
 
 /** Jobs that failed for good and have no alert yet, and those that are done and still have one. */
-export function listUntoldJobs(sql: Sql): Promise<UntoldJob[]> {
+export function listJobsToAlertOn(sql: Sql): Promise<JobToAlertOn[]> {
   return sql.query(
     `SELECT ${projectJobList.select}, project_id AS "projectId" FROM project_jobs
      WHERE (state = 'failed' AND NOT alerted) OR (state = 'done' AND alerted) LIMIT 500`,
   );
 }
 
-export async function markTold(sql: Sql, { projectId, id, state }: UntoldJob): Promise<void> {
+export async function markAlerted(sql: Sql, { projectId, id, state }: JobToAlertOn): Promise<void> {
   await sql.query('UPDATE project_jobs SET alerted = $3 WHERE project_id = $1 AND id = $2', [
     projectId,
     id,

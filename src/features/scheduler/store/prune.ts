@@ -2,7 +2,7 @@ import { unlockedRows } from '../../../platform/postgres/claim.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import { ago } from '../../../platform/postgres/time.js';
 
-/** Of each kind. It is far more than a tick adds. */
+/** The most rows of each kind that one call deletes. It is far more than a tick adds. */
 const BATCH = '10000';
 
 /** Deletes a batch of old runs and done jobs, and returns how many went. */

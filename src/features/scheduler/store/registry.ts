@@ -1,7 +1,7 @@
 import type { Sql } from '../../../platform/postgres/database.js';
 import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
 import { storableJson, storableText } from '../../../platform/text/safe-text.js';
-import type { Project, Reading } from '../rules/project.js';
+import type { Project, ScheduleSummary } from '../rules/project.js';
 
 const COLUMNS = `id, name, directory, host, paused, file, problem, tasks, read_at AS "readAt",
   skipped_ticks AS "skippedTicks", created_at AS "createdAt",
@@ -59,8 +59,8 @@ export async function removeProject(sql: Sql, id: string): Promise<void> {
   await sql.query('DELETE FROM projects WHERE id = $1', [id]);
 }
 
-export async function saveReading(sql: Sql, id: string, reading: Reading): Promise<void> {
-  const { file, problem, tasks } = reading;
+export async function saveScheduleSummary(sql: Sql, id: string, summary: ScheduleSummary): Promise<void> {
+  const { file, problem, tasks } = summary;
   await sql.query(
     'UPDATE projects SET file = $2, problem = $3, tasks = $4, read_at = now() WHERE id = $1',
     [id, file, problem && storableText(problem), storableJson(tasks)],

@@ -5,7 +5,7 @@ import type { Conditions } from '../../../platform/postgres/page.js';
 import { fromNow } from '../../../platform/postgres/time.js';
 import { storableText } from '../../../platform/text/safe-text.js';
 import type { DispatchKind } from '../rules/dispatch.js';
-import { projectRunItem, RUN_OUTCOMES, type Ending, type ProjectRunItem } from '../rules/items.js';
+import { projectRunItem, RUN_OUTCOMES, type CommandResult, type ProjectRunItem } from '../rules/items.js';
 import { MAY_START } from './hosts.js';
 
 export interface RunStart {
@@ -66,10 +66,10 @@ export async function startTask(
 export async function finishRun(
   sql: Sql,
   runId: string,
-  ending: Ending,
+  result: CommandResult,
   { attempts, retryDelay }: RetryPolicy,
 ): Promise<void> {
-  const { outcome, durationMs, exitCode, detail, output, outputTruncated } = ending;
+  const { outcome, durationMs, exitCode, detail, output, outputTruncated } = result;
   await sql.query(
     `WITH project AS (
        -- Locked first, as a removal does, which would otherwise deadlock with this.

@@ -3,7 +3,7 @@ import {
   explained,
   sentence,
   titled,
-  type Account,
+  type StateExplanation,
   type Explanation,
 } from '../../../core/why/explanation.js';
 import {
@@ -53,16 +53,16 @@ export function explainRun(
   facts: RunFacts,
   attempt: number | null,
   policy: RunPolicy,
-  outlook: WhyContext,
+  context: WhyContext,
 ): Explanation {
   const { id, url, name, repository, runAttempt, status } = facts.run;
-  const account = (status === 'completed' ? finished : unfinished)(facts, policy, outlook);
+  const details = (status === 'completed' ? finished : unfinished)(facts, policy, context);
   if (attempt !== null && attempt !== runAttempt)
-    account.why.unshift(
+    details.why.unshift(
       `You asked about attempt ${attempt}. We keep only the latest that we know of, which is ${runAttempt}.`,
     );
   const subject = titled(`Run ${id} in ${repository ?? 'an unknown repository'}`, name);
-  return explained({ kind: 'run', id, url, subject }, account);
+  return explained({ kind: 'run', id, url, subject }, details);
 }
 
 export function explainDeletedRun(
@@ -85,16 +85,16 @@ export function explainDeletedRun(
 function unfinished(
   { run, lookUp }: RunFacts,
   { quietFor }: RunPolicy,
-  outlook: WhyContext,
-): Account {
-  const { nowMs } = outlook;
+  context: WhyContext,
+): StateExplanation {
+  const { nowMs } = context;
   if (run.status === null)
     return {
       state: 'of unknown status',
       why: ['Its row has no status, so it is not looked up. Its next event gives it one.'],
     };
   const why = [
-    `We last had news of it ${relative(run.updatedAt, nowMs)}. A run that is quiet for ${describeDuration(quietFor)} is looked up.`,
+    `Our row last changed ${relative(run.updatedAt, nowMs)}. A run that is quiet for ${describeDuration(quietFor)} is looked up.`,
   ];
   if (lookUp) why.push(`A look-up ${relative(lookUp.at, nowMs)} did not end it.`);
   const task = {
@@ -104,10 +104,10 @@ function unfinished(
     needsGitHub: true,
     obstacle: run.repository === null && NO_REPOSITORY,
   };
-  return { state: run.status, why, next: [nextStepByLoop(task, outlook)] };
+  return { state: run.status, why, next: [nextStepByLoop(task, context)] };
 }
 
-function finished(facts: RunFacts, policy: RunPolicy, outlook: WhyContext): Account {
+function finished(facts: RunFacts, policy: RunPolicy, context: WhyContext): StateExplanation {
   const { conclusion, runAttempt, updatedAt } = facts.run;
   const state = `completed (${conclusion ?? 'no conclusion'})`;
   const why = [
@@ -119,11 +119,11 @@ function finished(facts: RunFacts, policy: RunPolicy, outlook: WhyContext): Acco
     return {
       state,
       why: [...why, 'Runs that succeeded are not kept.'],
-      next: [deletion(0, outlook)],
+      next: [deletion(0, context)],
     };
   const { why: more = [], next = [] } =
-    conclusion === 'cancelled' ? rerun(facts, policy, outlook) : {};
-  const end = deletion(updatedAt.getTime() + policy.finishedRetention, outlook);
+    conclusion === 'cancelled' ? rerun(facts, policy, context) : {};
+  const end = deletion(updatedAt.getTime() + policy.finishedRetention, context);
   return { state, why: [...why, ...more], next: [...next, end] };
 }
 
@@ -131,9 +131,9 @@ function finished(facts: RunFacts, policy: RunPolicy, outlook: WhyContext): Acco
 function rerun(
   { run, verdict, reruns }: RunFacts,
   policy: RunPolicy,
-  outlook: WhyContext,
-): Partial<Account> {
-  const { nowMs } = outlook;
+  context: WhyContext,
+): Partial<StateExplanation> {
+  const { nowMs } = context;
   const sent = reruns.find(({ attempt }) => attempt === run.runAttempt);
   if (sent) {
     const answer = `${OUTCOMES[sent.outcome] ?? sent.outcome}${sent.detail === null ? '' : `: ${sent.detail}`}`;
@@ -170,6 +170,6 @@ function rerun(
   };
   return {
     why: [said ?? 'It has no rerun verdict yet.', ...(policy.rerunCancelled ? [] : [off])],
-    next: [nextStepByLoop(task, outlook)],
+    next: [nextStepByLoop(task, context)],
   };
 }

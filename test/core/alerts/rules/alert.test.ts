@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { judgeObservations } from '../../../../src/core/alerts/rules/alert.js';
+import { evaluateObservations } from '../../../../src/core/alerts/rules/alert.js';
 import { alertMessage } from '../../../../src/core/alerts/rules/message.js';
 import { fitQueue, queuedAlert } from '../../../../src/core/alerts/rules/queue.js';
 import { DAY, HOUR } from '../../../../src/platform/duration.js';
@@ -8,13 +8,13 @@ import { DAY, HOUR } from '../../../../src/platform/duration.js';
 const policy = { remindEvery: DAY, confirmations: 2, forgetAfter: DAY };
 const lost = (observationId) => ({ state: 'lost', flaps: true, observationId });
 
-/** Plays one look each `stepMs`, where null is none, and gives the kind of alert that each raised. */
-function play(looks, stepMs = HOUR) {
+/** Plays one observation each `stepMs`, where null is none, and gives the kind of alert that each raised. */
+function play(results, stepMs = HOUR) {
   let known = [];
-  const kinds = looks.map((look, index) => {
-    const own = typeof look === 'string' ? { state: look } : look;
+  const kinds = results.map((given, index) => {
+    const own = typeof given === 'string' ? { state: given } : given;
     const observations = own === null ? [] : [{ subject: 's', text: '', ...own }];
-    const result = judgeObservations(known, observations, policy, new Date(index * stepMs));
+    const result = evaluateObservations(known, observations, policy, new Date(index * stepMs));
     known = result.forgotten.length > 0 ? [] : result.changed.length > 0 ? result.changed : known;
     return result.alerts.map(({ kind }) => kind).join() || '-';
   });
@@ -23,7 +23,7 @@ function play(looks, stepMs = HOUR) {
 
 test.each([
   ['a first ok is silent', ['ok', 'ok'], '- -'],
-  ['each change is told once', ['down', 'down', 'odd', 'ok', 'ok'], 'change - change recovery -'],
+  ['each change alerts once', ['down', 'down', 'odd', 'ok', 'ok'], 'change - change recovery -'],
   [
     'a new severity is a change',
     ['down', { state: 'down', severity: 'critical' }],
@@ -34,17 +34,17 @@ test.each([
   ['unlike ones are not', [lost(), { state: 'slow', flaps: true }, lost()], '- - -'],
   ['a retry confirms nothing', [lost('a'), lost('a'), lost('b')], '- - change'],
   ['a flap does not repeat what is firing', ['down', lost(), 'down'], 'change - -'],
-])('%s', (_name, looks, kinds) => {
-  expect(play(looks)).toBe(kinds);
+])('%s', (_name, results, kinds) => {
+  expect(play(results)).toBe(kinds);
 });
 
 test.each([
-  ['what stays wrong is told daily', Array(5).fill('down'), 'change - reminder - reminder'],
+  ['what keeps firing alerts daily', Array(5).fill('down'), 'change - reminder - reminder'],
   ['what stays well is not', Array(4).fill('ok'), '- - - -'],
-  ['what is not looked at is withdrawn once', ['down', null, null, null], 'change - withdrawal -'],
+  ['what is not checked is withdrawn once', ['down', null, null, null], 'change - withdrawal -'],
   ['a slow watcher gets its time', [{ state: 'down', nextInMs: DAY }, null, null], 'change - -'],
-])('with a look every 12 h, %s', (_name, looks, kinds) => {
-  expect(play(looks, DAY / 2)).toBe(kinds);
+])('with a check every 12 h, %s', (_name, results, kinds) => {
+  expect(play(results, DAY / 2)).toBe(kinds);
 });
 
 const alertOf = (subject, more) =>

@@ -44,7 +44,7 @@ it.each([
   ['unverified', 'left stale left stale left stale'],
   ['some new word', 'left stale left stale left stale'],
 ])(
-  'judges %s, for queued, waiting and running before and at their backstops, as: %s',
+  'classifies %s, for queued, waiting and running before and at their backstops, as: %s',
   (said, verdicts) => {
     expect(COLUMNS.map((row) => jobVerdict(row, finding(said), policy, now)).join(' ')).toBe(
       verdicts,
@@ -55,7 +55,7 @@ it.each([
 it.each([
   [MINUTE - 1, 'second_look'],
   [MINUTE, 'requeued'],
-])('judges a running job that GitHub called queued %i ms ago as %s', (ms, verdict) => {
+])('classifies a running job that GitHub called queued %i ms ago as %s', (ms, verdict) => {
   expect(
     jobVerdict(job('running', HOUR, { suspected_at: ago(ms) }), finding('queued'), policy, now),
   ).toBe(verdict);
@@ -68,7 +68,7 @@ it('counts the 24 h from the approval', () => {
   ).toEqual(['left', 'stale']);
 });
 
-it('never ends a job in progress, never looks past a backstop that is ahead, and frees every claim that ends', () => {
+it('never ends a job in progress, never schedules a look-up past a backstop that is ahead, and frees every claim that ends', () => {
   const jobs = fc
     .tuple(
       fc.constantFrom('queued', 'waiting', 'running'),

@@ -40,7 +40,7 @@ test('a form, and JSON after a byte order mark, read the same as plain JSON', ()
   expect(read('pull_request', `\ufeff${json}`).snapshots).toEqual(snapshots);
 });
 
-test('an unknown event is applied, and still tells of its repository and installation', () => {
+test('an unknown event is applied, and still records its repository and installation', () => {
   const payload = { action: 'done', repository: repository(), installation: { id: 7 } };
   expect(read('invented', payload)).toMatchObject({
     state: 'applied',

@@ -141,7 +141,7 @@ test('a row that keeps failing waits longer each time, up to 15 min, until it is
   expect(await pulls.finish(claim)).toMatchObject({ claimFailures: 0 });
 });
 
-test('a backoff outlasts an event, and a re-request ends it', async () => {
+test('an event does not end a backoff, but a re-request does', async () => {
   const claim = await claimed();
   await pulls.release(claim);
   await expect(pulls.finish(claim)).rejects.toMatchObject(conflict('already released'));

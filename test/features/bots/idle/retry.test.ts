@@ -156,7 +156,7 @@ test('a retry sets IDLE and adds to the count, and the bot claims that row first
   ]);
 });
 
-test('attempts of one run, side by side or later, spend one retry and tell of the same', async () => {
+test('attempts of one run, side by side or later, spend one retry and report the same one', async () => {
   const run = steps.run();
   const reports = await Promise.all([run.call(STEP), run.call(STEP), run.call(STEP)]);
   reports.push(await run.call(STEP));
@@ -183,7 +183,7 @@ test('a step that was stopped spends nothing', async () => {
   expect(await handedBack()).toEqual([]);
 });
 
-test('a dry run tells what it would hand back, and changes nothing', async () => {
+test('a dry run reports what it would hand back, and changes nothing', async () => {
   const run = steps.run({ dryRun: true });
   expect(await run.call(STEP)).toMatchObject({ number: a1, idle_retry_count: 1 });
   expect(await listVerdicts(db, run.runId)).toMatchObject([

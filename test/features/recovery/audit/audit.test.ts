@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { audit } from '../../../../src/features/recovery/audit/audit.js';
-import { judgeAudit } from '../../../../src/features/recovery/rules/audit.js';
+import { summarizeAudit } from '../../../../src/features/recovery/rules/audit.js';
 import { DAY, HOUR, MINUTE } from '../../../../src/platform/duration.js';
 import { openGitHub } from '../../../../src/platform/github/client.js';
 import { ago, API_HOOK, LOG, openHooks, ORG_HOOK } from '../setup.js';
@@ -44,7 +44,7 @@ test.each([
 ])(
   '%i logged and %i held, with the problems %j, is %s',
   (logged, held, problems, status, summary) => {
-    expect(judgeAudit({ logged, held, problems })).toEqual({ status, summary });
+    expect(summarizeAudit({ logged, held, problems })).toEqual({ status, summary });
   },
 );
 

@@ -7,7 +7,7 @@ import {
 } from '../../../../src/features/recovery/rules/log-range.js';
 import { hooksSettings } from '../../../../src/features/recovery/settings.js';
 
-const reach = { overlapMs: 10, logMs: 300, retentionMs: 400 };
+const limits = { overlapMs: 10, logMs: 300, retentionMs: 400 };
 
 test.each([
   ['at installation, the first time', 900, null, 900],
@@ -19,30 +19,30 @@ test.each([
     startsAt: new Date(startsAt),
     checkedUntil: checkedUntil && new Date(checkedUntil),
   };
-  expect(readSince(position, reach, 1000)).toEqual(new Date(expected));
+  expect(readSince(position, limits, 1000)).toEqual(new Date(expected));
 });
 
 test('no entry of an event that retention has deleted is taken for missed', () => {
-  const span = fc.nat(reach.logMs);
+  const span = fc.nat(limits.logMs);
   const property = fc.property(span, fc.nat(1000), (redeliveredAfter, extra) => {
-    const nowMs = reach.retentionMs + 1 + extra;
-    const since = readSince({ startsAt: new Date(0), checkedUntil: null }, reach, nowMs);
+    const nowMs = limits.retentionMs + 1 + extra;
+    const since = readSince({ startsAt: new Date(0), checkedUntil: null }, limits, nowMs);
     const entries = [
       { redelivery: false, deliveredAt: new Date(0) },
       { redelivery: true, deliveredAt: new Date(redeliveredAfter) },
     ];
-    return entries.every((it) => it.deliveredAt < since || mayHaveBeenDeleted(it, reach, nowMs));
+    return entries.every((it) => it.deliveredAt < since || mayHaveBeenDeleted(it, limits, nowMs));
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
-  expect(mayHaveBeenDeleted({ redelivery: true, deliveredAt: new Date(950) }, reach, 1000)).toBe(
+  expect(mayHaveBeenDeleted({ redelivery: true, deliveredAt: new Date(950) }, limits, 1000)).toBe(
     false,
   );
 });
 
 test('the watermark moves with the last page, to when the first was read', () => {
-  const start = { checkedUntil: new Date(1), passBeganAt: null, passCursor: null };
+  const start = { checkedUntil: new Date(1), scanBeganAt: null, scanCursor: null };
   const midway = afterPage(start, { readAt: new Date(5), nextCursor: 'next' });
-  expect(midway).toEqual({ ...start, passBeganAt: new Date(5), passCursor: 'next' });
+  expect(midway).toEqual({ ...start, scanBeganAt: new Date(5), scanCursor: 'next' });
   const end = afterPage(midway, { readAt: new Date(9), nextCursor: null });
   expect(end).toEqual({ ...start, checkedUntil: new Date(5) });
 });

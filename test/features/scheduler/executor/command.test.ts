@@ -30,8 +30,8 @@ test.each([
   ['kill -s KILL $$', { outcome: 'failed', exitCode: 137 }],
   ['kill -s KILL 0', { outcome: 'failed', exitCode: null, detail: 'was killed' }],
   ['sleep 0 & wait; cat', { outcome: 'succeeded', output: '' }],
-])('the command %j ends as %j', async (command, ending) => {
-  expect(await start(command).ended).toMatchObject(ending);
+])('the command %j ends as %j', async (command, result) => {
+  expect(await start(command).ended).toMatchObject(result);
 });
 
 test('a command may read all of its input, or none', async () => {
@@ -46,8 +46,8 @@ test('a folder that has gone is a failure with its cause', async () => {
 });
 
 test('only the end of a long output is kept, from a whole character on', async () => {
-  const ending = await start('yes é | head -n 1000000; printf "end"', { outputBytes: 8 }).ended;
-  expect(ending).toMatchObject({ output: '\né\nend', outputTruncated: true });
+  const result = await start('yes é | head -n 1000000; printf "end"', { outputBytes: 8 }).ended;
+  expect(result).toMatchObject({ output: '\né\nend', outputTruncated: true });
 });
 
 test('a background child that holds the output neither hangs the run nor outlives it', async () => {

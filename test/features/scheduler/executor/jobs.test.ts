@@ -32,7 +32,7 @@ test("a run takes 10 jobs in order, beside its own project's long task", async (
 
 test('a job has 5 attempts at growing distances, then alerts until a retry succeeds', async () => {
   const { db, jobs, firing } = await openExecutor();
-  const project = await createProject(db, 'shop', { jobs: { mail: 'test -e mended' } });
+  const project = await createProject(db, 'shop', { jobs: { mail: 'test -e fixed' } });
   await enqueueJob(db, project.id, { type: 'mail', id: 'j' });
   const job = () => findJob(db, project.id, 'j');
 
@@ -50,7 +50,7 @@ test('a job has 5 attempts at growing distances, then alerts until a retry succe
   expect(await job()).toMatchObject({ state: 'failed', lastError: 'exited with code 1' });
   expect(await firing()).toEqual({ 'project:shop:job:j': expect.stringContaining('attempt 5') });
 
-  writeFileSync(project.path('mended'), '');
+  writeFileSync(project.path('fixed'), '');
   await retryJob(db, project.id, 'j');
   await jobs(project);
   expect(await job()).toMatchObject({ state: 'done', attempts: 1, lastError: null });

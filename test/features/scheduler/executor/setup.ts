@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { runJobs, runSchedule } from '../../../../src/features/scheduler/executor/project-run.js';
 import { createSlots } from '../../../../src/features/scheduler/executor/slots.js';
-import { holdHost } from '../../../../src/features/scheduler/store/hosts.js';
+import { acquireHostLease } from '../../../../src/features/scheduler/store/hosts.js';
 import { ofProject, projectRunList } from '../../../../src/features/scheduler/store/runs.js';
 import { createPinger } from '../../../../src/platform/healthchecks/pinger.js';
 import { HOST } from '../../../support/projects.js';
@@ -26,7 +26,7 @@ export async function openExecutor(scheduler = {}, env = {}) {
     pinger: createPinger(10_000, log),
     shutdown: stopping.signal,
   };
-  await holdHost(db, executor, { leaseMs: 600_000, mayTakeOver: true, selectors: {} });
+  await acquireHostLease(db, executor, { leaseMs: 600_000, mayTakeOver: true, selectors: {} });
   const calling =
     (run) =>
     ({ id }, overrides = {}) =>

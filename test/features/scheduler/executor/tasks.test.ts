@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { holdHost } from '../../../../src/features/scheduler/store/hosts.js';
+import { acquireHostLease } from '../../../../src/features/scheduler/store/hosts.js';
 import {
   findProject,
   removeProject,
@@ -12,12 +12,12 @@ import { createProject, gated, HOST, once } from '../../../support/projects.js';
 import { waitFor } from '../../../support/wait.js';
 import { openExecutor } from './setup.js';
 
-test('due tasks run in file order and once a period, and a failure alerts until it is mended', async () => {
+test('due tasks run in file order and once a period, and a failure alerts until it is fixed', async () => {
   const { db, executor, schedule, runsOf, firing } = await openExecutor();
   const check = await startEndpoint();
   const project = await createProject(db, 'shop', {
     tasks: [
-      once('z', String.raw`printf 'a\000b\377'; test -e mended`, { healthcheck: `${check.url}/z` }),
+      once('z', String.raw`printf 'a\000b\377'; test -e fixed`, { healthcheck: `${check.url}/z` }),
       once('a', 'pwd -P'),
     ],
   });
@@ -30,7 +30,7 @@ test('due tasks run in file order and once a period, and a failure alerts until 
   ]);
   expect(await firing()).toEqual({ 'project:shop:task:z': expect.stringContaining('code 1') });
 
-  writeFileSync(project.path('mended'), '');
+  writeFileSync(project.path('fixed'), '');
   await db.query(`UPDATE project_tasks SET last_started_at = '2000-01-01' WHERE task = 'z'`);
   expect(await schedule(project)).toMatchObject({ commands: 1 });
   expect(await firing()).toEqual({});
@@ -89,7 +89,7 @@ test('two runs at once start a task once, and a process without the lease starts
   const project = await createProject(db, 'shop', { tasks: [once('t', 'echo ran >> log')] });
   const rival = { host: HOST, executorId: randomUUID() };
   expect(
-    await holdHost(db, rival, { leaseMs: 1, mayTakeOver: true, selectors: {} }),
+    await acquireHostLease(db, rival, { leaseMs: 1, mayTakeOver: true, selectors: {} }),
   ).toBeUndefined();
   expect(await schedule(project, rival)).toMatchObject({ commands: 0 });
   await Promise.all([schedule(project), schedule(project), schedule(project)]);

@@ -8,9 +8,9 @@ import type { Page, PageRequest } from '../../platform/postgres/page.js';
 import { count, duration } from '../../platform/settings/fields.js';
 import type { StepContext } from '../../runtime/step.js';
 
-// What the workers share that go through rows and ask GitHub about each.
+// Shared by the workers that reconcile our rows with GitHub, by asking it about each row.
 
-export function passFields(concurrency: number) {
+export function reconcileFields(concurrency: number) {
   return {
     concurrency: count(concurrency, { max: 50 }).describe('Requests to GitHub at a time.'),
     batchSize: count(200, { max: 5000 }),
@@ -20,20 +20,20 @@ export function passFields(concurrency: number) {
   };
 }
 
-export type PassSettings = Record<keyof ReturnType<typeof passFields>, number>;
+export type ReconcileSettings = Record<keyof ReturnType<typeof reconcileFields>, number>;
 
 /** A look-up that began in time may still wait a minute for our pacing, and then for GitHub. */
-export const worstPassMs = ({ timeBudget }: PassSettings) => timeBudget + 3 * MINUTE;
+export const worstReconcileMs = ({ timeBudget }: ReconcileSettings) => timeBudget + 3 * MINUTE;
 
 /** Where a row's repository is. Null if we know none. */
-export interface Located {
+export interface RepositoryRef {
   repository: string | null;
   installationId: string | null;
 }
 
-export interface PassResult {
+export interface ReconcileResult {
   counts: Record<string, number>;
-  /** Set if GitHub was asked and never gave an answer, which is no quiet success. */
+  /** Set if GitHub was asked and never gave an answer, so that the run counts as failed. */
   failure: Failure | null;
 }
 
@@ -44,15 +44,15 @@ export type Answer<Value> =
   | { kind: 'failed'; reason: string; status?: number };
 
 type Octokit = ReturnType<GitHub['as']>;
-type Question<Value> = (
+type GitHubRequest<Value> = (
   octokit: Octokit,
   repository: { owner: string; repo: string },
 ) => Promise<Value>;
 
-export type RepairPass = ReturnType<typeof startPass>;
+export type Reconciler = ReturnType<typeof createReconciler>;
 
-/** One attempt of a step. Its counts and its place survive a crash. */
-export function startPass(step: StepContext, github: GitHub | null, settings: PassSettings) {
+/** Serves one attempt of a step. Its counts and its cursor survive a crash. */
+export function createReconciler(step: StepContext, github: GitHub | null, settings: ReconcileSettings) {
   const saved = step.savedProgress as
     { counts: Record<string, number>; cursor?: string } | undefined;
   const progress = saved ?? { counts: {} };
@@ -62,24 +62,24 @@ export function startPass(step: StepContext, github: GitHub | null, settings: Pa
   let outage: Failure | null = null;
   let answered = false;
 
-  function tally(name: string, by = 1): void {
+  function increment(name: string, by = 1): void {
     progress.counts[name] = (progress.counts[name] ?? 0) + by;
     step.saveProgress(progress);
   }
 
   /** Turns whatever goes wrong at GitHub into an answer, so that one row holds up no other. */
-  async function ask<Value>(
-    { repository, installationId }: Located,
-    question: Question<Value>,
+  async function request<Value>(
+    { repository, installationId }: RepositoryRef,
+    send: GitHubRequest<Value>,
   ): Promise<Answer<Value>> {
     if (!github) return { kind: 'failed', reason: 'there are no GitHub credentials' };
     if (repository === null) return { kind: 'failed', reason: 'its repository is not known' };
     const octokit = github.as(
       { kind: 'repository', fullName: repository, installationId },
-      { priority: 'repair', signal: step.signal, onRequest: () => tally('github_calls') },
+      { priority: 'repair', signal: step.signal, onRequest: () => increment('github_calls') },
     );
     try {
-      const value = await question(octokit, repositoryParameters(repository));
+      const value = await send(octokit, repositoryParameters(repository));
       answered = true;
       return { kind: 'answered', value };
     } catch (error) {
@@ -98,16 +98,16 @@ export function startPass(step: StepContext, github: GitHub | null, settings: Pa
   }
 
   return {
-    tally,
-    ask,
+    increment,
+    request,
     hasTime,
 
-    /** A 404 means "gone" only where we can see the repository's other runs. Asked once a pass. */
-    canListRuns(row: Located): Promise<Answer<unknown>> {
+    /** A 404 means "gone" only where we can see the repository's other runs. The answer is cached. */
+    canListRuns(row: RepositoryRef): Promise<Answer<unknown>> {
       const key = row.repository ?? '';
       const answer =
         readable.get(key) ??
-        ask(row, (octokit, repository) =>
+        request(row, (octokit, repository) =>
           octokit.rest.actions.listWorkflowRunsForRepo({ ...repository, per_page: 1 }),
         );
       readable.set(key, answer);
@@ -115,10 +115,10 @@ export function startPass(step: StepContext, github: GitHub | null, settings: Pa
     },
 
     /** Handles each item of each page, a few at a time, until they or the time run out. */
-    async workThrough<Item>(
+    async forEachRow<Item>(
       select: (page: PageRequest) => Promise<Page<Item>>,
       handle: (item: Item) => Promise<void>,
-    ): Promise<PassResult> {
+    ): Promise<ReconcileResult> {
       do {
         const { items, nextCursor } = await select({
           limit: settings.batchSize,
