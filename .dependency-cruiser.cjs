@@ -18,7 +18,7 @@ const PURE = [
   '^src/platform/(text/|github/(rate-limit|repository-name)\\.ts|http/(address|form-field)\\.ts)',
   '^src/runtime/(loops/(contract|memo|memory)|runs/(run|item)|windows/window|health/report)\\.ts',
   '^src/runtime/upgrades/(older-worker|successor)\\.ts',
-  '^src/core/(why/|state/(snapshots/|items\\.ts|classification\\.ts|jobs/(clocks|job|events|verdict)\\.ts))',
+  '^src/core/(why/(explanation|reference|timing)\\.ts|state/(snapshots/|items\\.ts|jobs/(clocks|job|events|verdict)\\.ts))',
 ];
 
 module.exports = {

@@ -3,28 +3,22 @@ export type { DoctorReport } from './app/doctor/rules/check.js';
 export type { WorkerName } from './app/features.js';
 export type { AlertSubjectItem } from './core/alerts/rules/alert.js';
 export type { DeliveryDetail } from './core/deliveries/rules/timeline.js';
-export type {
-  DeliveryItem,
-  IssueItem,
-  IssueWithBody,
-  JobItem,
-  PullRequestItem,
-  SetAsideIssue,
-  WorkflowRunItem,
-} from './core/state/items.js';
+export type { DeliveryItem, PullRequestItem } from './core/state/items.js';
 export type { Explanation } from './core/why/explanation.js';
 export type { BackfillReport } from './features/backfill/rules/report.js';
 export type { Claim } from './features/bots/claims/store.js';
 export type { ClaimItem, IdleItem } from './features/bots/rules/items.js';
 export type { CertificateItem } from './features/certificates/rules/item.js';
+export type { IssueItem, IssueWithBody, SetAsideIssue } from './features/issues/rules/items.js';
 export type { AuditReport } from './features/recovery/rules/audit.js';
-export type { ClaimedJob, JobDetail } from './features/runner-jobs/rules/items.js';
+export type { ClaimedJob, JobDetail, JobItem } from './features/runner-jobs/rules/items.js';
 export type {
   ProjectItem,
   ProjectJobDetail,
   ProjectJobItem,
   ProjectRunItem,
 } from './features/scheduler/rules/items.js';
+export type { WorkflowRunItem } from './features/workflow-runs/rules/item.js';
 export type { Page } from './platform/postgres/page.js';
 export type { LoopReport } from './runtime/loops/client.js';
 export { LoopNotRunningError, LoopStalledError, NoWorkerError } from './runtime/loops/errors.js';

@@ -1,7 +1,7 @@
-import { backlogOf } from '../core/deliveries/store/backlogs.js';
 import { checkDeliveryLogs, countQueued } from '../features/recovery/check.js';
 import { recoverDeliveries } from '../features/recovery/consume.js';
 import { hooksSettings } from '../features/recovery/settings.js';
+import { countPendingRecoveries } from '../features/recovery/store/pending.js';
 import { MINUTE } from '../platform/duration.js';
 import {
   consumingWindow,
@@ -24,7 +24,7 @@ export const hooksWorker = defineWorker({
   summary: "recovers missed deliveries from GitHub's log",
   settings: hooksSettings,
   hasDryRun: true,
-  backlog: backlogOf('missedDeliveries'),
+  backlog: countPendingRecoveries,
   repairs: ({ consumed }) => ({ delivery_recovered: consumed }),
   worstCycleMs: ({ checkTime, window }) =>
     checkTime + CHECK_OVERRUN_MS + window + WINDOW_OVERRUN_MS,

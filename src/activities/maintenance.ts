@@ -1,8 +1,8 @@
-import { backlogOf } from '../core/deliveries/store/backlogs.js';
 import { worstReconcileMs } from '../core/repairs/reconciler.js';
 import { checkQuietRuns } from '../features/workflow-runs/check-runs.js';
 import { rerequestCancelledRuns } from '../features/workflow-runs/rerun.js';
 import { maintenanceSettings } from '../features/workflow-runs/settings.js';
+import { countUnfinishedRuns } from '../features/workflow-runs/store.js';
 import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
 import type { StepContext } from '../runtime/step.js';
 
@@ -12,7 +12,7 @@ export const maintenanceWorker = defineWorker({
   summary: 'looks up runs that went quiet, and may re-request cancelled ones',
   settings: maintenanceSettings,
   hasDryRun: true,
-  backlog: backlogOf('unfinishedRuns'),
+  backlog: countUnfinishedRuns,
   repairs: ({ corrected, rerequested }) => ({
     run_corrected: corrected,
     run_rerequested: rerequested,

@@ -1,21 +1,8 @@
-import { encodeIds } from '../core/deliveries/messages.js';
-import { findWatched } from '../core/state/tables/watched-repositories.js';
-import {
-  enqueueMissedEvents,
-  markRelayed,
-  outboxRepositories,
-  repositoriesWithEvents,
-  unrelayedEvents,
-} from '../features/issues/store/outbox.js';
-import { MINUTE, SECOND } from '../platform/duration.js';
+import { createOutboxRelay, MAX_TICK_MS } from '../features/issues/outbox-relay.js';
+import { MINUTE } from '../platform/duration.js';
 import { section } from '../platform/settings/fields.js';
 import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
-import type { StepContext } from '../runtime/step.js';
-import { tickFields, tickingWindow, tickWindow } from '../runtime/windows/tick-window.js';
-import type { Window } from '../runtime/windows/window.js';
-
-const BATCH = 500;
-const MAX_TICK_MS = 30 * SECOND;
+import { tickFields, tickingWindow } from '../runtime/windows/tick-window.js';
 
 /** Moves a repository's outbox events to `issue-jobs`, in order and at least once. */
 export const outboxRelayWorker = defineWorker({
@@ -25,51 +12,9 @@ export const outboxRelayWorker = defineWorker({
   settings: section(tickFields('5s')),
   worstCycleMs: ({ window }) => window + MAX_TICK_MS + MINUTE,
   window: tickingWindow,
-  createSteps({ db, publisher, config }, { sleepBetweenCycles }) {
-    // One query a second serves the ticks of all repositories, nearly all of which find nothing.
-    let shared: { ids: Promise<Set<string>>; atMs: number } | undefined;
-    async function hasEvents(repositoryId: string): Promise<boolean> {
-      if (!shared || Date.now() - shared.atMs >= Math.min(SECOND, sleepBetweenCycles)) {
-        shared = { ids: repositoriesWithEvents(db), atMs: Date.now() };
-      }
-      return (await shared.ids).has(repositoryId);
-    }
-
-    async function relay(repositoryId: string, signal: AbortSignal): Promise<number> {
-      const untilMs = Date.now() + MAX_TICK_MS;
-      let relayed = 0;
-      for (let ids; (ids = await unrelayedEvents(db, repositoryId, BATCH)).length > 0;) {
-        // One at a time, or a failover between brokers could let a later event pass an earlier one.
-        for (const id of ids) {
-          if (signal.aborted || Date.now() >= untilMs) return relayed;
-          await publisher.publish('issue-jobs', encodeIds([id]));
-          await markRelayed(db, id);
-          relayed++;
-        }
-      }
-      return relayed;
-    }
-
-    return {
-      async relayEvents(step: StepContext, window: Window) {
-        const name = step.run.repository ?? '';
-        const [repository] = outboxRepositories(config).includes(name)
-          ? await findWatched(db, [name])
-          : [];
-        let first = true;
-        return tickWindow(step, window, {
-          intervalMs: repository ? sleepBetweenCycles : Infinity,
-          async tick() {
-            if (!repository) return { counts: { relayed: 0 } };
-            const due = first || (await hasEvents(repository.id));
-            // Each batch that was overlooked is relayed before the next is looked for.
-            if (first) first = (await enqueueMissedEvents(db, repository.id, BATCH)) === BATCH;
-            return { counts: { relayed: due ? await relay(repository.id, step.signal) : 0 } };
-          },
-        });
-      },
-    };
-  },
+  createSteps: (services, { sleepBetweenCycles }) => ({
+    relayEvents: createOutboxRelay(services, sleepBetweenCycles),
+  }),
 });
 
 export type OutboxRelaySteps = StepsOf<typeof outboxRelayWorker>;

@@ -1,6 +1,4 @@
-import { reviewProjects } from '../features/scheduler/alerts.js';
 import { schedulerSettings } from '../features/scheduler/settings.js';
-import { pruneHistory } from '../features/scheduler/store/prune.js';
 import { MINUTE } from '../platform/duration.js';
 import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
 import type { StepContext } from '../runtime/step.js';
@@ -28,15 +26,8 @@ export const schedulerWorker = defineWorker({
         services,
         settings,
       ),
-    async reviewProjects({ run, log }: StepContext) {
-      await (await import('../features/scheduler/dispatch.js')).closeCutOffRuns(services, settings);
-      const unserved = await reviewProjects({ ...services, log }, settings, run.runId);
-      const pruned = await pruneHistory(services.db, {
-        runsMs: settings.runRetention,
-        jobsMs: settings.jobs.retention,
-      });
-      return { hosts_without_executor: unserved, pruned };
-    },
+    reviewProjects: async (step: StepContext) =>
+      (await import('../features/scheduler/dispatch.js')).reviewProjects(step, services, settings),
   }),
 });
 

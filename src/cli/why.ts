@@ -1,17 +1,17 @@
 import { Command } from 'commander';
 import type { Explanation } from '../core/why/explanation.js';
-import { parseThing, THING_FORMS } from '../core/why/thing.js';
+import { parseReference, REFERENCE_FORMS } from '../core/why/reference.js';
 import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
 import { connect } from '../sdk/client.js';
 
 export function whyCommand(): Command {
   return new Command('why')
     .description('say what state a thing is in, why, and what is next; exits 1 if it is not known')
-    .argument('<thing>', THING_FORMS)
+    .argument('<thing>', REFERENCE_FORMS)
     .addOption(jsonOption())
     .action(async (thing: string, flags: JsonFlag) => {
       // Wrong usage is reported as such, even when no server is running.
-      parseThing(thing);
+      parseReference(thing);
       const answer = await (await connect()).why(thing);
       report(flags, answer, () => describe(answer));
       if (answer.kind === 'unknown') process.exitCode = 1;

@@ -13,7 +13,7 @@ import type { HealthFinding } from './alerts/rules/finding.js';
 import type { Expiring } from './retention.js';
 import type { ApplyHook } from './state/write.js';
 import type { Explanation } from './why/explanation.js';
-import type { Thing } from './why/thing.js';
+import type { Reference } from './why/reference.js';
 import type { WhyContext } from './why/timing.js';
 
 /** What a server process has open, for routes and pages. */
@@ -63,7 +63,7 @@ export interface Feature extends RuntimeFeature {
   /** The tasks whose failures it counts with `Services.failures`. */
   backgroundTasks?: BackgroundTask[];
   /** Its part of `why`. Undefined if it has no row for what was asked about. */
-  why?(inquiry: Inquiry, thing: Thing): Promise<Explanation | undefined>;
+  why?(inquiry: Inquiry, reference: Reference): Promise<Explanation | undefined>;
   /** What it writes in the transaction that applies a batch of deliveries. */
   applyHook?(config: Config): ApplyHook | undefined;
   /** The rows that `cleanup` deletes once they are old, by the name that a dry run shows. */

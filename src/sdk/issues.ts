@@ -5,8 +5,8 @@ import {
   setAsideIssue,
   type IssueItem,
   type IssueWithBody,
-} from '../core/state/items.js';
-import type { IssueFilter } from '../core/state/tables/issues.js';
+} from '../features/issues/rules/items.js';
+import type { IssueFilter } from '../features/issues/store/list.js';
 import type { SetAsideFilter } from '../features/issues/store/set-aside.js';
 import { one, page } from './answers.js';
 import { collection, type ListOptions } from './collection.js';

@@ -1,5 +1,10 @@
-import { jobItem, type JobItem } from '../core/state/items.js';
-import { claimedJob, jobDetail, type JobDetail } from '../features/runner-jobs/rules/items.js';
+import {
+  claimedJob,
+  jobDetail,
+  jobItem,
+  type JobDetail,
+  type JobItem,
+} from '../features/runner-jobs/rules/items.js';
 import type { Runner } from '../features/runner-jobs/store/claims.js';
 import type { JobFilter } from '../features/runner-jobs/store/list.js';
 import { one } from './answers.js';

@@ -1,5 +1,5 @@
-import { workflowRunItem, type WorkflowRunItem } from '../core/state/items.js';
-import type { WorkflowRunFilter } from '../core/state/tables/workflow-runs.js';
+import { workflowRunItem, type WorkflowRunItem } from '../features/workflow-runs/rules/item.js';
+import type { WorkflowRunFilter } from '../features/workflow-runs/store.js';
 import { collection } from './collection.js';
 import type { Request } from './request.js';
 

@@ -1,5 +1,5 @@
+import type { JobReaperSteps } from '../activities/job-reaper.js';
 import { JOB_VERDICTS } from '../core/state/jobs/verdict.js';
-import type { JobReaperSteps } from '../features/runner-jobs/reaper.js';
 import { loop } from './loop.js';
 
 const COUNTS = [

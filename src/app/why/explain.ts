@@ -2,7 +2,7 @@ import { featuresOf, type AdminParts, type Inquiry } from '../../core/feature.js
 import { retentionOf } from '../../core/retention.js';
 import { findRepositoryIds } from '../../core/state/tables/filters.js';
 import type { Explanation } from '../../core/why/explanation.js';
-import { hostOf, parseThing, type Thing } from '../../core/why/thing.js';
+import { hostOf, parseReference, type Reference } from '../../core/why/reference.js';
 import { whyLoopIsIdle, type WhyContext } from '../../core/why/timing.js';
 import { checkedLogs } from '../../features/recovery/why.js';
 import { deliveryLogDays, hasCredentials } from '../../platform/github/options.js';
@@ -15,7 +15,7 @@ type WhyParts = Pick<AdminParts, 'config' | 'db' | 'monitor'>;
  * kind `unknown`. Text that names no thing throws a `UsageError`.
  */
 export async function explain(parts: WhyParts, typed: string): Promise<Explanation> {
-  const thing = parseThing(typed);
+  const thing = parseReference(typed);
   const inquiry = { ...parts, context: await readContext(parts) };
   const answer = (await find(inquiry, thing)) ?? (await unknown(inquiry, thing));
 
@@ -39,7 +39,7 @@ async function readContext({ config, monitor }: WhyParts): Promise<WhyContext> {
   };
 }
 
-async function find(inquiry: Inquiry, thing: Thing): Promise<Explanation | undefined> {
+async function find(inquiry: Inquiry, thing: Reference): Promise<Explanation | undefined> {
   for (const spelling of await spellingsOf(inquiry, thing)) {
     for (const feature of featuresOf(inquiry.config)) {
       const answer = await feature.why?.(inquiry, spelling);
@@ -49,7 +49,7 @@ async function find(inquiry: Inquiry, thing: Thing): Promise<Explanation | undef
   return undefined;
 }
 
-async function spellingsOf({ db }: Inquiry, thing: Thing): Promise<Thing[]> {
+async function spellingsOf({ db }: Inquiry, thing: Reference): Promise<Reference[]> {
   if (thing.kind === 'delivery')
     return [...new Set([thing.id, thing.id.toLowerCase()])].map((id) => ({ ...thing, id }));
   if (thing.kind !== 'numbered') return [thing];
@@ -58,7 +58,7 @@ async function spellingsOf({ db }: Inquiry, thing: Thing): Promise<Thing[]> {
   return keys.map((repository) => ({ ...thing, repository }));
 }
 
-async function unknown({ db, config, context }: Inquiry, thing: Thing): Promise<Explanation> {
+async function unknown({ db, config, context }: Inquiry, thing: Reference): Promise<Explanation> {
   const facts = {
     ...retentionOf(config),
     repositoryKnown:

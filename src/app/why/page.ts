@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { AdminParts } from '../../core/feature.js';
 import type { Explanation, NextStep } from '../../core/why/explanation.js';
-import { THING_FORMS } from '../../core/why/thing.js';
+import { REFERENCE_FORMS } from '../../core/why/reference.js';
 import { card } from '../../platform/pages/blocks.js';
 import { html, type Content } from '../../platform/pages/html.js';
 import { path } from '../../platform/pages/paths.js';
@@ -9,7 +9,7 @@ import type { Site } from '../../platform/pages/site.js';
 import { badge, cut, link, outsideLink } from '../../platform/pages/values.js';
 import { explain } from './explain.js';
 
-const input = z.object({ thing: z.string(`must be ${THING_FORMS}`).max(2000) });
+const input = z.object({ thing: z.string(`must be ${REFERENCE_FORMS}`).max(2000) });
 
 const list = (items: Content[]) =>
   html`<ul>

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { AdminParts } from '../../core/feature.js';
 import { explanation } from '../../core/why/explanation.js';
-import { THING_FORMS } from '../../core/why/thing.js';
+import { REFERENCE_FORMS } from '../../core/why/reference.js';
 import type { Api } from '../../platform/http/api.js';
 import { explain } from './explain.js';
 
@@ -12,7 +12,7 @@ export function whyRoutes(api: Api, parts: AdminParts): void {
       schema: {
         summary: 'Say what state a thing is in, why, and what happens next and when',
         description: 'A thing that is not known gets a 200 too, with the kind `unknown`.',
-        querystring: z.strictObject({ thing: z.string().max(2000).describe(THING_FORMS) }),
+        querystring: z.strictObject({ thing: z.string().max(2000).describe(REFERENCE_FORMS) }),
         response: { 200: explanation },
       },
     },

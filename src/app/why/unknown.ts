@@ -1,5 +1,5 @@
 import { explained, type Explanation } from '../../core/why/explanation.js';
-import { THING_FORMS, type Thing } from '../../core/why/thing.js';
+import { REFERENCE_FORMS, type Reference } from '../../core/why/reference.js';
 import { nextStepByLoop, type WhyContext } from '../../core/why/timing.js';
 import { DAY, describeDuration } from '../../platform/duration.js';
 
@@ -20,7 +20,7 @@ const EVENTS = {
 
 /** The likely reasons for which we have no row, and what to try. */
 export function explainUnknown(
-  thing: Thing,
+  thing: Reference,
   facts: UnknownFacts,
   context: WhyContext,
 ): Explanation {
@@ -53,7 +53,7 @@ export function explainUnknown(
   );
 }
 
-function nameOf(thing: Thing): string {
+function nameOf(thing: Reference): string {
   if (thing.kind === 'delivery') return `Delivery ${thing.id}`;
   if (thing.kind === 'numbered') return `${thing.repository}#${thing.number}`;
   return `${thing.kind === 'run' ? 'Run' : 'Job'} ${thing.id} in ${thing.repository}`;
@@ -61,14 +61,19 @@ function nameOf(thing: Thing): string {
 
 function deliveryReasons(id: string, { retention, logDays }: UnknownFacts): string[] {
   return [
-    ...(UUID.test(id) ? [] : [`That does not look like a GUID of GitHub's. Give ${THING_FORMS}.`]),
+    ...(UUID.test(id)
+      ? []
+      : [`That does not look like a GUID of GitHub's. Give ${REFERENCE_FORMS}.`]),
     `It may not have reached us, or have been refused, as for a wrong secret. GitHub's log has it for ${describeDuration(logDays * DAY)}.`,
     'It may have come while PostgreSQL was down, and still be on the queue github-database.',
     `It may be over ${describeDuration(retention)} old, and so deleted by cleanup.`,
   ];
 }
 
-function rowReasons(thing: Exclude<Thing, { kind: 'delivery' }>, facts: UnknownFacts): string[] {
+function rowReasons(
+  thing: Exclude<Reference, { kind: 'delivery' }>,
+  facts: UnknownFacts,
+): string[] {
   if (!facts.repositoryKnown) {
     return [
       `We know no repository named ${thing.repository}. Check the spelling, and use its present name if it was renamed.`,

@@ -22,7 +22,9 @@ export const alertSettings = section({
   urlEnv: variableName('must be the name of an environment variable, such as ALERTS_URL')
     .optional()
     .describe('The environment variable that holds the URL. It wins over `url`.'),
-  remindEvery: age('24h', { minMs: 1 }).describe('How often an alert is repeated while its subject keeps firing.'),
+  remindEvery: age('24h', { minMs: 1 }).describe(
+    'How often an alert is repeated while its subject keeps firing.',
+  ),
   confirmations: count(2, { max: 100 }).describe(
     'How many equal network results in a row it takes to believe them.',
   ),

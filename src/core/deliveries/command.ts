@@ -12,16 +12,15 @@ import { UsageError } from '../../platform/errors.js';
 import { connect } from '../../sdk/client.js';
 import { paginate } from '../../sdk/collection.js';
 import type { DeliveryItem } from '../state/items.js';
-import { DELIVERY_STATES } from './rules/delivery.js';
+import { DELIVERY_STATES, eventName } from './rules/delivery.js';
 import { FORWARD_STATES } from './rules/timeline.js';
 import type { ReplayOptions } from './store/replay.js';
 
 const deliveries = async () => (await connect()).deliveries;
-const eventOf = ({ event, action }: DeliveryItem) =>
-  action === null ? event : `${event}.${action}`;
+
 const COLUMNS = {
   GUID: (delivery: DeliveryItem) => delivery.id,
-  EVENT: eventOf,
+  EVENT: eventName,
   REPOSITORY: (delivery: DeliveryItem) => delivery.repository,
   STATE: (delivery: DeliveryItem) => delivery.state,
   RECEIVED: (delivery: DeliveryItem) => relativeTime(delivery.receivedAt),
@@ -61,7 +60,7 @@ export function deliveriesCommand(): Command {
       }
       const delivery = await api.get(guid);
       report(flags, delivery, () => [
-        `${delivery.id}: ${eventOf(delivery)}${delivery.repository === null ? '' : ` in ${delivery.repository}`}, ${delivery.state}`,
+        `${delivery.id}: ${eventName(delivery)}${delivery.repository === null ? '' : ` in ${delivery.repository}`}, ${delivery.state}`,
         '',
         ...table(
           ['TIME', 'WHAT'],

@@ -1,11 +1,11 @@
 import type { Inquiry } from '../feature.js';
 import { retentionOf } from '../retention.js';
-import type { Thing } from '../why/thing.js';
+import type { Reference } from '../why/reference.js';
 import { explainDelivery } from './rules/why.js';
 import { findDeliveryDetail } from './store/history.js';
 
-export async function whyDelivery({ db, config, context }: Inquiry, thing: Thing) {
-  const detail = thing.kind === 'delivery' && (await findDeliveryDetail(db, thing.id));
+export async function whyDelivery({ db, config, context }: Inquiry, reference: Reference) {
+  const detail = reference.kind === 'delivery' && (await findDeliveryDetail(db, reference.id));
   if (!detail) return undefined;
   const policy = {
     retention: retentionOf(config).retention,

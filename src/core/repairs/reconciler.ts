@@ -52,7 +52,11 @@ type GitHubRequest<Value> = (
 export type Reconciler = ReturnType<typeof createReconciler>;
 
 /** Serves one attempt of a step. Its counts and its cursor survive a crash. */
-export function createReconciler(step: StepContext, github: GitHub | null, settings: ReconcileSettings) {
+export function createReconciler(
+  step: StepContext,
+  github: GitHub | null,
+  settings: ReconcileSettings,
+) {
   const saved = step.savedProgress as
     { counts: Record<string, number>; cursor?: string } | undefined;
   const progress = saved ?? { counts: {} };

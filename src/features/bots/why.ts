@@ -1,13 +1,13 @@
 import type { Inquiry } from '../../core/feature.js';
 import { pullRequestList } from '../../core/state/tables/pull-requests.js';
-import type { Thing } from '../../core/why/thing.js';
+import type { Reference } from '../../core/why/reference.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import { withIdlePolicy } from './idle/store.js';
 import { explainPullRequest, type PullRequestFacts } from './rules/why.js';
 
-export async function whyPullRequest({ db, config, context }: Inquiry, thing: Thing) {
-  if (thing.kind !== 'numbered') return undefined;
-  const { repository, number } = thing;
+export async function whyPullRequest({ db, config, context }: Inquiry, reference: Reference) {
+  if (reference.kind !== 'numbered') return undefined;
+  const { repository, number } = reference;
   const [item] = (await pullRequestList.page(db, { repository, number, limit: 1 })).items;
   if (!item) return undefined;
   const policy = {

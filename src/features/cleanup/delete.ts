@@ -25,7 +25,12 @@ export async function deleteOldRows(
       },
     ];
   });
-  const { deliveries = 0, ...others } = await deleteRoundRobin(step, db, settings, new Map(deleters));
+  const { deliveries = 0, ...others } = await deleteRoundRobin(
+    step,
+    db,
+    settings,
+    new Map(deleters),
+  );
   return { deliveries, others: Object.values(others).reduce((sum, rows) => sum + rows, 0) };
 }
 

@@ -68,7 +68,10 @@ function createWriteQueue(write: (batch: Delivery[]) => Promise<void>) {
     const committed = new Promise<void>((resolve, reject) => {
       waiting.add((waiter = { delivery, resolve, reject }));
     });
-    if (writers === 0 || (writers < WRITERS_PER_QUEUE && Date.now() - lastBeganMs > SLOW_WRITE_MS)) {
+    if (
+      writers === 0 ||
+      (writers < WRITERS_PER_QUEUE && Date.now() - lastBeganMs > SLOW_WRITE_MS)
+    ) {
       writers++;
       lastBeganMs = Date.now();
       // After the other requests that were read in this turn of the event loop.

@@ -1,10 +1,10 @@
 import { Command, Option } from 'commander';
-import { ISSUE_KINDS, ISSUE_PRIORITIES } from '../../core/state/classification.js';
-import type { IssueItem, IssueWithBody } from '../../core/state/items.js';
 import { listCommand } from '../../platform/cli/list.js';
 import { jsonOption, relativeTime, report, type JsonFlag } from '../../platform/cli/output.js';
 import { UsageError } from '../../platform/errors.js';
 import { connect } from '../../sdk/client.js';
+import { ISSUE_KINDS, ISSUE_PRIORITIES } from './rules/classification.js';
+import type { IssueItem, IssueWithBody } from './rules/items.js';
 
 const ISSUE_ARGUMENT = "the issue's id, or owner/name#number";
 const MAX_TITLE_CHARS = 50;

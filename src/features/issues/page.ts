@@ -1,7 +1,4 @@
 import type { AdminParts } from '../../core/feature.js';
-import { ISSUE_KINDS, ISSUE_PRIORITIES } from '../../core/state/classification.js';
-import type { IssueItem } from '../../core/state/items.js';
-import { issueList, listIssues } from '../../core/state/tables/issues.js';
 import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
 import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
@@ -15,6 +12,9 @@ import {
   prose,
   relativeTime,
 } from '../../platform/pages/values.js';
+import { ISSUE_KINDS, ISSUE_PRIORITIES } from './rules/classification.js';
+import type { IssueItem } from './rules/items.js';
+import { issueList, listIssues } from './store/list.js';
 
 const input = listInput(issueList.filters.shape);
 

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import type { AdminParts } from '../../core/feature.js';
-import { issueWithBody, retriedIssues } from '../../core/state/items.js';
-import { findIssue, issueList, listIssues } from '../../core/state/tables/issues.js';
 import type { Api } from '../../platform/http/api.js';
 import { byId } from '../../platform/http/parameters.js';
 import { notFound, Problem } from '../../platform/http/problem.js';
 import { listRoute } from '../../platform/http/schemas.js';
+import { issueWithBody, retriedIssues } from './rules/items.js';
+import { findIssue, issueList, listIssues } from './store/list.js';
 import { retrySetAside, setAsideList } from './store/set-aside.js';
 
 export function issuesRoutes(api: Api, { db }: AdminParts): void {

@@ -88,7 +88,11 @@ export function recoverFrom(source: LogSource, recovery: Recovery): () => Promis
     announce(publisher, 'github', stored, log);
   }
 
-  async function afterFailure(attempt: Attempt, error: unknown, wasSent: boolean): Promise<AttemptOutcome> {
+  async function afterFailure(
+    attempt: Attempt,
+    error: unknown,
+    wasSent: boolean,
+  ): Promise<AttemptOutcome> {
     const undo = (waitMs: number) =>
       undoAttempt(db, attempt, { wasRedelivery: redelivers, waitMs });
     if (signal.aborted) {

@@ -12,9 +12,8 @@ import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
 import { withCheckLease } from './lease.js';
 import { readLog, type Reader } from './read-log.js';
-import { logLimitsOf } from './rules/log-range.js';
 import type { HooksSettings } from './settings.js';
-import { describeLogFailure, logSources, SOURCES_AT_A_TIME } from './sources.js';
+import { describeLogFailure, logLimitsOf, logSources, SOURCES_AT_A_TIME } from './sources.js';
 import {
   countFoundBy,
   findRecoveries,
@@ -105,10 +104,7 @@ async function readLogs(
 
 function recorder({ run, log }: StepContext, { db, publisher }: Services): Reader['record'] {
   async function recordDryRun(source: string, missing: LogEntry[]): Promise<void> {
-    const recorded = await findRecoveries(
-      db,
-      missing.map(({ guid }) => guid),
-    );
+    const recorded = await findRecoveries(db, missing);
     const verdicts = missing
       .filter(({ guid }) => !recorded.has(guid))
       .map(({ guid, event, deliveredAt }) => ({

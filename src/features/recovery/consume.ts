@@ -74,7 +74,11 @@ export async function recoverDeliveries(
 }
 
 /** Ends the rows that need no request: those that have arrived, and those that are lost. */
-async function closeFinishedRows({ log }: StepContext, { db, config }: Services, settings: HooksSettings) {
+async function closeFinishedRows(
+  { log }: StepContext,
+  { db, config }: Services,
+  settings: HooksSettings,
+) {
   await markArrived(db, 'pending');
   const days = deliveryLogDays(config.env);
   let lost = await markExpiredAsLost(
@@ -107,8 +111,12 @@ export async function drain(sources: LogSource[], recovery: Recovery): Promise<n
     }
   }
 
-  await pMap(sources, (source) => Promise.all(Array.from({ length: concurrency }, () => attemptUntilIdle(source))), {
-    concurrency: SOURCES_AT_A_TIME,
-  });
+  await pMap(
+    sources,
+    (source) => Promise.all(Array.from({ length: concurrency }, () => attemptUntilIdle(source))),
+    {
+      concurrency: SOURCES_AT_A_TIME,
+    },
+  );
   return consumed;
 }

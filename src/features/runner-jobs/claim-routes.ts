@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import type { AdminParts } from '../../core/feature.js';
-import { jobItem } from '../../core/state/items.js';
 import type { Api } from '../../platform/http/api.js';
 import { byId } from '../../platform/http/parameters.js';
 import { notFound, Problem } from '../../platform/http/problem.js';
-import { claimedJob } from './rules/items.js';
+import { claimedJob, jobItem } from './rules/items.js';
 import { claimJob, releaseJob, startJob } from './store/claims.js';
 import { jobList } from './store/list.js';
 

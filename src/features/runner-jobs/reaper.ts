@@ -1,4 +1,3 @@
-import { backlogOf } from '../../core/deliveries/store/backlogs.js';
 import {
   failedLookUp,
   listRunJobs,
@@ -7,20 +6,16 @@ import {
   type LookUp,
 } from '../../core/repairs/job-look-ups.js';
 import {
-  reconcileFields,
   createReconciler,
-  worstReconcileMs,
   type ReconcileResult,
   type ReconcileSettings,
 } from '../../core/repairs/reconciler.js';
 import { addJobs, findUnknownJobs, repairJobs } from '../../core/state/jobs/changes.js';
 import { backstopMs } from '../../core/state/jobs/clocks.js';
 import type { JobChange } from '../../core/state/jobs/job.js';
-import { applyVerdict, describeFinding, JOB_VERDICTS } from '../../core/state/jobs/verdict.js';
+import { applyVerdict, describeFinding } from '../../core/state/jobs/verdict.js';
 import type { RunnerJobSnapshot } from '../../core/state/snapshots/runner-job.js';
 import type { Page, PageRequest } from '../../platform/postgres/page.js';
-import { loopFields, section } from '../../platform/settings/fields.js';
-import { defineWorker, type StepsOf } from '../../runtime/define-worker.js';
 import type { Verdict } from '../../runtime/runs/run.js';
 import { recordVerdicts } from '../../runtime/runs/verdicts.js';
 import type { Services } from '../../runtime/services.js';
@@ -31,35 +26,8 @@ import { selectDueJobs } from './store/due.js';
 type Group = [DueJob, ...DueJob[]];
 
 const MAX_GROUPED_JOBS = 10_000;
-const REPAIRS = [
-  ...JOB_VERDICTS.filter((verdict) => verdict !== 'left' && verdict !== 'second_look'),
-  'added',
-];
-
-/** A reaper that asks GitHub about the queued or the running jobs that are due. */
-export function defineJobReaper<const Name extends string>(
-  name: Name,
-  kind: 'queued' | 'running',
-  sleep: string,
-) {
-  return defineWorker({
-    name,
-    summary: `asks GitHub about jobs that have been ${kind} for long`,
-    settings: section({ ...loopFields(sleep), ...reconcileFields(16) }),
-    hasDryRun: true,
-    backlog: backlogOf(`${kind}Jobs`),
-    repairs: (event) =>
-      Object.fromEntries(REPAIRS.map((verdict) => [`job_${verdict}`, event[verdict]])),
-    worstCycleMs: worstReconcileMs,
-    createSteps: (services, settings) => ({
-      reapJobs: (step: StepContext) => reapJobs(step, services, settings, kind),
-    }),
-  });
-}
-
-export type JobReaperSteps = StepsOf<ReturnType<typeof defineJobReaper>>;
-
-function reapJobs(
+/** Asks GitHub about the queued or the running jobs that are due, and repairs their rows. */
+export function reapJobs(
   step: StepContext,
   { db, github, config }: Services,
   settings: ReconcileSettings,
@@ -115,7 +83,10 @@ function reapJobs(
           config.settings.destinations,
         );
     reconciler.increment('candidates', decisions.length);
-    reconciler.increment('unverified', lookUps.filter(([, { kind }]) => kind === 'unverified').length);
+    reconciler.increment(
+      'unverified',
+      lookUps.filter(([, { kind }]) => kind === 'unverified').length,
+    );
     for (const { verdict, change } of decisions)
       reconciler.increment(written?.has(change.job.id) === false ? 'overtaken' : verdict);
   }

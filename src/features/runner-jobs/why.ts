@@ -1,12 +1,12 @@
 import type { Inquiry } from '../../core/feature.js';
 import { retentionOf } from '../../core/retention.js';
-import type { Thing } from '../../core/why/thing.js';
+import type { Reference } from '../../core/why/reference.js';
 import { explainJob } from './rules/why.js';
 import { findJobDetail, findJobRow } from './store/detail.js';
 
-export async function whyJob({ db, config, context }: Inquiry, thing: Thing) {
-  if (thing.kind !== 'job') return undefined;
-  const { id, runId } = thing;
+export async function whyJob({ db, config, context }: Inquiry, reference: Reference) {
+  if (reference.kind !== 'job') return undefined;
+  const { id, runId } = reference;
   const { jobs } = config.settings;
   const [detail, row] = await Promise.all([findJobDetail(db, id, jobs), findJobRow(db, id)]);
   if (!detail || !row) return undefined;

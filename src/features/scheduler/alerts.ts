@@ -61,7 +61,7 @@ export async function alertOnJobs(
 }
 
 /** Raises the alerts that an executor cannot raise itself. Returns how many hosts have no executor. */
-export async function reviewProjects(
+export async function alertOnProjects(
   alerting: Alerting,
   settings: SchedulerSettings,
   tick: string,

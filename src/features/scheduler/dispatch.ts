@@ -2,10 +2,12 @@ import pMap from 'p-map';
 import { classifyError, type Failure } from '../../platform/errors.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
+import { alertOnProjects } from './alerts.js';
 import { isRunning, startDispatch } from './dispatch-client.js';
 import { dispatchId } from './rules/dispatch.js';
 import { INTERRUPTED } from './rules/items.js';
 import type { SchedulerSettings } from './settings.js';
+import { pruneHistory } from './store/prune.js';
 import { countSkippedTick, listActiveProjects } from './store/registry.js';
 import { finishRun, listUnservedRuns } from './store/runs.js';
 
@@ -47,7 +49,7 @@ export async function dispatchProjects(
  * Closes the runs of a host whose executor died and has no successor. A lapsed lease alone is not
  * enough, since a command goes on through an outage of PostgreSQL.
  */
-export async function closeCutOffRuns(
+async function closeCutOffRuns(
   { db, temporal }: Services,
   settings: SchedulerSettings,
 ): Promise<void> {
@@ -56,4 +58,16 @@ export async function closeCutOffRuns(
     if (!(await isRunning(temporal(), execution)))
       await finishRun(db, run.id, INTERRUPTED, settings.jobs);
   }
+}
+
+/** A tick's housekeeping: closes the runs of dead executors, raises alerts, and deletes old history. */
+export async function reviewProjects(
+  { run, log }: StepContext,
+  services: Services,
+  settings: SchedulerSettings,
+) {
+  await closeCutOffRuns(services, settings);
+  const unserved = await alertOnProjects({ ...services, log }, settings, run.runId);
+  const retention = { runsMs: settings.runRetention, jobsMs: settings.jobs.retention };
+  return { hosts_without_executor: unserved, pruned: await pruneHistory(services.db, retention) };
 }

@@ -1,4 +1,8 @@
-import { createReconciler, type ReconcileResult, type Reconciler } from '../../core/repairs/reconciler.js';
+import {
+  createReconciler,
+  type ReconcileResult,
+  type Reconciler,
+} from '../../core/repairs/reconciler.js';
 import {
   correctRun,
   scheduleRunLookUp,

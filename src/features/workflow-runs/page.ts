@@ -1,7 +1,5 @@
 import type { AdminParts } from '../../core/feature.js';
-import type { WorkflowRunItem } from '../../core/state/items.js';
-import { workflowRunList } from '../../core/state/tables/workflow-runs.js';
-import { whyLink } from '../../core/deliveries/pages/why-link.js';
+import { whyLink } from '../../core/why/link.js';
 import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
 import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
@@ -15,6 +13,8 @@ import {
   prose,
   relativeTime,
 } from '../../platform/pages/values.js';
+import type { WorkflowRunItem } from './rules/item.js';
+import { workflowRunList } from './store.js';
 
 const input = listInput(workflowRunList.filters.shape);
 

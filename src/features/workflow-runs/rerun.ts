@@ -96,7 +96,10 @@ export async function rerequestCancelledRuns(
     );
   }
 
-  const result = await reconciler.forEachRow((page) => selectCancelledRuns(db, settings, page), handle);
+  const result = await reconciler.forEachRow(
+    (page) => selectCancelledRuns(db, settings, page),
+    handle,
+  );
   if (!settings.rerunCancelled && !step.run.dryRun)
     result.counts.eligible = await countEligibleRuns(db, settings);
   return result;

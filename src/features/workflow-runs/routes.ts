@@ -1,10 +1,10 @@
 import type { AdminParts } from '../../core/feature.js';
-import { workflowRunItem } from '../../core/state/items.js';
-import { workflowRunList } from '../../core/state/tables/workflow-runs.js';
 import type { Api } from '../../platform/http/api.js';
 import { byId } from '../../platform/http/parameters.js';
 import { notFound } from '../../platform/http/problem.js';
 import { listRoute } from '../../platform/http/schemas.js';
+import { workflowRunItem } from './rules/item.js';
+import { workflowRunList } from './store.js';
 
 export function workflowRunsRoutes(api: Api, { db }: AdminParts): void {
   api.get(

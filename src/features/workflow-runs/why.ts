@@ -1,13 +1,13 @@
 import type { Inquiry } from '../../core/feature.js';
 import { retentionOf } from '../../core/retention.js';
-import { workflowRunList } from '../../core/state/tables/workflow-runs.js';
-import type { Thing } from '../../core/why/thing.js';
+import type { Reference } from '../../core/why/reference.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import { explainDeletedRun, explainRun, type RunFacts } from './rules/why.js';
+import { workflowRunList } from './store.js';
 
-export async function whyRun({ db, config, context }: Inquiry, thing: Thing) {
-  if (thing.kind !== 'run') return undefined;
-  const { id, attempt } = thing;
+export async function whyRun({ db, config, context }: Inquiry, reference: Reference) {
+  if (reference.kind !== 'run') return undefined;
+  const { id, attempt } = reference;
   const item = await workflowRunList.find(db, id);
   if (!item) {
     const gone = await findDeletedRun(db, id);

@@ -110,7 +110,9 @@ test('a forward that would finish a pull request is its next step', async () => 
   await insert('github_deliveries', { id: 'owed', event: 'pull_request', state: 'applied' });
   await insert('forwards', { delivery_id: 'owed', destination: 'bot', pull_request_id: lastId });
   expect((await why(thing)).next[0].worker).toBe('forwarder');
-  expect((await why('OWED')).text).toMatch(/pending for bot.*Nothing will happen: bot is no longer/);
+  expect((await why('OWED')).text).toMatch(
+    /pending for bot.*Nothing will happen: bot is no longer/,
+  );
 });
 
 test('an issue is found by number, with word of another host and of a paused service', async () => {

@@ -21,7 +21,8 @@ async function openBackfill({ asApp = false, repositories = ['acme/api'] } = {})
   const { db } = services;
   function begin(options = {}) {
     const backfill = { id: randomUUID(), repository: null, dryRun: false, ...options };
-    const advance = (signal = new AbortController().signal) => advanceBackfill(services, backfill, signal);
+    const advance = (signal = new AbortController().signal) =>
+      advanceBackfill(services, backfill, signal);
     const summarize = () => summarizeBackfill(db, backfill.id);
     async function finish() {
       while (!(await advance()).done);

@@ -126,7 +126,9 @@ it('counts and publishes a repair event for a cancelled run that someone has sin
   );
   expect((await steps.call('rerequestCancelledRuns')).counts).toMatchObject({ corrected: 1 });
   expect(await row(run)).toMatchObject({ run_attempt: 2, status: 'in_progress' });
-  const published = await steps.db.query(`SELECT body FROM github_deliveries WHERE source = 'repair'`);
+  const published = await steps.db.query(
+    `SELECT body FROM github_deliveries WHERE source = 'repair'`,
+  );
   expect(published.map(({ body }) => JSON.parse(body))).toMatchObject([
     { action: 'run_corrected', workflow_run: { run_attempt: 2 } },
   ]);

@@ -6,16 +6,15 @@ import { html, type Content } from '../../../platform/pages/html.js';
 import type { Visit } from '../../../platform/pages/layout.js';
 import { path } from '../../../platform/pages/paths.js';
 import type { Site } from '../../../platform/pages/site.js';
-import { badge, exactTime, prose, size } from '../../../platform/pages/values.js';
+import { badge, cut, exactTime, prose, size } from '../../../platform/pages/values.js';
 import type { AdminParts } from '../../feature.js';
 import { replayOne } from '../replay-routes.js';
 import { byGuid } from '../routes.js';
-import { payloadBytes } from '../rules/delivery.js';
+import { eventName, payloadBytes } from '../rules/delivery.js';
 import type { DeliveryDetail, ForwardItem } from '../rules/timeline.js';
 import { readBodyStart } from '../store/body-start.js';
 import { findDeliveryBody } from '../store/deliveries.js';
 import { findDeliveryDetail } from '../store/history.js';
-import { eventOf } from './list.js';
 import { showPayload } from './payload.js';
 
 const SHOWN_BYTES = 128 * 1024;
@@ -37,7 +36,7 @@ export function deliveryPage(site: Site, parts: AdminParts): void {
     const { state, repository, source, bytes, receivedAt, headers, forwards } = delivery;
     const action = path('deliveries', guid, 'replay');
     return {
-      title: eventOf(delivery),
+      title: cut(eventName(delivery)),
       section: 'Deliveries',
       lead: html`<code>${guid}</code>`,
       tools: [

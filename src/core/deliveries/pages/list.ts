@@ -16,16 +16,13 @@ import {
 } from '../../../platform/pages/values.js';
 import type { AdminParts } from '../../feature.js';
 import type { DeliveryItem } from '../../state/items.js';
-import { DELIVERY_SOURCES, DELIVERY_STATES } from '../rules/delivery.js';
+import { DELIVERY_SOURCES, DELIVERY_STATES, eventName } from '../rules/delivery.js';
 import { deliveryList, listDeliveries } from '../store/deliveries.js';
 
 const input = listInput({ ...deliveryList.filters.shape, id: word });
 
-export const eventOf = ({ event, action }: DeliveryItem) =>
-  cut(action === null ? event : `${event}.${action}`);
-
 const COLUMNS: Columns<DeliveryItem> = {
-  Delivery: (item) => [link(path('deliveries', item.id), eventOf(item)), aside(item.id)],
+  Delivery: (item) => [link(path('deliveries', item.id), cut(eventName(item))), aside(item.id)],
   Repository: ({ repository }) => prose(repository),
   State: ({ state, reason }) => [badge(state), aside(reason)],
   Source: ({ source }) => source,

@@ -30,3 +30,8 @@ export function payloadBytes(body: Buffer, encoding: BodyEncoding): Buffer | und
   if (encoding === 'json') return body;
   return formField(body, 'payload');
 }
+
+/** Such as `push` or `pull_request.opened`. */
+export function eventName({ event, action }: { event: string; action: string | null }): string {
+  return action === null ? event : `${event}.${action}`;
+}

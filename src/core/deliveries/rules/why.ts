@@ -1,7 +1,7 @@
-import type { MissedDeliveryItem } from '../../../features/recovery/rules/item.js';
 import { shellWord } from '../../../platform/text/shell-word.js';
 import { explained, sentence, type Explanation, type NextStep } from '../../why/explanation.js';
 import { deletion, nextStepByLoop, relative, type WhyContext } from '../../why/timing.js';
+import { eventName } from './delivery.js';
 import type { DeliveryDetail, ForwardItem } from './timeline.js';
 
 export interface DeliveryPolicy {
@@ -10,13 +10,11 @@ export interface DeliveryPolicy {
   destinations: string[];
 }
 
-export function subjectOf({
-  id,
-  event,
-  action,
-  repository,
-}: DeliveryDetail | MissedDeliveryItem): string {
-  return `Delivery ${id}, ${event}${action === null ? '' : `.${action}`}${repository === null ? '' : ` in ${repository}`}`;
+export function subjectOf(
+  delivery: Pick<DeliveryDetail, 'id' | 'event' | 'action' | 'repository'>,
+): string {
+  const { id, repository } = delivery;
+  return `Delivery ${id}, ${eventName(delivery)}${repository === null ? '' : ` in ${repository}`}`;
 }
 
 export function explainDelivery(
@@ -95,4 +93,3 @@ function ownSteps(
   );
   return [deletion(Math.max(receivedAt.getTime(), ...setAsideMs) + policy.retention, context)];
 }
-

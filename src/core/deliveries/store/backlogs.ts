@@ -4,15 +4,10 @@ import type { Sql } from '../../../platform/postgres/database.js';
 const BACKLOGS = {
   pendingDeliveries: `github_deliveries WHERE state = 'pending'`,
   heldDeliveries: `github_deliveries WHERE state = 'held'`,
-  missedDeliveries: `github_missed_deliveries WHERE state = 'pending'`,
   owedForwards: `forwards WHERE state = 'pending'`,
-  unfinishedRuns: `github_workflow_runs WHERE status <> 'completed'`,
-  queuedJobs: `runner_jobs WHERE status IN ('queued', 'waiting')`,
-  claimedJobs: `runner_jobs WHERE status = 'claimed'`,
-  runningJobs: `runner_jobs WHERE status = 'running'`,
 } as const;
 
-/** For a worker's definition: counts the rows that it has in its care. Each has a partial index. */
+/** For a worker's definition: counts the rows that wait for it. Each has a partial index. */
 export function backlogOf(kind: keyof typeof BACKLOGS) {
   return (sql: Sql) => countRows(sql, BACKLOGS[kind]);
 }

@@ -18,12 +18,20 @@ const VERDICTS = `
   WHERE d.state = 'held' AND d.held_from IS NOT NULL AND (released OR r.fetched_at > d.received_at)
   ORDER BY d.sequence LIMIT $2`;
 
-export function previewHeldVerdicts(sql: Sql, checkIsOn: boolean, limit: number): Promise<HeldVerdict[]> {
+export function previewHeldVerdicts(
+  sql: Sql,
+  checkIsOn: boolean,
+  limit: number,
+): Promise<HeldVerdict[]> {
   return sql.query(VERDICTS, [checkIsOn, limit]);
 }
 
 /** Releases or refuses the deliveries that have a verdict. The others stay held. */
-export function applyHeldVerdicts(sql: Sql, checkIsOn: boolean, limit: number): Promise<HeldVerdict[]> {
+export function applyHeldVerdicts(
+  sql: Sql,
+  checkIsOn: boolean,
+  limit: number,
+): Promise<HeldVerdict[]> {
   return sql.query(
     `WITH decided AS (${VERDICTS} FOR UPDATE OF d SKIP LOCKED)
      UPDATE github_deliveries d SET

@@ -1,5 +1,4 @@
-import type { JOB_STATUSES } from '../items.js';
-
+export const JOB_STATUSES = ['queued', 'waiting', 'claimed', 'running', 'completed'] as const;
 export const JOB_CAUSES = ['webhook', 'api', 'reaper', 'backstop', 'backfill'] as const;
 
 export type JobStatus = (typeof JOB_STATUSES)[number];

@@ -1,4 +1,4 @@
-import type { JobItem } from '../items.js';
+import type { JobStatus } from '../jobs/job.js';
 import { id, integer, labels, requiredId, text, time, type Fields } from './fields.js';
 import { versioned } from './version.js';
 
@@ -12,7 +12,7 @@ export interface JobOrigin {
 }
 
 /** An event's action and its job's status can disagree. The one that is further along is right. */
-function lifecycleStatus(...words: (string | null)[]): JobItem['status'] {
+function lifecycleStatus(...words: (string | null)[]): JobStatus {
   if (words.includes('completed')) return 'completed';
   if (words.includes('in_progress')) return 'running';
   return words.includes('waiting') ? 'waiting' : 'queued';

@@ -34,14 +34,16 @@ export const loadRuns: Stage<RunPage & { list?: number }> = async (
     page: place.page,
     created: place.until && `<=${place.until}`,
   };
-  const bodies = await context.rest.actions.listWorkflowRunsForRepo({ ...context.at, ...query }).then(
-    ({ data }) => data.workflow_runs,
-    (error: unknown) => {
-      // An older Enterprise Server may not know the first three.
-      if (isRefusal(error, 422) && list < UNFINISHED.indexOf('queued')) return [];
-      throw error;
-    },
-  );
+  const bodies = await context.rest.actions
+    .listWorkflowRunsForRepo({ ...context.at, ...query })
+    .then(
+      ({ data }) => data.workflow_runs,
+      (error: unknown) => {
+        // An older Enterprise Server may not know the first three.
+        if (isRefusal(error, 422) && list < UNFINISHED.indexOf('queued')) return [];
+        throw error;
+      },
+    );
   const answers = bodies.map((body) => workflowRunSnapshot(body, context.repository.id));
   const unfinished = answers.filter((run) => run.status !== 'completed');
   await store(context, unfinished);

@@ -27,7 +27,10 @@ export interface StepResult<Cursor = object> {
 }
 
 /** One request and what follows from it. A stage's first step gets an empty cursor. */
-export type Stage<Cursor = object> = (context: StageContext, cursor: Cursor) => Promise<StepResult<Cursor>>;
+export type Stage<Cursor = object> = (
+  context: StageContext,
+  cursor: Cursor,
+) => Promise<StepResult<Cursor>>;
 
 /** Absence from a list proves nothing, so this stage asks about each row that was absent. */
 export function correctionStage(

@@ -71,7 +71,10 @@ async function listTasks(
   return listed.length < PER_PAGE ? { progress: 1 } : { position: { cursor: { page: page + 1 } } };
 }
 
-async function openRepository(context: BackfillContext, { subject, installationId }: Task): Promise<TaskChange> {
+async function openRepository(
+  context: BackfillContext,
+  { subject, installationId }: Task,
+): Promise<TaskChange> {
   const rest = restAs(context, { kind: 'repository', fullName: subject, installationId });
   const { data } = await rest.repos.get(repositoryParameters(subject));
   const snapshot = repositorySnapshot(data);
@@ -95,7 +98,11 @@ async function runStage(
   const { stage = 0, cursor = {} } = task.position;
   const [permission, step] = STAGES[stage] as (typeof STAGES)[number];
   const { fullName } = repository;
-  const rest = restAs(context, { kind: 'repository', fullName, installationId: task.installationId });
+  const rest = restAs(context, {
+    kind: 'repository',
+    fullName,
+    installationId: task.installationId,
+  });
   const goTo = (next: number, cursor?: object) => ({
     position: { repository, stage: next, cursor },
     progress: next / STAGES.length,

@@ -1,5 +1,5 @@
 import type { AdminParts } from '../../../core/feature.js';
-import { whyLink } from '../../../core/deliveries/pages/why-link.js';
+import { whyLink } from '../../../core/why/link.js';
 import { describeDuration } from '../../../platform/duration.js';
 import { listInput, pagedTable, type Columns } from '../../../platform/pages/blocks.js';
 import { button, filters, REPOSITORY_FIELD } from '../../../platform/pages/forms.js';

@@ -8,7 +8,11 @@ export interface ChainLink {
 }
 
 export type Handshake =
-  | { outcome: 'done'; chain: ChainLink[]; /** Why it is not trusted. */ verifyError: string | null }
+  | {
+      outcome: 'done';
+      chain: ChainLink[];
+      /** Why it is not trusted. */ verifyError: string | null;
+    }
   /** The server answered, but not with TLS that we can speak. */
   | { outcome: 'refused'; reason: string }
   | { outcome: 'unreachable'; reason: string };
@@ -49,7 +53,8 @@ export function checkCertificate(
   }
   const { chain, verifyError } = handshake;
   const [first] = [...chain].sort((a, b) => a.expiresAt.getTime() - b.expiresAt.getTime());
-  if (first === undefined) return verdictWithoutChain('invalid', 'It showed no readable certificate.');
+  if (first === undefined)
+    return verdictWithoutChain('invalid', 'It showed no readable certificate.');
 
   const leftMs = first.expiresAt.getTime() - now.getTime();
   const which = `The ${first === chain[0] ? '' : 'CA '}certificate "${first.subject}"`;

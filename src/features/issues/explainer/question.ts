@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { classification, type Classification } from '../../../core/state/classification.js';
+import { classification, type Classification } from '../rules/classification.js';
 import type { LeasedJob } from '../store/jobs.js';
 import type { Answer, Question } from './ollama.js';
 import type { ExplainerSettings } from './settings.js';

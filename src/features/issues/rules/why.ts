@@ -1,9 +1,8 @@
-import type { IssueWithBody } from '../../../core/state/items.js';
 import {
   explained,
   titled,
-  type StateExplanation,
   type Explanation,
+  type StateExplanation,
 } from '../../../core/why/explanation.js';
 import {
   externalStep,
@@ -11,6 +10,7 @@ import {
   relative,
   type WhyContext,
 } from '../../../core/why/timing.js';
+import type { IssueWithBody } from './items.js';
 
 /** `polledAs` is the name in `repositories` under which its repository is polled. */
 export function explainIssue(
@@ -23,7 +23,11 @@ export function explainIssue(
   return explained({ kind: 'issue', id, url, subject }, explainState(issue, polledAs, context));
 }
 
-function explainState(issue: IssueWithBody, polledAs: string | null, context: WhyContext): StateExplanation {
+function explainState(
+  issue: IssueWithBody,
+  polledAs: string | null,
+  context: WhyContext,
+): StateExplanation {
   const { removed, state, stateReason, classification, explainerJob } = issue;
   const why = [`Our row last changed ${relative(issue.updatedAt, context.nowMs)}.`];
   if (removed !== null) {

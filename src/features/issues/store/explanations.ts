@@ -1,6 +1,6 @@
-import type { Classification } from '../../../core/state/classification.js';
-import { TEXT_DIGEST } from '../../../core/state/tables/issues.js';
 import type { Sql } from '../../../platform/postgres/database.js';
+import type { Classification } from '../rules/classification.js';
+import { TEXT_DIGEST } from './list.js';
 
 export interface Explanation extends Classification {
   model: string;

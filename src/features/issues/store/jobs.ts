@@ -1,9 +1,9 @@
-import { EXPLAINED_ISSUES, TEXT_DIGEST } from '../../../core/state/tables/issues.js';
 import { UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
 import { countRows } from '../../../platform/postgres/count.js';
 import type { Database, Sql } from '../../../platform/postgres/database.js';
 import { fromNow } from '../../../platform/postgres/time.js';
 import { storeExplanation, type Explanation } from './explanations.js';
+import { EXPLAINED_ISSUES, TEXT_DIGEST } from './list.js';
 
 export interface LeasedJob {
   issueId: string;

@@ -1,8 +1,8 @@
-import { setAsideIssue } from '../../../core/state/items.js';
 import { byRepository } from '../../../core/state/tables/filters.js';
 import { UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import { defineList, type FilterOf } from '../../../platform/postgres/list.js';
+import { setAsideIssue } from '../rules/items.js';
 import { FRESH_START } from './jobs.js';
 
 export const setAsideList = defineList({

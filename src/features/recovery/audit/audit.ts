@@ -6,8 +6,7 @@ import type { Database } from '../../../platform/postgres/database.js';
 import type { Publisher } from '../../../platform/rabbitmq/publisher.js';
 import type { Config } from '../../../runtime/config.js';
 import { summarizeAudit, type AuditOptions, type AuditReport } from '../rules/audit.js';
-import { logLimitsOf } from '../rules/log-range.js';
-import { logSources } from '../sources.js';
+import { logLimitsOf, logSources } from '../sources.js';
 import { findRecoveries } from '../store/missed-deliveries.js';
 import { closeGaps, waitForInFlight } from './gaps.js';
 import { readLogs } from './read-logs.js';
@@ -59,10 +58,7 @@ export async function audit(auditor: Auditor, options: AuditOptions): Promise<Au
   });
   const found = await waitForInFlight(parts, missing);
   const left = recover ? await closeGaps(parts, sources, found, Math.min(waitMs, DAY)) : found;
-  const recoveries = await findRecoveries(
-    db,
-    left.map(({ guid }) => guid),
-  );
+  const recoveries = await findRecoveries(db, left);
   const counts = { logged, held: logged - left.length, problems };
   return {
     ...summarizeAudit(counts),

@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { eventName } from '../../../core/deliveries/rules/delivery.js';
 import {
   jsonOption,
   relativeTime,
@@ -64,7 +65,7 @@ function describeAudit(result: AuditReport, { since: asked, recover }: AuditOpti
   const { summary, gaps, earlier, recovered, since, sources, problems } = result;
   const rows = gaps.map((gap) => [
     gap.id,
-    gap.action === null ? gap.event : `${gap.event}.${gap.action}`,
+    eventName(gap),
     gap.source,
     gap.statusCode,
     relativeTime(gap.deliveredAt),

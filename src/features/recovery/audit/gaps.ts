@@ -9,10 +9,9 @@ import type { AuditParts, Missing } from './read-logs.js';
 
 const POLL_MS = SECOND / 4;
 
-async function stillMissing({ db, signal }: AuditParts, missing: Missing[]): Promise<Missing[]> {
+function stillMissing({ db, signal }: AuditParts, missing: Missing[]): Promise<Missing[]> {
   signal.throwIfAborted();
-  const unstored = new Set((await findUnstored(db, missing)).map(({ guid }) => guid));
-  return missing.filter(({ guid }) => unstored.has(guid));
+  return findUnstored(db, missing);
 }
 
 /**
@@ -61,10 +60,7 @@ export async function closeGaps(
     const before = left.length;
     left = await stillMissing(parts, left);
     if (left.length < before) lastArrivalMs = Date.now();
-    const recoveries = await findRecoveries(
-      db,
-      left.map(({ guid }) => guid),
-    );
+    const recoveries = await findRecoveries(db, left);
     const isOver = [...recoveries.values()].every(({ state }) => state === 'lost');
     if (isOver || Date.now() - lastArrivalMs >= waitMs) break;
     await pause(POLL_MS, signal);

@@ -1,8 +1,4 @@
 import type { LogEntry } from '../../../core/deliveries/github-log.js';
-import { DAY } from '../../../platform/duration.js';
-import { deliveryLogDays } from '../../../platform/github/options.js';
-import type { Config } from '../../../runtime/config.js';
-import type { HooksSettings } from '../settings.js';
 import type { LogPosition } from '../store/sources.js';
 
 /** The spans that decide which entries of a log may be taken for missed. */
@@ -12,13 +8,6 @@ export interface LogLimits {
   logMs: number;
   /** How long we keep a delivery. At least `logMs`. */
   retentionMs: number;
-}
-
-export function logLimitsOf({ env, settings }: Config, { overlap }: HooksSettings): LogLimits {
-  // That worker's setting, which this folder may not import.
-  const cleanup = settings.workers.cleanup as { retention?: number } | undefined;
-  const retentionMs = cleanup?.retention ?? Infinity;
-  return { overlapMs: overlap, logMs: deliveryLogDays(env) * DAY, retentionMs };
 }
 
 /** Past the log's length, a delivery that we do not hold may be one that we have deleted. */

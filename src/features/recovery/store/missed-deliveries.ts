@@ -10,7 +10,7 @@ import { MISSED_STATES, missedDeliveryItem, type MissedDeliveryItem } from '../r
 // Recording and listing. The changes of state are in pending.ts.
 
 /** The entries whose GUID is not stored, in any state: one for each GUID, in the order given. */
-export async function findUnstored(sql: Sql, entries: LogEntry[]): Promise<LogEntry[]> {
+export async function findUnstored<Entry extends LogEntry>(sql: Sql, entries: Entry[]) {
   const held = await sql.query<{ id: string }>(
     'SELECT id FROM github_deliveries WHERE id = ANY($1)',
     [entries.map(({ guid }) => guid)],
@@ -19,11 +19,11 @@ export async function findUnstored(sql: Sql, entries: LogEntry[]): Promise<LogEn
   return entries.filter(({ guid }) => !seen.has(guid) && seen.add(guid));
 }
 
-/** How recovery stands for those of the GUIDs that are recorded. */
-export async function findRecoveries(sql: Sql, guids: string[]) {
+/** How recovery stands for those of the entries that are recorded, by GUID. */
+export async function findRecoveries(sql: Sql, entries: LogEntry[]) {
   const rows = await sql.query<{ id: string; state: string; reason: string | null }>(
     'SELECT id, state, reason FROM github_missed_deliveries WHERE id = ANY($1)',
-    [guids],
+    [entries.map(({ guid }) => guid)],
   );
   return new Map(rows.map((row) => [row.id, row]));
 }

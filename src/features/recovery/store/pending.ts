@@ -1,5 +1,6 @@
 import type { LogEntry } from '../../../core/deliveries/github-log.js';
 import { claimStatement, unlockedRows } from '../../../platform/postgres/claim.js';
+import { countRows } from '../../../platform/postgres/count.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import { backoffSql, fromNow } from '../../../platform/postgres/time.js';
 import { storableText } from '../../../platform/text/safe-text.js';
@@ -156,3 +157,6 @@ export async function reopenRecoveries(
     [source, JSON.stringify(entries)],
   );
 }
+
+export const countPendingRecoveries = (sql: Sql) =>
+  countRows(sql, `${TABLE} WHERE state = 'pending'`);

@@ -1,5 +1,5 @@
 import type { AdminParts } from '../../../core/feature.js';
-import { whyLink } from '../../../core/deliveries/pages/why-link.js';
+import { whyLink } from '../../../core/why/link.js';
 import { byId } from '../../../platform/http/parameters.js';
 import { notFound } from '../../../platform/http/problem.js';
 import { card, facts, timeline } from '../../../platform/pages/blocks.js';

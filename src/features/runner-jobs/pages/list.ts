@@ -1,11 +1,12 @@
 import type { AdminParts } from '../../../core/feature.js';
-import { JOB_STATUSES, type JobItem } from '../../../core/state/items.js';
+import { JOB_STATUSES } from '../../../core/state/jobs/job.js';
 import { listInput, pagedTable, type Columns } from '../../../platform/pages/blocks.js';
 import { filters, REPOSITORY_FIELD } from '../../../platform/pages/forms.js';
 import { html } from '../../../platform/pages/html.js';
 import { path } from '../../../platform/pages/paths.js';
 import type { Site } from '../../../platform/pages/site.js';
 import { aside, badge, cut, link, prose, relativeTime } from '../../../platform/pages/values.js';
+import type { JobItem } from '../rules/items.js';
 import { jobList } from '../store/list.js';
 
 const input = listInput(jobList.filters.shape);

@@ -1,6 +1,27 @@
 import { z } from 'zod';
-import { JOB_STATUSES, jobItem } from '../../../core/state/items.js';
-import { JOB_CAUSES } from '../../../core/state/jobs/job.js';
+import { field, repositoryRowFields } from '../../../core/state/items.js';
+import { JOB_CAUSES, JOB_STATUSES } from '../../../core/state/jobs/job.js';
+
+const { text, time, labels } = field;
+
+export const jobItem = z.object({
+  ...repositoryRowFields,
+  installationId: text,
+  runId: text,
+  runAttempt: z.int(),
+  name: text,
+  workflowName: text,
+  status: z.enum(JOB_STATUSES),
+  githubStatus: text,
+  conclusion: text,
+  labels,
+  runnerName: text,
+  headBranch: text,
+  headSha: text,
+  enqueuedAt: z.date(),
+  startedAt: time,
+  completedAt: time,
+});
 
 export const jobDetail = jobItem.extend({
   claimedBy: z.string().nullable(),
@@ -30,5 +51,6 @@ export const claimedJob = jobItem.extend({
   startBy: z.date().describe('If the job has not started by then, it is requeued'),
 });
 
+export type JobItem = z.infer<typeof jobItem>;
 export type JobDetail = z.infer<typeof jobDetail>;
 export type ClaimedJob = z.infer<typeof claimedJob>;

@@ -1,6 +1,7 @@
 import type { DueJob } from '../../../core/repairs/job-look-ups.js';
 import { JOB } from '../../../core/state/jobs/changes.js';
 import type { JobPolicy } from '../../../core/state/jobs/job.js';
+import { countRows } from '../../../platform/postgres/count.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
 
@@ -56,4 +57,10 @@ export function selectDueJobs(
     },
     page,
   );
+}
+
+/** A reaper's backlog: every job that it watches, due or not. Each kind has a partial index. */
+export function countJobs(sql: Sql, kind: DueKind): Promise<number> {
+  const statuses = kind === 'queued' ? `'queued', 'waiting'` : `'${kind}'`;
+  return countRows(sql, `runner_jobs WHERE status IN (${statuses})`);
 }

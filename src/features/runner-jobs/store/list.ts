@@ -1,9 +1,10 @@
-import { JOB_STATUSES, jobItem } from '../../../core/state/items.js';
+import { JOB_STATUSES } from '../../../core/state/jobs/job.js';
 import { byLabel, byRepository, timeRange } from '../../../core/state/tables/filters.js';
 import { UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
 import { oneOf, word } from '../../../platform/http/parameters.js';
 import { githubId } from '../../../platform/http/schemas.js';
 import { defineList, filter, type FilterOf } from '../../../platform/postgres/list.js';
+import { jobItem } from '../rules/items.js';
 
 export const jobList = defineList({
   item: jobItem,

@@ -24,7 +24,11 @@ export type ExecutorActivities = ReturnType<typeof createExecutorActivities>['ac
 export function createExecutorActivities(executor: Executor, temporal: Temporal) {
   const activeRuns = new Map<string, ActiveRun>();
 
-  function join({ workflowId, runId }: Execution, dispatch: Dispatch, run: typeof runJobs): ActiveRun {
+  function join(
+    { workflowId, runId }: Execution,
+    dispatch: Dispatch,
+    run: typeof runJobs,
+  ): ActiveRun {
     const earlier = activeRuns.get(workflowId);
     if (earlier?.runId === runId) return earlier;
     // Its workflow has ended, or this one could not have the id. Its command must end first.
@@ -42,7 +46,10 @@ export function createExecutorActivities(executor: Executor, temporal: Temporal)
   }
 
   /** An activity gets the same cancellation for a timeout as for a terminated workflow. */
-  async function cancelIfTerminated(execution: Execution, { controller }: ActiveRun): Promise<void> {
+  async function cancelIfTerminated(
+    execution: Execution,
+    { controller }: ActiveRun,
+  ): Promise<void> {
     const ask = () => isRunning(temporal, execution);
     const running = await retryUntilAvailable(
       'Temporal',

@@ -62,7 +62,9 @@ export async function competeForExecutorLease(
     await pause(leaseMs / RENEWALS_PER_LEASE, signal);
   }
   await serving?.ended;
-  await withDeadline(releaseHostLease(db, lease), SHUTDOWN_WAIT_MS, 'PostgreSQL').catch(() => undefined);
+  await withDeadline(releaseHostLease(db, lease), SHUTDOWN_WAIT_MS, 'PostgreSQL').catch(
+    () => undefined,
+  );
 }
 
 /** Runs the host's commands until the controller aborts, and returns when none is left. */

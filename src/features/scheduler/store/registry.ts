@@ -59,7 +59,11 @@ export async function removeProject(sql: Sql, id: string): Promise<void> {
   await sql.query('DELETE FROM projects WHERE id = $1', [id]);
 }
 
-export async function saveScheduleSummary(sql: Sql, id: string, summary: ScheduleSummary): Promise<void> {
+export async function saveScheduleSummary(
+  sql: Sql,
+  id: string,
+  summary: ScheduleSummary,
+): Promise<void> {
   const { file, problem, tasks } = summary;
   await sql.query(
     'UPDATE projects SET file = $2, problem = $3, tasks = $4, read_at = now() WHERE id = $1',

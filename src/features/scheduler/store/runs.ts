@@ -5,7 +5,12 @@ import type { Conditions } from '../../../platform/postgres/page.js';
 import { fromNow } from '../../../platform/postgres/time.js';
 import { storableText } from '../../../platform/text/safe-text.js';
 import type { DispatchKind } from '../rules/dispatch.js';
-import { projectRunItem, RUN_OUTCOMES, type CommandResult, type ProjectRunItem } from '../rules/items.js';
+import {
+  projectRunItem,
+  RUN_OUTCOMES,
+  type CommandResult,
+  type ProjectRunItem,
+} from '../rules/items.js';
 import { MAY_START } from './hosts.js';
 
 export interface RunStart {

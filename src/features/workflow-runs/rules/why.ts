@@ -1,10 +1,9 @@
-import type { WorkflowRunItem } from '../../../core/state/items.js';
 import {
   explained,
   sentence,
   titled,
-  type StateExplanation,
   type Explanation,
+  type StateExplanation,
 } from '../../../core/why/explanation.js';
 import {
   deletion,
@@ -15,6 +14,7 @@ import {
 } from '../../../core/why/timing.js';
 import { describeDuration } from '../../../platform/duration.js';
 import { counted } from '../../../platform/text/counted.js';
+import type { WorkflowRunItem } from './item.js';
 
 export interface RunFacts {
   run: WorkflowRunItem;

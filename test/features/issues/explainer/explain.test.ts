@@ -1,10 +1,10 @@
 import { beforeAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { findIssue } from '../../../../src/core/state/tables/issues.js';
 import {
   countUnexplained,
   leaseNextJob,
   takeEvents,
 } from '../../../../src/features/issues/store/jobs.js';
+import { findIssue } from '../../../../src/features/issues/store/list.js';
 import { retrySetAside, setAsideList } from '../../../../src/features/issues/store/set-aside.js';
 import { publishRaw, queueState } from '../../../support/broker.js';
 import { changeIssue, generated, LABEL, refused, startOllama } from '../../../support/ollama.js';

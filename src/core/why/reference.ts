@@ -1,15 +1,15 @@
 import { UsageError } from '../../platform/errors.js';
 import { NAME_PATTERN } from '../deliveries/rules/delivery.js';
 
-/** `host` is null for a thing that was not given as an address. */
-export type Thing = { host: string | null } & (
+/** What `why` is asked about. `host` is null unless it was given as a URL. */
+export type Reference = { host: string | null } & (
   | { kind: 'numbered'; repository: string; number: number }
   | { kind: 'run'; repository: string; id: string; attempt: number | null }
   | { kind: 'job'; repository: string; id: string; runId: string | null }
   | { kind: 'delivery'; id: string }
 );
 
-export const THING_FORMS =
+export const REFERENCE_FORMS =
   'owner/repo#123, the URL of a pull request, an issue, a run or a job, or a delivery GUID';
 
 const REPOSITORY = String.raw`(?<repository>[\w-]+/[\w.-]+)`;
@@ -27,7 +27,7 @@ const MAX_NUMBER = 2n ** 31n - 1n;
 const MAX_ID = 2n ** 63n - 1n;
 
 /** Reads what a person typed or pasted. */
-export function parseThing(typed: string): Thing {
+export function parseReference(typed: string): Reference {
   // Chat programs and sentences leave their marks around an address.
   const text = typed
     .trim()
@@ -45,7 +45,7 @@ export function parseThing(typed: string): Thing {
     return { kind: 'run', ...where, id: runId, attempt: attempt ? Number(attempt) : null };
   const id = typed.trim();
   if (NAME_PATTERN.test(id) && !/[/#]/.test(id)) return { kind: 'delivery', host: null, id };
-  throw new UsageError(`${JSON.stringify(id.slice(0, 200))} is none of these: ${THING_FORMS}.`);
+  throw new UsageError(`${JSON.stringify(id.slice(0, 200))} is none of these: ${REFERENCE_FORMS}.`);
 }
 
 function within(digits: string, max: bigint): string {

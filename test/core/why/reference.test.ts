@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseThing } from '../../../src/core/why/thing.js';
+import { parseReference } from '../../../src/core/why/reference.js';
 import { UsageError } from '../../../src/platform/errors.js';
 
 const HOME = 'https://github.com/acme/api';
@@ -24,20 +24,20 @@ test.each([
   [`${HOME}/actions/runs/5/jobs/6`, { kind: 'job', id: '6', runId: '5' }],
   [`${HOME}/runs/6?check_suite_focus=true`, { kind: 'job', id: '6', runId: null }],
   ['Local-1.', { kind: 'delivery', id: 'Local-1.' }],
-])('%j is read as %j', (text, thing) => {
-  expect(parseThing(text)).toMatchObject(thing);
+])('%j is read as %j', (text, reference) => {
+  expect(parseReference(text)).toMatchObject(reference);
 });
 
 test.each(['', 'acme/api', '#7', 'two words', HOME, `${HOME}/pull/7x`, 'acme/api#2147483648'])(
   '%j names no thing',
   (text) => {
-    expect(() => parseThing(text)).toThrow(UsageError);
+    expect(() => parseReference(text)).toThrow(UsageError);
   },
 );
 
 test('no query or fragment changes what an address means', () => {
   const property = fc.property(fc.constantFrom('?', '#'), fc.string(), (mark, rest) => {
-    expect(parseThing(`${HOME}/pull/7${mark}${rest}`)).toMatchObject(seven);
+    expect(parseReference(`${HOME}/pull/7${mark}${rest}`)).toMatchObject(seven);
   });
   fc.assert(property, { seed: 1 });
 });

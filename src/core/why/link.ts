@@ -1,7 +1,7 @@
-import { html, type Content } from '../../../platform/pages/html.js';
-import { path, withQuery } from '../../../platform/pages/paths.js';
+import { html, type Content } from '../../platform/pages/html.js';
+import { path, withQuery } from '../../platform/pages/paths.js';
 
-/** For a row of a table. Nothing, if there is no way to name the thing. */
+/** A table row's button that opens `why`. A row that has no reference gets none. */
 export function whyLink(thing: string | null): Content {
   return (
     thing &&

@@ -1,0 +1,35 @@
+import { reconcileFields, worstReconcileMs } from '../core/repairs/reconciler.js';
+import { JOB_VERDICTS } from '../core/state/jobs/verdict.js';
+import { reapJobs } from '../features/runner-jobs/reaper.js';
+import { countJobs } from '../features/runner-jobs/store/due.js';
+import { loopFields, section } from '../platform/settings/fields.js';
+import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
+import type { StepContext } from '../runtime/step.js';
+
+const REPAIRS = [
+  ...JOB_VERDICTS.filter((verdict) => verdict !== 'left' && verdict !== 'second_look'),
+  'added',
+];
+
+/** A reaper that asks GitHub about the queued or the running jobs that are due. */
+export function defineJobReaper<const Name extends string>(
+  name: Name,
+  kind: 'queued' | 'running',
+  sleep: string,
+) {
+  return defineWorker({
+    name,
+    summary: `asks GitHub about jobs that have been ${kind} for long`,
+    settings: section({ ...loopFields(sleep), ...reconcileFields(16) }),
+    hasDryRun: true,
+    backlog: (sql) => countJobs(sql, kind),
+    repairs: (event) =>
+      Object.fromEntries(REPAIRS.map((verdict) => [`job_${verdict}`, event[verdict]])),
+    worstCycleMs: worstReconcileMs,
+    createSteps: (services, settings) => ({
+      reapJobs: (step: StepContext) => reapJobs(step, services, settings, kind),
+    }),
+  });
+}
+
+export type JobReaperSteps = StepsOf<ReturnType<typeof defineJobReaper>>;
