@@ -1,4 +1,4 @@
-# The same system as `npm start`, in containers. See docs/docker.md.
+# The same system as `npm start`, in containers. See docs/operate/docker.md.
 name: hookwarden
 
 services:

@@ -82,7 +82,7 @@ masked. It needs no service. It reports a mistake with its file, its line and a 
 function commandSections(command, parentName) {
   const help = command.createHelp();
   const name = `${parentName} ${command.name()}`.trim();
-  const children = command.commands.filter((child) => help.visibleCommands(command).includes(child));
+  const children = command.commands;
   const options = help.visibleOptions(command).filter(({ long }) => long !== '--help');
   const rows = [
     ...help.visibleArguments(command).map((one) => [one.name(), help.argumentDescription(one)]),

@@ -1,5 +1,5 @@
 // `npm run drill [-- --seed 7] [--short] [--sabotage]`: deliveries to two servers and two workers,
-// while each thing that can break does. docs/guarantees.md says what it checks.
+// while each thing that can break does. docs/reference/what-is-tested.md says what it checks.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { parseArgs } from 'node:util';

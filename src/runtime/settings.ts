@@ -36,11 +36,11 @@ export const sharedSettings = z.strictObject({
       'A delivery that is pending for longer makes health degraded.',
     ),
     failedCycles: count(3).describe('This many failed cycles in a row make health degraded.'),
-    interval: duration('5s').describe('How often the server checks health, for alerts.'),
+    interval: duration('5s').describe('How often the server checks health, to raise alerts.'),
   }),
   pings: section({
     minInterval: duration('40s', { minMs: 0 }).describe('At most one run is pinged in this time.'),
-    timeout: duration('5s'),
+    timeout: duration('5s').describe("The deadline of each request to HealthChecks."),
   }),
 });
 

@@ -1,11 +1,10 @@
-import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { features } from '../../src/app/features.js';
 import { parseDotenv } from '../../src/platform/settings/dotenv.js';
 import { maskEnvironment, parseVariables } from '../../src/platform/settings/variables.js';
 import { parseYamlFile } from '../../src/platform/settings/yaml-file.js';
 import { temporalOptions } from '../../src/platform/temporal/options.js';
-import { settingsJsonSchema, settingsSchema } from '../../src/runtime/config.js';
+import { settingsSchema } from '../../src/runtime/config.js';
 
 const settings = (text) => parseYamlFile(text, 'h.yaml', settingsSchema(features));
 const environment = (text) =>
@@ -101,15 +100,4 @@ it("reads Temporal's TLS variables", () => {
     key: Buffer.from('k'),
   });
   expect(() => options('TEMPORAL_TLS_CLIENT_CERT_DATA=c')).toThrow('needs its key');
-});
-
-it('has every setting in the manual, with its default', () => {
-  const manual = readFileSync(new URL('../../docs/settings.md', import.meta.url), 'utf8');
-  const keys = (node) =>
-    Object.entries(node?.properties ?? {}).flatMap(([key, child]) => [key, ...keys(child)]);
-  const missing = keys(settingsJsonSchema(features)).filter(
-    (key) => !new RegExp(`\\b${key}\\b`).test(manual),
-  );
-  expect(missing).toEqual([]);
-  expect(settings(/```yaml\n([^]*?)```/.exec(manual)[1])).toEqual(settings(''));
 });

@@ -80,7 +80,7 @@ test('a scrape shows what the worker process did, and has every metric of the ru
     /installation 20|removed:443|stale_from_timestamp_seconds{worker="cleanup"/,
   );
   expect(namesOf(samples)).toEqual(expect.arrayContaining(namedIn('ops/prometheus-rules.yml')));
-  expect(new Set(namedIn('docs/metrics.md'))).toEqual(
+  expect(new Set(namedIn('docs/reference/metrics.md'))).toEqual(
     new Set(text.match(/(?<=# TYPE hookwarden_)\w+/g)),
   );
 });

@@ -26,7 +26,7 @@ export const alertSettings = section({
     'How often an alert is repeated while its subject keeps firing.',
   ),
   confirmations: count(2, { max: 100 }).describe(
-    'How many equal network results in a row it takes to believe them.',
+    'How many network failures in a row it takes to raise an alert.',
   ),
   forgetAfter: age('24h', { minMs: 1 }).describe(
     'A subject that nothing has checked for this long is withdrawn.',

@@ -32,7 +32,7 @@ export const deliverySettings = {
         'must be a list',
       )
       .default([])
-      .describe('Whose X-Forwarded-For is believed.'),
+      .describe('The proxies whose X-Forwarded-For is trusted.'),
   }),
 };
 
