@@ -11,8 +11,10 @@ export const staleClaimsWorker = defineWorker({
   summary: 'requeues jobs that were claimed and never started',
   settings: section({
     ...loopFields('1m'),
-    batchSize: count(200, { max: 5000 }).describe("How many jobs are read at a time."),
-    timeBudget: duration('1m').describe("How long a cycle starts new batches. The next cycle does the rest."),
+    batchSize: count(200, { max: 5000 }).describe('How many jobs are read at a time.'),
+    timeBudget: duration('1m').describe(
+      'How long a cycle starts new batches. The next cycle does the rest.',
+    ),
   }),
   hasDryRun: true,
   backlog: (sql) => countJobs(sql, 'claimed'),

@@ -40,7 +40,7 @@ export const sharedSettings = z.strictObject({
   }),
   pings: section({
     minInterval: duration('40s', { minMs: 0 }).describe('At most one run is pinged in this time.'),
-    timeout: duration('5s').describe("The deadline of each request to HealthChecks."),
+    timeout: duration('5s').describe('The deadline of each request to HealthChecks.'),
   }),
 });
 

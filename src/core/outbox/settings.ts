@@ -8,9 +8,16 @@ const matching = (pattern: RegExp, rule: string) => z.string(rule).regex(pattern
 const URL_RULE = 'must be an http:// or https:// URL, with no user or password';
 
 const destination = z.strictObject({
-  name: matching(/^[\w.-]{1,60}$/, 'must be up to 60 letters, digits, dots and dashes').describe("Its name in commands, alerts and timelines."),
-  url: z.string(URL_RULE).refine((url) => isHttpUrl(url, { login: false }), URL_RULE).describe("Where its deliveries are posted."),
-  secretEnv: variableName('must name the environment variable that holds its webhook secret').describe("The environment variable that holds its webhook secret."),
+  name: matching(/^[\w.-]{1,60}$/, 'must be up to 60 letters, digits, dots and dashes').describe(
+    'Its name in commands, alerts and timelines.',
+  ),
+  url: z
+    .string(URL_RULE)
+    .refine((url) => isHttpUrl(url, { login: false }), URL_RULE)
+    .describe('Where its deliveries are posted.'),
+  secretEnv: variableName(
+    'must name the environment variable that holds its webhook secret',
+  ).describe('The environment variable that holds its webhook secret.'),
   events: z
     .array(
       matching(
@@ -25,7 +32,8 @@ const destination = z.strictObject({
   repositories: z
     .array(repositoryName, 'must be a list')
     .min(1, 'must not be empty; leave it out for all')
-    .optional().describe("Only events of these repositories are posted. The default is all."),
+    .optional()
+    .describe('Only events of these repositories are posted. The default is all.'),
   finishesPullRequests: flag(false).describe('Count a 2xx as having processed the pull request.'),
 });
 

@@ -13,7 +13,7 @@ import type { StepContext } from '../../runtime/step.js';
 export function reconcileFields(concurrency: number) {
   return {
     concurrency: count(concurrency, { max: 50 }).describe('Requests to GitHub at a time.'),
-    batchSize: count(200, { max: 5000 }).describe("How many rows are read at a time."),
+    batchSize: count(200, { max: 5000 }).describe('How many rows are read at a time.'),
     timeBudget: duration('10m').describe(
       'How long a step starts new look-ups. The next cycle does the rest.',
     ),

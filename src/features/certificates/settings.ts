@@ -11,7 +11,7 @@ const ADDRESS_KEYS = ['target', 'url', 'host'] as const;
 
 const text = z.string().optional();
 const fields = {
-  target: text.describe("host:port or an https URL. It may also stand alone, as the whole item."),
+  target: text.describe('host:port or an https URL. It may also stand alone, as the whole item.'),
   url: text.describe('Another name for `target`.'),
   host: text.describe('Another name for `target`.'),
   serverName: text.describe('The name to ask for and to check, if it is not the host.'),
@@ -50,7 +50,7 @@ export const certificatesSettings = section({
     .max(MAX_TARGETS, `must have at most ${MAX_TARGETS} entries`)
     .default([])
     .describe('The TLS endpoints to watch. With none, no loop starts.'),
-  concurrency: count(10, { max: 200 }).describe("Probes at a time."),
+  concurrency: count(10, { max: 200 }).describe('Probes at a time.'),
   timeout: duration('10s').describe('For the look-up, the connect and the handshake together.'),
   attempts: count(3, { max: 10 }).describe('How often an unreachable target is tried in a cycle.'),
   retryDelay: duration('1s', { minMs: 0 }).describe('The wait between those tries.'),

@@ -12,7 +12,7 @@ export const cleanupSettings = section({
   ...loopFields('300s'),
   ...windowFields('1m'),
   ...retentionFields,
-  batchSize: count(500, { max: 10_000 }).describe("How many rows are deleted at a time."),
+  batchSize: count(500, { max: 10_000 }).describe('How many rows are deleted at a time.'),
   timeBudget: duration('2m').describe(
     'How long each deleting step may go on. The next cycle does the rest.',
   ),

@@ -16,12 +16,19 @@ const LOGIN_RULE = "must be an organization's login, such as acme";
 
 const source = z
   .strictObject({
-    repository: repositoryName.optional().describe("The hook's repository. Give this or `organization`."),
+    repository: repositoryName
+      .optional()
+      .describe("The hook's repository. Give this or `organization`."),
     organization: z
       .string(LOGIN_RULE)
       .regex(/^[\w-]+$/, LOGIN_RULE)
-      .toLowerCase() .optional().describe("The hook's organization."),
-    hookId: z.int(HOOK_ID_RULE).min(1, HOOK_ID_RULE).describe("The number that ends the address of the hook's settings page."),
+      .toLowerCase()
+      .optional()
+      .describe("The hook's organization."),
+    hookId: z
+      .int(HOOK_ID_RULE)
+      .min(1, HOOK_ID_RULE)
+      .describe("The number that ends the address of the hook's settings page."),
   })
   .refine(
     ({ repository, organization }) => (repository === undefined) !== (organization === undefined),

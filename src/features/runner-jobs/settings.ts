@@ -12,14 +12,18 @@ export const jobSettings = section({
     'A job that is claimed and not started for this long is requeued.',
   ),
   queuedLookAfter: age('1h').describe('When GitHub is first asked about a queued or waiting job.'),
-  queuedBackstop: age('24h').describe("A job that is still queued at this age is ended as stale."),
-  waitingBackstop: age('35d').describe("The same, for a job that waits for approval."),
+  queuedBackstop: age('24h').describe('A job that is still queued at this age is ended as stale.'),
+  waitingBackstop: age('35d').describe('The same, for a job that waits for approval.'),
   runningLookAfter: age('5m').describe('When GitHub is first asked about a running job.'),
   secondLookAfter: age('60s').describe(
     'A running job is requeued if GitHub says "queued" twice, this far apart.',
   ),
-  runningBackstop: age('6d').describe("A running job that cannot be verified is ended as stale at this age."),
-  lookUpBackoff: backoffRange('5m', '1h').describe("The wait before GitHub is asked about a job again. It doubles from initial to max."),
+  runningBackstop: age('6d').describe(
+    'A running job that cannot be verified is ended as stale at this age.',
+  ),
+  lookUpBackoff: backoffRange('5m', '1h').describe(
+    'The wait before GitHub is asked about a job again. It doubles from initial to max.',
+  ),
 });
 
 declare module '../../runtime/config.js' {

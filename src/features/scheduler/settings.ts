@@ -23,7 +23,7 @@ export const schedulerSettings = section({
   runRetention: age('56d').describe('How long the records of commands are kept.'),
   jobs: section({
     perTick: count(10, { max: 1000 }).describe("How many of a project's jobs one run takes."),
-    attempts: count(5, { max: 100 }).describe("How often a job is tried before it has failed."),
+    attempts: count(5, { max: 100 }).describe('How often a job is tried before it has failed.'),
     retryDelay: duration('60s', { minMs: 0 }).describe(
       'A failed job waits this long, times its attempts so far.',
     ),
