@@ -30,7 +30,11 @@ export default defineConfig(
     rules: {
       'no-restricted-properties': [
         'error',
-        { object: 'process', property: 'env', message: 'Only src/platform/settings reads the environment.' },
+        {
+          object: 'process',
+          property: 'env',
+          message: 'Only src/platform/settings reads the environment.',
+        },
       ],
     },
   },

@@ -6,7 +6,7 @@ import { ALERT_QUEUE_TASK } from './sender.js';
 import { alertSettings, maskedAlertSettings, resolveAlertUrl } from './settings.js';
 
 /** Posts an alert when something that Hookwarden watches changes state. */
-export const alertsFeature = {
+export const alertsFeature: Feature = {
   settings: { alerts: alertSettings },
   resolveSettings: ({ alerts }, variables) => ({ alerts: resolveAlertUrl(alerts, variables) }),
   maskSettings: ({ alerts }) => ({ alerts: maskedAlertSettings(alerts) }),
@@ -15,4 +15,4 @@ export const alertsFeature = {
   menu: { Alerts: 'alerts' },
   metrics: { alerts: ({ db }) => readAlerts(db) },
   backgroundTasks: [ALERT_QUEUE_TASK],
-} satisfies Feature;
+};

@@ -13,7 +13,7 @@ import { countInState } from './store/figures.js';
 import { whyDelivery } from './why.js';
 
 /** Each delivery once, as its raw bytes, and the state tables that the deliveries are applied to. */
-export const deliveriesFeature = {
+export const deliveriesFeature: Feature = {
   settings: deliverySettings,
   routes: [deliveriesRoutes, replayRoutes, pullRequestsRoutes],
   pages: [deliveriesPage, deliveryPage],
@@ -42,4 +42,4 @@ export const deliveriesFeature = {
       keptMs: ({ retention }) => retention,
     },
   },
-} satisfies Feature;
+};

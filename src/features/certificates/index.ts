@@ -5,10 +5,10 @@ import { certificatesPage } from './page.js';
 import { certificatesRoutes } from './routes.js';
 
 /** Probes TLS endpoints, and alerts before their certificates expire. */
-export const certificatesFeature = {
+export const certificatesFeature: Feature = {
   routes: [certificatesRoutes],
   pages: [certificatesPage],
   menu: { Certificates: 'certificates' },
   commands: [certificatesCommand],
   metrics: { certificates: ({ db, config }) => readCertificates(db, config) },
-} satisfies Feature;
+};

@@ -1,7 +1,7 @@
 import type { Feature } from '../../core/feature.js';
 
 /** Deletes the rows that the features declare as expiring, and checks held deliveries' addresses. */
-export const cleanupFeature = {
+export const cleanupFeature: Feature = {
   expiring: {
     workerRuns: {
       table: 'worker_runs',
@@ -9,4 +9,4 @@ export const cleanupFeature = {
       keptMs: ({ runRetention }) => runRetention,
     },
   },
-} satisfies Feature;
+};

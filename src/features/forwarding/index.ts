@@ -8,7 +8,7 @@ import {
 import { path, withQuery } from '../../platform/pages/paths.js';
 
 /** Posts deliveries to the user's webhook bots, as GitHub would. */
-export const forwardingFeature = {
+export const forwardingFeature: Feature = {
   settings: { destinations: destinationSettings },
   secretNames: ({ destinations }) => destinations.map(({ secretEnv }) => secretEnv),
   checkSecrets({ settings, secrets }) {
@@ -22,4 +22,4 @@ export const forwardingFeature = {
       count: backlogOf('owedForwards'),
     },
   ],
-} satisfies Feature;
+};

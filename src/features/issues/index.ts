@@ -7,7 +7,7 @@ import { repositoryValidator } from './validate-repositories.js';
 import { whyIssue } from './why.js';
 
 /** Polls repositories for their issues, and has a local model classify them. */
-export const issuesFeature = {
+export const issuesFeature: Feature = {
   preflights: [repositoryValidator],
   routes: [issuesRoutes],
   pages: [issuesPage],
@@ -25,4 +25,4 @@ export const issuesFeature = {
       keptMs: ({ retention }) => retention,
     },
   },
-} satisfies Feature;
+};

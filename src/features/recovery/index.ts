@@ -6,7 +6,7 @@ import { missedDeliveriesRoutes } from './routes.js';
 import { whyMissed } from './why.js';
 
 /** Finds the deliveries that GitHub logged and we never stored, and recovers them. */
-export const recoveryFeature = {
+export const recoveryFeature: Feature = {
   routes: [missedDeliveriesRoutes, auditRoutes],
   commands: [auditCommand],
   metrics: { recovery: recoveryMetrics },
@@ -19,4 +19,4 @@ export const recoveryFeature = {
       keptMs: ({ retention }) => retention,
     },
   },
-} satisfies Feature;
+};

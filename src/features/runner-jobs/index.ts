@@ -8,7 +8,7 @@ import { jobSettings } from './settings.js';
 import { whyJob } from './why.js';
 
 /** Hands queued jobs to a runner pool, and repairs the jobs whose events never came. */
-export const runnerJobsFeature = {
+export const runnerJobsFeature: Feature = {
   settings: { jobs: jobSettings },
   routes: [jobsRoutes, jobClaimsRoutes],
   pages: [jobsPage, jobPage],
@@ -22,4 +22,4 @@ export const runnerJobsFeature = {
       keptMs: ({ finishedRetention }) => finishedRetention,
     },
   },
-} satisfies Feature;
+};

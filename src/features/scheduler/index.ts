@@ -9,7 +9,7 @@ import { schedulesPage } from './pages/list.js';
 import { projectsRoutes } from './routes.js';
 
 /** Runs the scheduled tasks and the queued jobs of the user's projects. */
-export const schedulerFeature = {
+export const schedulerFeature: Feature = {
   routes: [projectsRoutes, projectJobsRoutes],
   pages: [schedulesPage, projectPage],
   menu: { Schedules: 'schedules' },
@@ -17,4 +17,4 @@ export const schedulerFeature = {
   commands: [projectCommand, scheduleCommand].map(
     (create) => (load: LoadContext) => create(load).helpGroup("Run projects' commands:"),
   ),
-} satisfies Feature;
+};

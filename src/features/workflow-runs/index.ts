@@ -4,7 +4,7 @@ import { workflowRunsRoutes } from './routes.js';
 import { whyRun } from './why.js';
 
 /** Lists workflow runs, corrects those whose last event never came, and may re-run cancelled ones. */
-export const workflowRunsFeature = {
+export const workflowRunsFeature: Feature = {
   routes: [workflowRunsRoutes],
   pages: [runsPage],
   menu: { Runs: 'runs' },
@@ -27,4 +27,4 @@ export const workflowRunsFeature = {
       keptMs: ({ finishedRetention }) => finishedRetention,
     },
   },
-} satisfies Feature;
+};

@@ -46,4 +46,3 @@ export const retriedIssues = z.object({ retried: z.int() });
 export type IssueItem = z.infer<typeof issueItem>;
 export type IssueWithBody = z.infer<typeof issueWithBody>;
 export type SetAsideIssue = z.infer<typeof setAsideIssue>;
-export type RetriedIssues = z.infer<typeof retriedIssues>;
