@@ -75,11 +75,10 @@ test('issues are explained after an outage, shown as model-labelled, set aside a
   await waitFor(() => ollama.asked.length > calls);
   expect(await ids({ kind: 'bug' })).toEqual(['2']);
   await sdk.stop('issue-explainer');
-  const last = await waitFor(async () => (await system.runs('issue-explainer')).at(-1).event);
-  expect(last).toMatchObject({
-    queue: 'issue-jobs',
-    explained: 2,
-    invalid_answers: 5,
-    set_aside: 1,
-  });
+  // The window after an outage is a short one, so the counts are spread over several runs.
+  await waitFor(async () => (await system.runs('issue-explainer')).at(-1).event);
+  const events = (await system.runs('issue-explainer')).map(({ event }) => event);
+  const total = (name) => events.reduce((sum, event) => sum + event[name], 0);
+  expect(events.at(-1).queue).toBe('issue-jobs');
+  expect(['explained', 'invalid_answers', 'set_aside'].map(total)).toEqual([2, 5, 1]);
 });

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { readCycles } from '../../../src/app/metrics/cycles.js';
 import { workers } from '../../../src/app/workers.js';
+import { cleanupFeature } from '../../../src/features/cleanup/index.js';
 import { deleteExpired } from '../../../src/features/cleanup/store.js';
 import { render } from '../../../src/platform/metrics.js';
 import { createLoopActivities } from '../../../src/runtime/runs/activities.js';
@@ -55,7 +56,7 @@ test('the counters keep their values when cleanup trims the runs', async () => {
   await finish(result());
   await expect.poll(scrape).toMatchObject({ [SUCCEEDED]: 1 });
   const before = await scrape();
-  expect(await deleteExpired(db, 'workerRuns', new Date(), 10)).toBe(1);
+  expect(await deleteExpired(db, cleanupFeature.expiring.workerRuns, new Date(), 10)).toBe(1);
   expect(await scrape()).toEqual(before);
 });
 

@@ -1,5 +1,6 @@
 import { beforeAll, expect, test } from 'vitest';
 import { deleteExpired } from '../../../src/features/cleanup/store.js';
+import { recoveryFeature } from '../../../src/features/recovery/index.js';
 import { missedDeliveriesRoutes } from '../../../src/features/recovery/routes.js';
 import { at, delivery, repositoryPayload } from '../../support/payloads.js';
 import { openState } from '../../support/state.js';
@@ -45,8 +46,9 @@ test('a lost delivery is listed with its reason', async () => {
 
 test('old rows are deleted in batches, unless they are pending', async () => {
   const { db, ids } = await openMissed();
-  expect(await deleteExpired(db, 'missedDeliveries', new Date(at(1)), 10)).toBe(0);
-  expect(await deleteExpired(db, 'missedDeliveries', new Date(at(9)), 1)).toBe(1);
-  expect(await deleteExpired(db, 'missedDeliveries', new Date(at(9)), 10)).toBe(1);
+  const { missedDeliveries } = recoveryFeature.expiring;
+  expect(await deleteExpired(db, missedDeliveries, new Date(at(1)), 10)).toBe(0);
+  expect(await deleteExpired(db, missedDeliveries, new Date(at(9)), 1)).toBe(1);
+  expect(await deleteExpired(db, missedDeliveries, new Date(at(9)), 10)).toBe(1);
   expect(await ids('/missed-deliveries')).toEqual(['b']);
 });

@@ -126,7 +126,7 @@ it("reads the first release's histories", () => {
   });
   expect(supervisorSuccessor(released('supervisor')).input.memory).toMatchObject({
     plan: null,
-    status: { state: 'running' },
+    status: { state: 'halted', detail: expect.stringContaining('worker:service ended') },
   });
   expect(restartedSuccessor(released('backfill'))).toMatchObject({
     type: 'backfill',

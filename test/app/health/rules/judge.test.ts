@@ -25,14 +25,14 @@ const running = (memo) => ({
 
 function judge(
   description,
-  { planned = true, graceFromMs = 0, supervisor = {}, ...snapshot } = {},
+  { planned = true, graceFromMs = 0, supervisor = {}, ...fields } = {},
 ) {
   const snapshot = {
     down: {},
     failureCounts: {},
     supervisor: { kind: 'running', memo: { state: 'running', detail: '', ...supervisor } },
     loops: new Map([['worker:service', description]]),
-    ...snapshot,
+    ...fields,
   };
   return judgeHealth(
     [{ ...loop, planned }],
