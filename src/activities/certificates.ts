@@ -3,7 +3,6 @@ import { certificatesSettings } from '../features/certificates/settings.js';
 import { resolveTargets } from '../features/certificates/target.js';
 import { SECOND } from '../platform/duration.js';
 import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
-import type { StepContext } from '../runtime/step.js';
 
 /** Watches TLS endpoints. It sees the chain that this machine is shown, and no revocation. */
 export const certificatesWorker = defineWorker({
@@ -19,9 +18,8 @@ export const certificatesWorker = defineWorker({
     return jitter + rounds * attempts * (timeout + Math.max(retryDelay, SECOND));
   },
   createSteps: (services, settings) => ({
-    forgetRemovedTargets: ({ log }: StepContext) =>
-      forgetRemovedTargets({ ...services, log }, settings),
-    probeTargets: (step: StepContext) => probeTargets(step, services, settings),
+    forgetRemovedTargets: ({ log }) => forgetRemovedTargets({ ...services, log }, settings),
+    probeTargets: (step) => probeTargets(step, services, settings),
   }),
 });
 

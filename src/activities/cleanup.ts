@@ -10,7 +10,6 @@ import {
   WINDOW_OVERRUN_MS,
   type StepsOf,
 } from '../runtime/define-worker.js';
-import type { StepContext } from '../runtime/step.js';
 import type { Window } from '../runtime/windows/window.js';
 
 /** Keeps the tables bounded, and checks held deliveries. It deletes nothing on GitHub. */
@@ -31,11 +30,10 @@ export const cleanupWorker = defineWorker({
     2 * (timeBudget + MINUTE) + MINUTE + window + WINDOW_OVERRUN_MS,
   window: consumingWindow,
   createSteps: (services, settings) => ({
-    deleteOldRows: (step: StepContext) => deleteOldRows(step, services, settings),
-    syncHookRanges: (step: StepContext) => syncHookRanges(step, services),
-    drainForbidden: (step: StepContext, window: Window) => drainForbidden(step, services, window),
-    deleteSucceededRuns: (step: StepContext) =>
-      deleteRunsThatSucceeded(step, services.db, settings),
+    deleteOldRows: (step) => deleteOldRows(step, services, settings),
+    syncHookRanges: (step) => syncHookRanges(step, services),
+    drainForbidden: (step, window: Window) => drainForbidden(step, services, window),
+    deleteSucceededRuns: (step) => deleteRunsThatSucceeded(step, services.db, settings),
   }),
 });
 

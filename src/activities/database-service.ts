@@ -8,7 +8,6 @@ import {
   type StepsOf,
 } from '../runtime/define-worker.js';
 import { reportBroker } from '../runtime/health/report-broker.js';
-import type { StepContext } from '../runtime/step.js';
 import { consumeWindow } from '../runtime/windows/consume-window.js';
 import type { Window } from '../runtime/windows/window.js';
 
@@ -25,7 +24,7 @@ export const databaseServiceWorker = defineWorker({
     await Promise.all([drainReplacedQueue(services, signal), reportBroker(services, signal)]);
   },
   createSteps: (services) => ({
-    storeDeliveries: (step: StepContext, window: Window) =>
+    storeDeliveries: (step, window: Window) =>
       consumeWindow(step, services.config, window, {
         queue: 'github-database',
         // Each message may be 16 MiB, and the broker sends this many unasked.

@@ -9,7 +9,6 @@ import {
   WINDOW_OVERRUN_MS,
   type StepsOf,
 } from '../runtime/define-worker.js';
-import type { StepContext } from '../runtime/step.js';
 import type { Window } from '../runtime/windows/window.js';
 
 /** The last page of a check may wait a minute for the rate limiter, and then for a token and an answer. */
@@ -30,9 +29,9 @@ export const hooksWorker = defineWorker({
     checkTime + CHECK_OVERRUN_MS + window + WINDOW_OVERRUN_MS,
   window: consumingWindow,
   createSteps: (services, settings) => ({
-    checkDeliveryLogs: (step: StepContext) => checkDeliveryLogs(step, services, settings),
-    countQueued: (step: StepContext) => countQueued(step, services),
-    recoverDeliveries: (step: StepContext, window: Window) =>
+    checkDeliveryLogs: (step) => checkDeliveryLogs(step, services, settings),
+    countQueued: (step) => countQueued(step, services),
+    recoverDeliveries: (step, window: Window) =>
       recoverDeliveries(step, services, settings, window),
   }),
 });

@@ -7,7 +7,6 @@ import {
   WINDOW_OVERRUN_MS,
   type StepsOf,
 } from '../runtime/define-worker.js';
-import type { StepContext } from '../runtime/step.js';
 import type { Window } from '../runtime/windows/window.js';
 
 /**
@@ -23,8 +22,7 @@ export const issueExplainerWorker = defineWorker({
   worstCycleMs: ({ window, timeout }) => window + timeout + WINDOW_OVERRUN_MS,
   window: consumingWindow,
   createSteps: (services, settings) => ({
-    explainIssues: (step: StepContext, window: Window) =>
-      explainIssues(step, services, settings, window),
+    explainIssues: (step, window: Window) => explainIssues(step, services, settings, window),
   }),
 });
 

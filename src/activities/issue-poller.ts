@@ -6,7 +6,6 @@ import {
 } from '../features/issues/poller/step.js';
 import { MINUTE } from '../platform/duration.js';
 import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
-import type { StepContext } from '../runtime/step.js';
 import { tickingWindow } from '../runtime/windows/tick-window.js';
 import type { Window } from '../runtime/windows/window.js';
 
@@ -21,7 +20,7 @@ export const issuePollerWorker = defineWorker({
   worstCycleMs: ({ window }) => window + LEAST_POLL_MS + 2 * MINUTE,
   window: tickingWindow,
   createSteps: (services, settings) => ({
-    pollIssues: (step: StepContext, window: Window) => pollIssues(step, services, settings, window),
+    pollIssues: (step, window: Window) => pollIssues(step, services, settings, window),
   }),
 });
 

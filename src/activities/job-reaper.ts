@@ -4,7 +4,6 @@ import { reapJobs } from '../features/runner-jobs/reaper.js';
 import { countJobs } from '../features/runner-jobs/store/due.js';
 import { loopFields, section } from '../platform/settings/fields.js';
 import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
-import type { StepContext } from '../runtime/step.js';
 
 const REPAIRS = [
   ...JOB_VERDICTS.filter((verdict) => verdict !== 'left' && verdict !== 'second_look'),
@@ -27,7 +26,7 @@ export function defineJobReaper<const Name extends string>(
       Object.fromEntries(REPAIRS.map((verdict) => [`job_${verdict}`, event[verdict]])),
     worstCycleMs: worstReconcileMs,
     createSteps: (services, settings) => ({
-      reapJobs: (step: StepContext) => reapJobs(step, services, settings, kind),
+      reapJobs: (step) => reapJobs(step, services, settings, kind),
     }),
   });
 }

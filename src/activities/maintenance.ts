@@ -4,7 +4,6 @@ import { rerequestCancelledRuns } from '../features/workflow-runs/rerun.js';
 import { maintenanceSettings } from '../features/workflow-runs/settings.js';
 import { countUnfinishedRuns } from '../features/workflow-runs/store.js';
 import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
-import type { StepContext } from '../runtime/step.js';
 
 /** Corrects workflow runs whose last event never came. A step gives null if it has no credentials. */
 export const maintenanceWorker = defineWorker({
@@ -19,9 +18,8 @@ export const maintenanceWorker = defineWorker({
   }),
   worstCycleMs: (settings) => 2 * worstReconcileMs(settings),
   createSteps: (services, settings) => ({
-    checkQuietRuns: async (step: StepContext) =>
-      services.github && checkQuietRuns(step, services, settings),
-    rerequestCancelledRuns: async (step: StepContext) =>
+    checkQuietRuns: async (step) => services.github && checkQuietRuns(step, services, settings),
+    rerequestCancelledRuns: async (step) =>
       services.github && rerequestCancelledRuns(step, services, settings),
   }),
 });

@@ -1,7 +1,8 @@
 import { schedulerSettings } from '../features/scheduler/settings.js';
 import { MINUTE } from '../platform/duration.js';
 import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
-import type { StepContext } from '../runtime/step.js';
+
+const loadDispatcher = () => import('../features/scheduler/dispatch.js');
 
 /**
  * Runs the commands of the registered projects. The loop only dispatches; each host's executor runs
@@ -20,14 +21,10 @@ export const schedulerWorker = defineWorker({
       signal,
     ),
   createSteps: (services, settings) => ({
-    dispatchProjects: async (step: StepContext) =>
-      (await import('../features/scheduler/dispatch.js')).dispatchProjects(
-        step,
-        services,
-        settings,
-      ),
-    reviewProjects: async (step: StepContext) =>
-      (await import('../features/scheduler/dispatch.js')).reviewProjects(step, services, settings),
+    dispatchProjects: async (step) =>
+      (await loadDispatcher()).dispatchProjects(step, services, settings),
+    reviewProjects: async (step) =>
+      (await loadDispatcher()).reviewProjects(step, services, settings),
   }),
 });
 

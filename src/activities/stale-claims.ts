@@ -3,7 +3,6 @@ import { countJobs } from '../features/runner-jobs/store/due.js';
 import { MINUTE } from '../platform/duration.js';
 import { count, duration, loopFields, section } from '../platform/settings/fields.js';
 import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
-import type { StepContext } from '../runtime/step.js';
 
 /** Requeues jobs whose pool manager claimed them and went quiet. It asks GitHub nothing. */
 export const staleClaimsWorker = defineWorker({
@@ -21,7 +20,7 @@ export const staleClaimsWorker = defineWorker({
   repairs: ({ requeued }) => ({ claim_freed: requeued }),
   worstCycleMs: ({ timeBudget }) => timeBudget + MINUTE,
   createSteps: (services, settings) => ({
-    requeueStaleClaims: (step: StepContext) => requeueStaleClaims(step, services, settings),
+    requeueStaleClaims: (step) => requeueStaleClaims(step, services, settings),
   }),
 });
 

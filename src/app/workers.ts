@@ -2,17 +2,13 @@ import { workersOf } from '../runtime/config.js';
 import type { WorkerDefinition } from '../runtime/define-worker.js';
 import { createFinder } from '../runtime/loops/find.js';
 import type { Registry } from '../runtime/plan.js';
-import { brokerPreflight, databasePreflight } from '../runtime/supervision/preflights.js';
+import { servicePreflights } from '../runtime/supervision/preflights.js';
 import { features, type WorkerName } from './features.js';
 
 export const workers = workersOf(features) as WorkerDefinition<WorkerName>[];
 
 export const registry: Registry = {
-  preflights: [
-    databasePreflight,
-    brokerPreflight,
-    ...features.flatMap(({ preflights = [] }) => preflights),
-  ],
+  preflights: [...servicePreflights, ...features.flatMap(({ preflights = [] }) => preflights)],
   workers,
 };
 

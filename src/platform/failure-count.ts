@@ -6,7 +6,7 @@ export interface FailureCount {
 
 export const NO_FAILURES: FailureCount = { failures: 0, error: null };
 
-/** A new object for each failure, so that a reader can tell by identity that there is news. */
+/** A new object for each failure, so that a reader can detect a change by identity. */
 export function withFailure(previous: FailureCount | undefined, error: string): FailureCount {
   return { failures: (previous?.failures ?? 0) + 1, error };
 }

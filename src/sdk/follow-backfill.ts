@@ -25,7 +25,7 @@ export async function followBackfill(
   onProgress?: (report: BackfillReport) => void,
 ): Promise<BackfillReport> {
   let begun = attached;
-  let [silences, failures] = [0, 0];
+  let [unanswered, failures] = [0, 0];
   for (let waitMs = 0; ; waitMs = POLL_INTERVAL_MS) {
     await pause(waitMs);
     let report;
@@ -40,9 +40,9 @@ export async function followBackfill(
       throw new Error('The backfill has ended, and a new one has replaced its report.');
     if (isOver(report)) return report;
     onProgress?.(report);
-    silences = report.state === 'no-worker' ? silences + 1 : 0;
-    begun ||= silences === 0 || report.repositories.total > 0;
-    if (silences < MAX_UNANSWERED_POLLS[begun ? 'begun' : 'new']) continue;
+    unanswered = report.state === 'no-worker' ? unanswered + 1 : 0;
+    begun ||= unanswered === 0 || report.repositories.total > 0;
+    if (unanswered < MAX_UNANSWERED_POLLS[begun ? 'begun' : 'new']) continue;
     if (begun)
       throw new NoWorkerError(`${report.detail} The backfill then goes on where it stood.`);
     // Left in place, it would run by surprise whenever a worker next starts.

@@ -2,7 +2,6 @@ import {
   ApplicationFailure,
   continueAsNew,
   defineQuery,
-  isCancellation,
   proxyActivities,
   setCurrentDetails,
   setHandler,
@@ -13,30 +12,30 @@ import {
 import type { BackfillActivities } from '../activities/backfill.js';
 import {
   BACKFILL,
+  type AdvanceResult,
   type Backfill,
   type BackfillStatus,
-  type AdvanceResult,
 } from '../features/backfill/rules/contract.js';
 import { MINUTE, SECOND } from '../platform/duration.js';
 import { isOutage } from '../platform/errors.js';
 import { asMarkdownText } from '../platform/text/safe-text.js';
 import { STATUS_QUERY } from '../runtime/loops/contract.js';
 import { HEARTBEAT_TIMEOUT_MS } from '../runtime/runs/run.js';
-import { assertActivityFailure, failureOf } from './failure.js';
+import { failureOf } from './failure.js';
 import { shouldContinueAsNew } from './history.js';
 
-/** A turn's last request may wait a minute to be paced, and then for a token and an answer. */
-const TURN_LIMIT_MS = 3 * MINUTE;
+/** An activity's last request may wait a minute to be paced, and then for a token and an answer. */
+const ADVANCE_LIMIT_MS = 3 * MINUTE;
 const OUTAGE_WAIT_MS = 10 * SECOND;
 
 // Temporal retries only what a crash or a deploy cut off.
 const { advanceBackfill } = proxyActivities<BackfillActivities>({
-  startToCloseTimeout: TURN_LIMIT_MS + HEARTBEAT_TIMEOUT_MS,
+  startToCloseTimeout: ADVANCE_LIMIT_MS + HEARTBEAT_TIMEOUT_MS,
   heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
   retry: { initialInterval: SECOND / 2, backoffCoefficient: 1 },
 });
 
-/** Takes turns until no task is left, and sleeps whenever all of them have to wait. */
+/** Advances the tasks until none is left, and sleeps whenever all of them have to wait. */
 export async function backfill(input?: Partial<Backfill> | null): Promise<void> {
   const own: Backfill = {
     id: input?.id ?? uuid4(),
@@ -53,19 +52,17 @@ export async function backfill(input?: Partial<Backfill> | null): Promise<void> 
 
   while (!shouldContinueAsNew()) {
     setDetail('Asking GitHub.');
-    const turn = await advanceBackfill(own, TURN_LIMIT_MS).catch(waitOutOutage);
-    if (turn.done) return;
-    if (turn.waitMs === 0) continue;
-    const until = new Date(Date.now() + turn.waitMs).toISOString();
-    setDetail(`Waiting until ${until}. ${turn.reason ?? 'Nothing is due'}.`, until);
-    await sleep(turn.waitMs);
+    const result = await advanceBackfill(own, ADVANCE_LIMIT_MS).catch(waitOutOutage);
+    if (result.done) return;
+    if (result.waitMs === 0) continue;
+    const until = new Date(Date.now() + result.waitMs).toISOString();
+    setDetail(`Waiting until ${until}. ${result.reason ?? 'Nothing is due'}.`, until);
+    await sleep(result.waitMs);
   }
   await continueAsNew<typeof backfill>(own);
 }
 
 function waitOutOutage(error: unknown): AdvanceResult {
-  if (isCancellation(error)) throw error;
-  assertActivityFailure(error);
   const { errorClass, message } = failureOf(error);
   if (!isOutage(errorClass)) throw ApplicationFailure.nonRetryable(message, errorClass);
   return { done: false, waitMs: OUTAGE_WAIT_MS, reason: message };

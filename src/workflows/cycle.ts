@@ -20,7 +20,7 @@ import {
 } from '../runtime/runs/run.js';
 import type { StepCalls } from '../runtime/step.js';
 import type { Window } from '../runtime/windows/window.js';
-import { assertActivityFailure, failureOf } from './failure.js';
+import { failureOf } from './failure.js';
 
 // Temporal retries only what a crash or a deploy cut off. A step's own errors come back classified
 // and not retryable, so the loop's backoff is the one layer that retries them.
@@ -107,9 +107,8 @@ export function startCycle<Steps>(request: CycleRequest, body: CycleBody<Steps>)
   }
 
   function noteFailure(error: unknown): undefined {
-    if (isCancellation(error)) throw error;
-    assertActivityFailure(error);
-    if (failure === null || failureOf(error).errorClass === 'permanent') failure = failureOf(error);
+    const latest = failureOf(error);
+    if (failure === null || latest.errorClass === 'permanent') failure = latest;
     return undefined;
   }
 

@@ -4,8 +4,6 @@ import { loop } from './loop.js';
 
 export const databaseService = loop<DatabaseServiceSteps>(
   'database-service',
-  async ({ steps, window, plan }) => {
-    const outcome = await window(steps.storeDeliveries);
-    return queueConsumed(outcome, plan.windowMs);
-  },
+  async ({ steps, window, plan }) =>
+    queueConsumed(await window(steps.storeDeliveries), plan.windowMs),
 );

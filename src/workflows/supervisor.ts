@@ -2,7 +2,6 @@ import {
   condition,
   continueAsNew,
   defineQuery,
-  isCancellation,
   proxyActivities,
   setCurrentDetails,
   setHandler,
@@ -27,7 +26,7 @@ import {
 } from '../runtime/loops/contract.js';
 import { STATUS_MEMO_KEY, type SupervisorMemo } from '../runtime/loops/memo.js';
 import type { SupervisorActivities } from '../runtime/supervision/activities.js';
-import { assertActivityFailure, failureOf } from './failure.js';
+import { failureOf } from './failure.js';
 import { shouldContinueAsNew } from './history.js';
 import { handleSignals } from './signals.js';
 
@@ -177,11 +176,7 @@ async function runPreflights({ preflights, loops }: Plan): Promise<Failure[]> {
 function runPreflight(planned: PlannedPreflight): Promise<Failure[]> {
   return preflight.executeWithOptions({ summary: `preflight:${planned.name}` }, [planned]).then(
     () => [],
-    (error: unknown) => {
-      if (isCancellation(error)) throw error;
-      assertActivityFailure(error);
-      return [failureOf(error)];
-    },
+    (error: unknown) => [failureOf(error)],
   );
 }
 

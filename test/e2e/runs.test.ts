@@ -89,14 +89,14 @@ it('pings one run in 40 s, and a run that is left out only if its outcome differ
   await sent(4);
   await run();
   await system.db.query('ALTER TABLE away RENAME TO github_deliveries');
-  const mended = await run();
+  const recovered = await run();
   await sent(5);
   expect(checks.requests.slice(0, 5).map(({ path, query }) => [path, query.rid])).toEqual([
     ['/ping/abc/start', first.runId],
     ['/ping/abc/log', first.runId],
     ['/ping/abc', first.runId],
     ['/ping/abc/fail', failed.runId],
-    ['/ping/abc', mended.runId],
+    ['/ping/abc', recovered.runId],
   ]);
   expect(checks.requests[3].body).toBe(failed.failure.message);
 

@@ -1,4 +1,5 @@
 import type { AlertSubjectItem } from '../../core/alerts/rules/alert.js';
+import { bullets } from '../../platform/pages/blocks.js';
 import { html, type Content, type Html } from '../../platform/pages/html.js';
 import { path } from '../../platform/pages/paths.js';
 import { aside, badge, link } from '../../platform/pages/values.js';
@@ -65,11 +66,6 @@ export function verdict(report: HealthReport, firing: Page<AlertSubjectItem> | u
         ${SERVICES.map((name) => badge(services[name], `${TITLES[name]} is ${services[name]}`))}
       </div>
     </div>
-    ${
-      lines.length > 0 &&
-      html`<ul>
-        ${lines.map((line) => html`<li>${line}</li>`)}
-      </ul>`
-    }
+    ${lines.length > 0 && bullets(lines)}
   </section>`;
 }

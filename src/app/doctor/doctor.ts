@@ -19,9 +19,11 @@ export async function runDoctor(config: Config, log: Logger): Promise<DoctorRepo
       checkTemporal(env),
       Promise.resolve(checkSecrets(config)),
       checkGitHub(config, db),
-      checkGitHubClock(env),
+      checkGitHubClock(env).then((finding) => ({ 'clock: GitHub': finding })),
     ]);
-    const checks = groups.flat();
+    const checks = groups
+      .flatMap((group) => Object.entries(group))
+      .map(([name, finding]) => ({ name, ...finding }));
     return { status: checks.some(({ status }) => status === 'failed') ? 'failed' : 'ok', checks };
   } finally {
     // Not awaited: a server that hangs would hold up the report.

@@ -12,7 +12,7 @@ import { isPlanned } from '../../runtime/plan.js';
 import { workers } from '../workers.js';
 import { checkInstallations, checkTokenAccess } from './access.js';
 import { checkHook } from './hooks.js';
-import { failed, ok, skipped, type Check, type Finding } from './rules/check.js';
+import { failed, ok, skipped, type Check, type Finding, type Findings } from './rules/check.js';
 import { judgeClock } from './rules/clock.js';
 import { judgePermissions, neededEvents, neededPermissions, type Usage } from './rules/needs.js';
 import { STEP_MS, tryStep } from './time-limits.js';
@@ -20,27 +20,23 @@ import { STEP_MS, tryStep } from './time-limits.js';
 const API_URL_FIX =
   "Check the network and GITHUB_API_URL. An Enterprise Server's is https://HOST/api/v3.";
 
-export async function checkGitHubClock(env: Environment): Promise<Check[]> {
-  const check = (finding: Finding) => [{ name: 'clock: GitHub', ...finding }];
-  if (!hasCredentials(env))
-    return check(skipped('Without credentials, GitHub is not asked anything.'));
+export async function checkGitHubClock(env: Environment): Promise<Finding> {
+  if (!hasCredentials(env)) return skipped('Without credentials, GitHub is not asked anything.');
   const clock = await tryStep('GitHub', () => readGitHubClock(env.GITHUB_API_URL, STEP_MS));
-  if ('error' in clock) return check(skipped(`It needs GitHub: ${describeError(clock.error)}.`));
-  return check(
-    clock.value
-      ? judgeClock('GitHub', clock.value)
-      : skipped("GitHub's answer has no Date header."),
-  );
+  if ('error' in clock) return skipped(`It needs GitHub: ${describeError(clock.error)}.`);
+  return clock.value
+    ? judgeClock('GitHub', clock.value)
+    : skipped("GitHub's answer has no Date header.");
 }
 
-export async function checkGitHub(config: Config, db: Database | undefined): Promise<Check[]> {
-  const without = (credentials: Finding) => [
-    { name: 'credentials', ...credentials },
-    ...['permissions', 'events', 'hook'].map((name) => ({
-      name,
-      ...skipped('It needs working credentials.'),
-    })),
-  ];
+export async function checkGitHub(config: Config, db: Database | undefined): Promise<Findings> {
+  const unchecked = skipped('It needs working credentials.');
+  const without = (credentials: Finding) => ({
+    credentials,
+    permissions: unchecked,
+    events: unchecked,
+    hook: unchecked,
+  });
   let github;
   try {
     github = openGitHub(config.env, { ...config.settings.github, timeout: STEP_MS });
@@ -74,17 +70,14 @@ export async function checkGitHub(config: Config, db: Database | undefined): Pro
   const noHook = skipped(
     'No hook is known. List those that point at Hookwarden in workers.hooks.sources.',
   );
-  return [
-    {
-      name: 'credentials',
-      ...ok(app ? `GitHub knows the App ${String(text(app.slug))}.` : 'GitHub takes the token.'),
-    },
-    ...(app
-      ? [{ name: 'permissions', ...judgePermissions(permissions, object(app.permissions)) }]
-      : []),
-    { name: app ? 'installations' : 'permissions', ...access },
-    ...(hooks.length > 0 ? hooks.flat() : ['events', 'hook'].map((name) => ({ name, ...noHook }))),
-  ];
+  return {
+    credentials: ok(
+      app ? `GitHub knows the App ${String(text(app.slug))}.` : 'GitHub takes the token.',
+    ),
+    permissions: app ? judgePermissions(permissions, object(app.permissions)) : access,
+    ...(app && { installations: access }),
+    ...(hooks.length > 0 ? Object.fromEntries(hooks.flat()) : { events: noHook, hook: noHook }),
+  };
 }
 
 /** Gives the App, or null for a token. `/meta` takes every kind of token, and refuses a bad one. */

@@ -27,17 +27,16 @@ interface Parts {
   appEvents: unknown[];
 }
 
-export async function checkHook(parts: Parts, source: LogSource): Promise<Check[]> {
+export async function checkHook(parts: Parts, source: LogSource) {
   const { config, github, needed, appEvents } = parts;
   const isApp = source.name === 'app';
-  const named = (name: string, finding: Finding) => ({
-    name: isApp ? name : `${name}: ${source.name}`,
-    ...finding,
-  });
-  const options = { priority: 'essential' } as const;
+  const named = (name: string, finding: Finding) =>
+    [isApp ? name : `${name}: ${source.name}`, finding] as const;
   const [answer, recent] = await Promise.all([
     tryStep('GitHub', () =>
-      github.as(source.scope, options).request(`GET ${source.path}${isApp ? '/config' : ''}`),
+      github
+        .as(source.scope, { priority: 'essential' })
+        .request(`GET ${source.path}${isApp ? '/config' : ''}`),
     ),
     checkDeliveries(parts, source),
   ]);

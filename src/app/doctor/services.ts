@@ -16,7 +16,15 @@ import { counted } from '../../platform/text/counted.js';
 import type { Config } from '../../runtime/config.js';
 import type { ServiceName } from '../../runtime/health/report.js';
 import { readSupervisor } from '../../runtime/supervision/client.js';
-import { failed, ok, skipped, warning, type Check, type Finding } from './rules/check.js';
+import {
+  failed,
+  ok,
+  skipped,
+  warning,
+  type Check,
+  type Finding,
+  type Findings,
+} from './rules/check.js';
 import { judgeClock } from './rules/clock.js';
 import { unsupportedVersion } from './rules/service-versions.js';
 import { STEP_MS, tryStep } from './time-limits.js';
@@ -38,13 +46,13 @@ function answering(service: ServiceName, version: string, detail: string): Findi
   return old ? warning(`${old.problem} ${detail}`, old.fix) : ok(detail);
 }
 
-export async function checkPostgres(db: Database | undefined): Promise<Check[]> {
+export async function checkPostgres(db: Database | undefined): Promise<Findings> {
   const needsPostgres = skipped('It needs PostgreSQL.');
-  const checks = (server: Finding, schema = needsPostgres, clock = needsPostgres) => [
-    { name: 'PostgreSQL', ...server },
-    { name: 'schema', ...schema },
-    { name: 'clock: PostgreSQL', ...clock },
-  ];
+  const checks = (server: Finding, schema = needsPostgres, clock = needsPostgres) => ({
+    PostgreSQL: server,
+    schema,
+    'clock: PostgreSQL': clock,
+  });
   if (!db) return checks(unset('DATABASE_URL'));
   const askedAtMs = Date.now();
   const facts = await tryStep('PostgreSQL', () => readServerFacts(db));
@@ -86,8 +94,8 @@ async function checkSchema(db: Database): Promise<Finding> {
       );
 }
 
-export async function checkBrokers({ AMQP_URL: urls }: Environment): Promise<Check[]> {
-  if (!urls) return [{ name: 'RabbitMQ', ...unset('AMQP_URL') }];
+export async function checkBrokers({ AMQP_URL: urls }: Environment): Promise<Findings> {
+  if (!urls) return { RabbitMQ: unset('AMQP_URL') };
   const check = (url: string) =>
     tryLogin(url, STEP_MS).then(
       (version) =>
@@ -95,17 +103,16 @@ export async function checkBrokers({ AMQP_URL: urls }: Environment): Promise<Che
       (error: unknown) =>
         unusable(error, 'AMQP_URL', 'Check the user, the password and the vhost in AMQP_URL.'),
     );
-  return (await Promise.all(urls.map(check))).map((finding, index) => ({
-    name: urls.length === 1 ? 'RabbitMQ' : `RabbitMQ ${index + 1}`,
-    ...finding,
-  }));
+  const nameAt = (index: number) => (urls.length === 1 ? 'RabbitMQ' : `RabbitMQ ${index + 1}`);
+  const findings = await Promise.all(urls.map(check));
+  return Object.fromEntries(findings.map((finding, index) => [nameAt(index), finding]));
 }
 
-export async function checkTemporal(env: Environment): Promise<Check[]> {
-  const checks = (server: Finding, worker = skipped('It needs Temporal.')) => [
-    { name: 'Temporal', ...server },
-    { name: 'worker process', ...worker },
-  ];
+export async function checkTemporal(env: Environment): Promise<Findings> {
+  const checks = (server: Finding, worker = skipped('It needs Temporal.')) => ({
+    Temporal: server,
+    'worker process': worker,
+  });
   if (env.TEMPORAL_ADDRESS === undefined) return checks(unset('TEMPORAL_ADDRESS'));
   let temporal: Temporal | undefined;
   try {
@@ -161,16 +168,17 @@ async function checkWorker(temporal: Temporal): Promise<Finding> {
   }
 }
 
-export function checkSecrets({ env, settings, secrets }: Config): Check[] {
-  const own =
-    env.GITHUB_WEBHOOK_SECRET === undefined
-      ? unset('GITHUB_WEBHOOK_SECRET')
-      : ok('GITHUB_WEBHOOK_SECRET is set.');
-  const theirs = settings.destinations.map(({ name, secretEnv }) => ({
-    name: `secret of ${name}`,
-    ...(secrets.has(secretEnv)
+export function checkSecrets({ env, settings, secrets }: Config): Findings {
+  const findings: Findings = {
+    'webhook secret':
+      env.GITHUB_WEBHOOK_SECRET === undefined
+        ? unset('GITHUB_WEBHOOK_SECRET')
+        : ok('GITHUB_WEBHOOK_SECRET is set.'),
+  };
+  for (const { name, secretEnv } of settings.destinations) {
+    findings[`secret of ${name}`] = secrets.has(secretEnv)
       ? ok(`${secretEnv} is set.`)
-      : failed(`${secretEnv} is not set.`, "Set it to that bot's webhook secret.")),
-  }));
-  return [{ name: 'webhook secret', ...own }, ...theirs];
+      : failed(`${secretEnv} is not set.`, "Set it to that bot's webhook secret.");
+  }
+  return findings;
 }

@@ -71,18 +71,14 @@ export async function collectHealth(
 }
 
 /** Each worker's backlog, by name. One that cannot be counted now is left out. */
-export async function countBacklogs({
-  db,
-  publisher,
-}: HealthSources): Promise<Record<string, number>> {
-  const counts = await Promise.allSettled(
-    workers.flatMap(({ name, backlog }) => {
-      if (backlog === undefined) return [];
+export async function countBacklogs({ db, publisher }: HealthSources) {
+  const counts: Record<string, number> = {};
+  await Promise.allSettled(
+    workers.map(async ({ name, backlog }) => {
+      if (backlog === undefined) return;
       const counting = typeof backlog === 'string' ? publisher.depth(backlog) : backlog(db);
-      return withDeadline(counting, PROBE_MS, 'It').then((count) => [name, count] as const);
+      counts[name] = await withDeadline(counting, PROBE_MS, 'It');
     }),
   );
-  return Object.fromEntries(
-    counts.flatMap((count) => (count.status === 'fulfilled' ? [count.value] : [])),
-  );
+  return counts;
 }

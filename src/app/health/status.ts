@@ -1,12 +1,12 @@
-import type { HealthReport, LoopHealth, Problem } from '../../runtime/health/report.js';
+import type { HealthReport, LoopHealth } from '../../runtime/health/report.js';
 import { createWorkflowReader } from '../../runtime/loops/list.js';
 import { memoOf } from '../../runtime/loops/memo.js';
 import { readSupervisor } from '../../runtime/supervision/client.js';
 import {
+  collectHealth,
   countBacklogs,
   expectedLoops,
   healthRules,
-  collectHealth,
   type HealthSources,
 } from './collect.js';
 import { judgeHealth, worstLevel } from './rules/judge.js';
@@ -36,12 +36,11 @@ export async function readStatus(sources: HealthSources): Promise<StatusReport> 
     graceFromMs: memoOf(snapshot.supervisor)?.enteredAtMs ?? Date.now(),
   });
 
-  const problems = [...report.problems];
+  const { problems } = report;
   if (queried && !['running', 'halted', 'failed'].includes(queried.state)) {
-    const level: Problem['level'] = queried.state === 'preflight' ? 'degraded' : 'failing';
     problems.unshift({
       subject: 'supervisor',
-      level,
+      level: queried.state === 'preflight' ? 'degraded' : 'failing',
       summary: `The supervisor's state is ${queried.state}`,
       detail: queried.detail,
     });
@@ -49,7 +48,6 @@ export async function readStatus(sources: HealthSources): Promise<StatusReport> 
   return {
     ...report,
     status: worstLevel(problems),
-    problems,
     supervisor: queried ? { state: queried.state, detail: queried.detail } : report.supervisor,
     workers: report.workers.map((loop) => ({
       ...loop,

@@ -82,7 +82,7 @@ export async function syncChecks(
     try {
       const { result, check } = await sync(worker, timing);
       const envLine =
-        check && !reaches(pingUrls[worker], check)
+        check && !pingsCheck(pingUrls[worker], check)
           ? `${pingVariable(worker)}=${check.pingUrl}`
           : null;
       items.push({ worker, ...timing, result, envLine, error: null });
@@ -115,7 +115,7 @@ function findCheck(checks: Check[], name: string, variable: string): Check | und
 }
 
 /** A bare UUID is pinged at the hosted service, which does not know a check of another site. */
-function reaches(pingUrl: string | undefined, check: Check): boolean {
+function pingsCheck(pingUrl: string | undefined, check: Check): boolean {
   if (pingUrl === undefined) return false;
   return !pingUrl.startsWith(HOSTED_PING_URL) || check.pingUrl.startsWith(HOSTED_PING_URL);
 }

@@ -87,15 +87,13 @@ export function workersRoutes(api: Api, { config, db, temporal }: AdminParts): v
       const loops = all.toSorted(
         (a, b) => Number(a.repository !== null) - Number(b.repository !== null),
       );
-      const idAt = (index: number) =>
-        loops[index] && loopId(loops[index].worker, loops[index].repository);
-      const start =
-        cursor === undefined ? 0 : loops.findIndex((_loop, index) => idAt(index) === cursor);
+      const ids = loops.map(({ worker, repository }) => loopId(worker, repository));
+      const start = cursor === undefined ? 0 : ids.indexOf(cursor);
       if (start === -1) refuseCursor();
       const items = await pMap(loops.slice(start, start + limit), describeLoop, {
         concurrency: 50,
       });
-      return { items, nextCursor: idAt(start + limit) ?? null };
+      return { items, nextCursor: ids[start + limit] ?? null };
     },
   );
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { AdminParts } from '../../core/feature.js';
 import type { Explanation, NextStep } from '../../core/why/explanation.js';
 import { REFERENCE_FORMS } from '../../core/why/reference.js';
-import { card } from '../../platform/pages/blocks.js';
+import { bullets, card } from '../../platform/pages/blocks.js';
 import { html, type Content } from '../../platform/pages/html.js';
 import { path } from '../../platform/pages/paths.js';
 import type { Site } from '../../platform/pages/site.js';
@@ -10,11 +10,6 @@ import { badge, cut, link, outsideLink } from '../../platform/pages/values.js';
 import { explain } from './explain.js';
 
 const input = z.object({ thing: z.string(`must be ${REFERENCE_FORMS}`).max(2000) });
-
-const list = (items: Content[]) =>
-  html`<ul>
-    ${items.map((item) => html`<li>${item}</li>`)}
-  </ul>`;
 
 const step = ({ what, when, blocked }: NextStep): Content => [
   blocked && [badge('stopped', 'blocked'), ' '],
@@ -37,15 +32,15 @@ export function searchPage(site: Site, parts: AdminParts): void {
       lead: state,
       tools: [ownPageOf(answer), url && outsideLink(url, cut(url, 80))],
       body: [
-        card('Why', list(why)),
+        card('Why', bullets(why)),
         card(
           'What happens next',
-          next.length > 0 ? list(next.map(step)) : html`<p>Nothing is planned.</p>`,
+          next.length > 0 ? bullets(next.map(step)) : html`<p>Nothing is planned.</p>`,
         ),
         commands.length > 0 &&
           card(
             'What you can do',
-            list(
+            bullets(
               commands.map(
                 ({ command, does }) => html`<code>${command}</code><small>${does}</small>`,
               ),

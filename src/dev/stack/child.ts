@@ -13,6 +13,7 @@ import {
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../../platform/duration.js';
+import { parseJson } from '../../platform/text/raw-json.js';
 import { readIfPresent } from './private-files.js';
 import {
   identify,
@@ -144,12 +145,9 @@ export function logTail(child: Child): string {
 }
 
 function readRecord(file: string): ChildRecord[] {
-  try {
-    return [JSON.parse(readIfPresent(file) ?? '') as ChildRecord];
-  } catch {
-    // Cut short by a power cut, which also ended the process.
-    return [];
-  }
+  // A power cut may have cut it short, and then it also ended the process.
+  const record = parseJson(readIfPresent(file) ?? '') as ChildRecord | undefined;
+  return record ? [record] : [];
 }
 
 async function stopTree(record: ChildRecord): Promise<void> {

@@ -3,9 +3,10 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { UsageError } from '../../platform/errors.js';
+import { parseJson } from '../../platform/text/raw-json.js';
+import type { ServiceName } from '../../runtime/health/report.js';
 import { freePort } from './ports.js';
 import { readIfPresent, writePrivateFile } from './private-files.js';
-import type { ServiceName } from './services/service.js';
 
 /** What a stack keeps from one start to the next, so that its addresses stay the same. */
 export type StackState = ReturnType<typeof openStackState>;
@@ -52,11 +53,9 @@ export function openStackState(directory: string) {
 function read(file: string): z.infer<typeof stateSchema> {
   const text = readIfPresent(file);
   if (text === undefined) return { ports: {}, secrets: {} };
-  try {
-    return stateSchema.parse(JSON.parse(text));
-  } catch {
-    throw new UsageError(
-      `${file} is damaged. Restore it, or move its whole folder away to start empty.`,
-    );
-  }
+  const { data } = stateSchema.safeParse(parseJson(text));
+  if (data) return data;
+  throw new UsageError(
+    `${file} is damaged. Restore it, or move its whole folder away to start empty.`,
+  );
 }

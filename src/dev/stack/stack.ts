@@ -1,15 +1,11 @@
 import { describeDuration } from '../../platform/duration.js';
+import { SERVICES, type ServiceName } from '../../runtime/health/report.js';
 import { isPortFree } from './ports.js';
 import { install, installedPrograms } from './programs/install.js';
 import type { Host } from './programs/programs.js';
 import { findPostgres, POSTGRES, postgresSpec } from './services/postgres.js';
 import { findRabbitmq, RABBITMQ, rabbitmqSpec } from './services/rabbitmq.js';
-import {
-  createService,
-  type Service,
-  type ServiceName,
-  type ServiceSpec,
-} from './services/service.js';
+import { createService, type Service, type ServiceSpec } from './services/service.js';
 import { findTemporal, TEMPORAL, temporalSpec, type TemporalSetup } from './services/temporal.js';
 import type { StackDirectory } from './stack-directory.js';
 
@@ -82,7 +78,7 @@ async function locatePrograms(path: string, plan: StackPlan, host: Host) {
     rabbitmq: findRabbitmq(environment),
     temporal: findTemporal(environment),
   };
-  const planned = (Object.keys(PACKAGES) as ServiceName[]).filter((name) => plan[name]);
+  const planned = SERVICES.filter((name) => plan[name]);
   const missing = planned.filter((name) => found[name] === undefined).map((name) => PACKAGES[name]);
   await install(missing, host);
   if (planned.length > 0) {

@@ -11,6 +11,8 @@ export async function readCertificates(sql: Sql, config: Config): Promise<Family
     ({ name }) => name,
   );
   const results = (await listCertificates(sql)).filter(({ target }) => names.includes(target));
+  const times = (field: 'expiresAt' | 'checkedAt') =>
+    results.map((item) => ({ labels: { target: item.target }, value: epochSeconds(item[field]) }));
   return [
     gauge(
       'hookwarden_certificate_status',
@@ -22,18 +24,12 @@ export async function readCertificates(sql: Sql, config: Config): Promise<Family
     gauge(
       'hookwarden_certificate_expiry_timestamp_seconds',
       'The earliest expiry in the chain that a target last showed.',
-      results.map(({ target, expiresAt }) => ({
-        labels: { target },
-        value: epochSeconds(expiresAt),
-      })),
+      times('expiresAt'),
     ),
     gauge(
       'hookwarden_certificate_probe_timestamp_seconds',
       'When a target was last probed.',
-      results.map(({ target, checkedAt }) => ({
-        labels: { target },
-        value: epochSeconds(checkedAt),
-      })),
+      times('checkedAt'),
     ),
   ];
 }

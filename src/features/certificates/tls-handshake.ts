@@ -30,7 +30,7 @@ export async function tlsHandshake(
     // A bad certificate is the thing to be read. The verdict on it is in `authorized`.
     rejectUnauthorized: false,
   }).on('error', () => undefined);
-  // A socket's own timeout counts only silence, so a server that drips bytes would never reach it.
+  // A socket's own timeout counts only idle time, so a server that drips bytes would never reach it.
   const late = `no handshake in ${describeDuration(timeoutMs)}`;
   const deadline = setTimeout(() => socket.destroy(new Error(late)), timeoutMs);
   try {

@@ -1,11 +1,12 @@
 import { featuresOf } from '../../core/feature.js';
 import { countSucceededRuns, deleteSucceededRuns } from '../../core/state/tables/deleted-runs.js';
+import { countRows } from '../../platform/postgres/count.js';
 import type { Database } from '../../platform/postgres/database.js';
 import { recordVerdicts } from '../../runtime/runs/verdicts.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
 import type { CleanupSettings } from './settings.js';
-import { countExpired, deleteExpired } from './store.js';
+import { deleteExpired } from './store.js';
 
 type Deleter = { count(): Promise<number>; deleteBatch(limit: number): Promise<number> };
 
@@ -15,22 +16,15 @@ export async function deleteOldRows(
   settings: CleanupSettings,
 ) {
   const all = featuresOf(config).flatMap(({ expiring = {} }) => Object.entries(expiring));
-  const deleters = all.map(([kind, rows]): [string, Deleter] => {
+  const deleters = new Map<string, Deleter>();
+  for (const [kind, rows] of all) {
     const before = new Date(Date.now() - rows.keptMs(settings));
-    return [
-      kind,
-      {
-        count: () => countExpired(db, rows, before),
-        deleteBatch: (limit) => deleteExpired(db, rows, before, limit),
-      },
-    ];
-  });
-  const { deliveries = 0, ...others } = await deleteRoundRobin(
-    step,
-    db,
-    settings,
-    new Map(deleters),
-  );
+    deleters.set(kind, {
+      count: () => countRows(db, `${rows.table} WHERE ${rows.where}`, [before]),
+      deleteBatch: (limit) => deleteExpired(db, rows, before, limit),
+    });
+  }
+  const { deliveries = 0, ...others } = await deleteRoundRobin(step, db, settings, deleters);
   return { deliveries, others: Object.values(others).reduce((sum, rows) => sum + rows, 0) };
 }
 
@@ -43,13 +37,8 @@ export async function deleteRunsThatSucceeded(
     count: () => countSucceededRuns(db),
     deleteBatch: (limit) => deleteSucceededRuns(db, limit),
   };
-  const { succeededRuns = 0 } = await deleteRoundRobin(
-    step,
-    db,
-    settings,
-    new Map([['succeededRuns', deleter]]),
-  );
-  return succeededRuns;
+  const deleters = new Map([['succeededRuns', deleter]]);
+  return (await deleteRoundRobin(step, db, settings, deleters)).succeededRuns ?? 0;
 }
 
 /** A batch of each kind in turn, so that a long backlog of one leaves time for the others. */

@@ -1,6 +1,5 @@
 import type { Expiring } from '../../core/retention.js';
 import { unlockedRows } from '../../platform/postgres/claim.js';
-import { countRows } from '../../platform/postgres/count.js';
 import type { Sql } from '../../platform/postgres/database.js';
 
 /** One small batch, so that no lock is held for long. Returns how many rows went. */
@@ -15,8 +14,4 @@ export async function deleteExpired(
     [before, limit],
   );
   return rows.length;
-}
-
-export function countExpired(sql: Sql, { table, where }: Expiring, before: Date): Promise<number> {
-  return countRows(sql, `${table} WHERE ${where}`, [before]);
 }

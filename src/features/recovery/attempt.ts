@@ -2,12 +2,10 @@ import { announce } from '../../core/deliveries/announce.js';
 import { openDeliveryLog, type LogSource } from '../../core/deliveries/github-log.js';
 import { MAX_BODY_BYTES, type Delivery } from '../../core/deliveries/rules/delivery.js';
 import { insertDeliveries } from '../../core/deliveries/store/deliveries.js';
+import type { AdminParts } from '../../core/feature.js';
 import { classifyError, isOutage } from '../../platform/errors.js';
 import type { GitHub } from '../../platform/github/client.js';
 import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
-import type { Logger } from '../../platform/log.js';
-import type { Config } from '../../runtime/config.js';
-import type { Services } from '../../runtime/services.js';
 import type { HooksSettings } from './settings.js';
 import {
   beginAttempt,
@@ -18,11 +16,9 @@ import {
   type Attempt,
 } from './store/pending.js';
 
-export interface Recovery extends Pick<Services, 'db' | 'publisher'> {
-  config: Config;
+export interface Recovery extends Pick<AdminParts, 'config' | 'db' | 'publisher' | 'log'> {
   github: GitHub;
   settings: HooksSettings;
-  log: Logger;
   signal: AbortSignal;
 }
 

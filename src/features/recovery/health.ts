@@ -2,16 +2,15 @@ import { countedObservation } from '../../core/alerts/rules/alert.js';
 import type { HealthFinding } from '../../core/alerts/rules/finding.js';
 import type { HealthParts } from '../../core/feature.js';
 import { gauge, type Family } from '../../platform/metrics.js';
+import { countRows } from '../../platform/postgres/count.js';
 import type { Sql } from '../../platform/postgres/database.js';
 
 /** Only the last day counts, so that an alert about lost deliveries ends. */
-async function countRecentlyLost(sql: Sql): Promise<number> {
-  const [row] = await sql.query<{ count: number }>(
-    `SELECT count(*)::int FROM github_missed_deliveries
-     WHERE state = 'lost' AND finished_at > now() - interval '1 day'`,
+const countRecentlyLost = (sql: Sql) =>
+  countRows(
+    sql,
+    `github_missed_deliveries WHERE state = 'lost' AND finished_at > now() - interval '1 day'`,
   );
-  return row?.count ?? 0;
-}
 
 export async function recoveryHealth({ db }: HealthParts): Promise<HealthFinding[]> {
   return [

@@ -5,7 +5,7 @@ import type { AdminParts } from '../../core/feature.js';
 import type { Api } from '../../platform/http/api.js';
 import { Problem } from '../../platform/http/problem.js';
 import { listQuery, pageOf } from '../../platform/http/schemas.js';
-import { rawMember } from '../../platform/text/raw-json.js';
+import { parseJson, rawMember } from '../../platform/text/raw-json.js';
 import { byProject, projectNamed } from './routes.js';
 import { newJob, projectJobDetail, projectJobItem } from './rules/items.js';
 import { noSuchJob, notRetriable } from './rules/project.js';
@@ -96,10 +96,8 @@ export function projectJobsRoutes(api: Api, { db }: AdminParts): void {
 
 /** Takes `payload` as the text that was sent. Parsed, a large number would lose digits. */
 function parseKeepingPayload(bytes: Buffer): unknown {
-  let body: unknown;
-  try {
-    body = JSON.parse(bytes.toString());
-  } catch {
+  const body = parseJson(bytes.toString());
+  if (body === undefined) {
     throw new Problem(400, 'The body must be JSON, such as {"type": "send-mail"}.');
   }
   if (typeof body !== 'object' || body === null || !('payload' in body)) return body;

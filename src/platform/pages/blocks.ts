@@ -91,3 +91,9 @@ export function timeline(entries: { at: Date; text: Content }[]): Html {
     ${entries.map(({ at, text }) => html`<li>${text}<small>${exactTime(at)}</small></li>`)}
   </ol>`;
 }
+
+export function bullets(items: Content[]): Html {
+  return html`<ul>
+    ${items.map((item) => html`<li>${item}</li>`)}
+  </ul>`;
+}

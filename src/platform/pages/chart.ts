@@ -3,7 +3,7 @@ import { html, type Html } from './html.js';
 
 const HEIGHT = 100;
 const SLOT = 10;
-/** So that a small value can be told from none. */
+/** So that a small value differs visibly from zero. */
 const LEAST_BAR = 1.5;
 
 export interface Chart {

@@ -32,7 +32,7 @@ const MAX_DELIVERY_LIMIT = quorumQueue(2 ** 31 - 1);
 /** Asked only once, since the broker logs an error for each check of a queue that it lacks. */
 const lackingReplacement = new Set<string>();
 
-/** Declares every queue, and tells whether `github-database` is replaced on this broker. */
+/** Declares every queue, and returns whether `github-database` is replaced on this broker. */
 export async function declareQueues(
   url: string,
   connection: ChannelModel,

@@ -13,7 +13,7 @@ const BARE = /[^\n]*/y;
 const ESCAPES: Record<string, string> = { n: '\n', r: '\r', '"': '"', '\\': '\\' };
 
 /**
- * Parses a `.env` file. The usual libraries give no line numbers, skip a broken line in silence
+ * Parses a `.env` file. The usual libraries give no line numbers, silently skip a broken line
  * and cut a bare secret at its first `#`. Here a comment needs a space before it, as in a shell.
  */
 export function parseDotenv(text: string, file: string): Map<string, Variable> {

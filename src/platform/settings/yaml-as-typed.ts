@@ -4,7 +4,7 @@ import { UsageError } from '../errors.js';
 /**
  * The same YAML, line for line, with quotes around whatever would not be read as text. A file of
  * commands needs its words as typed: `[chmod, 0755]` is not 755, nor `2:30` the 150 of YAML 1.1.
- * Where YAML would drop a part of a command in silence, or pasting has spoiled one, this
+ * Where YAML would silently drop a part of a command, or pasting has spoiled one, this
  * refuses the file.
  */
 export function keepAsTyped(text: string, file: string): string {

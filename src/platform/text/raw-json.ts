@@ -56,3 +56,12 @@ function trim(bytes: Buffer): Buffer {
   const isText = (byte: number) => byte > 0x20;
   return bytes.subarray(bytes.findIndex(isText), bytes.findLastIndex(isText) + 1);
 }
+
+/** Undefined for text that is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

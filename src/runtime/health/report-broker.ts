@@ -9,7 +9,7 @@ const INTERVAL_MS = 2 * SECOND;
 const PROBE_MS = 3 * SECOND;
 
 /**
- * Tells the servers' monitors when this worker process reaches no broker. The sweeps keep its cycles
+ * Reports to the servers' monitors when this worker process has no broker. The sweeps keep its cycles
  * passing meanwhile, so nothing else would show it. The report is repeated for as long as it holds,
  * and lapses if the process is gone.
  */

@@ -15,7 +15,7 @@ const DATABASE_TIMEOUT_MS = SECOND;
 export function createRunPings({ db, config }: Services, pinger: Pinger) {
   const { minInterval } = config.settings.pings;
   const lastStartMs = new Map<string, number>();
-  /** The end ping that this process last sent while the table was out of reach. */
+  /** The end ping that this process last sent while the table was unavailable. */
   const unrecorded = new Map<string, string>();
   const urlOf = ({ worker, repository, dryRun }: Run) =>
     repository !== null || dryRun ? undefined : config.env.pingUrls[worker];

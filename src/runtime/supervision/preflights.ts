@@ -6,16 +6,10 @@ import { QUEUES, REPLACEMENT_QUEUE } from '../../platform/rabbitmq/queues.js';
 import type { PreflightDefinition } from '../define-preflight.js';
 import type { Services } from '../services.js';
 
-export const databasePreflight: PreflightDefinition = {
-  name: 'database',
-  scope: 'global',
-  check: checkDatabase,
-};
-export const brokerPreflight: PreflightDefinition = {
-  name: 'broker',
-  scope: 'global',
-  check: checkBrokers,
-};
+export const servicePreflights: PreflightDefinition[] = [
+  { name: 'database', scope: 'global', check: checkDatabase },
+  { name: 'broker', scope: 'global', check: checkBrokers },
+];
 
 async function checkDatabase({ db }: Services): Promise<void> {
   const { pending } = await readSchema(db).catch((error: unknown) => {

@@ -31,7 +31,7 @@ export async function runWatchdog(
   const failures = services.failures.counter(WATCHDOG_TASK);
   let wasDown = false;
 
-  async function pass(): Promise<number> {
+  async function checkWorkflows(): Promise<number> {
     const running = await listRunning(services.temporal());
     const others = running.filter(({ buildIds }) => buildIds.some((build) => build !== buildId));
     const [isUp] = await Promise.all([servicesAreUp(services), takeOver(services, others, signal)]);
@@ -47,7 +47,7 @@ export async function runWatchdog(
   }
 
   while (!signal.aborted) {
-    await pause((await failures.watch(pass())) ?? INTERVAL_MS, signal);
+    await pause((await failures.watch(checkWorkflows())) ?? INTERVAL_MS, signal);
   }
 }
 

@@ -6,7 +6,7 @@ import { readSchema } from '../../platform/postgres/migrate.js';
 
 const POLL_MS = 2 * SECOND;
 
-/** Says so if a newer version has migrated the database. Undefined if PostgreSQL cannot tell now. */
+/** Says so if a newer version has migrated the database. Undefined if PostgreSQL is down. */
 export function readNewerSchema(db: Sql): Promise<string | null | undefined> {
   return withDeadline(readSchema(db), POLL_MS, 'PostgreSQL').then(
     ({ newer }) => newer,

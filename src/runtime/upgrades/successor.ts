@@ -36,7 +36,7 @@ export interface History {
   events: HistoryEvent[];
 }
 
-/** The execution that goes on with the work. Null if the workflow was told to end. */
+/** The execution that goes on with the work. Null if the workflow was stopped. */
 export type Successor = { type: string; input: unknown } | null;
 
 export function loopSuccessor(

@@ -16,6 +16,9 @@ export type DoctorReport = z.infer<typeof doctorReport>;
 export type Check = z.infer<typeof check>;
 export type Finding = Omit<Check, 'name'>;
 
+/** By the name of the check, in the order of the report. */
+export type Findings = Record<string, Finding>;
+
 export const ok = (detail: string): Finding => ({ status: 'ok', detail, fix: null });
 export const skipped = (why: string): Finding => ({ status: 'skipped', detail: why, fix: null });
 export const warning = (detail: string, fix: string): Finding => ({

@@ -1,11 +1,11 @@
 import { isOlder } from '../../../platform/text/version.js';
-import type { ServiceName } from '../../../runtime/health/report.js';
+import { TITLES, type ServiceName } from '../../../runtime/health/report.js';
 
-const OLDEST: Record<ServiceName, { title: string; version: string; variable: string }> = {
-  postgres: { title: 'PostgreSQL', version: '15', variable: 'DATABASE_URL' },
-  rabbitmq: { title: 'RabbitMQ', version: '3.10', variable: 'AMQP_URL' },
+const OLDEST: Record<ServiceName, { version: string; variable: string }> = {
+  postgres: { version: '15', variable: 'DATABASE_URL' },
+  rabbitmq: { version: '3.10', variable: 'AMQP_URL' },
   // The first that keeps the summaries and details which the workflows write.
-  temporal: { title: 'Temporal', version: '1.25', variable: 'TEMPORAL_ADDRESS' },
+  temporal: { version: '1.25', variable: 'TEMPORAL_ADDRESS' },
 };
 
 /** What to say of a version that is too old, or undefined for any other. */
@@ -13,10 +13,10 @@ export function unsupportedVersion(
   service: ServiceName,
   version: string,
 ): { problem: string; fix: string } | undefined {
-  const { title, version: oldest, variable } = OLDEST[service];
+  const { version: oldest, variable } = OLDEST[service];
   if (!isOlder(version, oldest)) return undefined;
   return {
-    problem: `${title} ${version} is not supported.`,
+    problem: `${TITLES[service]} ${version} is not supported.`,
     fix: `Upgrade it to ${oldest} or later, or point ${variable} at one that is.`,
   };
 }

@@ -128,7 +128,7 @@ function advance(
   const severity = state === 'ok' ? null : (observation.severity ?? 'warning');
   const detail = storableText(observation.text.slice(0, MAX_DETAIL_CHARS));
   const elapsedMs = (time: Date | null) => now.getTime() - (time?.getTime() ?? 0);
-  const seen: Subject = {
+  const observed: Subject = {
     ...(before ?? { state: 'ok', severity: null, detail: '', since: now, alertedAt: null }),
     subject: subjectKey(observation.subject),
     suspicion: null,
@@ -136,30 +136,30 @@ function advance(
     forgetAt: new Date(now.getTime() + nextInMs + policy.forgetAfter),
   };
 
-  if (state !== seen.state && flaps) {
+  if (state !== observed.state && flaps) {
     const earlier = before?.suspicion?.state === state ? before.suspicion : undefined;
     const isRepeat = observationId !== null && earlier?.observationId === observationId;
     const count = (earlier?.count ?? 0) + (isRepeat ? 0 : 1);
     if (count < policy.confirmations) {
-      return { after: { ...seen, suspicion: { state, count, observationId } } };
+      return { after: { ...observed, suspicion: { state, count, observationId } } };
     }
   }
-  if (state !== seen.state || severity !== seen.severity) {
-    const since = state === seen.state ? seen.since : now;
+  if (state !== observed.state || severity !== observed.severity) {
+    const since = state === observed.state ? observed.since : now;
     return {
-      after: { ...seen, state, severity, detail, since, alertedAt: now },
+      after: { ...observed, state, severity, detail, since, alertedAt: now },
       kind: state === 'ok' ? 'recovery' : 'change',
     };
   }
-  if (state !== 'ok' && elapsedMs(seen.alertedAt) >= policy.remindEvery) {
-    return { after: { ...seen, detail, alertedAt: now }, kind: 'reminder' };
+  if (state !== 'ok' && elapsedMs(observed.alertedAt) >= policy.remindEvery) {
+    return { after: { ...observed, detail, alertedAt: now }, kind: 'reminder' };
   }
   // A text that counts seconds differs at every check, and must not cost a write each time.
   const isFresh =
     before?.suspicion === null &&
     before.forgetAt > now &&
     elapsedMs(before.observedAt) < Math.min(MINUTE, policy.forgetAfter / 4);
-  return { after: isFresh ? before : { ...seen, detail } };
+  return { after: isFresh ? before : { ...observed, detail } };
 }
 
 /** The state changes at each power of ten, so that a flood makes a few alerts and not thousands. */

@@ -4,11 +4,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { whenAborted } from '../../../platform/deadline.js';
 import { describeDuration, MINUTE, SECOND } from '../../../platform/duration.js';
 import { describeError } from '../../../platform/errors.js';
+import type { ServiceName } from '../../../runtime/health/report.js';
 import { describeExit, logTail, startChild, type Child, type ChildSpec } from '../child.js';
 import { removeDurably, writePrivateFile } from '../private-files.js';
 import type { Host } from '../programs/programs.js';
-
-export type ServiceName = 'postgres' | 'rabbitmq' | 'temporal';
 
 /** How to run one service, with its ports chosen. Its data goes in the folder of its name. */
 export interface ServiceSpec<Details = unknown> {

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { describeDuration } from '../../../platform/duration.js';
 import { ClassedError, errorCode, type ErrorClass } from '../../../platform/errors.js';
 import { httpPost, NoAnswerError } from '../../../platform/http/post.js';
+import { parseJson } from '../../../platform/text/raw-json.js';
 import { printableText, storableText } from '../../../platform/text/safe-text.js';
 
 export interface Question {
@@ -87,14 +88,6 @@ function chatRequest(question: Question): object {
       num_predict: question.maxAnswerTokens,
     },
   };
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function connectionError(who: string, error: unknown): Error {

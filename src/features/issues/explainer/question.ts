@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseJson } from '../../../platform/text/raw-json.js';
 import { classification, type Classification } from '../rules/classification.js';
 import type { LeasedJob } from '../store/jobs.js';
 import type { Answer, Question } from './ollama.js';
@@ -56,10 +57,8 @@ export function questionFor(
 
 /** The problem never quotes the answer, which may repeat the issue. */
 export function readAnswer({ content, cutOff }: Answer): Classification | { problem: string } {
-  let json: unknown;
-  try {
-    json = JSON.parse(content);
-  } catch {
+  const json = parseJson(content);
+  if (json === undefined) {
     const why = cutOff ? `was cut off at ${MAX_ANSWER_TOKENS} tokens` : 'is not JSON';
     return { problem: `The answer ${why}.` };
   }

@@ -1,23 +1,15 @@
 import { DAY, DURATION_EXAMPLES, parseDuration } from '../../../platform/duration.js';
 import { UsageError } from '../../../platform/errors.js';
 import type { GitHub } from '../../../platform/github/client.js';
-import type { Logger } from '../../../platform/log.js';
-import type { Database } from '../../../platform/postgres/database.js';
-import type { Publisher } from '../../../platform/rabbitmq/publisher.js';
-import type { Config } from '../../../runtime/config.js';
+import type { Recovery } from '../attempt.js';
 import { summarizeAudit, type AuditOptions, type AuditReport } from '../rules/audit.js';
 import { logLimitsOf, logSources } from '../sources.js';
 import { findRecoveries } from '../store/missed-deliveries.js';
 import { closeGaps, waitForInFlight } from './gaps.js';
 import { readLogs } from './read-logs.js';
 
-export interface Auditor {
-  config: Config;
-  db: Database;
-  publisher: Publisher;
+export interface Auditor extends Omit<Recovery, 'github' | 'settings'> {
   github: GitHub | null;
-  log: Logger;
-  signal: AbortSignal;
   onProgress?: (words: string) => void;
 }
 

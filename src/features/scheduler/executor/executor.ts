@@ -47,7 +47,7 @@ export async function competeForExecutorLease(
     serving = { controller, ended };
   }
 
-  async function renew(): Promise<true> {
+  async function renew() {
     const mayTakeOver = performance.now() >= holdOffUntilMs;
     const holding = acquireHostLease(db, lease, { leaseMs, mayTakeOver, selectors });
     const held = await withDeadline(holding, leaseMs / 2, 'PostgreSQL');

@@ -1,10 +1,10 @@
-/** Runs `work` once a slot is free. Gives undefined, and leaves the line, if the signal aborts first. */
+/** Runs `work` once a slot is free. Gives undefined, and leaves the queue, if the signal aborts first. */
 export type WithSlot = <T>(signal: AbortSignal, work: () => Promise<T>) => Promise<T | undefined>;
 
 /** Slots go out in the order in which they were asked for. */
 export function createSlots(count: number): WithSlot {
   let free = count;
-  const line = new Set<() => void>();
+  const queue = new Set<() => void>();
 
   function take(signal: AbortSignal): Promise<boolean> | boolean {
     if (signal.aborted) return false;
@@ -14,13 +14,13 @@ export function createSlots(count: number): WithSlot {
     }
     return new Promise((resolve) => {
       const leave = (granted: boolean) => {
-        line.delete(grant);
+        queue.delete(grant);
         signal.removeEventListener('abort', giveUp);
         resolve(granted);
       };
       const grant = () => leave(true);
       const giveUp = () => leave(false);
-      line.add(grant);
+      queue.add(grant);
       signal.addEventListener('abort', giveUp);
     });
   }
@@ -30,7 +30,7 @@ export function createSlots(count: number): WithSlot {
     try {
       return await work();
     } finally {
-      const [next] = line;
+      const [next] = queue;
       if (next) next();
       else free++;
     }

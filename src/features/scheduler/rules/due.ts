@@ -4,7 +4,7 @@ import { floorTo, localDate, nextHourAfter, timeOnDate } from './wall-clock.js';
 
 /**
  * A clock that is set back repeats no run. But a start this far ahead was stamped by a wrong
- * clock, and to wait for it could silence the task for years.
+ * clock, and to wait for it could block the task for years.
  */
 const MAX_SET_BACK_MS = DAY;
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseJson } from '../../../platform/text/raw-json.js';
 
 export const RUN_OUTCOMES = [
   'running',
@@ -14,15 +15,6 @@ export const MAX_PAYLOAD_KIB = 256;
 const NAME_RULE =
   'must be 1 to 64 ASCII letters, digits, "-", "_" or ".", and start with a letter or a digit';
 export const projectName = z.string().regex(/^[A-Za-z0-9][\w.-]{0,63}$/, NAME_RULE);
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
-}
 
 export const newJob = z.strictObject({
   type: z
@@ -43,7 +35,7 @@ export const newJob = z.strictObject({
       (text) => Buffer.byteLength(text) <= MAX_PAYLOAD_KIB * 1024,
       `must be at most ${MAX_PAYLOAD_KIB} KiB. Pass a reference to larger data`,
     )
-    .refine(isJson, 'must be JSON, such as {"to": "ada"}')
+    .refine((text) => parseJson(text) !== undefined, 'must be JSON, such as {"to": "ada"}')
     .optional()
     .describe('The payload as JSON text. The default is `{}`'),
 });
