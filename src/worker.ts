@@ -44,7 +44,6 @@ export async function runWorker(
   const signal = AbortSignal.any([options.signal, ended.signal]);
   let background = Promise.resolve();
 
-  /** Takes tasks until the signal. */
   async function work(activities: object, until: AbortSignal): Promise<void> {
     const repositoryLoops =
       workers.filter(({ scope }) => scope).length * config.settings.repositories.length;

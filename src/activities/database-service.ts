@@ -7,11 +7,10 @@ import {
   WINDOW_OVERRUN_MS,
   type StepsOf,
 } from '../runtime/define-worker.js';
-import { reportBroker } from '../runtime/health/report-broker.js';
+import { reportBroker } from '../runtime/health/process-reporter.js';
 import { consumeWindow } from '../runtime/windows/consume-window.js';
 import type { Window } from '../runtime/windows/window.js';
 
-/** Stores the deliveries that the intake left with the broker while PostgreSQL was down. */
 export const databaseServiceWorker = defineWorker({
   name: 'database-service',
   summary: 'stores deliveries that came while PostgreSQL was down',

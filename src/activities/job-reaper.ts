@@ -10,7 +10,6 @@ const REPAIRS = [
   'added',
 ];
 
-/** A reaper that asks GitHub about the queued or the running jobs that are due. */
 export function defineJobReaper<const Name extends string>(
   name: Name,
   kind: 'queued' | 'running',

@@ -6,16 +6,13 @@ import { describeError, UsageError } from '../platform/errors.js';
 import { VERSION } from '../platform/package.js';
 import { configCommand } from './config.js';
 import { loadContext } from './context.js';
-import { demoCommand } from './demo.js';
 import { doctorCommand } from './doctor.js';
 import { healthchecksCommand } from './healthchecks.js';
-import { migrateCommand } from './migrate.js';
+import { demoCommand, upCommand } from './local-stack.js';
 import { planCommand } from './plan.js';
-import { processCommands } from './processes.js';
-import { runCommand } from './run.js';
+import { migrateCommand, processCommands } from './processes.js';
 import { statusCommand } from './status.js';
-import { steerCommands } from './steer.js';
-import { upCommand } from './up.js';
+import { runCommand, steerCommands } from './steer.js';
 import { whyCommand } from './why.js';
 
 const program = new Command('hookwarden')

@@ -1,6 +1,9 @@
 import { Command } from 'commander';
+import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
 import { drained, whenAborted } from '../platform/deadline.js';
 import type { Logger } from '../platform/log.js';
+import { migrate } from '../platform/postgres/migrate.js';
+import { requireVariables } from '../platform/settings/variables.js';
 import { shutdownSignal } from '../runtime/command-context.js';
 import type { Config } from '../runtime/config.js';
 import { loadContext } from './context.js';
@@ -45,4 +48,19 @@ async function worker(config: Config, log: Logger, shutdown: AbortSignal): Promi
   const onFatal = (reason: string) => fatal.abort(new Error(`No loop was started. ${reason}`));
   await drained(runWorker(config, log, { signal, onFatal }), signal);
   fatal.signal.throwIfAborted();
+}
+
+export function migrateCommand(): Command {
+  return new Command('migrate')
+    .description('bring the database schema up to date')
+    .addOption(jsonOption())
+    .action(async (flags: JsonFlag) => {
+      const { config, log } = loadContext();
+      const applied = await migrate(requireVariables(config.env, 'DATABASE_URL').DATABASE_URL, log);
+      report(flags, { applied }, () =>
+        applied.length === 0
+          ? ['The schema is up to date.']
+          : applied.map((name) => `Applied ${name}`),
+      );
+    });
 }

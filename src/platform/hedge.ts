@@ -31,7 +31,6 @@ export function firstSuccess<T>(attempts: (() => Promise<T>)[], hedgeAfterMs: nu
   });
 }
 
-/** One error with all their messages, classed as the first. */
 export function joinErrors(errors: unknown[]): Error {
   const message = errors.map(describeError).join('; ');
   return new ClassedError(classifyError(errors[0]).errorClass, message);

@@ -8,8 +8,7 @@ import { section } from '../platform/settings/fields.js';
 import { readTextFile } from '../platform/settings/text-file.js';
 import { parseVariables, type Environment } from '../platform/settings/variables.js';
 import { parseYamlFile } from '../platform/settings/yaml-file.js';
-import type { PreflightDefinition } from './define-preflight.js';
-import type { WorkerDefinition } from './define-worker.js';
+import type { PreflightDefinition, WorkerDefinition } from './define-worker.js';
 import type { Services } from './services.js';
 import { sharedSettings, type SharedSettings } from './settings.js';
 
@@ -128,7 +127,6 @@ export function loadConfig(
   return { features, env, settings, settingsFile, secrets };
 }
 
-/** A worker's own settings, with its own type. */
 export function settingsOf<Own extends LoopSettings>(
   { settings }: Pick<Config, 'settings'>,
   worker: Configurable<Own>,

@@ -2,8 +2,7 @@ import { createHash } from 'node:crypto';
 import { DAY, MINUTE, SECOND } from '../platform/duration.js';
 import type { Failure } from '../platform/errors.js';
 import { settingsOf, type Config } from './config.js';
-import type { PreflightDefinition } from './define-preflight.js';
-import type { WorkerDefinition } from './define-worker.js';
+import type { PreflightDefinition, WorkerDefinition } from './define-worker.js';
 import type { Plan } from './loops/contract.js';
 import { HEARTBEAT_TIMEOUT_MS, type CyclePlan, type LoopTiming, type Run } from './runs/run.js';
 
@@ -35,7 +34,6 @@ export function planLoops({ preflights, workers }: Registry, config: Config): Pl
   };
 }
 
-/** One entry for each loop of the worker. */
 export function repositoriesOf(worker: WorkerDefinition, config: Config): (string | null)[] {
   return worker.scope === 'repository' ? config.settings.repositories : [null];
 }

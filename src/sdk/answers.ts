@@ -1,12 +1,10 @@
 import { z } from 'zod';
 import type { Page } from '../platform/postgres/page.js';
 
-/** Reads an answer that has this schema. */
 export function one<Item>(item: z.ZodType<Item>): (text: string) => Item {
   return (text) => revive(item, JSON.parse(text)) as Item;
 }
 
-/** Reads a list of items that have this schema. */
 export function page<Item>(item: z.ZodType<Item>): (text: string) => Page<Item> {
   return one(z.object({ items: z.array(item), nextCursor: z.string().nullable() }));
 }

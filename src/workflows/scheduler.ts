@@ -1,6 +1,6 @@
 import { ActivityCancellationType, proxyActivities } from '@temporalio/workflow';
 import type { SchedulerSteps } from '../activities/scheduler.js';
-import type { ExecutorActivities } from '../features/scheduler/executor/activities.js';
+import type { ExecutorActivities } from '../features/scheduler/executor/executor.js';
 import type { Dispatch } from '../features/scheduler/rules/dispatch.js';
 import { DAY, SECOND } from '../platform/duration.js';
 import { loop } from './loop.js';

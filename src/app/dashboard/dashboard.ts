@@ -10,8 +10,7 @@ import { loginRoutes, requireLogin } from '../../platform/pages/login.js';
 import { ownPage, path, ROOT } from '../../platform/pages/paths.js';
 import { createSessions, type Sessions } from '../../platform/pages/session.js';
 import { createSite } from '../../platform/pages/site.js';
-import { steeringActions } from '../loops/actions.js';
-import { workerPage } from '../loops/page.js';
+import { steeringActions, workerPage } from '../loops/page.js';
 import { searchPage } from '../why/page.js';
 import { overviewPage } from './overview.js';
 

@@ -25,7 +25,6 @@ const IDLE_STATES: [LoopState, string][] = [
 const someOf = (names: string[]) =>
   names.slice(0, MAX_NAMES).join(', ') + (names.length > MAX_NAMES ? ' and more' : '');
 
-/** The answer to "is all well?". */
 export function verdict(report: HealthReport, firing: Page<AlertSubjectItem> | undefined): Html {
   const { status, problems, services, workers } = report;
   // An outage comes first, however many loops it has made fail.

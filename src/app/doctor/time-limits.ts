@@ -4,7 +4,6 @@ import { SECOND } from '../../platform/duration.js';
 /** No check waits for more than two steps in a row, so the doctor is done within 10 s. */
 export const STEP_MS = 4 * SECOND;
 
-/** One step's value, or its error. */
 export function tryStep<T>(
   who: string,
   work: () => Promise<T>,

@@ -14,7 +14,6 @@ export function unhealthyFirst(loops: LoopHealth[]): LoopHealth[] {
   return loops.toSorted((a, b) => rank(b) - rank(a));
 }
 
-/** Nothing, unless `TEMPORAL_UI_URL` is set. */
 function temporalLink({ config, temporal }: AdminParts, workflowId: string): Content {
   const base = config.env.TEMPORAL_UI_URL?.replace(/\/+$/, '');
   if (base === undefined) return null;

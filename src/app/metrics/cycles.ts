@@ -1,8 +1,12 @@
 import { counter, histogram, type Family, type Sample } from '../../platform/metrics.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import { RUN_OUTCOMES } from '../../runtime/runs/run.js';
-import { CYCLE_BUCKETS_SECONDS } from '../../runtime/runs/tally.js';
-import { listCycleTotals, listRepairTotals, type CycleTotal } from '../../runtime/runs/totals.js';
+import {
+  CYCLE_BUCKETS_SECONDS,
+  listCycleTotals,
+  listRepairTotals,
+  type CycleTotal,
+} from '../../runtime/runs/totals.js';
 import { workers } from '../workers.js';
 
 /** Every series is there from the start: one that appears with its first count hides it from rate(). */

@@ -2,11 +2,14 @@ import { featuresOf, type AdminParts, type MetricSource } from '../../core/featu
 import type { Metrics } from '../../features/intake/metrics.js';
 import { withDeadline } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
-import { gauge, render } from '../../platform/metrics.js';
-import { readQueues, readWorkerBacklogs } from './backlogs.js';
+import { epochSeconds, gauge, render, type Family, type Sample } from '../../platform/metrics.js';
+import type { Sql } from '../../platform/postgres/database.js';
+import type { Publisher } from '../../platform/rabbitmq/publisher.js';
+import { QUEUES } from '../../platform/rabbitmq/queues.js';
+import { listQuotas } from '../../runtime/health/store.js';
+import { workers } from '../workers.js';
 import { readCycles } from './cycles.js';
 import { healthFamilies } from './health.js';
-import { readQuotas } from './quotas.js';
 
 const MAX_WAIT_MS = 1.8 * SECOND;
 
@@ -56,4 +59,65 @@ export function createScraper(parts: AdminParts & { metrics: Metrics }) {
     const shared = await (reading ??= readAll().finally(() => (reading = undefined)));
     return `${await metrics.registry.metrics()}\n${shared}`;
   };
+}
+
+const workerBacklog = (samples: Sample[]) =>
+  gauge(
+    'hookwarden_worker_backlog',
+    'The rows or messages that a worker has yet to finish.',
+    samples,
+  );
+
+async function readWorkerBacklogs(sql: Sql): Promise<Family[]> {
+  const samples: Sample[] = [];
+  for (const { name: worker, backlog } of workers) {
+    if (typeof backlog === 'function')
+      samples.push({ labels: { worker }, value: await backlog(sql) });
+  }
+  return [workerBacklog(samples)];
+}
+
+async function readQueues(publisher: Publisher): Promise<Family[]> {
+  const depths = await Promise.all(
+    QUEUES.map(async (queue) => ({ labels: { queue }, value: await publisher.depth(queue) })),
+  );
+  return [
+    gauge(
+      'hookwarden_queue_depth',
+      'Messages that wait in a queue, on the brokers that answer.',
+      depths,
+    ),
+    workerBacklog(
+      workers.map(({ name: worker, backlog }) => ({
+        labels: { worker },
+        value: depths.find(({ labels }) => labels.queue === backlog)?.value,
+      })),
+    ),
+  ];
+}
+
+/** An App has a quota for each installation. Those with the least share left are listed first. */
+const MAX_QUOTAS = 20;
+
+async function readQuotas(sql: Sql): Promise<Family[]> {
+  const quotas = (await listQuotas(sql)).slice(0, MAX_QUOTAS);
+  const each = (read: (quota: (typeof quotas)[number]) => number | undefined) =>
+    quotas.map((quota) => ({ labels: { quota: quota.name }, value: read(quota) }));
+  return [
+    gauge(
+      'hookwarden_github_quota_remaining',
+      "Requests left of a quota, by GitHub's latest answer.",
+      each(({ remaining }) => remaining),
+    ),
+    gauge(
+      'hookwarden_github_quota_limit',
+      'Requests that a quota allows in an hour.',
+      each(({ limit }) => limit),
+    ),
+    gauge(
+      'hookwarden_github_quota_reset_timestamp_seconds',
+      'When a quota is full again.',
+      each(({ resetAt }) => epochSeconds(resetAt)),
+    ),
+  ];
 }

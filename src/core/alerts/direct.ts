@@ -3,20 +3,10 @@ import { drainAlertQueue, type AlertQueue } from './drain.js';
 import { logAlerts, logFolding } from './log.js';
 import { evaluateObservations, type Observation, type Subject } from './rules/alert.js';
 import { fitQueue, queuedAlert, type QueuedAlert } from './rules/queue.js';
-import type { AlertSender } from './sender.js';
 import type { AlertSettings } from './settings.js';
 
-export interface DirectAlerts extends AlertSender {
-  /** Returns at once. */
-  observe(observations: readonly Observation[]): void;
-}
-
 /** Alerts that need no service. States and queue are in memory, so a restart begins afresh. */
-export function createDirectAlerts(
-  settings: AlertSettings,
-  log: Logger,
-  signal: AbortSignal,
-): DirectAlerts {
+export function createDirectAlerts(settings: AlertSettings, log: Logger, signal: AbortSignal) {
   const subjects = new Map<string, Subject>();
   let queue: QueuedAlert[] = [];
 
@@ -45,7 +35,7 @@ export function createDirectAlerts(
   void drainAlertQueue(alertQueue, settings, log, signal);
 
   return {
-    observe(observations) {
+    observe(observations: readonly Observation[]) {
       const now = new Date();
       const evaluation = evaluateObservations([...subjects.values()], observations, settings, now);
       for (const subject of evaluation.changed) subjects.set(subject.subject, subject);

@@ -1,6 +1,8 @@
+import { counter, gauge, type Family } from '../../platform/metrics.js';
+import type { Sql } from '../../platform/postgres/database.js';
 import type { Feature } from '../feature.js';
-import { readAlerts } from './metrics.js';
 import { alertsPage } from './page.js';
+import { alertBacklog } from './queue-store.js';
 import { alertsRoutes } from './routes.js';
 import { ALERT_QUEUE_TASK } from './sender.js';
 import { alertSettings, maskedAlertSettings, resolveAlertUrl } from './settings.js';
@@ -16,3 +18,15 @@ export const alertsFeature: Feature = {
   metrics: { alerts: ({ db }) => readAlerts(db) },
   backgroundTasks: [ALERT_QUEUE_TASK],
 };
+
+async function readAlerts(sql: Sql): Promise<Family[]> {
+  const { queued, folded } = await alertBacklog(sql);
+  return [
+    gauge('hookwarden_alert_backlog', 'Alerts that wait to be sent.', queued),
+    counter(
+      'hookwarden_alerts_folded_total',
+      'Alerts folded into a newer one because the queue was full.',
+      folded,
+    ),
+  ];
+}

@@ -43,8 +43,7 @@ export async function saveFittedQueue(
   );
 }
 
-/** What is unsent, and how many alerts were ever folded. */
-export async function alertBacklog(sql: Sql): Promise<{ queued: number; folded: number }> {
+export async function alertBacklog(sql: Sql) {
   const [row] = await sql.query<{ queued: number; folded: number }>(
     `SELECT (SELECT count(*)::int FROM alert_queue) AS queued,
        coalesce((SELECT total::float8 FROM alert_totals WHERE name = 'folded'), 0) AS folded`,
@@ -53,9 +52,7 @@ export async function alertBacklog(sql: Sql): Promise<{ queued: number; folded: 
 }
 
 /** The only query that an idle sender makes. */
-export async function peekAlertQueue(
-  sql: Sql,
-): Promise<{ isDue: boolean; failure: string | null }> {
+export async function peekAlertQueue(sql: Sql) {
   const [row] = await sql.query<{ isDue: boolean; failure: string | null }>(
     `SELECT EXISTS (SELECT FROM alert_queue WHERE due_at <= now()) AS "isDue",
        (SELECT failure FROM alert_queue WHERE failure IS NOT NULL ORDER BY due_at DESC LIMIT 1)`,

@@ -7,17 +7,12 @@ import type { AlertSettings } from './settings.js';
 
 export const ALERT_QUEUE_TASK = { name: 'alert-queue', title: 'The alert queue' };
 
-export interface AlertSender {
-  /** Why the last post of an alert that still waits failed, or null. */
-  failure(): string | null;
-}
-
 /** Posts the queue in PostgreSQL. Any number of processes may run one. */
 export function startAlertSender(
   { db, log, failures }: { db: Sql; log: Logger; failures: Failures },
   settings: AlertSettings,
   signal: AbortSignal,
-): AlertSender {
+) {
   // Read from the queue: the post that failed, or the one that then succeeded, may be another process's.
   let failure: string | null = null;
   async function claim(limit: number, leaseMs: number) {
@@ -26,15 +21,16 @@ export function startAlertSender(
     return queue.isDue && limit > 0 ? claimAlerts(db, limit, leaseMs) : [];
   }
   // A claim whose result is not recorded runs out by itself.
-  const [claims, results] = [
-    failures.counter(ALERT_QUEUE_TASK),
-    failures.counter(ALERT_QUEUE_TASK),
-  ];
+  const claims = failures.counter(ALERT_QUEUE_TASK);
+  const results = failures.counter(ALERT_QUEUE_TASK);
   const alertQueue: AlertQueue = {
     claim: async (limit, leaseMs) => (await claims.watch(claim(limit, leaseMs))) ?? [],
     remove: (entry) => results.watch(deleteSentAlert(db, entry)),
     postpone: (entry, waitMs, reason) => results.watch(postponeAlert(db, entry, waitMs, reason)),
   };
   void drainAlertQueue(alertQueue, settings, log, signal);
-  return { failure: () => failure };
+  return {
+    /** Why the last post of an alert that still waits failed, or null. */
+    failure: () => failure,
+  };
 }

@@ -44,7 +44,6 @@ export const alertSettings = section({
 
 export type AlertSettings = z.infer<typeof alertSettings>;
 
-/** Fills `url` in from the variable that `urlEnv` names. */
 export function resolveAlertUrl(
   settings: AlertSettings,
   variables: Map<string, Variable>,
@@ -60,7 +59,6 @@ export function resolveAlertUrl(
   return { ...settings, url };
 }
 
-/** For printing. */
 export function maskedAlertSettings(settings: AlertSettings): object {
   return { ...z.encode(alertSettings, settings), ...(settings.url && { url: '***' }) };
 }

@@ -11,7 +11,6 @@ export async function lockAlerts(sql: Sql): Promise<void> {
   await sql.query(`SELECT pg_advisory_xact_lock(hashtext('hookwarden alerts'))`);
 }
 
-/** These subjects, and those that are due to be forgotten. */
 export function selectSubjects(sql: Sql, subjects: string[], now: Date): Promise<Subject[]> {
   return sql.query(`${SELECT} WHERE subject = ANY($1) OR forget_at <= $2`, [subjects, now]);
 }

@@ -3,8 +3,8 @@ import { LOCAL_DIRECTORY, LOCAL_ENVIRONMENT_FILE } from '../../platform/settings
 import type { Environment } from '../../platform/settings/variables.js';
 import { temporalOptions } from '../../platform/temporal/options.js';
 import { writePrivateFile } from './private-files.js';
-import type { StackState } from './stack-state.js';
 import type { Stack, StackPlan } from './stack.js';
+import type { StackState } from './stack-directory.js';
 
 const HEADER =
   '# Rewritten by each `hookwarden up`. To change a value, set it in .env, which wins.';

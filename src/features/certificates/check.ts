@@ -1,9 +1,11 @@
+import { setMaxListeners } from 'node:events';
+import pMap from 'p-map';
 import { raiseAlerts, withdrawAlerts } from '../../core/alerts/raise.js';
+import { pause } from '../../platform/deadline.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
 import { probeTarget } from './probe.js';
 import { CERTIFICATE_STATUSES, type CertificateItem } from './rules/item.js';
-import { forEachWhenDue } from './schedule.js';
 import type { CertificatesSettings } from './settings.js';
 import { deleteOtherCertificates, saveCertificates } from './store.js';
 import { resolveTargets } from './target.js';
@@ -67,10 +69,30 @@ export async function probeTargets(
   });
   await recording;
 
-  const statuses = [...recorded.values()];
-  const counts = CERTIFICATE_STATUSES.map((status) => [
-    status,
-    statuses.filter((other) => other === status).length,
-  ]);
-  return { targets: recorded.size, ...(Object.fromEntries(counts) as Record<Status, number>) };
+  const counts = Object.fromEntries(CERTIFICATE_STATUSES.map((status) => [status, 0]));
+  for (const status of recorded.values()) counts[status] = (counts[status] ?? 0) + 1;
+  return { targets: recorded.size, ...counts };
+}
+
+/**
+ * Works on each item once its delay is over, `concurrency` at a time. The delays all count from
+ * the start, and the items queue in the order in which they fall due. So an item that is due never
+ * waits for one that is not, and no slot is lost to a sleeper.
+ */
+export async function forEachWhenDue<Item>(
+  items: readonly { item: Item; delayMs: number }[],
+  { concurrency, signal: stop }: { concurrency: number; signal: AbortSignal },
+  work: (item: Item, signal: AbortSignal) => Promise<void>,
+): Promise<void> {
+  const signal = AbortSignal.any([stop]);
+  setMaxListeners(0, signal);
+  const startedMs = performance.now();
+  async function* asTheyFallDue() {
+    for (const { item, delayMs } of [...items].sort((a, b) => a.delayMs - b.delayMs)) {
+      const leftMs = startedMs + delayMs - performance.now();
+      if (leftMs > 0) await pause(leftMs, signal);
+      yield item;
+    }
+  }
+  await pMap(asTheyFallDue(), (item) => work(item, signal), { concurrency, signal });
 }

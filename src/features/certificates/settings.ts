@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { age, count, duration, loopFields, section } from '../../platform/settings/fields.js';
 import { suggest } from '../../platform/text/suggest.js';
-import { readCaFile } from './ca-file.js';
-import { isHostName, parseAddress } from './target.js';
+import { isHostName, parseAddress, readCaFile } from './target.js';
 
 const MAX_TARGETS = 1000;
 const ADDRESS_RULE =

@@ -1,12 +1,13 @@
 import { featuresOf } from '../../core/feature.js';
+import type { Expiring } from '../../core/retention.js';
 import { countSucceededRuns, deleteSucceededRuns } from '../../core/state/tables/deleted-runs.js';
+import { unlockedRows } from '../../platform/postgres/claim.js';
 import { countRows } from '../../platform/postgres/count.js';
-import type { Database } from '../../platform/postgres/database.js';
+import type { Database, Sql } from '../../platform/postgres/database.js';
 import { recordVerdicts } from '../../runtime/runs/verdicts.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
 import type { CleanupSettings } from './settings.js';
-import { deleteExpired } from './store.js';
 
 type Deleter = { count(): Promise<number>; deleteBatch(limit: number): Promise<number> };
 
@@ -71,4 +72,18 @@ async function deleteRoundRobin(
     }
   }
   return deleted;
+}
+
+/** One small batch, so that no lock is held for long. Returns how many rows went. */
+export async function deleteExpired(
+  sql: Sql,
+  { table, where }: Expiring,
+  before: Date,
+  limit: number,
+): Promise<number> {
+  const rows = await sql.query(
+    `DELETE FROM ${table} WHERE ${unlockedRows(table, 'ctid', where, '$2')} RETURNING 1`,
+    [before, limit],
+  );
+  return rows.length;
 }

@@ -3,8 +3,12 @@ import { listCommand } from '../../platform/cli/list.js';
 import { jsonOption, relativeTime, report, type JsonFlag } from '../../platform/cli/output.js';
 import { UsageError } from '../../platform/errors.js';
 import { connect } from '../../sdk/client.js';
-import { ISSUE_KINDS, ISSUE_PRIORITIES } from './rules/classification.js';
-import type { IssueItem, IssueWithBody } from './rules/items.js';
+import {
+  ISSUE_KINDS,
+  ISSUE_PRIORITIES,
+  type IssueItem,
+  type IssueWithBody,
+} from './rules/items.js';
 
 const ISSUE_ARGUMENT = "the issue's id, or owner/name#number";
 const MAX_TITLE_CHARS = 50;

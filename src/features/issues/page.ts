@@ -12,8 +12,7 @@ import {
   prose,
   relativeTime,
 } from '../../platform/pages/values.js';
-import { ISSUE_KINDS, ISSUE_PRIORITIES } from './rules/classification.js';
-import type { IssueItem } from './rules/items.js';
+import { ISSUE_KINDS, ISSUE_PRIORITIES, type IssueItem } from './rules/items.js';
 import { issueList, listIssues } from './store/list.js';
 
 const input = listInput(issueList.filters.shape);

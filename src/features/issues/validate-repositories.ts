@@ -5,7 +5,7 @@ import { ClassedError, classifyError, describeError, isOutage } from '../../plat
 import type { GitHub } from '../../platform/github/client.js';
 import { isRefusal } from '../../platform/github/errors.js';
 import { repositoryParameters } from '../../platform/github/parameters.js';
-import type { PreflightDefinition } from '../../runtime/define-preflight.js';
+import type { PreflightDefinition } from '../../runtime/define-worker.js';
 import type { Services } from '../../runtime/services.js';
 
 /** Well under the 100 requests at a time that GitHub allows. */

@@ -2,16 +2,19 @@ import pMap from 'p-map';
 import { announce } from '../../core/deliveries/announce.js';
 import {
   openDeliveryLog,
+  type DeliveryLog,
   type LogEntry,
   type LogSource,
 } from '../../core/deliveries/github-log.js';
 import { ClassedError, classifyError, describeError } from '../../platform/errors.js';
 import type { GitHub } from '../../platform/github/client.js';
+import { isRefusal } from '../../platform/github/errors.js';
+import type { Logger } from '../../platform/log.js';
 import { listVerdicts, recordVerdicts } from '../../runtime/runs/verdicts.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
 import { withCheckLease } from './lease.js';
-import { readLog, type Reader } from './read-log.js';
+import { afterPage, mayHaveBeenDeleted, readSince, type LogLimits } from './rules/log-range.js';
 import type { HooksSettings } from './settings.js';
 import { describeLogFailure, logLimitsOf, logSources, SOURCES_AT_A_TIME } from './sources.js';
 import {
@@ -21,7 +24,12 @@ import {
   insertMissed,
 } from './store/missed-deliveries.js';
 import { markArrived } from './store/pending.js';
-import { findLogPositions, registerSources, saveLogPosition } from './store/sources.js';
+import {
+  findLogPositions,
+  registerSources,
+  saveLogPosition,
+  type LogPosition,
+} from './store/sources.js';
 
 export interface CheckOutcome {
   queued: number;
@@ -136,4 +144,54 @@ function failureOf(failures: { source: string; error: unknown }[]): ClassedError
   const more = failures.length - named.length;
   if (more > 0) named.push(`The log names ${more} more.`);
   return new ClassedError(classifyError(failures[0]?.error).errorClass, named.join(' '));
+}
+
+export interface Reader {
+  limits: LogLimits;
+  /** No page is started after this. */
+  deadlineMs: number;
+  log: Logger;
+  /** Commits what is missing of these entries, and only then the position. */
+  record: (entries: LogEntry[], position: LogPosition) => Promise<void>;
+}
+
+/**
+ * Finishes the scan that an earlier check left, if any, and then makes one from the newest entry.
+ * False if time ran out first.
+ */
+async function readLog(
+  deliveryLog: DeliveryLog,
+  start: LogPosition,
+  { limits, deadlineMs, log, record }: Reader,
+): Promise<boolean> {
+  if ((start.checkedUntil ?? start.startsAt).getTime() < Date.now() - limits.logMs) {
+    log.warn("the last check is older than GitHub's delivery log, so some deliveries may be lost");
+  }
+  let position = start;
+  let resumed = position.scanCursor !== null;
+  while (Date.now() < deadlineMs) {
+    const since = readSince(position, limits, Date.now());
+    const page = await deliveryLog.page(since, position.scanCursor).catch((error: unknown) => {
+      if (resumed && isRefusal(error, 400, 404, 410, 422)) return undefined;
+      throw error;
+    });
+    if (!page) {
+      // GitHub does not say how long a cursor lasts.
+      position = { ...position, scanBeganAt: null, scanCursor: null };
+      resumed = false;
+      continue;
+    }
+    if (page.unreadable > 0) {
+      log.warn({ entries: page.unreadable }, 'entries of a delivery log could not be read');
+    }
+    position = afterPage(position, page);
+    await record(
+      page.entries.filter((entry) => !mayHaveBeenDeleted(entry, limits, Date.now())),
+      position,
+    );
+    if (position.scanCursor !== null) continue;
+    if (!resumed) return true;
+    resumed = false;
+  }
+  return false;
 }

@@ -1,9 +1,7 @@
 import type { Feature } from '../../core/feature.js';
-import { jobClaimsRoutes } from './claim-routes.js';
 import { jobsCommand } from './command.js';
-import { jobPage } from './pages/detail.js';
-import { jobsPage } from './pages/list.js';
-import { jobsRoutes } from './routes.js';
+import { jobPage, jobsPage } from './pages.js';
+import { jobClaimsRoutes, jobsRoutes } from './routes.js';
 import { jobSettings } from './settings.js';
 import { whyJob } from './why.js';
 

@@ -7,9 +7,8 @@ import { isRunning, startDispatch } from './dispatch-client.js';
 import { dispatchId } from './rules/dispatch.js';
 import { INTERRUPTED } from './rules/items.js';
 import type { SchedulerSettings } from './settings.js';
-import { pruneHistory } from './store/prune.js';
 import { countSkippedTick, listActiveProjects } from './store/registry.js';
-import { finishRun, listUnservedRuns } from './store/runs.js';
+import { finishRun, listUnservedRuns, pruneHistory } from './store/runs.js';
 
 const STARTS_AT_ONCE = 20;
 

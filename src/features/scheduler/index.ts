@@ -3,10 +3,8 @@ import type { LoadContext } from '../../runtime/command-context.js';
 import { projectCommand } from './commands/project.js';
 import { scheduleCommand } from './commands/schedule.js';
 import { LEASE_TASK } from './executor/lease-task.js';
-import { projectJobsRoutes } from './job-routes.js';
-import { projectPage } from './pages/detail.js';
-import { schedulesPage } from './pages/list.js';
-import { projectsRoutes } from './routes.js';
+import { projectPage, schedulesPage } from './pages.js';
+import { projectJobsRoutes, projectsRoutes } from './routes.js';
 
 /** Runs the scheduled tasks and the queued jobs of the user's projects. */
 export const schedulerFeature: Feature = {

@@ -1,8 +1,8 @@
 import {
   createReconciler,
   type Answer,
-  type ReconcileResult,
   type Reconciler,
+  type ReconcileResult,
 } from '../../core/repairs/reconciler.js';
 import { correctRun, type StoredRun } from '../../core/repairs/run-look-ups.js';
 import { id, object } from '../../core/state/snapshots/fields.js';
@@ -13,6 +13,8 @@ import { recordVerdicts } from '../../runtime/runs/verdicts.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
 import { getRun } from './check-runs.js';
+import { rerunVerdict, type RerunFacts, type RerunVerdict } from './rules/rerun.js';
+import type { MaintenanceSettings } from './settings.js';
 import {
   claimRerun,
   countEligibleRuns,
@@ -20,9 +22,7 @@ import {
   recordRerunVerdict,
   selectCancelledRuns,
   withdrawRerun,
-} from './rerun-store.js';
-import { rerunVerdict, type RerunFacts, type RerunVerdict } from './rules/rerun.js';
-import type { MaintenanceSettings } from './settings.js';
+} from './store.js';
 
 const RECHECK_MS = HOUR;
 

@@ -3,7 +3,6 @@ import { UsageError } from '../errors.js';
 export const HOSTED_PING_URL = 'https://hc-ping.com/';
 export const CHECK_UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
-/** A check at HealthChecks. */
 export interface Check {
   uuid: string;
   slug: string;

@@ -72,7 +72,6 @@ export function card(title: string, ...content: Content[]): Html {
   </section>`;
 }
 
-/** Leaves out those with no value. */
 export function facts(values: Record<string, Content>): Html {
   const known = Object.entries(values).filter(([, value]) => value || value === 0);
   return html`<dl class="facts">

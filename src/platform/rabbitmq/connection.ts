@@ -1,4 +1,4 @@
-import { connect, type ChannelModel, type ConfirmChannel } from 'amqplib';
+import { connect, type ChannelModel } from 'amqplib';
 import { withDeadline } from '../deadline.js';
 import { SECOND } from '../duration.js';
 import { ClassedError, errorCode } from '../errors.js';
@@ -9,19 +9,7 @@ const CLOSE_TIMEOUT_MS = SECOND / 2;
 const HEARTBEAT_SECONDS = '10';
 
 /** One connection with one channel, on which every queue exists. */
-export interface BrokerConnection {
-  channel: ConfirmChannel;
-  /** Whether `github-database` is unsafe here, or once was, so that another queue does its job. */
-  hasReplacement: boolean;
-  /** The name under which this broker has the queue to publish to and to consume. */
-  nameOf(queue: QueueName): string;
-  /** Resolves, with the reason, when the connection can no longer be used. */
-  lost: Promise<Error>;
-  /** Whether the broker has stopped reading from publishers, for lack of memory or disk. */
-  isBlocked(): boolean;
-  /** Closes cleanly if the broker answers promptly, and destroys the socket either way. */
-  close(): Promise<void>;
-}
+export type BrokerConnection = Awaited<ReturnType<typeof setUpChannel>>;
 
 /** A broker's address without its credentials, fit for logs. */
 export function brokerName(url: string): string {
@@ -63,11 +51,7 @@ export function openBrokerConnection(url: string): Promise<BrokerConnection> {
   return withConnection(url, CONNECT_TIMEOUT_MS, (...opened) => setUpChannel(url, ...opened));
 }
 
-async function setUpChannel(
-  url: string,
-  model: ChannelModel,
-  socket: AbortController,
-): Promise<BrokerConnection> {
+async function setUpChannel(url: string, model: ChannelModel, socket: AbortController) {
   let markLost: (cause?: unknown) => void = () => undefined;
   const lost = new Promise<Error>((resolve) => {
     markLost = (cause = new Error('the connection closed')) => resolve(brokerError(url, cause));
@@ -87,10 +71,16 @@ async function setUpChannel(
   };
   return {
     channel,
+    /** Whether `github-database` is unsafe here, or once was, so that another queue does its job. */
     hasReplacement,
-    nameOf: (queue) => (queue === 'github-database' && hasReplacement ? REPLACEMENT_QUEUE : queue),
+    /** The name under which this broker has the queue to publish to and to consume. */
+    nameOf: (queue: QueueName) =>
+      queue === 'github-database' && hasReplacement ? REPLACEMENT_QUEUE : queue,
+    /** Resolves, with the reason, when the connection can no longer be used. */
     lost,
+    /** Whether the broker has stopped reading from publishers, for lack of memory or disk. */
     isBlocked: () => blocked,
+    /** Closes cleanly if the broker answers promptly, and destroys the socket either way. */
     async close() {
       await withDeadline(closeCleanly(), CLOSE_TIMEOUT_MS, 'it').catch(() => undefined);
       socket.abort();

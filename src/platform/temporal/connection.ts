@@ -13,16 +13,10 @@ import type { TemporalOptions } from './options.js';
 
 const CALL_TIMEOUT_MS = 5 * SECOND;
 
-export interface Temporal {
-  client: Client;
-  taskQueue: string;
-  /** Makes calls under a deadline. An outage is thrown as a classed error that names the address. */
-  call<T>(work: (client: Client) => Promise<T>, timeoutMs?: number): Promise<T>;
-  close(): Promise<void>;
-}
+export type Temporal = ReturnType<typeof openTemporal>;
 
 /** Connects on first use. */
-export function openTemporal({ namespace, taskQueue, ...target }: TemporalOptions): Temporal {
+export function openTemporal({ namespace, taskQueue, ...target }: TemporalOptions) {
   // The SDK retries from a timer, which throws past every handler if the connection has closed.
   // So `close` allows no new retry, and waits for those already planned.
   let closing = false;
@@ -47,7 +41,8 @@ export function openTemporal({ namespace, taskQueue, ...target }: TemporalOption
   return {
     client,
     taskQueue,
-    async call(work, timeoutMs = CALL_TIMEOUT_MS) {
+    /** Makes calls under a deadline. An outage is thrown as a classed error that names the address. */
+    async call<T>(work: (client: Client) => Promise<T>, timeoutMs = CALL_TIMEOUT_MS): Promise<T> {
       try {
         const calling = client.withDeadline(Date.now() + timeoutMs, () => work(client));
         // The SDK retries a refused connection on its own, and may overshoot the deadline.

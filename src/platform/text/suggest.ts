@@ -16,7 +16,6 @@ export function closestWord(typed: string, known: readonly string[]): string | u
   return best?.candidate;
 }
 
-/** A sentence that names the likely word, or else all of them. */
 export function suggest(typed: string, known: readonly string[]): string {
   const word = closestWord(typed, known);
   return word === undefined ? `Use one of: ${known.join(', ')}.` : `Did you mean "${word}"?`;

@@ -3,11 +3,6 @@ import { NO_FAILURES, withFailure, type FailureCount } from '../../platform/fail
 import type { Logger } from '../../platform/log.js';
 import { REPEATED_FAILURES, type BackgroundTask, type FailureCounts } from './report.js';
 
-export interface FailureCounter {
-  /** Counts a failure of the work, or resets the count. After a failure it returns undefined. */
-  watch<T>(work: Promise<T>): Promise<T | undefined>;
-}
-
 export type Failures = ReturnType<typeof trackFailures>;
 
 /** Counts the failures of the work that a process does outside any loop, for health to show. */
@@ -15,11 +10,12 @@ export function trackFailures(log: Logger) {
   const counters: { task: BackgroundTask; count: FailureCount }[] = [];
   return {
     /** Each step of a task needs its own counter, so that a success cannot hide another's failures. */
-    counter(task: BackgroundTask): FailureCounter {
+    counter(task: BackgroundTask) {
       const counter = { task, count: NO_FAILURES };
       counters.push(counter);
       return {
-        async watch(work) {
+        /** Counts a failure of the work, or resets the count. After a failure it returns undefined. */
+        async watch<T>(work: Promise<T>) {
           try {
             const result = await work;
             if (counter.count.failures >= REPEATED_FAILURES) log.info(`${task.title} works again`);

@@ -60,7 +60,6 @@ export interface LoopHealth {
   staleFrom: Date | null;
 }
 
-/** A loop's name, for use in a sentence. */
 export function loopName({
   worker,
   repository,

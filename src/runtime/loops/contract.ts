@@ -170,7 +170,6 @@ const INPUT_FIELDS: Record<keyof LoopInput, [isValid: (value: unknown) => boolea
     memory: [(value) => typeof value === 'object' && value !== null, 'left out'],
   };
 
-/** What is wrong with a loop's input, if anything. */
 export function loopInputProblem(input: unknown): string | undefined {
   if (input === undefined || input === null) return undefined;
   if (typeof input !== 'object' || Array.isArray(input)) {

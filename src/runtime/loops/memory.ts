@@ -4,7 +4,6 @@ import { isOutage } from '../../platform/errors.js';
 import type { RunResult } from '../runs/run.js';
 import type { LoopMemory } from './contract.js';
 
-/** Returns the stored state, with defaults for any fields that it lacks. */
 export function restoreMemory(stored: Partial<LoopMemory> | undefined, nowMs: number): LoopMemory {
   return {
     paused: false,

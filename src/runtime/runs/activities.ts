@@ -5,13 +5,13 @@ import type { Pinger } from '../../platform/healthchecks/pinger.js';
 import type { Logger } from '../../platform/log.js';
 import { readSchema } from '../../platform/postgres/migrate.js';
 import type { WorkerDefinition } from '../define-worker.js';
-import { planCycle, invalidRunFailure } from '../plan.js';
+import { invalidRunFailure, planCycle } from '../plan.js';
 import type { Services } from '../services.js';
 import { runLogger } from '../step.js';
 import { createRunPings } from './pings.js';
 import type { Run, RunResult } from './run.js';
 import { recordRunEnd, recordRunStart } from './store.js';
-import { tallyRun } from './tally.js';
+import { tallyRun } from './totals.js';
 
 /** Recording a run never delays a cycle for longer. It is the steps that report a hung database. */
 const BOOKKEEPING_MS = 2 * SECOND;

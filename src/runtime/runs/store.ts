@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import type { Sql } from '../../platform/postgres/database.js';
 import { defineList, filter, type FilterOf } from '../../platform/postgres/list.js';
-import { type Page, type PageRequest } from '../../platform/postgres/page.js';
+import type { Page, PageRequest } from '../../platform/postgres/page.js';
 import { storableJson } from '../../platform/text/safe-text.js';
 import { runItem, type RunItem } from './item.js';
 import type { Run, RunLogEvent } from './run.js';
-import type { TalliedRun } from './tally.js';
+import type { TalliedRun } from './totals.js';
 
 export interface RunRecord extends RunItem {
   event: RunLogEvent | null;

@@ -3,7 +3,7 @@ import { joinErrors } from '../../platform/hedge.js';
 import { readSchema } from '../../platform/postgres/migrate.js';
 import { openBrokerConnection } from '../../platform/rabbitmq/connection.js';
 import { QUEUES, REPLACEMENT_QUEUE } from '../../platform/rabbitmq/queues.js';
-import type { PreflightDefinition } from '../define-preflight.js';
+import type { PreflightDefinition } from '../define-worker.js';
 import type { Services } from '../services.js';
 
 export const servicePreflights: PreflightDefinition[] = [

@@ -86,7 +86,6 @@ async function waitForOlderWorkers({ temporal, log, signal, buildId }: Starter):
   return true;
 }
 
-/** Returns when the loops have to be started again. */
 async function waitUntilRestartNeeded({ temporal, log, signal }: Starter): Promise<void> {
   let lastDetail = '';
   while (!signal.aborted) {

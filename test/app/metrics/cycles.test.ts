@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { readCycles } from '../../../src/app/metrics/cycles.js';
 import { workers } from '../../../src/app/workers.js';
 import { cleanupFeature } from '../../../src/features/cleanup/index.js';
-import { deleteExpired } from '../../../src/features/cleanup/store.js';
+import { deleteExpired } from '../../../src/features/cleanup/delete.js';
 import { render } from '../../../src/platform/metrics.js';
 import { createLoopActivities } from '../../../src/runtime/runs/activities.js';
 import { recordRunStart } from '../../../src/runtime/runs/store.js';

@@ -4,8 +4,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { tryLock } from '../../../src/dev/stack/lock.js';
-import { claimDirectory } from '../../../src/dev/stack/stack-directory.js';
-import { openStackState } from '../../../src/dev/stack/stack-state.js';
+import { claimDirectory, openStackState } from '../../../src/dev/stack/stack-directory.js';
 import { freePort, onFinished } from '../../support/services.js';
 import { createHost, createSandbox } from './sandbox.js';
 

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { probeTargets } from '../../../src/features/certificates/check.js';
-import { forEachWhenDue } from '../../../src/features/certificates/schedule.js';
+import { probeTargets, forEachWhenDue } from '../../../src/features/certificates/check.js';
 import { listCertificates } from '../../../src/features/certificates/store.js';
 import { freePort } from '../../support/services.js';
 import { openSteps } from '../../support/steps.js';

@@ -4,7 +4,7 @@ import {
   insertDeadDelivery,
   insertDeliveries,
 } from '../../../src/core/deliveries/store/deliveries.js';
-import { takeCheckLease } from '../../../src/features/recovery/store/check-lease.js';
+import { takeCheckLease } from '../../../src/features/recovery/lease.js';
 import { DAY, HOUR, MINUTE } from '../../../src/platform/duration.js';
 import { listVerdicts } from '../../../src/runtime/runs/verdicts.js';
 import { startEndpoint } from '../../support/endpoint.js';

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { deleteExpired } from '../../../src/features/cleanup/store.js';
+import { deleteExpired } from '../../../src/features/cleanup/delete.js';
 import { recoveryFeature } from '../../../src/features/recovery/index.js';
 import { missedDeliveriesRoutes } from '../../../src/features/recovery/routes.js';
 import { at, delivery, repositoryPayload } from '../../support/payloads.js';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { postAlert } from '../../../src/core/alerts/endpoint.js';
+import { postAlert } from '../../../src/core/alerts/drain.js';
 import { createPinger } from '../../../src/platform/healthchecks/pinger.js';
 import { httpPost, NoAnswerError } from '../../../src/platform/http/post.js';
 import { createLogger } from '../../../src/platform/log.js';

@@ -8,7 +8,6 @@ const OLDEST: Record<ServiceName, { version: string; variable: string }> = {
   temporal: { version: '1.25', variable: 'TEMPORAL_ADDRESS' },
 };
 
-/** What to say of a version that is too old, or undefined for any other. */
 export function unsupportedVersion(
   service: ServiceName,
   version: string,

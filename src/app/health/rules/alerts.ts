@@ -15,7 +15,6 @@ import { COPY, STALLED } from './workflow-problems.js';
 // Turns a health report into alert observations. A subject whose state is unknown is left out, so
 // that an outage is not mistaken for its recovery.
 
-/** The observation of the report's problem with this subject, or of its absence. */
 function observe(report: HealthReport, subject: string, state: string, okText: string) {
   const problem = report.problems.find((each) => each.subject === subject);
   return healthFinding(subject, problem, state, okText);

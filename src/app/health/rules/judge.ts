@@ -49,7 +49,7 @@ export interface HealthRules {
   backgroundTasks: BackgroundTask[];
 }
 
-interface HealthClock {
+export interface HealthClock {
   nowMs: number;
   /** When this process started or a service last came back. No cycle was due before then. */
   graceFromMs: number;

@@ -28,7 +28,6 @@ const PROGRESS_EVERY_MS = 3 * SECOND;
 // A conda environment cannot be moved into place, so a last file says that it is whole.
 const COMPLETE = '.complete';
 
-/** Where the programs of a package are, once it is installed. */
 export function installedPrograms(wanted: CondaPackage, environment: Variables): string {
   return join(prefixOf(wanted, environment), 'bin');
 }

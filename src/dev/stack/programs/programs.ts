@@ -34,7 +34,6 @@ export function searchPath(environment: Variables): string[] {
     .map((entry) => resolve(entry));
 }
 
-/** Every program of this name in the directories, in their order. */
 export function findPrograms(name: string, directories: string[]): string[] {
   return directories.map((directory) => join(directory, name)).filter(isProgram);
 }

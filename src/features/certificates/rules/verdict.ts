@@ -11,7 +11,8 @@ export type Handshake =
   | {
       outcome: 'done';
       chain: ChainLink[];
-      /** Why it is not trusted. */ verifyError: string | null;
+      /** Why it is not trusted. */
+      verifyError: string | null;
     }
   /** The server answered, but not with TLS that we can speak. */
   | { outcome: 'refused'; reason: string }
@@ -30,7 +31,6 @@ const VERIFY_ERRORS: Partial<Record<string, string>> = {
   UNABLE_TO_VERIFY_LEAF_SIGNATURE: UNKNOWN_ISSUER,
 };
 
-/** For a target whose chain was not seen. */
 export function verdictWithoutChain(
   status: 'invalid' | 'unreachable',
   detail: string,

@@ -2,7 +2,7 @@ import { UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
 import { countRows } from '../../../platform/postgres/count.js';
 import type { Database, Sql } from '../../../platform/postgres/database.js';
 import { fromNow } from '../../../platform/postgres/time.js';
-import { storeExplanation, type Explanation } from './explanations.js';
+import type { Classification } from '../rules/items.js';
 import { EXPLAINED_ISSUES, TEXT_DIGEST } from './list.js';
 
 export interface LeasedJob {
@@ -187,4 +187,29 @@ export function countUnexplained(sql: Sql): Promise<number> {
   const waiting = `SELECT issue_id FROM issue_jobs WHERE set_aside_at IS NULL
     UNION SELECT issue_id FROM issue_outbox WHERE finished_at IS NULL AND relayed_at IS NOT NULL`;
   return countRows(sql, `(${waiting}) waiting`);
+}
+
+export interface Explanation extends Classification {
+  model: string;
+  inputCut: boolean;
+}
+
+/** False if the issue has another text by now, or this one has been explained meanwhile. */
+async function storeExplanation(
+  sql: Sql,
+  { issueId, textDigest }: LeasedJob,
+  { kind, priority, component, summary, model, inputCut }: Explanation,
+): Promise<boolean> {
+  const rows = await sql.query(
+    `INSERT INTO issue_explanations AS stored
+       (issue_id, text_digest, kind, priority, component, summary, model, input_cut)
+     SELECT id, $2, $3, $4, $5, $6, $7, $8 FROM github_issues WHERE id = $1 AND ${TEXT_DIGEST} = $2
+     ON CONFLICT (issue_id) DO UPDATE
+     SET (text_digest, kind, priority, component, summary, model, input_cut, explained_at) =
+       ($2, $3, $4, $5, $6, $7, $8, now())
+     WHERE stored.text_digest <> $2
+     RETURNING 1`,
+    [issueId, textDigest, kind, priority, component, summary, model, inputCut],
+  );
+  return rows.length > 0;
 }

@@ -11,8 +11,14 @@ import { flag, oneOf } from '../../../platform/http/parameters.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import { defineList, filter, itemColumns, type FilterOf } from '../../../platform/postgres/list.js';
 import type { PageRequest } from '../../../platform/postgres/page.js';
-import { ISSUE_KINDS, ISSUE_PRIORITIES } from '../rules/classification.js';
-import { issueItem, issueWithBody, type IssueItem, type IssueWithBody } from '../rules/items.js';
+import {
+  ISSUE_KINDS,
+  ISSUE_PRIORITIES,
+  issueItem,
+  issueWithBody,
+  type IssueItem,
+  type IssueWithBody,
+} from '../rules/items.js';
 
 /** The version of the text of a row in `github_issues`. */
 export const TEXT_DIGEST = 'github_issue_text_digest(title, body)';

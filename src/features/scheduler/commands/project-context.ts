@@ -49,7 +49,6 @@ export async function openRegistry(load: LoadContext) {
 
 export const NO_PROJECTS = 'There are no projects. Add one with `hookwarden project add`.';
 
-/** What keeps these projects from running, in words. */
 export function describeProblems(projects: ProjectItem[]): string[] {
   const lines = projects.flatMap(({ name, state, host, problem }) => [
     ...(state === 'no-executor' ? [noExecutor(host)] : []),

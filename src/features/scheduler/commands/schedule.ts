@@ -1,4 +1,7 @@
-import { Command, Option } from 'commander';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { DateTime } from 'luxon';
 import { pageLines, withPaging } from '../../../platform/cli/list.js';
 import {
   jsonOption,
@@ -7,12 +10,19 @@ import {
   table,
   type JsonFlag,
 } from '../../../platform/cli/output.js';
+import { parseIsoTime } from '../../../platform/cli/time-option.js';
+import { DAY } from '../../../platform/duration.js';
+import { describeError, errorCode, UsageError } from '../../../platform/errors.js';
 import type { PageRequest } from '../../../platform/postgres/page.js';
+import { inheritedEnvironment } from '../../../platform/settings/environment.js';
 import type { LoadContext } from '../../../runtime/command-context.js';
+import { MAX_PREVIEW_RUNS, previewRuns } from '../rules/due.js';
 import { RUN_OUTCOMES, type ProjectItem } from '../rules/items.js';
+import { describeRule } from '../rules/task.js';
+import { loadSchedule } from '../schedule-file/load.js';
+import { SCHEDULE_TEMPLATES } from '../schedule-file/templates.js';
 import { ofProject, projectRunList, type ProjectRunFilter } from '../store/runs.js';
-import { NO_PROJECTS, openRegistry, describeProblems } from './project-context.js';
-import { scheduleInitCommand, schedulePreviewCommand } from './schedule-files.js';
+import { describeProblems, NO_PROJECTS, openRegistry } from './project-context.js';
 import { describeRun, scheduleRunCommand } from './schedule-run.js';
 
 type LogFlags = JsonFlag & ProjectRunFilter & PageRequest;
@@ -82,4 +92,93 @@ function rowsOf({ name, state, tasks }: ProjectItem): (string | number | null)[]
     exitCode,
     nextRunAt && +nextRunAt <= Date.now() ? 'due now' : relativeTime(nextRunAt),
   ]);
+}
+
+export function scheduleInitCommand(): Command {
+  return new Command('init')
+    .description("write a project's schedule files, and overwrite nothing")
+    .argument('[dir]', "the project's folder", '.')
+    .addOption(jsonOption())
+    .action((directory: string, flags: JsonFlag) => {
+      const { written, kept } = writeTemplates(resolve(directory));
+      report(flags, { written, kept }, () => [
+        ...written.map((file) => `Wrote ${file}`),
+        ...kept.map((file) => `Kept ${file}, which already exists`),
+        "In stage and prod, that environment's file replaces schedule.yaml.",
+      ]);
+    });
+}
+
+function writeTemplates(folder: string): { written: string[]; kept: string[] } {
+  const written: string[] = [];
+  const kept: string[] = [];
+  try {
+    mkdirSync(folder, { recursive: true });
+    for (const [name, text] of Object.entries(SCHEDULE_TEMPLATES)) {
+      const file = join(folder, name);
+      (createFile(file, text) ? written : kept).push(file);
+    }
+  } catch (error) {
+    throw new UsageError(
+      `${folder}: cannot be written to (${describeError(error)}). Give a folder that you may write in.`,
+    );
+  }
+  return { written, kept };
+}
+
+/** False if the name is taken. */
+function createFile(file: string, text: string): boolean {
+  try {
+    writeFileSync(file, text, { flag: 'wx' });
+    return true;
+  } catch (error) {
+    if (errorCode(error) === 'EEXIST') return false;
+    throw error;
+  }
+}
+
+export function schedulePreviewCommand(): Command {
+  return new Command('preview')
+    .description(`list the runs in a span, ${MAX_PREVIEW_RUNS} at most; needs no service`)
+    .argument('[dir]', "the project's folder", '.')
+    .option('--from <time>', 'when every task last started (default: now)', parseTime)
+    .option('--to <time>', 'the end, which is included (default: a day later)', parseTime)
+    .addOption(jsonOption())
+    .addHelpText(
+      'after',
+      '\nTimes are ISO 8601, such as 2026-03-08T02:30, and UTC if they have no zone.',
+    )
+    .action((directory: string, flags: JsonFlag & { from?: Date; to?: Date }) => {
+      const { from = new Date(), to = new Date(+from + DAY) } = flags;
+      if (to < from) {
+        throw new UsageError(`--to is before --from (${from.toISOString()}). Give a later time.`);
+      }
+      const { file, tasks } = loadSchedule(directory, inheritedEnvironment());
+      const runs = previewRuns(tasks, from, to);
+      const items = runs.map(({ task, at }) => ({ task: task.id, at: at.toISOString() }));
+      report(flags, { file, items }, () => {
+        if (file === null)
+          return ['No schedule file, so no tasks. Run `hookwarden schedule init`.'];
+        if (runs.length === 0) return [`${file} has no run in this span.`];
+        const rows = runs.map(({ task, at }) => [
+          showTime(at, 'UTC'),
+          showTime(at, task.timezone),
+          task.id,
+          describeRule(task),
+        ]);
+        return [file, ...table(['UTC', "TASK'S ZONE", 'TASK', 'RULE'], rows)];
+      });
+    });
+}
+
+function showTime(at: Date, zone: string): string {
+  return DateTime.fromJSDate(at, { zone }).toFormat('yyyy-MM-dd HH:mm');
+}
+
+function parseTime(text: string): Date {
+  const time = parseIsoTime(text);
+  if (time) return time;
+  throw new InvalidArgumentError(
+    'Give a time such as 2026-03-08, 2026-03-08T02:30 (UTC) or 2026-03-08T02:30-05:00.',
+  );
 }

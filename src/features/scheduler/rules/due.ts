@@ -1,6 +1,7 @@
 import { DAY, HOUR, MINUTE } from '../../../platform/duration.js';
-import type { Timing } from './task.js';
-import { floorTo, localDate, nextHourAfter, timeOnDate } from './wall-clock.js';
+import { UsageError } from '../../../platform/errors.js';
+import type { Task, Timing } from './task.js';
+import { floorTo, localDate, nextHourAfter, timeOnDate } from './time-zone.js';
 
 /**
  * A clock that is set back repeats no run. But a start this far ahead was stamped by a wrong
@@ -28,7 +29,7 @@ function firstPeriod({ rule, timezone }: Timing, now: number): number {
  * When the first period after a start begins. A start settles every period that began before it,
  * and none that begins later: a catch-up at 00:10 is yesterday's 23:30, and leaves today's alone.
  */
-export function periodAfter({ rule, timezone }: Timing, startedAt: number): number {
+function periodAfter({ rule, timezone }: Timing, startedAt: number): number {
   const nextMultiple = (periodMs: number) => floorTo(startedAt, periodMs) + periodMs;
   if (rule.kind === 'every_minutes') return nextMultiple(rule.minutes * MINUTE);
   if (rule.kind === 'daily_at') return nextDaily(timezone, timeOfDay(rule), startedAt);
@@ -52,4 +53,21 @@ function nextDaily(zone: string, timeOfDayMs: number, after: number): number {
     // Written so that an invalid date, which compares false with anything, ends the search.
     if (instant !== undefined && !(instant <= after)) return instant;
   }
+}
+
+export const MAX_PREVIEW_RUNS = 100_000;
+
+/** The runs after `from`, up to and including `to`: in time order, and then in file order. */
+export function previewRuns(tasks: Task[], from: Date, to: Date): { task: Task; at: Date }[] {
+  const runs: { task: Task; at: number }[] = [];
+  for (const task of tasks) {
+    for (let at = periodAfter(task, +from); at <= +to; at = periodAfter(task, at)) {
+      if (runs.push({ task, at }) > MAX_PREVIEW_RUNS) {
+        throw new UsageError(
+          `This span has over ${MAX_PREVIEW_RUNS} runs, the most that a preview lists. Bring --from and --to closer together.`,
+        );
+      }
+    }
+  }
+  return runs.sort((a, b) => a.at - b.at).map(({ task, at }) => ({ task, at: new Date(at) }));
 }

@@ -99,7 +99,6 @@ export type ProjectRunItem = z.infer<typeof projectRunItem>;
 export type ProjectJobItem = z.infer<typeof projectJobItem>;
 export type ProjectJobDetail = z.infer<typeof projectJobDetail>;
 
-/** How a command ended. */
 export interface CommandResult extends Pick<
   ProjectRunItem,
   'durationMs' | 'exitCode' | 'output' | 'outputTruncated'
@@ -108,7 +107,6 @@ export interface CommandResult extends Pick<
   detail: string;
 }
 
-/** The result of a command that left no exit code, duration or output. */
 export function emptyResult(outcome: CommandResult['outcome'], detail: string): CommandResult {
   return { outcome, detail, durationMs: null, exitCode: null, output: '', outputTruncated: false };
 }

@@ -11,7 +11,7 @@ export async function acquireHostLease(
   sql: Sql,
   { host, executorId }: HostLease,
   terms: { leaseMs: number; mayTakeOver: boolean; selectors: Record<string, string> },
-): Promise<{ hasProjects: boolean } | undefined> {
+) {
   const [row] = await sql.query<{ hasProjects: boolean }>(
     `INSERT INTO scheduler_hosts AS h (host, executor_id, lease_until, selectors)
      VALUES ($1, $2, ${fromNow('$3')}, $4)
@@ -36,7 +36,6 @@ export async function hasExecutor(sql: Sql, host: string): Promise<boolean> {
   return (await sql.query(text, [host])).length > 0;
 }
 
-/** The hosts of the projects that are not paused. */
 export function listHosts(sql: Sql): Promise<{ host: string; served: boolean }[]> {
   return sql.query(
     `SELECT DISTINCT host, coalesce(lease_until > now(), false) AS served

@@ -75,7 +75,7 @@ export async function hasDueJob(sql: Sql, projectId: string): Promise<boolean> {
 export async function startJob(
   sql: Sql,
   { projectId, executorId, runId, dispatchId, startedAt }: RunStart,
-): Promise<{ id: string; type: string; payload: string } | undefined> {
+) {
   const [row] = await sql.query<{ id: string; type: string; payload: string }>(
     `WITH allowed AS (${MAY_START}), claimed AS (
        UPDATE project_jobs SET state = 'running', attempts = attempts + 1, last_run_id = $3

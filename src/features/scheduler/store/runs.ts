@@ -1,8 +1,9 @@
 import { oneOf, word } from '../../../platform/http/parameters.js';
+import { unlockedRows } from '../../../platform/postgres/claim.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import { defineList, filter, type FilterOf } from '../../../platform/postgres/list.js';
 import type { Conditions } from '../../../platform/postgres/page.js';
-import { fromNow } from '../../../platform/postgres/time.js';
+import { ago, fromNow } from '../../../platform/postgres/time.js';
 import { storableText } from '../../../platform/text/safe-text.js';
 import type { DispatchKind } from '../rules/dispatch.js';
 import {
@@ -146,4 +147,23 @@ export function listDispatchRuns(
      ORDER BY started_at`,
     [projectId, dispatchId],
   );
+}
+
+/** The most rows of each kind that one call deletes. It is far more than a tick adds. */
+const BATCH = '10000';
+
+/** Deletes a batch of old runs and done jobs, and returns how many went. */
+export async function pruneHistory(
+  sql: Sql,
+  { runsMs, jobsMs }: { runsMs: number; jobsMs: number },
+): Promise<number> {
+  const expire = (table: string, where: string) =>
+    `DELETE FROM ${table} WHERE ${unlockedRows(table, 'ctid', where, BATCH)} RETURNING 1`;
+  const rows = await sql.query(
+    `WITH runs AS (${expire('project_runs', `outcome <> 'running' AND started_at < ${ago('$1')}`)}),
+       jobs AS (${expire('project_jobs', `state = 'done' AND finished_at < ${ago('$2')}`)})
+     SELECT FROM runs UNION ALL SELECT FROM jobs`,
+    [runsMs, jobsMs],
+  );
+  return rows.length;
 }

@@ -4,7 +4,7 @@ import { expect, it, onTestFinished, vi } from 'vitest';
 import {
   scheduleInitCommand,
   schedulePreviewCommand,
-} from '../../../../src/features/scheduler/commands/schedule-files.js';
+} from '../../../../src/features/scheduler/commands/schedule.js';
 import { createFolder } from '../../../support/process.js';
 
 const FILES = {

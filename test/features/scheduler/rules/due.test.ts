@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { isDue, nextDueAt } from '../../../../src/features/scheduler/rules/due.js';
-import { previewRuns } from '../../../../src/features/scheduler/rules/preview.js';
+import { isDue, nextDueAt, previewRuns } from '../../../../src/features/scheduler/rules/due.js';
 import { describeRule } from '../../../../src/features/scheduler/rules/task.js';
 import { DAY, HOUR, MINUTE } from '../../../../src/platform/duration.js';
 

@@ -1,19 +1,66 @@
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
-import type { AdminParts } from '../../../core/feature.js';
-import { describeDuration } from '../../../platform/duration.js';
-import { listInput, pagedTable, table, type Columns } from '../../../platform/pages/blocks.js';
-import { filters } from '../../../platform/pages/forms.js';
-import { html, type Content } from '../../../platform/pages/html.js';
-import { path, withQuery } from '../../../platform/pages/paths.js';
-import type { Site } from '../../../platform/pages/site.js';
-import { aside, badge, link, prose, relativeTime } from '../../../platform/pages/values.js';
-import { byProject, projectNamed } from '../routes.js';
-import { RUN_OUTCOMES, type ProjectRunItem } from '../rules/items.js';
-import { describeProject, noExecutor } from '../rules/project.js';
-import { setPaused } from '../store/registry.js';
-import { ofProject, projectRunList } from '../store/runs.js';
-import { pauseButton } from './list.js';
+import type { AdminParts } from '../../core/feature.js';
+import { describeDuration } from '../../platform/duration.js';
+import { listInput, pagedTable, table, type Columns } from '../../platform/pages/blocks.js';
+import { button, filters } from '../../platform/pages/forms.js';
+import { html, type Content } from '../../platform/pages/html.js';
+import type { Visit } from '../../platform/pages/layout.js';
+import { path, withQuery } from '../../platform/pages/paths.js';
+import type { Site } from '../../platform/pages/site.js';
+import { aside, badge, link, prose, relativeTime, toneOf } from '../../platform/pages/values.js';
+import { counted } from '../../platform/text/counted.js';
+import { byProject, projectNamed } from './routes.js';
+import { RUN_OUTCOMES, type ProjectItem, type ProjectRunItem } from './rules/items.js';
+import { describeProject, noExecutor } from './rules/project.js';
+import { pageProjects, setPaused } from './store/registry.js';
+import { ofProject, projectRunList } from './store/runs.js';
+
+function pauseButton({ name, paused }: ProjectItem, visit: Visit): Content {
+  const label = paused ? 'Resume' : 'Pause';
+  return button(visit, {
+    label,
+    subject: name,
+    action: path('schedules', name, label.toLowerCase()),
+  });
+}
+
+function tasksOf({ tasks }: ProjectItem): Content {
+  const failing = tasks.filter(({ lastOutcome }) => toneOf(lastOutcome ?? '') === 'bad').length;
+  return [
+    counted(tasks.length, 'task'),
+    failing > 0 && [' ', badge('failed', `${failing} failed`)],
+  ];
+}
+
+function nextRunOf({ tasks }: ProjectItem): Date | null {
+  return tasks.flatMap(({ nextRunAt }) => nextRunAt ?? []).sort((a, b) => +a - +b)[0] ?? null;
+}
+
+export function schedulesPage(site: Site, { db }: AdminParts): void {
+  site.page('/schedules', listInput({}), async (query, visit) => {
+    const page = await pageProjects(db, query);
+    return {
+      title: 'Schedules',
+      lead: 'Projects whose commands run on a schedule. Open one for its tasks and their output.',
+      body: pagedTable(
+        visit,
+        { ...page, items: page.items.map((project) => describeProject(project, new Date())) },
+        {
+          Project: ({ name, host, directory }) => [
+            link(path('schedules', name), name),
+            aside(`${host}:${directory}`),
+          ],
+          State: ({ state, problem }) => [badge(state), aside(problem)],
+          Tasks: tasksOf,
+          'Next due': (project) => relativeTime(nextRunOf(project)),
+          Actions: (project) => html`<div class="tools">${pauseButton(project, visit)}</div>`,
+        },
+        html`No project yet. Add a folder with <code>hookwarden project add</code>.`,
+      ),
+    };
+  });
+}
 
 const input = listInput({ ...byProject.shape, ...projectRunList.filters.shape });
 const pauseInput = byProject.extend({ action: z.enum(['pause', 'resume']) });

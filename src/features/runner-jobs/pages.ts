@@ -1,0 +1,114 @@
+import type { AdminParts } from '../../core/feature.js';
+import { JOB_STATUSES } from '../../core/state/jobs/job.js';
+import { whyLink } from '../../core/why/link.js';
+import { byId } from '../../platform/http/parameters.js';
+import { notFound } from '../../platform/http/problem.js';
+import {
+  card,
+  facts,
+  listInput,
+  pagedTable,
+  timeline,
+  type Columns,
+} from '../../platform/pages/blocks.js';
+import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
+import { html } from '../../platform/pages/html.js';
+import { path, withQuery } from '../../platform/pages/paths.js';
+import type { Site } from '../../platform/pages/site.js';
+import {
+  aside,
+  badge,
+  cut,
+  inWords,
+  link,
+  outsideLink,
+  prose,
+  relativeTime,
+} from '../../platform/pages/values.js';
+import type { JobItem } from './rules/items.js';
+import { findJobDetail } from './store/detail.js';
+import { jobList } from './store/list.js';
+
+const input = listInput(jobList.filters.shape);
+
+const jobName = ({ name, id }: JobItem) => cut(name || `Job ${id}`);
+
+const COLUMNS: Columns<JobItem> = {
+  Job: (job) => [link(path('jobs', job.id), jobName(job)), aside(job.workflowName)],
+  Repository: ({ repository }) => prose(repository),
+  Status: ({ status, conclusion }) => badge(conclusion ?? status),
+  Runner: ({ runnerName, labels }) => [prose(runnerName), aside(labels.join(', '))],
+  Enqueued: ({ enqueuedAt }) => relativeTime(enqueuedAt),
+};
+
+export function jobsPage(site: Site, { db }: AdminParts): void {
+  site.page('/jobs', input, async (query, visit) => ({
+    title: 'Jobs',
+    lead: 'Runner jobs of GitHub Actions, the latest first.',
+    body: [
+      filters(visit, {
+        ...REPOSITORY_FIELD,
+        status: ['Status', JOB_STATUSES],
+        label: ['Label', 'self-hosted'],
+        runId: ['Run', 'its id'],
+      }),
+      pagedTable(
+        visit,
+        await jobList.page(db, query),
+        COLUMNS,
+        html`No job yet. They come with the <code>workflow_job</code> event.`,
+      ),
+    ],
+  }));
+}
+
+export function jobPage(site: Site, { db, config }: AdminParts): void {
+  site.page('/jobs/:id', byId, async ({ id }) => {
+    const job = (await findJobDetail(db, id, config.settings.jobs)) ?? notFound('job', id);
+    const { runId, lastAnswer, nextAction } = job;
+    const history = job.history.map(({ at, to, conclusion, cause, detail }) => ({
+      at,
+      text: [badge(conclusion ?? to), ` Cause: ${inWords(cause)}. `, prose(detail)],
+    }));
+    return {
+      title: jobName(job),
+      section: 'Jobs',
+      lead: outsideLink(job.url, `Job ${id}`),
+      tools: whyLink(job.url),
+      body: [
+        card(
+          'Job',
+          facts({
+            Status: badge(job.status),
+            Conclusion: badge(job.conclusion),
+            Repository: job.repository,
+            Workflow: prose(job.workflowName),
+            Run:
+              runId &&
+              link(withQuery(path('jobs'), { runId }), `${runId}, attempt ${job.runAttempt}`),
+            Labels: prose(job.labels.join(', ')),
+            Runner: prose(job.runnerName),
+            'Claimed by': prose(job.claimedBy),
+            Enqueued: relativeTime(job.enqueuedAt),
+            "GitHub's last answer": lastAnswer && [
+              prose(lastAnswer.text),
+              ', ',
+              relativeTime(lastAnswer.at),
+            ],
+            Next: nextAction && [
+              `${nextAction.worker}, `,
+              relativeTime(nextAction.at),
+              `: ${nextAction.what}`,
+            ],
+          }),
+        ),
+        card(
+          'History',
+          history.length > 0
+            ? timeline(history)
+            : html`<p class="muted">Each change of its status will be listed here.</p>`,
+        ),
+      ],
+    };
+  });
+}
