@@ -29,7 +29,7 @@ export async function serve(config: Config, log: Logger, options: ServeOptions):
   const onFatal = (reason: string) =>
     log.error(`No loop was started, and the intake stays up. ${reason}`);
 
-  async function keepWorking(): Promise<void> {
+  async function keepWorking() {
     // Loaded only now, since the Temporal worker's modules would keep the intake waiting.
     const { runWorker } = await import('./worker.js');
     const applied = await retryUntilAvailable('PostgreSQL', log, signal, () =>

@@ -44,7 +44,7 @@ export async function runWorker(
   const signal = AbortSignal.any([options.signal, ended.signal]);
   let background = Promise.resolve();
 
-  async function work(activities: object, until: AbortSignal): Promise<void> {
+  async function work(activities: object, until: AbortSignal) {
     const repositoryLoops =
       workers.filter(({ scope }) => scope).length * config.settings.repositories.length;
     const poller = await retryUntilAvailable('Temporal', log, until, async () => {
@@ -94,7 +94,7 @@ export async function runWorker(
   }
 }
 
-async function runBackgrounds(services: Services, signal: AbortSignal): Promise<void> {
+async function runBackgrounds(services: Services, signal: AbortSignal) {
   await Promise.all(
     workers.map(async (worker) =>
       worker.background?.(services, settingsOf(services.config, worker), signal),

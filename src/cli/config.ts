@@ -8,7 +8,7 @@ import { temporalOptions } from '../platform/temporal/options.js';
 import { checkWorkerSecrets, settingsJsonSchema, settingsSchema } from '../runtime/config.js';
 import { loadContext } from './context.js';
 
-export function configCommand(): Command {
+export function configCommand() {
   const command = new Command('config').description('check the settings');
   command
     .command('check')

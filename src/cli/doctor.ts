@@ -3,7 +3,7 @@ import type { Check } from '../app/doctor/rules/check.js';
 import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
 import { loadContext } from './context.js';
 
-export function doctorCommand(): Command {
+export function doctorCommand() {
   return new Command('doctor')
     .description(
       'check the services, the credentials, the hook and the clock; exits 1 on a failure',

@@ -9,7 +9,7 @@ interface Flags extends JsonFlag {
   dryRun?: boolean;
 }
 
-export function healthchecksCommand(): Command {
+export function healthchecksCommand() {
   const command = new Command('healthchecks').description(
     "manage the workers' checks at HealthChecks",
   );

@@ -18,7 +18,7 @@ import { shutdownSignal } from '../runtime/command-context.js';
 import { loadConfig } from '../runtime/config.js';
 import { loadContext } from './context.js';
 
-export function upCommand(): Command {
+export function upCommand() {
   return new Command('up')
     .description('start a local copy of each service that has no address set, then serve')
     .addOption(jsonOption())
@@ -53,7 +53,7 @@ async function serveOn(
   own: Environment,
   flags: JsonFlag,
   signal: AbortSignal,
-): Promise<void> {
+) {
   writeLocalEnvironment(own, stack, state);
   const { config, log } = loadContext();
   const { serve } = await import('../serve.js');
@@ -76,7 +76,7 @@ async function serveOn(
   });
 }
 
-export function demoCommand(): Command {
+export function demoCommand() {
   return new Command('demo')
     .description('watch three repairs on a simulated GitHub; needs and uses none of your settings')
     .option('--exit', 'end after the three repairs')

@@ -33,7 +33,7 @@ for (const [heading, commands] of Object.entries(groups)) {
 }
 
 /** Commander would exit with 1 for wrong usage, and we promise 2. */
-function throwInsteadOfExiting(command: Command): void {
+function throwInsteadOfExiting(command: Command) {
   command.exitOverride().showHelpAfterError('Add --help for the usage.');
   command.commands.forEach(throwInsteadOfExiting);
 }

@@ -7,7 +7,7 @@ import { loopId } from '../runtime/loops/contract.js';
 import { planLoops } from '../runtime/plan.js';
 import { loadContext } from './context.js';
 
-export function planCommand(): Command {
+export function planCommand() {
   return new Command('plan')
     .description('print the preflights and loops that the settings call for; needs no service')
     .addOption(jsonOption())

@@ -13,7 +13,7 @@ function processCommand(
   name: string,
   description: string,
   run: (config: Config, log: Logger, signal: AbortSignal) => Promise<void>,
-): Command {
+) {
   return new Command(name).description(description).action(() => {
     const { config, log } = loadContext();
     return run(config, log, shutdownSignal());
@@ -30,7 +30,7 @@ async function serve(config: Config, log: Logger, signal: AbortSignal): Promise<
   await (await import('../serve.js')).serve(config, log, { signal });
 }
 
-async function server(config: Config, log: Logger, signal: AbortSignal): Promise<void> {
+async function server(config: Config, log: Logger, signal: AbortSignal) {
   const { startServer } = await import('../server.js');
   const started = await startServer(config, log);
   const { warnOfOldServices } = await import('../app/doctor/versions.js');
@@ -39,7 +39,7 @@ async function server(config: Config, log: Logger, signal: AbortSignal): Promise
   await started.close();
 }
 
-async function worker(config: Config, log: Logger, shutdown: AbortSignal): Promise<void> {
+async function worker(config: Config, log: Logger, shutdown: AbortSignal) {
   const fatal = new AbortController();
   const signal = AbortSignal.any([shutdown, fatal.signal]);
   const { runWorker } = await import('../worker.js');
@@ -50,7 +50,7 @@ async function worker(config: Config, log: Logger, shutdown: AbortSignal): Promi
   fatal.signal.throwIfAborted();
 }
 
-export function migrateCommand(): Command {
+export function migrateCommand() {
   return new Command('migrate')
     .description('bring the database schema up to date')
     .addOption(jsonOption())

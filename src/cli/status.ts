@@ -9,7 +9,7 @@ import { connectTemporal } from '../runtime/command-context.js';
 import { loadContext } from './context.js';
 import { listedRepository } from './repository-option.js';
 
-export function statusCommand(): Command {
+export function statusCommand() {
   return new Command('status')
     .description('show the loops and what is wrong; exits 1 if anything is')
     .option('--repository <owner/name>', 'list only its loops; every problem is still shown')

@@ -42,7 +42,7 @@ export function steerCommands(): Command[] {
   );
 }
 
-export function runCommand(): Command {
+export function runCommand() {
   return new Command('run')
     .description('make one tracked run, and print its run log event as JSON')
     .argument('<worker>')

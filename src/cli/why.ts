@@ -4,7 +4,7 @@ import { parseReference, REFERENCE_FORMS } from '../core/why/reference.js';
 import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
 import { connect } from '../sdk/client.js';
 
-export function whyCommand(): Command {
+export function whyCommand() {
   return new Command('why')
     .description('say what state a thing is in, why, and what is next; exits 1 if it is not known')
     .argument('<thing>', REFERENCE_FORMS)

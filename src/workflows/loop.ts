@@ -63,7 +63,7 @@ async function runLoop<Steps>(worker: string, input: LoopInput, body: CycleBody<
     detail: '',
   };
 
-  function setDetail(detail: string): void {
+  function setDetail(detail: string) {
     live.detail = detail;
     setCurrentDetails(asMarkdownText(detail));
   }
@@ -160,7 +160,7 @@ async function runLoop<Steps>(worker: string, input: LoopInput, body: CycleBody<
     return result;
   }
 
-  async function waitForChange(ms: number): Promise<void> {
+  async function waitForChange(ms: number) {
     live.changed = false;
     setDetail(describeWait(memory));
     upsertMemo({ [STATUS_MEMO_KEY]: loopMemo(memory, waitState(memory), repository) });

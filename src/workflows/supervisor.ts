@@ -63,7 +63,7 @@ export async function supervisor(input?: SupervisorInput | null): Promise<never>
     state: SupervisorStatus['state'],
     detail: string,
     retryAtMs: number | null = null,
-  ): void {
+  ) {
     Object.assign(status, { state, detail });
     const memo: SupervisorMemo = { state, detail, enteredAtMs: Date.now(), retryAtMs };
     upsertMemo({ [STATUS_MEMO_KEY]: memo });
@@ -90,13 +90,13 @@ export async function supervisor(input?: SupervisorInput | null): Promise<never>
     },
   });
 
-  function answer(error: string | null): void {
+  function answer(error: string | null) {
     const answers = memory.requestIds.map((requestId) => ({ requestId, error }));
     status.answers = [...status.answers, ...answers].slice(-MAX_ANSWERS);
     Object.assign(memory, { plan: null, requestIds: [], streak: null });
   }
 
-  async function applyPlan(plan: Plan): Promise<void> {
+  async function applyPlan(plan: Plan) {
     const superseded = () => memory.plan !== plan;
     if (!memory.streak) enter('preflight', 'Running the preflights.');
     const failures = await runPreflights(plan);

@@ -64,7 +64,7 @@ export async function addDashboard(app: FastifyInstance, parts: AdminParts): Pro
 }
 
 /** The listener has already put the error into words, as it does for the API. */
-function showProblemsAsPages(scope: FastifyInstance, sessions: Sessions, menu: Menu): void {
+function showProblemsAsPages(scope: FastifyInstance, sessions: Sessions, menu: Menu) {
   scope.addHook('onSend', async (request, reply, payload) => {
     if (!String(reply.getHeader('content-type')).includes('problem+json')) return payload;
     const { title, detail } = JSON.parse(payload as string) as { title: string; detail: string };

@@ -12,7 +12,7 @@ import { isPlanned } from '../../runtime/plan.js';
 import { workers } from '../workers.js';
 import { checkInstallations, checkTokenAccess } from './access.js';
 import { checkHook } from './hooks.js';
-import { failed, ok, skipped, type Check, type Finding, type Findings } from './rules/check.js';
+import { failed, ok, skipped, type Finding, type Findings } from './rules/check.js';
 import { judgeClock } from './rules/clock.js';
 import { judgePermissions, neededEvents, neededPermissions, type Usage } from './rules/needs.js';
 import { STEP_MS, tryStep } from './time-limits.js';

@@ -13,7 +13,7 @@ import { isRefusal } from '../../platform/github/errors.js';
 import { WEBHOOK_PATH } from '../../platform/http/local-url.js';
 import type { Database } from '../../platform/postgres/database.js';
 import type { Config } from '../../runtime/config.js';
-import { failed, skipped, type Check, type Finding } from './rules/check.js';
+import { failed, skipped, type Finding } from './rules/check.js';
 import { judgeDeliveries, judgeHookSecret, judgeHookUrl, wasAccepted } from './rules/hook.js';
 import { judgeEvents, type Need } from './rules/needs.js';
 import { tryStep } from './time-limits.js';

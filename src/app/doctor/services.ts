@@ -16,15 +16,7 @@ import { counted } from '../../platform/text/counted.js';
 import type { Config } from '../../runtime/config.js';
 import type { ServiceName } from '../../runtime/health/report.js';
 import { readSupervisor } from '../../runtime/supervision/client.js';
-import {
-  failed,
-  ok,
-  skipped,
-  warning,
-  type Check,
-  type Finding,
-  type Findings,
-} from './rules/check.js';
+import { failed, ok, skipped, warning, type Finding, type Findings } from './rules/check.js';
 import { judgeClock } from './rules/clock.js';
 import { unsupportedVersion } from './rules/service-versions.js';
 import { STEP_MS, tryStep } from './time-limits.js';

@@ -15,7 +15,7 @@ const RETRY_MS = 10 * SECOND;
 
 /** Logs a warning for each service that is too old, once it answers. Nothing waits for this. */
 export function warnOfOldServices(env: Environment, log: Logger, signal: AbortSignal): void {
-  async function check(service: ServiceName, readVersion: () => Promise<string>): Promise<void> {
+  async function check(service: ServiceName, readVersion: () => Promise<string>) {
     while (!signal.aborted) {
       // The code that needs the service reports why it does not answer.
       const version = await readVersion().catch(() => undefined);

@@ -24,7 +24,7 @@ export function startAlerting({ db, config }: HealthSources, log: Logger, signal
   const prefixes = featuresOf(config).flatMap((feature) => feature.healthSubjectPrefix ?? []);
   const lastSubjects = new Map<string, string>();
 
-  async function raise(observations: Observation[]): Promise<void> {
+  async function raise(observations: Observation[]) {
     await raiseAlerts(db, alerts, log, observations);
     for (const prefix of prefixes) {
       const subjects = observations

@@ -58,7 +58,7 @@ export function startMonitor(sources: HealthSources, log: Logger, signal: AbortS
     });
   }
 
-  async function keepChecking(): Promise<void> {
+  async function keepChecking() {
     while (!signal.aborted) {
       const snapshot = await refresh();
       alerting.observe(judge(snapshot), snapshot);

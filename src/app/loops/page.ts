@@ -29,7 +29,7 @@ const input = listInput({
   loopsFrom: z.coerce.number().int().min(0).default(0),
 });
 
-function describeEvent({ event }: RunRecord): string {
+function describeEvent({ event }: RunRecord) {
   return Object.entries(event ?? {})
     .filter(([name]) => name !== 'run_id' && name !== 'event')
     .map(

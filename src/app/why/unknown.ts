@@ -59,7 +59,7 @@ function nameOf(thing: Reference): string {
   return `${thing.kind === 'run' ? 'Run' : 'Job'} ${thing.id} in ${thing.repository}`;
 }
 
-function deliveryReasons(id: string, { retention, logDays }: UnknownFacts): string[] {
+function deliveryReasons(id: string, { retention, logDays }: UnknownFacts) {
   return [
     ...(UUID.test(id)
       ? []

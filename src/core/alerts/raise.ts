@@ -48,7 +48,7 @@ async function storeAndQueue(
   settings: AlertSettings,
   log: Logger,
   evaluate: (sql: Sql, now: Date) => Promise<Evaluation>,
-): Promise<void> {
+) {
   // Nearly always nothing is new, and one read without a lock shows that.
   const { changed, forgotten } = await evaluate(db, new Date());
   if (changed.length + forgotten.length === 0) return;

@@ -66,7 +66,7 @@ export function createReconciler(
   let outage: Failure | null = null;
   let answered = false;
 
-  function increment(name: string, by = 1): void {
+  function increment(name: string, by = 1) {
     progress.counts[name] = (progress.counts[name] ?? 0) + by;
     step.saveProgress(progress);
   }

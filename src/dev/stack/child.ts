@@ -49,7 +49,7 @@ const POLL_MS = 25;
 const LOG_TAIL_CHARS = 700;
 
 const running = new Set<ChildRecord>();
-function stopAllOnCrash(): void {
+function stopAllOnCrash() {
   for (const record of running) sendSignal(record, record.stopSignal);
 }
 
@@ -150,7 +150,7 @@ function readRecord(file: string): ChildRecord[] {
   return record ? [record] : [];
 }
 
-async function stopTree(record: ChildRecord): Promise<void> {
+async function stopTree(record: ChildRecord) {
   const tree = processTree(record);
   // A frozen process would not handle the signal.
   for (const member of tree) sendSignal(member, 'SIGCONT');
@@ -159,12 +159,12 @@ async function stopTree(record: ChildRecord): Promise<void> {
   await killAll([...tree, ...processTree(record)]);
 }
 
-async function killAll(processes: ProcessIdentity[]): Promise<void> {
+async function killAll(processes: ProcessIdentity[]) {
   for (const member of processes) sendSignal(member, 'SIGKILL');
   await untilEnded(processes, STOP_GRACE_MS);
 }
 
-async function untilEnded(processes: ProcessIdentity[], limitMs: number): Promise<void> {
+async function untilEnded(processes: ProcessIdentity[], limitMs: number) {
   const deadline = Date.now() + limitMs;
   while (processes.some(isRunning) && Date.now() < deadline) await sleep(POLL_MS);
 }

@@ -48,12 +48,12 @@ export function writeLocalEnvironment(own: Environment, stack: Stack, state: Sta
   writePrivateFile(LOCAL_ENVIRONMENT_FILE, `${[HEADER, ...lines].join('\n')}\n`);
 }
 
-function quoteIfNeeded(value: string): string {
+function quoteIfNeeded(value: string) {
   return /^[\w./:@-]+$/.test(value) ? value : JSON.stringify(value);
 }
 
 /** Any of them turns TLS on, and the loops would then wait for ever on a server that has none. */
-function refuseTemporalCredentials(own: Environment): void {
+function refuseTemporalCredentials(own: Environment) {
   const { tls, apiKey } = temporalOptions({ ...own, TEMPORAL_ADDRESS: 'localhost' });
   if (!(tls ?? apiKey)) return;
   throw new UsageError(

@@ -34,7 +34,7 @@ export function readIfPresent(path: string): string | undefined {
   }
 }
 
-function syncDirectory(path: string): void {
+function syncDirectory(path: string) {
   const descriptor = openSync(path, 'r');
   try {
     fsyncSync(descriptor);

@@ -60,7 +60,7 @@ export async function claimDirectory(
   }
 }
 
-function makePrivate(path: string): void {
+function makePrivate(path: string) {
   try {
     mkdirSync(path, { recursive: true, mode: 0o700 });
   } catch (cause) {

@@ -36,7 +36,7 @@ export async function probeTargets(
   const recorded = new Map(savedProgress as [string, Status][] | undefined);
   const unrecorded: CertificateItem[] = [];
 
-  async function record(): Promise<void> {
+  async function record() {
     const results = unrecorded.splice(0);
     if (results.length === 0) return;
     const kept = await saveCertificates(db, results);

@@ -14,7 +14,7 @@ import type { CertificateFilter } from './store.js';
 const NONE =
   'None found. Targets are set in workers.certificates.targets, and show after a cycle or `hookwarden run certificates`.';
 
-export function certificatesCommand(): Command {
+export function certificatesCommand() {
   return new Command('certificates')
     .description("show each TLS target's last result")
     .addOption(new Option('--status <status>').choices(CERTIFICATE_STATUSES))

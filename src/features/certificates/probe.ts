@@ -92,6 +92,6 @@ function chainOf(socket: TLSSocket): ChainLink[] {
   return chain.filter(({ expiresAt }) => !Number.isNaN(expiresAt.getTime()));
 }
 
-function nameOf(name: string | string[] = 'unnamed'): string {
+function nameOf(name: string | string[] = 'unnamed') {
   return [name].flat().join(', ').slice(0, MAX_NAME_CHARS);
 }

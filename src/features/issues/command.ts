@@ -17,7 +17,7 @@ const issues = async () => (await connect()).issues;
 const nameOf = ({ repository, number }: Pick<IssueItem, 'repository' | 'number'>) =>
   `${repository ?? '?'}#${number ?? '?'}`;
 
-export function issuesCommand(): Command {
+export function issuesCommand() {
   const command = new Command('issues').description(
     'list and show issues with their model-labelled classification, and retry those set aside',
   );

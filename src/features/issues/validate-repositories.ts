@@ -28,7 +28,7 @@ export const repositoryValidator: PreflightDefinition = {
     const failures = new Map<string, unknown>();
     let unreachable: unknown;
 
-    async function validateOne(name: string): Promise<void> {
+    async function validateOne(name: string) {
       // Each request to a GitHub that hangs would take its whole deadline.
       const error =
         unreachable ??

@@ -74,7 +74,7 @@ export function recoverFrom(source: LogSource, recovery: Recovery): () => Promis
     return { kind: 'fetched', delivery: { id, event, headers, body, ...fields } };
   }
 
-  async function store(delivery: Delivery): Promise<void> {
+  async function store(delivery: Delivery) {
     const stored = await db.transaction(async (sql) => {
       // Empty if the webhook came meanwhile. The next sweep then marks the row `arrived`.
       const ids = await insertDeliveries(sql, [delivery]);

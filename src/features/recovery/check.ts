@@ -111,7 +111,7 @@ async function readLogs(
 }
 
 function recorder({ run, log }: StepContext, { db, publisher }: Services): Reader['record'] {
-  async function recordDryRun(source: string, missing: LogEntry[]): Promise<void> {
+  async function recordDryRun(source: string, missing: LogEntry[]) {
     const recorded = await findRecoveries(db, missing);
     const verdicts = missing
       .filter(({ guid }) => !recorded.has(guid))

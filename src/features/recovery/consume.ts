@@ -102,7 +102,7 @@ export async function drain(sources: LogSource[], recovery: Recovery): Promise<n
   const untilMs = Date.now() + ROUND_MS;
   let consumed = 0;
 
-  async function attemptUntilIdle(source: LogSource): Promise<void> {
+  async function attemptUntilIdle(source: LogSource) {
     const attemptNext = recoverFrom(source, recovery);
     while (!signal.aborted) {
       const outcome = await attemptNext();

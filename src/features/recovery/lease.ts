@@ -60,7 +60,7 @@ async function renewCheckLease(sql: Sql, holder: string, leaseMs: number): Promi
   return rows.length > 0;
 }
 
-async function releaseCheckLease(sql: Sql, holder: string): Promise<void> {
+async function releaseCheckLease(sql: Sql, holder: string) {
   await sql.query(
     `UPDATE github_hook_check SET run_id = NULL, holder = NULL, held_until = '-infinity'
      WHERE holder = $1`,

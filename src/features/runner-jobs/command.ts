@@ -15,7 +15,7 @@ const jobs = async () => (await connect()).jobs;
 const statusOf = ({ status, conclusion }: JobItem) =>
   conclusion === null ? status : `${status} (${conclusion})`;
 
-export function jobsCommand(): Command {
+export function jobsCommand() {
   const command = new Command('jobs').description(
     'list, show, claim, start and release runner jobs',
   );

@@ -57,7 +57,7 @@ export function reapJobs(
     return { items: [...groups.values()], nextCursor };
   }
 
-  async function applyLookUps(lookUps: [DueJob, LookUp][]): Promise<void> {
+  async function applyLookUps(lookUps: [DueJob, LookUp][]) {
     const now = new Date();
     const decisions = lookUps.map(([job, lookUp]): Verdict & { change: JobChange } => {
       const subject = `job ${job.id}`;
@@ -91,7 +91,7 @@ export function reapJobs(
       reconciler.increment(written?.has(change.job.id) === false ? 'overtaken' : verdict);
   }
 
-  async function addUnknown(listed: RunnerJobSnapshot[]): Promise<void> {
+  async function addUnknown(listed: RunnerJobSnapshot[]) {
     // GitHub has just listed these, so this run need not ask again.
     for (const { id } of listed) taken.add(id);
     if (!step.run.dryRun) {

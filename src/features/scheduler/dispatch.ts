@@ -23,7 +23,7 @@ export async function dispatchProjects(
   const counts = { projects: projects.length, schedule_runs: 0, job_runs: 0, skipped_ticks: 0 };
   const failures: Failure[] = [];
 
-  async function schedule(project: (typeof projects)[number]): Promise<void> {
+  async function schedule(project: (typeof projects)[number]) {
     if (await startDispatch(temporal(), project, 'schedule', tick)) {
       counts.schedule_runs++;
     } else {
@@ -31,7 +31,7 @@ export async function dispatchProjects(
       counts.skipped_ticks++;
     }
   }
-  async function jobs(project: (typeof projects)[number]): Promise<void> {
+  async function jobs(project: (typeof projects)[number]) {
     if (project.hasDueJobs && (await startDispatch(temporal(), project, 'jobs', tick)))
       counts.job_runs++;
   }
@@ -48,10 +48,7 @@ export async function dispatchProjects(
  * Closes the runs of a host whose executor died and has no successor. A lapsed lease alone is not
  * enough, since a command goes on through an outage of PostgreSQL.
  */
-async function closeCutOffRuns(
-  { db, temporal }: Services,
-  settings: SchedulerSettings,
-): Promise<void> {
+async function closeCutOffRuns({ db, temporal }: Services, settings: SchedulerSettings) {
   for (const run of await listUnservedRuns(db)) {
     const execution = { workflowId: dispatchId(run.project, run.kind), runId: run.dispatchId };
     if (!(await isRunning(temporal(), execution)))

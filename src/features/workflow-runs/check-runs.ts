@@ -42,7 +42,7 @@ export function checkQuietRuns(
     return listing.kind === 'answered' ? ({ kind: 'vanished' } as const) : listing;
   }
 
-  async function check(run: StoredRun & { checkCount: number }): Promise<void> {
+  async function check(run: StoredRun & { checkCount: number }) {
     const answer = await lookUp(run);
     reconciler.increment(answer.kind === 'vanished' ? 'answered' : answer.kind);
     if (step.run.dryRun) {

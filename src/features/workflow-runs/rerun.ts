@@ -75,7 +75,7 @@ export async function rerequestCancelledRuns(
     });
   }
 
-  async function handle(run: StoredRun): Promise<void> {
+  async function handle(run: StoredRun) {
     const answer = await checkGuards(run);
     if (answer.kind === 'deferred') {
       reconciler.increment('deferred');
@@ -106,12 +106,7 @@ export async function rerequestCancelledRuns(
 }
 
 /** At most once. If the answer is lost, the request is not repeated, since it may have worked. */
-async function send(
-  step: StepContext,
-  db: Services['db'],
-  reconciler: Reconciler,
-  run: StoredRun,
-): Promise<void> {
+async function send(step: StepContext, db: Services['db'], reconciler: Reconciler, run: StoredRun) {
   if (!(await claimRerun(db, run, step.run.runId))) return;
   const answer = await reconciler.request(run, async ({ rest }, repository) => {
     const { status } = await rest.actions.reRunWorkflow({

@@ -12,7 +12,7 @@ export function openProgress(stream: Stream = process.stderr) {
   let last = { words: '', atMs: 0 };
   return {
     /** `fraction` runs from 0 to 1. Without one there is no bar. */
-    show: (text: string, fraction?: number): void => {
+    show: (text: string, fraction?: number) => {
       const words = printableText(text);
       const percent = fraction === undefined ? '' : `${Math.floor(fraction * 100)}% `;
       if (stream.isTTY) {
@@ -25,7 +25,7 @@ export function openProgress(stream: Stream = process.stderr) {
         stream.write(`${percent}${words}\n`);
       }
     },
-    clear: (): void => {
+    clear: () => {
       if (stream.isTTY) stream.write(CLEAR_LINE);
     },
   };

@@ -25,7 +25,7 @@ export function createPinger(timeoutMs: number, log: Logger) {
   const queues = new Map<string, { waiting: Ping[]; drained: Promise<void> }>();
   const failuresByUrl = new Map<string, FailureCount>();
 
-  async function drain(url: string, waiting: Ping[]): Promise<void> {
+  async function drain(url: string, waiting: Ping[]) {
     for (let ping = waiting.shift(); ping; ping = waiting.shift()) {
       const { runId, kind } = ping;
       await post(ping, timeoutMs).then(
@@ -66,7 +66,7 @@ function pingAddress({ url, kind, runId }: Ping): URL {
   return address;
 }
 
-async function post(ping: Ping, timeoutMs: number): Promise<void> {
+async function post(ping: Ping, timeoutMs: number) {
   const { ok, status, text } = await httpPost(pingAddress(ping), {
     body: ping.body ?? '',
     headers: { 'content-type': 'text/plain; charset=utf-8' },

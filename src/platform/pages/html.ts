@@ -8,7 +8,7 @@ class Markup {
     this.#text = text;
   }
 
-  toString(): string {
+  toString() {
     return this.#text;
   }
 }

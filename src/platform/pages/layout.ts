@@ -29,7 +29,7 @@ export interface Visit {
 const addressOf = ({ name, digest }: typeof STYLE) => withQuery(path(name), { v: digest });
 const BRAND = html`<img src="${addressOf(ICON)}" alt="" width="26" height="26" /> Hookwarden`;
 
-function wholeDocument(title: string, body: Content): string {
+function wholeDocument(title: string, body: Content) {
   return html`<!doctype html>
     <html lang="en">
       <head>

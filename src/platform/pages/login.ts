@@ -22,7 +22,7 @@ export function formOf({ body }: FastifyRequest): Record<string, unknown> {
   return { ...(body as object | undefined) };
 }
 
-function checkForm(request: FastifyRequest, csrf: string | undefined): void {
+function checkForm(request: FastifyRequest, csrf: string | undefined) {
   const { origin = '', 'sec-fetch-site': site } = request.headers;
   // A proxy may rewrite Host. Then the browser's own word decides, which no page can forge.
   const isOurs =

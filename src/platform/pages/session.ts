@@ -28,7 +28,7 @@ export function createSessions(token: string | undefined) {
   // Cookies ignore ports. With one name, two systems on a host would log each other out.
   const nameOf = (kind: string) => `hookwarden_${kind}_${secret().toString('hex', 32, 35)}`;
 
-  function write(reply: FastifyReply, kind: string, value: string, lifeMs: number): void {
+  function write(reply: FastifyReply, kind: string, value: string, lifeMs: number) {
     const options = { ...cookieOptions(reply.request), maxAge: lifeMs / SECOND };
     void reply.setCookie(
       nameOf(kind),

@@ -19,7 +19,7 @@ export function createSite(scope: FastifyInstance, sessions: Sessions, menu: Men
       route: string,
       schema: z.ZodType<Input>,
       render: (input: Input, visit: Visit) => Promise<View>,
-    ): void {
+    ) {
       scope.get(route, async (request, reply) => {
         const visit = { address: ownPage(request.url), csrf: sessions.csrfOf(request) ?? '' };
         const rendering = render(inputOf(request, schema), visit);
@@ -30,11 +30,7 @@ export function createSite(scope: FastifyInstance, sessions: Sessions, menu: Men
     },
 
     /** `act` returns what it did, which is then shown on the page that the button was on. */
-    action<Input>(
-      route: string,
-      schema: z.ZodType<Input>,
-      act: (input: Input) => Promise<string>,
-    ): void {
+    action<Input>(route: string, schema: z.ZodType<Input>, act: (input: Input) => Promise<string>) {
       scope.post(route, async (request, reply) => {
         sessions.leaveNotice(reply, await act(inputOf(request, schema)));
         return reply.redirect(ownPage(formOf(request).back), 303);
@@ -45,7 +41,7 @@ export function createSite(scope: FastifyInstance, sessions: Sessions, menu: Men
       route: string,
       schema: z.ZodType<Input>,
       read: (input: Input) => Promise<{ name: string; bytes: Buffer }>,
-    ): void {
+    ) {
       scope.get(route, async (request, reply: FastifyReply) => {
         const { name, bytes } = await read(inputOf(request, schema));
         return reply

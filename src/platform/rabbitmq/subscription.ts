@@ -45,7 +45,7 @@ export function subscribe(urls: readonly string[], options: SubscriptionOptions)
   const ended = whenAborted(ending.signal);
 
   /** Resolves when the consumer is lost, or the subscription ends. */
-  async function consume(broker: Broker): Promise<void> {
+  async function consume(broker: Broker) {
     const connection = await openBrokerConnection(broker.url);
     if (isEnding()) return connection.close();
     try {
@@ -63,7 +63,7 @@ export function subscribe(urls: readonly string[], options: SubscriptionOptions)
     await connection.close();
   }
 
-  async function keepConsuming(broker: Broker): Promise<void> {
+  async function keepConsuming(broker: Broker) {
     while (!isEnding()) {
       await consume(broker).catch(async (err: unknown) => {
         broker.error = err;

@@ -18,7 +18,7 @@ export async function reportProcessHealth(
   const saved = new Map<string, FailureCount>();
   let savedQuotas = '[]';
 
-  async function saveChanges(): Promise<void> {
+  async function saveChanges() {
     const { failureCounts, quotas = new Map<string, Quota>() } = read();
     for (const [name, count] of Object.entries<FailureCount | undefined>(failureCounts)) {
       if (!count || saved.get(name) === count) continue;

@@ -57,13 +57,13 @@ export function createWorkflowReader(temporal: Temporal, limits: ReadLimits) {
   let relistAtMs = 0;
   let checks = new Map<string, { dueMs: number; failure?: string }>();
 
-  async function check({ workflowId }: RunningWorkflow, timeoutMs: number): Promise<void> {
+  async function check({ workflowId }: RunningWorkflow, timeoutMs: number) {
     const description = await describeWorkflow(temporal, workflowId, timeoutMs);
     const failure = description.kind === 'running' ? description.taskFailure : undefined;
     checks.set(workflowId, { failure, dueMs: Date.now() + (failure ? 0 : limits.recheckMs) });
   }
 
-  async function relist(timeoutMs: number): Promise<void> {
+  async function relist(timeoutMs: number) {
     running = (await listRunning(temporal, timeoutMs)).filter(({ type }) => type !== CHECK_WORKERS);
     if (running.length > MANY_WORKFLOWS) relistAtMs = Date.now() + limits.relistMs;
     checks = new Map(

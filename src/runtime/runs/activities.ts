@@ -86,7 +86,7 @@ export function createLoopActivities(
   };
 }
 
-function logResult(log: Logger, { event, failure, outcome }: RunResult): void {
+function logResult(log: Logger, { event, failure, outcome }: RunResult) {
   const level = !failure ? 'info' : isOutage(failure.errorClass) ? 'warn' : 'error';
   // The logger already adds what it is bound to, and would write those keys twice.
   const bound = log.bindings();

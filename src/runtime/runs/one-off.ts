@@ -85,11 +85,7 @@ function resultOfFailure(error: unknown): RunResult {
 }
 
 /** Temporal lists a poller for minutes after it has died, so only an answer shows a live worker. */
-async function checkWorkerAnswers(
-  temporal: Temporal,
-  workflowId: string,
-  signal: AbortSignal,
-): Promise<void> {
+async function checkWorkerAnswers(temporal: Temporal, workflowId: string, signal: AbortSignal) {
   let begun = false;
   let unanswered = 0;
   let stalls = 0;

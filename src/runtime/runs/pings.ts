@@ -36,7 +36,7 @@ export function createRunPings({ db, config }: Services, pinger: Pinger) {
     },
 
     /** `unsaved` is the loop's run before this one, if that too could not be stored. */
-    async end(result: RunResult, pinged: boolean, unsaved: RunResult | undefined): Promise<void> {
+    async end(result: RunResult, pinged: boolean, unsaved: RunResult | undefined) {
       const url = urlOf(result);
       if (url === undefined) return;
       const { worker, runId, event, failure } = result;

@@ -110,7 +110,7 @@ export function listRuns(sql: Sql, worker: string, query: RunFilter & PageReques
 export async function lastFinishedRun(
   sql: Sql,
   { worker, repository }: Pick<Run, 'worker' | 'repository'>,
-): Promise<RunRecord | undefined> {
+) {
   const [run] = await sql.query<RunRecord>(
     `SELECT ${runList.select} FROM worker_runs
      WHERE worker = $1 AND repository IS NOT DISTINCT FROM $2 AND finished_at IS NOT NULL

@@ -17,7 +17,7 @@ const WORKFLOW_BUNDLE = packagePath('dist/workflow-bundle.js');
 let runtimeInstalled = false;
 
 /** Sends the SDK's logs through ours, and leaves the process's signals to us. */
-function installRuntime(log: Logger): void {
+function installRuntime(log: Logger) {
   if (runtimeInstalled) return;
   runtimeInstalled = true;
   const logger = new DefaultLogger('TRACE', ({ level, message, meta }) => {

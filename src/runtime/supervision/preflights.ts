@@ -11,7 +11,7 @@ export const servicePreflights: PreflightDefinition[] = [
   { name: 'broker', scope: 'global', check: checkBrokers },
 ];
 
-async function checkDatabase({ db }: Services): Promise<void> {
+async function checkDatabase({ db }: Services) {
   const { pending } = await readSchema(db).catch((error: unknown) => {
     throw withFix(error, 'Check the user, the password and the database in DATABASE_URL.');
   });
@@ -23,7 +23,7 @@ async function checkDatabase({ db }: Services): Promise<void> {
 }
 
 /** One broker that answers is enough, but one that refuses us is a mistake in the settings. */
-async function checkBrokers({ config }: Services): Promise<void> {
+async function checkBrokers({ config }: Services) {
   const outcomes = await Promise.allSettled(
     config.env.AMQP_URL.map(async (url) => (await openBrokerConnection(url)).close()),
   );

@@ -86,7 +86,7 @@ async function waitForOlderWorkers({ temporal, log, signal, buildId }: Starter):
   return true;
 }
 
-async function waitUntilRestartNeeded({ temporal, log, signal }: Starter): Promise<void> {
+async function waitUntilRestartNeeded({ temporal, log, signal }: Starter) {
   let lastDetail = '';
   while (!signal.aborted) {
     await pause(SUPERVISOR_POLL_MS, signal);

@@ -81,7 +81,7 @@ function servicesAreUp({ db, publisher }: Services): Promise<boolean> {
 }
 
 /** After a long outage the backoffs are long, and there is no reason to wait for them. */
-async function endBackoffs({ temporal }: Services, running: RunningWorkflow[]): Promise<void> {
+async function endBackoffs({ temporal }: Services, running: RunningWorkflow[]) {
   await pMap(
     running.filter(({ memo }) => memo?.state === 'backing-off'),
     ({ workflowId }) => signalLoopIfRunning(temporal(), workflowId, RETRY_NOW_SIGNAL),

@@ -23,7 +23,7 @@ export async function whileSchemaFits(
   signal: AbortSignal,
   work: (until: AbortSignal) => Promise<void>,
 ): Promise<void> {
-  async function waitUntil(wanted: 'newer' | 'fitting', until: AbortSignal): Promise<void> {
+  async function waitUntil(wanted: 'newer' | 'fitting', until: AbortSignal) {
     for (;;) {
       await pause(POLL_MS, until);
       if (until.aborted) return;

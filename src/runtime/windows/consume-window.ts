@@ -53,7 +53,7 @@ export async function consumeWindow(
     onChange: () => wake(),
   });
 
-  async function handleInbox(): Promise<void> {
+  async function handleInbox() {
     const messages = inbox.splice(0);
     if (messages.length === 0) return;
     consumed += await consumer.handle(messages.map(({ content }) => content));
@@ -61,7 +61,7 @@ export async function consumeWindow(
     for (const message of messages) message.acknowledge();
   }
 
-  async function sweep(): Promise<void> {
+  async function sweep() {
     const swept = (await consumer.sweep?.()) ?? 0;
     consumed += swept;
     saveProgress(consumed);

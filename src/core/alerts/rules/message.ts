@@ -32,7 +32,7 @@ function headline({ kind, subject, state, previousState, severity }: Alert): str
 }
 
 /** Slack's mentions and links are in angle brackets. Its look-alikes also act on `@name` and URLs. */
-function escapeForChat(text: string): string {
+function escapeForChat(text: string) {
   return printableText(text.replace(/\s+/g, ' ').trim())
     .replaceAll('&', '&amp;')
     .replaceAll('<', '&lt;')

@@ -39,7 +39,7 @@ export function fitQueue(entries: readonly QueuedAlert[], max: number, now: Date
     else bySubject.set(entry.alert.subject, [entry]);
   }
   const kept = new Map(entries.map((entry) => [entry.id, entry]));
-  function fold(older: QueuedAlert[], into: QueuedAlert): void {
+  function fold(older: QueuedAlert[], into: QueuedAlert) {
     for (const { id } of older) kept.delete(id);
     kept.set(into.id, older.reduce(mergeAlerts, into));
   }

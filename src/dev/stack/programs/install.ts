@@ -54,7 +54,7 @@ export async function install(packages: CondaPackage[], host: Host): Promise<voi
   }
 }
 
-function prefixOf({ name, major }: CondaPackage, environment: Variables): string {
+function prefixOf({ name, major }: CondaPackage, environment: Variables) {
   return join(cacheDirectory(environment), `${name}-${major}`);
 }
 
@@ -86,7 +86,7 @@ async function waitForLock(cache: string, { report, signal }: Host): Promise<() 
   }
 }
 
-async function installOne(installer: string, wanted: CondaPackage, host: Host): Promise<void> {
+async function installOne(installer: string, wanted: CondaPackage, host: Host) {
   const { environment, report, signal } = host;
   const { title, name, major } = wanted;
   const prefix = prefixOf(wanted, environment);

@@ -73,7 +73,7 @@ export async function postgresSpec(
     ...options.settings,
   };
 
-  async function initialise(signal: AbortSignal): Promise<void> {
+  async function initialise(signal: AbortSignal) {
     const passwordFile = join(folder, 'password');
     writePrivateFile(passwordFile, password);
     if (user) chownSync(passwordFile, user.uid, user.gid);
@@ -160,7 +160,7 @@ function accessTo(
 }
 
 /** Makes the user the owner of a new folder, or of one that root restored from a copy. */
-function chownRecursively(folder: string, { uid, gid }: User): void {
+function chownRecursively(folder: string, { uid, gid }: User) {
   if (statSync(folder).uid === uid) return;
   const chown = (path: string) => {
     for (const entry of readdirSync(path, { withFileTypes: true })) {

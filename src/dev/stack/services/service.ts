@@ -41,12 +41,12 @@ export function createService(directory: string, spec: ServiceSpec, host: Host) 
   let children: Child[] = [];
   let current: { ending: AbortController; ready: Promise<void>; done: Promise<void> } | undefined;
 
-  async function endChildren(how: 'stop' | 'kill'): Promise<void> {
+  async function endChildren(how: 'stop' | 'kill') {
     for (const child of children) await child[how]();
     children = [];
   }
 
-  async function launch(signal: AbortSignal): Promise<void> {
+  async function launch(signal: AbortSignal) {
     // None of the three recovers from a first start that was cut short. Such a folder holds
     // nothing of the user's, because the marker is removed before any client connects.
     if (!existsSync(folder) || existsSync(firstStartMarker)) {
@@ -62,7 +62,7 @@ export function createService(directory: string, spec: ServiceSpec, host: Host) 
     removeDurably(firstStartMarker);
   }
 
-  async function keepAlive(signal: AbortSignal): Promise<void> {
+  async function keepAlive(signal: AbortSignal) {
     const ended = whenAborted(signal);
     for (;;) {
       const exit = await Promise.race([ended, ...children.map((child) => child.exited)]);
@@ -87,7 +87,7 @@ export function createService(directory: string, spec: ServiceSpec, host: Host) 
     }
   }
 
-  async function end(how: 'stop' | 'kill'): Promise<void> {
+  async function end(how: 'stop' | 'kill') {
     current?.ending.abort();
     await current?.done;
     // A server that is still making its folder has nothing to save, and may ignore a request.
@@ -129,7 +129,7 @@ async function untilReady(
   server: Child,
   children: Child[],
   signal: AbortSignal,
-): Promise<void> {
+) {
   let earlyExit: string | undefined;
   for (const child of children) {
     void child.exited.then((exit) => (earlyExit ??= `(${describeExit(exit)}). ${logTail(child)}`));

@@ -61,7 +61,7 @@ export async function explainIssues(
     return taken;
   }
 
-  async function processJobs(): Promise<void> {
+  async function processJobs() {
     while (!step.signal.aborted && Date.now() < window.deadlineMs) {
       wake = new AbortController();
       const isLastPoll = !isConsuming;

@@ -58,7 +58,7 @@ export function takeEvents(db: Database, ids?: string[]): Promise<number> {
  * has changed. Lock the jobs in an earlier statement: the event of a change that this does not see
  * then waits for the lock, and is not lost with the row.
  */
-async function alignWithIssues(sql: Sql, issueIds: string[]): Promise<void> {
+async function alignWithIssues(sql: Sql, issueIds: string[]) {
   await sql.query(
     `DELETE FROM issue_jobs job WHERE issue_id = ANY($1) AND NOT EXISTS (
        SELECT FROM ${EXPLAINED_ISSUES}

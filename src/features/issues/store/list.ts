@@ -71,7 +71,7 @@ export async function listIssues(sql: Sql, query: IssueFilter & PageRequest) {
   return { ...page, items: page.items.map(withDate) };
 }
 
-export async function findIssue(sql: Sql, id: string): Promise<IssueWithBody | undefined> {
+export async function findIssue(sql: Sql, id: string) {
   const query = `SELECT ${ITEM_WITH_BODY} FROM ${EXPLAINED_ISSUES} WHERE id = $1`;
   return (await sql.query<IssueWithBody>(query, [id])).map(withDate)[0];
 }

@@ -18,7 +18,7 @@ import { withCommas } from '../../../platform/text/counted.js';
 import { shutdownSignal, type LoadContext } from '../../../runtime/command-context.js';
 import type { AuditOptions, AuditReport } from '../rules/audit.js';
 
-export function auditCommand(load: LoadContext): Command {
+export function auditCommand(load: LoadContext) {
   return new Command('audit')
     .description("compare GitHub's delivery log with ours; exits 1 on a gap")
     .addOption(timeOption('--since <time>'))

@@ -38,7 +38,7 @@ export async function readLogs(
   const missing = new Map<string, Missing>();
   const problems: string[] = [];
 
-  async function compare(source: string, entries: LogEntry[]): Promise<void> {
+  async function compare(source: string, entries: LogEntry[]) {
     const startsAt = positions.find((it) => it.source === source)?.startsAt ?? since;
     const unstored = new Set((await findUnstored(db, entries)).map(({ guid }) => guid));
     for (const entry of entries) {
@@ -57,7 +57,7 @@ export async function readLogs(
     }
   }
 
-  async function read(source: LogSource): Promise<void> {
+  async function read(source: LogSource) {
     const deliveryLog = openDeliveryLog(github, source, { priority: 'essential', signal });
     let unreadable = 0;
     let cursor: string | null = null;

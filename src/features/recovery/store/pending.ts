@@ -79,7 +79,7 @@ export async function beginAttempt(
   sql: Sql,
   source: string,
   { maxRedeliveries, delayMs, maxDelayMs, holdMs }: AttemptRules,
-): Promise<Attempt | undefined> {
+) {
   const delayAfter = (attempts: string) => backoffSql({ initial: '$3', max: '$4' }, attempts);
   const claim = claimStatement({
     table: TABLE,

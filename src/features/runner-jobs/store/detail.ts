@@ -5,7 +5,7 @@ import type { Sql } from '../../../platform/postgres/database.js';
 import type { JobDetail } from '../rules/items.js';
 import { jobList } from './list.js';
 
-export async function findJobRow(sql: Sql, id: string): Promise<Job | undefined> {
+export async function findJobRow(sql: Sql, id: string) {
   return (await sql.query<Job>(`SELECT ${JOB} FROM runner_jobs j WHERE id = $1`, [id]))[0];
 }
 

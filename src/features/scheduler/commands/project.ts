@@ -25,7 +25,7 @@ import { addProject, removeProject, setPaused } from '../store/registry.js';
 import { ofProject } from '../store/runs.js';
 import { describeProblems, NO_PROJECTS, openRegistry } from './project-context.js';
 
-export function projectCommand(load: LoadContext): Command {
+export function projectCommand(load: LoadContext) {
   const command = new Command('project').description(
     'register the projects whose commands run, and queue their jobs',
   );
@@ -85,7 +85,7 @@ export function projectCommand(load: LoadContext): Command {
   return command.addCommand(projectJobCommand(load));
 }
 
-async function add(load: LoadContext, name: string, dir: string, flags: JsonFlag): Promise<void> {
+async function add(load: LoadContext, name: string, dir: string, flags: JsonFlag) {
   const [issue] = projectName.safeParse(name).error?.issues ?? [];
   if (issue) throw new UsageError(`A project's name ${issue.message}.`);
   // Links are kept, so that a `current` link may move on to the next release.
@@ -120,7 +120,7 @@ function isFolder(path: string): boolean {
 
 const TYPED_AS: Record<string, string> = { id: '--id', payloadJson: '--payload' };
 
-function projectJobCommand(load: LoadContext): Command {
+function projectJobCommand(load: LoadContext) {
   const command = new Command('job').description("queue, list and retry a project's jobs");
 
   command

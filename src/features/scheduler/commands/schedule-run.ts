@@ -30,7 +30,7 @@ const FAILURES: Verdict['outcome'][] = ['broken', 'no-executor', 'failed'];
 const FINISHED: Verdict = { outcome: 'finished', detail: null };
 const INACTIVE: Verdict = { outcome: 'inactive', detail: 'It is paused, or has been removed.' };
 
-export function scheduleRunCommand(load: LoadContext): Command {
+export function scheduleRunCommand(load: LoadContext) {
   return new Command('run')
     .description('run the tasks that are due now, and wait for them; exits 1 if one fails')
     .argument('[project]')

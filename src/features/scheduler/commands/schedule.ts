@@ -27,7 +27,7 @@ import { describeRun, scheduleRunCommand } from './schedule-run.js';
 
 type LogFlags = JsonFlag & ProjectRunFilter & PageRequest;
 
-export function scheduleCommand(load: LoadContext): Command {
+export function scheduleCommand(load: LoadContext) {
   const command = new Command('schedule')
     .description("write, preview, run and look into projects' schedules")
     .addCommand(scheduleInitCommand())
@@ -94,7 +94,7 @@ function rowsOf({ name, state, tasks }: ProjectItem): (string | number | null)[]
   ]);
 }
 
-export function scheduleInitCommand(): Command {
+export function scheduleInitCommand() {
   return new Command('init')
     .description("write a project's schedule files, and overwrite nothing")
     .argument('[dir]', "the project's folder", '.')
@@ -137,7 +137,7 @@ function createFile(file: string, text: string): boolean {
   }
 }
 
-export function schedulePreviewCommand(): Command {
+export function schedulePreviewCommand() {
   return new Command('preview')
     .description(`list the runs in a span, ${MAX_PREVIEW_RUNS} at most; needs no service`)
     .argument('[dir]', "the project's folder", '.')
@@ -171,7 +171,7 @@ export function schedulePreviewCommand(): Command {
     });
 }
 
-function showTime(at: Date, zone: string): string {
+function showTime(at: Date, zone: string) {
   return DateTime.fromJSDate(at, { zone }).toFormat('yyyy-MM-dd HH:mm');
 }
 

@@ -68,7 +68,7 @@ async function supervise(request: CommandRequest): Promise<CommandResult> {
   const killIn = (ms: number) => timers.push(setTimeout(signalGroup, ms, child.pid, 'SIGKILL'));
   let exit: { code: number; atMs: number } | undefined;
   let cut: Pick<CommandResult, 'outcome' | 'detail'> | undefined;
-  function cutOff(outcome: CommandResult['outcome'], detail: string, graceMs = killAfterMs): void {
+  function cutOff(outcome: CommandResult['outcome'], detail: string, graceMs = killAfterMs) {
     if (!exit && !cut) {
       cut = { outcome, detail };
       signalGroup(child.pid, 'SIGTERM');
@@ -112,7 +112,7 @@ async function supervise(request: CommandRequest): Promise<CommandResult> {
   };
 }
 
-function signalGroup(leader: number | undefined, signal: NodeJS.Signals): void {
+function signalGroup(leader: number | undefined, signal: NodeJS.Signals) {
   try {
     if (leader !== undefined) process.kill(-leader, signal);
   } catch {

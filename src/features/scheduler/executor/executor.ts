@@ -44,7 +44,7 @@ export async function competeForExecutorLease(
   const stopServing = () => serving?.controller.abort();
   signal.addEventListener('abort', stopServing);
 
-  function begin(): void {
+  function begin() {
     const controller = new AbortController();
     const ended = serveHost(services, settings, lease, controller)
       .catch((err: unknown) => log.warn({ err }, 'the executor failed, and starts again'))
@@ -78,7 +78,7 @@ async function serveHost(
   settings: SchedulerSettings,
   lease: HostLease,
   controller: AbortController,
-): Promise<void> {
+) {
   const shutdown = controller.signal;
   // Each running command listens.
   setMaxListeners(0, shutdown);
@@ -146,10 +146,7 @@ function createExecutorActivities(executor: Executor, temporal: Temporal) {
   }
 
   /** An activity gets the same cancellation for a timeout as for a terminated workflow. */
-  async function cancelIfTerminated(
-    execution: Execution,
-    { controller }: ActiveRun,
-  ): Promise<void> {
+  async function cancelIfTerminated(execution: Execution, { controller }: ActiveRun) {
     const ask = () => isRunning(temporal, execution);
     const running = await retryUntilAvailable(
       'Temporal',

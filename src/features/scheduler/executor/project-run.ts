@@ -180,7 +180,7 @@ async function record(
   result: CommandResult,
   subject: object,
   policy: RetryPolicy = settings.jobs,
-): Promise<void> {
+) {
   const { outcome, exitCode, durationMs } = result;
   log[outcome === 'succeeded' ? 'info' : 'warn'](
     { ...subject, run_id: runId, outcome, exit_code: exitCode, duration_ms: durationMs },

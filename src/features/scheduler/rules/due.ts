@@ -43,7 +43,7 @@ function periodAfter({ rule, timezone }: Timing, startedAt: number): number {
   }
 }
 
-function timeOfDay({ hour, minute }: { hour: number; minute: number }): number {
+function timeOfDay({ hour, minute }: { hour: number; minute: number }) {
   return hour * HOUR + minute * MINUTE;
 }
 

@@ -7,7 +7,7 @@ import { closestWord } from '../../../platform/text/suggest.js';
  * same way. Luxon gives only the offsets: it would move 02:30 in a gap to 03:30, not to 03:00.
  */
 
-function offsetAt(zone: string, instant: number): number {
+function offsetAt(zone: string, instant: number) {
   return zone === 'UTC' ? 0 : Math.round(IANAZone.create(zone).offset(instant) * MINUTE);
 }
 

@@ -44,21 +44,13 @@ export async function enqueueJob(
   return { job, added };
 }
 
-export async function findJob(
-  sql: Sql,
-  projectId: string,
-  id: string,
-): Promise<ProjectJobDetail | undefined> {
+export async function findJob(sql: Sql, projectId: string, id: string) {
   const text = `SELECT ${DETAIL} FROM project_jobs WHERE project_id = $1 AND id = $2`;
   return (await sql.query<ProjectJobDetail>(text, [projectId, id]))[0];
 }
 
 /** Gives a failed job all its attempts again. Undefined for any other. */
-export async function retryJob(
-  sql: Sql,
-  projectId: string,
-  id: string,
-): Promise<ProjectJobItem | undefined> {
+export async function retryJob(sql: Sql, projectId: string, id: string) {
   const [row] = await sql.query<ProjectJobItem>(
     `UPDATE project_jobs SET state = 'queued', attempts = 0, due_at = now(), finished_at = NULL
      WHERE project_id = $1 AND id = $2 AND state = 'failed' RETURNING ${projectJobList.select}`,

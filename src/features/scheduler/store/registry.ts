@@ -15,7 +15,7 @@ const COLUMNS = `id, name, directory, host, paused, file, problem, tasks, read_a
 export async function addProject(
   sql: Sql,
   { name, directory, host }: Pick<Project, 'name' | 'directory' | 'host'>,
-): Promise<Project | undefined> {
+) {
   const [row] = await sql.query<Project>(
     `INSERT INTO projects AS p (name, directory, host) VALUES ($1, $2, $3)
      ON CONFLICT DO NOTHING RETURNING ${COLUMNS}`,
@@ -24,11 +24,7 @@ export async function addProject(
   return row;
 }
 
-export async function findProject(
-  sql: Sql,
-  by: 'id' | 'name',
-  value: string,
-): Promise<Project | undefined> {
+export async function findProject(sql: Sql, by: 'id' | 'name', value: string) {
   const text = `SELECT ${COLUMNS} FROM projects p WHERE ${by} = $1`;
   return (await sql.query<Project>(text, [value]))[0];
 }
@@ -45,11 +41,7 @@ export function pageProjects(sql: Sql, query: PageRequest): Promise<Page<Project
   );
 }
 
-export async function setPaused(
-  sql: Sql,
-  name: string,
-  paused: boolean,
-): Promise<Project | undefined> {
+export async function setPaused(sql: Sql, name: string, paused: boolean) {
   const text = `UPDATE projects p SET paused = $2 WHERE name = $1 RETURNING ${COLUMNS}`;
   return (await sql.query<Project>(text, [name, paused]))[0];
 }
