@@ -1,4 +1,4 @@
-// Real-sized signed payloads with distinct ids, sent over plain sockets. The generator shares its
+// Real-sized signed payloads with distinct ids and subjects, sent over plain sockets. The generator shares its
 // cores with what it measures, so it does as little as it can.
 import { createHmac, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
@@ -9,6 +9,7 @@ import { SECRET } from './rig.js';
 
 const examples = createRequire(import.meta.url)('@octokit/webhooks-examples');
 const FIRST_ID = 700_000_000_000;
+const FIRST_NUMBER = 812_000_000;
 
 /** Each event, the action to take, and where its subject is. */
 const EVENTS = [
@@ -31,12 +32,18 @@ const templates = EVENTS.map(([event, action, key]) => {
   Object.assign(
     subject,
     { id: FIRST_ID },
+    'number' in subject && { number: FIRST_NUMBER },
+    event === 'push' && { ref: `refs/heads/${FIRST_NUMBER}` },
     key === 'workflow_job' && { created_at: new Date().toISOString() },
   );
-  const bytes = Buffer.from(JSON.stringify(payload));
-  const idAt = bytes.indexOf(String(FIRST_ID));
-  const after = bytes.subarray(idAt + String(FIRST_ID).length);
-  return { event, bytes, before: bytes.subarray(0, idAt), after };
+  const text = JSON.stringify(payload);
+  // Every second piece is where the id or the number goes.
+  const pieces = text.split(new RegExp(`(${FIRST_ID}|${FIRST_NUMBER})`));
+  return {
+    event,
+    bytes: Buffer.from(text),
+    pieces: pieces.map((piece, at) => (at % 2 ? Number(piece) : Buffer.from(piece))),
+  };
 });
 
 export const meanBytes = Math.round(
@@ -52,13 +59,20 @@ export function request(event, ...body) {
   const hmac = createHmac('sha256', SECRET);
   for (const piece of body) hmac.update(piece);
   const length = body.reduce((sum, piece) => sum + piece.length, 0);
-  const head = `Host: bench\r\nContent-Type: application/json\r\nContent-Length: ${length}\r\nX-GitHub-Event: ${event}\r\nX-GitHub-Delivery: ${randomUUID()}\r\nX-Hub-Signature-256: sha256=${hmac.digest('hex')}\r\n\r\n`;
-  return { head: Buffer.from(head), body };
+  const guid = randomUUID();
+  const head = `Host: bench\r\nContent-Type: application/json\r\nContent-Length: ${length}\r\nX-GitHub-Event: ${event}\r\nX-GitHub-Delivery: ${guid}\r\nX-Hub-Signature-256: sha256=${hmac.digest('hex')}\r\n\r\n`;
+  return { guid, head: Buffer.from(head), body };
 }
 
 export function nextRequest() {
-  const { event, before, after } = templates[sequence % templates.length];
-  return request(event, before, Buffer.from(String(FIRST_ID + sequence++)), after);
+  const { event, pieces } = templates[sequence % templates.length];
+  sequence++;
+  return request(
+    event,
+    ...pieces.map((piece) =>
+      Buffer.isBuffer(piece) ? piece : Buffer.from(String(piece + sequence)),
+    ),
+  );
 }
 
 /** One kept-alive connection. `post` gives the answer's status and how long it took. */

@@ -3,6 +3,10 @@ import { printFigures, withRig } from './rig.js';
 
 const FIGURES = [
   'throughput',
+  'forwarding',
+  'forwarding-latency',
+  'forwarding-large',
+  'forwarding-backlog',
   'lag',
   'soak',
   'large',

@@ -22,6 +22,13 @@ groups:
         annotations:
           summary: A permanent error has ended a loop. `hookwarden status` says why.
 
+      - alert: HookwardenDestinationFailing
+        expr: hookwarden_destination_state{state=~"rejecting|down|stalled"} == 1
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.destination }} is {{ $labels.state }}. `hookwarden destinations` says why.'
+
       - alert: HookwardenUnwell
         # For what has no rule of its own, such as preflights that wait, or a loop that keeps failing.
         expr: hookwarden_health_status{status="ok"} == 0

@@ -9,6 +9,7 @@ export type { BackfillReport } from './features/backfill/rules/report.js';
 export type { Claim } from './features/bots/claims/store.js';
 export type { ClaimItem, IdleItem } from './features/bots/rules/items.js';
 export type { CertificateItem } from './features/certificates/rules/item.js';
+export type { DestinationItem, DestinationTest } from './features/forwarding/rules/item.js';
 export type { IssueItem, IssueWithBody, SetAsideIssue } from './features/issues/rules/items.js';
 export type { AuditReport } from './features/recovery/rules/audit.js';
 export type { ClaimedJob, JobDetail, JobItem } from './features/runner-jobs/rules/items.js';

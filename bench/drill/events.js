@@ -22,10 +22,10 @@ export function seededRandom(seed) {
   };
 }
 
-/** Moves each item up to `reach` places. */
-export function shuffled(items, random, reach = items.length) {
+/** Moves each item up to `distance` places. */
+export function shuffled(items, random, distance = items.length) {
   return items
-    .map((item, index) => ({ item, place: index + reach * random() }))
+    .map((item, index) => ({ item, place: index + distance * random() }))
     .sort((a, b) => a.place - b.place)
     .map(({ item }) => item);
 }
@@ -37,16 +37,21 @@ export function shuffled(items, random, reach = items.length) {
 export function liveOut(github, repository, count, random) {
   const events = [];
   const startMs = Date.now();
-  const tell = (event, action, key, body) => {
+  const add = (event, action, key, body) => {
     const payload = { action, [key]: body, ...eventEnvelope(repository) };
-    events.push({ guid: `drill-${events.length}`, event, payload: structuredClone(payload) });
+    events.push({
+      guid: `drill-${events.length}`,
+      subject: `${key} ${body.id}`,
+      event,
+      payload: structuredClone(payload),
+    });
   };
   while (events.length < count) {
     let ms = startMs;
     const later = () => timestamp((ms += random() < 0.5 ? 0 : 1000));
     const live = (subject, event, key, bodyOf, steps) => {
       for (const [action, changes] of steps)
-        tell(event, action, key, bodyOf(Object.assign(subject, changes)));
+        add(event, action, key, bodyOf(Object.assign(subject, changes)));
     };
     const edits = (last) => [
       ['opened', {}],

@@ -9,6 +9,7 @@ import { buildRelease, RELEASES, WORKING_TREE } from '../../scripts/releases.js'
 import { printFigures, SECRET, TOKEN, until, withRig } from '../rig.js';
 import { liveOut, seededRandom, shuffled } from './events.js';
 import { faultsOf, sabotage, upgrade } from './faults.js';
+import { checkOrder } from './order.js';
 import { readState, stateWithoutFaults } from './state.js';
 import { startTraffic } from './traffic.js';
 
@@ -71,11 +72,14 @@ async function drill(rig) {
   });
   const repository = github.addRepository('acme/api');
   const hook = github.addHook({ repository, secret: SECRET });
-  const forwarded = new Set();
+  /** The first arrival of each delivery, in order. */
+  const forwarded = new Map();
   const bot = createServer((request, response) => {
-    request
-      .resume()
-      .on('end', () => response.end(void forwarded.add(request.headers['x-github-delivery'])));
+    const { 'x-github-delivery': guid, 'x-hookwarden-late': late } = request.headers;
+    request.resume().on('end', () => {
+      if (!forwarded.has(guid)) forwarded.set(guid, { isLate: late === 'true' });
+      response.end();
+    });
   });
   await once(bot.listen(0, '127.0.0.1'), 'listening');
 
@@ -171,6 +175,7 @@ async function drill(rig) {
   const differing =
     [...state].filter((row) => !calm.has(row)).length +
     [...calm].filter((row) => !state.has(row)).length;
+  const order = await checkOrder(db, events, forwarded);
   const slowest = Math.max(...comebacks);
   await github.close();
   bot.close().closeAllConnections();
@@ -192,6 +197,13 @@ async function drill(rig) {
       'all',
       whole(others).length === others.length && recovered > 0,
     ],
+    [
+      'First arrivals out of order and not marked late',
+      `${order.unordered} of ${order.checked}`,
+      '0',
+      order.unordered === 0 && order.checked > events.length / 2,
+    ],
+    ['Marked late', order.lateShares, 'reported', true],
     [
       'State rows unlike those of a run with no faults',
       `${differing} of ${calm.size}`,

@@ -21,7 +21,7 @@ export const allApplied = (db) =>
 export async function measure(db, url, settled, count = PER_RUN) {
   await db.query('CHECKPOINT');
   const { sent, refused, startedAt, p99Ms } = await sendLoad(url, { count });
-  await settled();
+  await settled(sent);
   if (refused > 0) throw new Error(`${url} refused ${refused} deliveries.`);
   return {
     perSecond: Math.round((1000 * sent) / (performance.now() - startedAt)),
@@ -35,20 +35,31 @@ export const median = (runs, field) =>
     0.5,
   );
 
-export default async function throughput({ db, env, folder, start, track }) {
-  const serve = await start('serve');
+export async function startPeer({ env, folder, track }) {
   const peer = track(
     startNode([fileURLToPath(new URL('../peer.js', import.meta.url))], folder, env),
   );
-  const { url } = await peer.logged('listening');
+  return (await peer.logged('listening')).url;
+}
+
+/** Three runs of each side in turn, after a warm-up. `ours` is the URL and `settled` for `measure`. */
+export async function takeTurns(db, ours, peerUrl) {
   // Probot answers after its handler, so its last answer is its last row.
-  const sides = { ours: [serve.webhookUrl, () => allApplied(db)], peer: [url, () => undefined] };
+  const sides = { ours, peer: [peerUrl, () => undefined] };
   const runs = { ours: [], peer: [] };
   for (const side of Object.values(sides)) await measure(db, ...side, WARM_UP);
   for (let round = 0; round < 3; round++) {
     for (const [name, side] of Object.entries(sides)) runs[name].push(await measure(db, ...side));
   }
   console.error(`${meanBytes} bytes a payload.`, JSON.stringify(runs));
+  return runs;
+}
+
+export default async function throughput(rig) {
+  const { db } = rig;
+  const serve = await rig.start('serve');
+  const url = await startPeer(rig);
+  const runs = await takeTurns(db, [serve.webhookUrl, () => allApplied(db)], url);
 
   const sent = WARM_UP + 3 * PER_RUN;
   const count = (rows) => `(SELECT count(*) FROM ${rows})`;
@@ -63,8 +74,8 @@ export default async function throughput({ db, env, folder, start, track }) {
     [
       'Deliveries a second',
       `${ours}, ${(ours / theirs).toFixed(2)} times the peer's ${theirs}`,
-      'at least 2.5 times',
-      ours >= 2.5 * theirs,
+      'at least 3 times',
+      ours >= 3 * theirs,
     ],
     [
       'p99 answer time',

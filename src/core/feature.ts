@@ -64,6 +64,8 @@ export interface Feature extends RuntimeFeature {
   backgroundTasks?: BackgroundTask[];
   /** Its part of `why`. Undefined if it has no row for what was asked about. */
   why?(inquiry: Inquiry, reference: Reference): Promise<Explanation | undefined>;
+  /** Adds what it knows to another feature's answer. */
+  extendWhy?(inquiry: Inquiry, answer: Explanation): Promise<void>;
   /** What it writes in the transaction that applies a batch of deliveries. */
   applyHook?(config: Config): ApplyHook | undefined;
   /** The rows that `cleanup` deletes once they are old, by the name that a dry run shows. */

@@ -39,7 +39,7 @@ export interface WorkerDefinition<
   /** Whether its steps obey `run.dryRun`. */
   hasDryRun?: boolean;
   /** The longest that a healthy cycle of the loop can take. Its time limits derive from this. */
-  worstCycleMs(settings: NoInfer<Own>): number;
+  worstCycleMs(settings: NoInfer<Own>, config: Config): number;
   /** For a worker that consumes a queue: how long a cycle that starts now does so. */
   window?(
     settings: NoInfer<Own>,

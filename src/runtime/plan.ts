@@ -50,7 +50,7 @@ const forHealthChecks = (ms: number) => Math.min(Math.max(ms, MINUTE), 365 * DAY
 export function livenessOf(worker: WorkerDefinition, config: Config) {
   const own = settingsOf(config, worker);
   const { health, pings } = config.settings;
-  const worstCycleMs = worker.worstCycleMs(own);
+  const worstCycleMs = worker.worstCycleMs(own, config);
   return {
     /** The longest from the end of one cycle to the end of the next. It is the start-up grace too. */
     thresholdMs: own.sleepBetweenCycles + worstCycleMs + health.slack,
@@ -76,7 +76,7 @@ export function planCycle(
     peakHours: window?.peakHours ?? false,
     // The worst cycle counts the loop's window. A run outside the loop may have a longer one.
     stepLimitMs:
-      worker.worstCycleMs(own) +
+      worker.worstCycleMs(own, config) +
       config.settings.health.slack / 2 +
       (trigger === 'once' ? windowMs : 0),
     // Each open window costs Temporal a write per heartbeat, and another per timeout period.

@@ -7,6 +7,7 @@ import { backfill } from './backfill.js';
 import { certificates } from './certificates.js';
 import { checks } from './checks.js';
 import { deliveries } from './deliveries.js';
+import { destinations } from './destinations.js';
 import { issues } from './issues.js';
 import { jobs } from './jobs.js';
 import type { Loops } from './loops.js';
@@ -54,6 +55,7 @@ export function createClient(temporal: Temporal): Hookwarden {
 function resources(request: Request) {
   return {
     deliveries: deliveries(request),
+    destinations: destinations(request),
     pullRequests: pullRequests(request),
     issues: issues(request),
     workflowRuns: workflowRuns(request),

@@ -24,7 +24,7 @@ export class UnreachableError extends ClassedError {
 
 export interface Call<Answer> {
   /** The parts of the path under `/api/v1`. Each is escaped. */
-  path: string[];
+  path: readonly string[];
   method?: 'GET' | 'POST';
   query?: object;
   body?: object;

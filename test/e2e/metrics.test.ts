@@ -22,7 +22,11 @@ test('a scrape shows what the worker process did, and has every metric of the ru
   const certificates = { targets: ['127.0.0.1:8443'] };
   const system = await createSystem({
     loops: ['service'],
-    settings: { workers: { service: { window: '1s' }, certificates } },
+    env: { BOT_SECRET: 'a secret' },
+    settings: {
+      destinations: [{ name: 'bot', url: 'http://127.0.0.1:9', secretEnv: 'BOT_SECRET' }],
+      workers: { service: { window: '1s' }, certificates },
+    },
   });
   await system.start();
   await system.delivery((await system.post('pull_request', pullRequestPayload())).id);
@@ -45,6 +49,9 @@ test('a scrape shows what the worker process did, and has every metric of the ru
     system.db,
     ['127.0.0.1:8443', 'removed:443'].map((target) => ({ ...probed, target })),
   );
+  await system.db.query(
+    `INSERT INTO destinations (name, stats) VALUES ('bot', '{"lastSuccessMs": 5000, "latencyMs": 20}')`,
+  );
   const publisher = openPublisher([system.amqpUrl]);
   onFinished(() => publisher.close());
   await publisher.publish('github-database', Buffer.from('waiting'));
@@ -66,6 +73,8 @@ test('a scrape shows what the worker process did, and has every metric of the ru
   expect(samples).toMatchObject({
     'deliveries_total{outcome="refused"}': 1,
     dead_deliveries: 1,
+    'destination_backlog{destination="bot"}': 2,
+    'destination_latency_seconds{destination="bot"}': 0.02,
     pending_deliveries: 0,
     oldest_pending_age_seconds: 0,
     'worker_backlog{worker="service"}': 0,

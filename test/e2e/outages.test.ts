@@ -48,8 +48,13 @@ describe.each([
     ['postgres', 'hang'],
     ['rabbitmq', 'down'],
     ['rabbitmq', 'hang'],
-    ['temporal', 'down'],
-    ['temporal', 'hang'],
+    // An outage of Temporal requeues nothing, so the broker's version plays no part.
+    ...(version === '4'
+      ? [
+          ['temporal', 'down'],
+          ['temporal', 'hang'],
+        ]
+      : []),
   ])(
     'loses nothing with %s in the state "%s", in a process that runs or that starts then',
     async (service, outage) => {

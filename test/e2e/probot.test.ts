@@ -57,7 +57,13 @@ it('stands in front of a real Probot app, and tells and replays what happened', 
     .poll(() => kinds('one'))
     .toContain('Forwarded to probot at attempt 1: it answered 200');
   await post();
-  expect(await kinds('one')).toEqual(['received', 'applied', expect.any(String), 'repeated']);
+  expect(await kinds('one')).toEqual([
+    'received',
+    'applied',
+    expect.stringMatching(/^Posted to probot/),
+    expect.stringMatching(/^Forwarded/),
+    'repeated',
+  ]);
 
   expect(
     (await cli('replay', '--event', 'pull_request', '--since', '1h', '--dry-run')).stdout,

@@ -70,6 +70,7 @@ export async function addAwkwardData(db) {
 export const LISTS = [
   '',
   '/deliveries',
+  '/destinations',
   '/idle-pull-requests',
   '/jobs',
   '/runs',

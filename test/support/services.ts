@@ -2,9 +2,10 @@ import { createHash, randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import type { Connection } from '@temporalio/client';
 import pg from 'pg';
-import { afterAll, inject, onTestFinished, TestRunner } from 'vitest';
+import { inject, onTestFinished, TestRunner } from 'vitest';
 import { createLogger } from '../../src/platform/log.js';
 import { migrate } from '../../src/platform/postgres/migrate.js';
+import { fileCleanups } from './file-cleanups.js';
 import { waitFor } from './wait.js';
 
 export { freePort } from '../../src/dev/stack/ports.js';
@@ -15,11 +16,6 @@ const MIGRATIONS = new URL('../../migrations/', import.meta.url);
 
 /** The path of the `temporal` program. */
 export const temporalCli = services.temporalCli;
-
-const fileCleanups: (() => unknown)[] = [];
-afterAll(async () => {
-  for (const cleanup of fileCleanups.splice(0).reverse()) await cleanup();
-});
 
 /** Runs at the end of the calling test or, from `beforeAll`, of the file. The last added runs first. */
 export function onFinished(cleanup: () => unknown) {

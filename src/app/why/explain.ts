@@ -15,14 +15,15 @@ type WhyParts = Pick<AdminParts, 'config' | 'db' | 'monitor'>;
  * kind `unknown`. Text that names no thing throws a `UsageError`.
  */
 export async function explain(parts: WhyParts, typed: string): Promise<Explanation> {
-  const thing = parseReference(typed);
+  const reference = parseReference(typed);
   const inquiry = { ...parts, context: await readContext(parts) };
-  const answer = (await find(inquiry, thing)) ?? (await unknown(inquiry, thing));
+  const answer = (await find(inquiry, reference)) ?? (await unknown(inquiry, reference));
+  for (const feature of featuresOf(parts.config)) await feature.extendWhy?.(inquiry, answer);
 
   const host = hostOf(answer.url);
-  if (thing.host !== null && host !== null && host !== thing.host)
-    answer.why.unshift(`You asked about ${thing.host}, but this row came from ${host}.`);
-  const stalled = thing.kind !== 'delivery' && whyLoopIsIdle(inquiry.context, 'service');
+  if (reference.host !== null && host !== null && host !== reference.host)
+    answer.why.unshift(`You asked about ${reference.host}, but this row came from ${host}.`);
+  const stalled = reference.kind !== 'delivery' && whyLoopIsIdle(inquiry.context, 'service');
   if (stalled) answer.why.push(`Newer events may be waiting to be applied: ${stalled}.`);
   return answer;
 }
@@ -39,8 +40,8 @@ async function readContext({ config, monitor }: WhyParts): Promise<WhyContext> {
   };
 }
 
-async function find(inquiry: Inquiry, thing: Reference): Promise<Explanation | undefined> {
-  for (const spelling of await spellingsOf(inquiry, thing)) {
+async function find(inquiry: Inquiry, reference: Reference): Promise<Explanation | undefined> {
+  for (const spelling of await spellingsOf(inquiry, reference)) {
     for (const feature of featuresOf(inquiry.config)) {
       const answer = await feature.why?.(inquiry, spelling);
       if (answer) return answer;
@@ -49,22 +50,29 @@ async function find(inquiry: Inquiry, thing: Reference): Promise<Explanation | u
   return undefined;
 }
 
-async function spellingsOf({ db }: Inquiry, thing: Reference): Promise<Reference[]> {
-  if (thing.kind === 'delivery')
-    return [...new Set([thing.id, thing.id.toLowerCase()])].map((id) => ({ ...thing, id }));
-  if (thing.kind !== 'numbered') return [thing];
+async function spellingsOf({ db }: Inquiry, reference: Reference): Promise<Reference[]> {
+  if (reference.kind === 'delivery')
+    return [...new Set([reference.id, reference.id.toLowerCase()])].map((id) => ({
+      ...reference,
+      id,
+    }));
+  if (reference.kind !== 'numbered') return [reference];
   // Last by name, for a pull request that was written by hand and has no repository id.
-  const keys = [...(await findRepositoryIds(db, thing.repository)), thing.repository];
-  return keys.map((repository) => ({ ...thing, repository }));
+  const keys = [...(await findRepositoryIds(db, reference.repository)), reference.repository];
+  return keys.map((repository) => ({ ...reference, repository }));
 }
 
-async function unknown({ db, config, context }: Inquiry, thing: Reference): Promise<Explanation> {
+async function unknown(
+  { db, config, context }: Inquiry,
+  reference: Reference,
+): Promise<Explanation> {
   const facts = {
     ...retentionOf(config),
     repositoryKnown:
-      thing.kind !== 'delivery' && (await findRepositoryIds(db, thing.repository)).length > 0,
+      reference.kind !== 'delivery' &&
+      (await findRepositoryIds(db, reference.repository)).length > 0,
     hasSources: checkedLogs(config).length > 0,
     logDays: deliveryLogDays(config.env),
   };
-  return explainUnknown(thing, facts, context);
+  return explainUnknown(reference, facts, context);
 }

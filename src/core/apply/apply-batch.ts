@@ -1,8 +1,10 @@
 import { classifyError, type Failure } from '../../platform/errors.js';
 import { sqlState, type Database } from '../../platform/postgres/database.js';
+import { MAX_PREPARED_ROWS } from '../../platform/postgres/prepared.js';
 import { finishTaken, takePending } from '../deliveries/store/pending.js';
 import type { Destination } from '../outbox/rules/destination.js';
-import { limitLockWaits, writeSnapshots, type WriteOptions } from '../state/write.js';
+import { findStale } from '../outbox/stale.js';
+import { writeSnapshots, type WriteOptions } from '../state/write.js';
 
 export interface ApplyOptions extends WriteOptions {
   destinations?: readonly Destination[];
@@ -27,15 +29,15 @@ export type BatchOutcome =
 const DEADLOCK = '40P01';
 const MAX_DEADLOCK_TRIES = 5;
 
-/** With `turn`, the batch is read at once, but written only when that has settled. */
+/** The batch is read at once, but written only when the `previous` one has settled. */
 export async function applyBatch(
   db: Database,
   batch: Batch,
-  turn?: Promise<unknown>,
+  previous?: Promise<unknown>,
 ): Promise<BatchOutcome> {
   for (let tries = 1; ; tries++) {
     try {
-      return await commit(db, batch, turn);
+      return await commit(db, batch, previous);
     } catch (error) {
       if (sqlState(error) === DEADLOCK && tries < MAX_DEADLOCK_TRIES) continue;
       if (error instanceof RangeError) return { kind: 'exhausted' };
@@ -48,18 +50,26 @@ export async function applyBatch(
 function commit(
   db: Database,
   { ids, lockWaitMs, options }: Batch,
-  turn: Promise<unknown> | undefined,
+  previous: Promise<unknown> | undefined,
 ): Promise<BatchOutcome> {
-  return db.transaction(async (sql) => {
-    await limitLockWaits(sql, lockWaitMs);
-    const readings = await takePending(sql, ids, options.maxBodyValues);
-    await turn;
-    const events = readings.flatMap((read) => (read.state === 'applied' ? [read.snapshots] : []));
-    await writeSnapshots(sql, events, options);
-    await finishTaken(sql, readings, options.destinations ?? []);
-    const dead = readings.flatMap((read) =>
-      read.state === 'dead' ? [{ id: read.id, reason: read.reason }] : [],
-    );
-    return { kind: 'committed', finished: readings.length, dead };
-  });
+  return db.transaction(
+    async (sql) => {
+      const readings = await takePending(sql, ids, options.maxBodyValues);
+      await previous;
+      const { destinations = [] } = options;
+      const applied = readings.filter((read) => read.state === 'applied');
+      const stale = destinations.length > 0 ? await findStale(sql, applied) : undefined;
+      await writeSnapshots(
+        sql,
+        applied.map(({ snapshots }) => snapshots),
+        options,
+      );
+      await finishTaken(sql, readings, destinations, stale);
+      const dead = readings.flatMap((read) =>
+        read.state === 'dead' ? [{ id: read.id, reason: read.reason }] : [],
+      );
+      return { kind: 'committed', finished: readings.length, dead };
+    },
+    { lockWaitMs, prepare: ids.length <= MAX_PREPARED_ROWS },
+  );
 }

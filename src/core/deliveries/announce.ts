@@ -4,12 +4,13 @@ import type { QueueName } from '../../platform/rabbitmq/queues.js';
 import { encodeIds } from './messages.js';
 
 /**
- * Under load, ids are gathered for this long. Most of what a consumer spends, it spends per batch
- * and not per row. The first id after a quiet spell leaves at once.
+ * After a message, further ids are gathered for a time that grows with the ids in it. Most of what a
+ * consumer spends, it spends per batch and not per row, so waiting pays only under load.
  */
-const GATHER_MS = 80;
+const GATHER_MS_PER_ID = 4;
+const MAX_GATHER_MS = 80;
 
-/** The ids that wait, for each queue that has had a message within the last `GATHER_MS`. */
+/** The ids that wait, for each queue that is gathering. */
 const gathering = new WeakMap<Publisher, Map<QueueName, string[]>>();
 
 /**
@@ -24,10 +25,13 @@ export function announce(publisher: Publisher, queue: QueueName, ids: string[], 
 
   const next: string[] = [];
   queues.set(queue, next);
-  setTimeout(() => {
-    queues.delete(queue);
-    announce(publisher, queue, next, log);
-  }, GATHER_MS).unref();
+  setTimeout(
+    () => {
+      queues.delete(queue);
+      announce(publisher, queue, next, log);
+    },
+    Math.min(MAX_GATHER_MS, ids.length * GATHER_MS_PER_ID),
+  ).unref();
   publisher.publish(queue, encodeIds(ids)).catch((err: unknown) => {
     log.debug({ err, queue, rows: ids.length }, 'rows were not announced, and wait for the sweep');
   });

@@ -1,11 +1,24 @@
 import { z } from 'zod';
 import { UsageError } from '../../platform/errors.js';
-import { flag, repositoryName, variableName } from '../../platform/settings/fields.js';
+import {
+  age,
+  count,
+  duration,
+  flag,
+  repositoryName,
+  variableName,
+} from '../../platform/settings/fields.js';
 import { isHttpUrl } from '../../platform/settings/http-url.js';
-import type { Destination } from './rules/destination.js';
+import { ORDERS, type Destination } from './rules/destination.js';
 
 const matching = (pattern: RegExp, rule: string) => z.string(rule).regex(pattern, rule);
 const URL_RULE = 'must be an http:// or https:// URL, with no user or password';
+
+const RATE_RULE = 'must be a number from 0.01 to 100000';
+
+/** A setting of the forwarder, which a destination may override. */
+const override = <Field extends z.ZodType>(field: { unwrap(): Field }, name: string) =>
+  field.unwrap().optional().describe(`Overrides \`workers.forwarder.${name}\`.`);
 
 const destination = z.strictObject({
   name: matching(/^[\w.-]{1,60}$/, 'must be up to 60 letters, digits, dots and dashes').describe(
@@ -35,6 +48,22 @@ const destination = z.strictObject({
     .optional()
     .describe('Only events of these repositories are posted. The default is all.'),
   finishesPullRequests: flag(false).describe('Count a 2xx as having processed the pull request.'),
+  order: z
+    .enum(ORDERS, 'must be subject, strict or none')
+    .default('subject')
+    .describe(
+      '`subject` keeps the order of each subject, until a failing delivery has held it for `orderHold`. `strict` never passes one. `none` keeps no order.',
+    ),
+  maxPerSecond: z
+    .number(RATE_RULE)
+    .min(0.01, RATE_RULE)
+    .max(100_000, RATE_RULE)
+    .optional()
+    .describe('The most posts that start in a second. The default is no limit.'),
+  concurrency: override(count(1, { max: 100 }), 'concurrency'),
+  timeout: override(duration('1s'), 'timeout'),
+  orderWait: override(duration('1s', { minMs: 0 }), 'orderWait'),
+  orderHold: override(age('1s'), 'orderHold'),
 });
 
 export const destinationSettings = z

@@ -55,8 +55,3 @@ export async function writeSnapshots(
     await onApply(sql, { events, issueIds }, options);
   }
 }
-
-/** For the rest of the transaction, a longer wait for a lock is an error. */
-export async function limitLockWaits(sql: Sql, timeoutMs: number): Promise<void> {
-  await sql.query(`SELECT set_config('lock_timeout', $1, true)`, [`${timeoutMs}ms`]);
-}

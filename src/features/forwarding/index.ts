@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { backlogOf } from '../../core/deliveries/store/backlogs.js';
 import type { Feature } from '../../core/feature.js';
 import {
@@ -6,6 +7,12 @@ import {
   maskedDestination,
 } from '../../core/outbox/settings.js';
 import { path, withQuery } from '../../platform/pages/paths.js';
+import { destinationsCommand } from './command.js';
+import { destinationsHealth } from './health.js';
+import { destinationMetrics } from './metrics.js';
+import { destinationsPage } from './page.js';
+import { destinationsRoutes } from './routes.js';
+import { addUntakenForwards } from './why.js';
 
 /** Posts deliveries to the user's webhook bots, as GitHub would. */
 export const forwardingFeature: Feature = {
@@ -14,12 +21,22 @@ export const forwardingFeature: Feature = {
   checkSecrets({ settings, secrets }) {
     for (const destination of settings.destinations) destinationSecret(destination, secrets);
   },
-  maskSettings: ({ destinations }) => ({ destinations: destinations.map(maskedDestination) }),
+  maskSettings: ({ destinations }) => ({
+    destinations: z.encode(destinationSettings, destinations.map(maskedDestination)),
+  }),
+  routes: [destinationsRoutes],
+  pages: [destinationsPage],
+  menu: { Destinations: 'destinations' },
+  commands: [destinationsCommand],
+  metrics: { destinations: destinationMetrics },
+  health: destinationsHealth,
+  healthSubjectPrefix: 'destination:',
+  extendWhy: addUntakenForwards,
   tiles: [
     {
       label: 'Pending forwards',
       href: withQuery(path('deliveries'), { forward: 'pending' }),
-      count: backlogOf('owedForwards'),
+      count: backlogOf('pendingForwards'),
     },
   ],
 };

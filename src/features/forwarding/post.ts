@@ -1,50 +1,76 @@
 import { createHmac } from 'node:crypto';
 import type { Delivery } from '../../core/deliveries/rules/delivery.js';
 import { describeError } from '../../platform/errors.js';
-import { describeStatus, httpPost } from '../../platform/http/post.js';
+import { retryAfterMs } from '../../platform/github/rate-limit.js';
+import { describeStatus, httpPost, NoAnswerError } from '../../platform/http/post.js';
 import { VERSION } from '../../platform/package.js';
-
-export interface PostResult {
-  /** `down` speaks of the destination, and `rejected` maybe only of this delivery. */
-  kind: 'accepted' | 'rejected' | 'down';
-  text: string;
-}
+import type { PostResult } from './rules/outcome.js';
+import type { Target } from './settings.js';
 
 /** What a proxy answers for a server that is not there. */
 const GATEWAY_ERRORS = [502, 503, 504];
+const KEPT_ANSWER_BYTES = 1024;
 
 /** Posts a delivery as GitHub would, signed under the destination's own secret. It never throws. */
 export async function postDelivery(
-  { url, secret, timeoutMs }: { url: string; secret: string; timeoutMs: number },
-  { id, event, headers, body }: Pick<Delivery, 'id' | 'event' | 'headers' | 'body'>,
-  signal: AbortSignal,
+  { url, timeout, maxRetryAfter }: Target,
+  secret: string,
+  delivery: Pick<Delivery, 'id' | 'event' | 'headers' | 'body'> & { isLate?: boolean },
+  signal?: AbortSignal,
 ): Promise<PostResult> {
+  const { id, event, body } = delivery;
   const signature = (algorithm: string) =>
     `${algorithm}=${createHmac(algorithm, secret).update(body).digest('hex')}`;
+  const headers: Record<string, string> = {
+    ...delivery.headers,
+    // Some receivers check for this prefix.
+    'user-agent': `GitHub-Hookshot/hookwarden-${VERSION}`,
+    'x-github-event': event,
+    'x-github-delivery': id,
+    'x-hub-signature-256': signature('sha256'),
+    'x-hub-signature': signature('sha1'),
+  };
+  if (delivery.isLate) headers['x-hookwarden-late'] = 'true';
+
+  const startedMs = Date.now();
+  const result = (
+    kind: PostResult['kind'],
+    text: string,
+    status: number | null = null,
+    answer = '',
+    waitMs?: number,
+  ): PostResult => ({
+    kind,
+    text,
+    status,
+    answer,
+    startedMs,
+    durationMs: Date.now() - startedMs,
+    retryAfterMs: waitMs,
+  });
   try {
-    // The answer may quote the payload, so its body is not kept.
-    const { ok, status } = await httpPost(url, {
+    const post = {
       body,
-      timeoutMs,
+      headers,
       signal,
+      timeoutMs: timeout,
       keepAlive: true,
-      headers: {
-        ...headers,
-        // Some receivers check for this prefix.
-        'user-agent': `GitHub-Hookshot/hookwarden-${VERSION}`,
-        'x-github-event': event,
-        'x-github-delivery': id,
-        'x-hub-signature-256': signature('sha256'),
-        'x-hub-signature': signature('sha1'),
-      },
-    });
-    return {
-      kind: ok ? 'accepted' : GATEWAY_ERRORS.includes(status) ? 'down' : 'rejected',
-      text: describeStatus(status),
+      firstAnswerBytes: KEPT_ANSWER_BYTES,
     };
+    const answer = await httpPost(url, post);
+    const { ok, status, text } = answer;
+    if (ok) return result('accepted', describeStatus(status), status, text);
+    const waitMs = retryAfterMs(answer.headers, maxRetryAfter);
+    const isThrottled = status === 429 || (status === 503 && waitMs !== undefined);
+    const kind = isThrottled
+      ? 'throttled'
+      : GATEWAY_ERRORS.includes(status)
+        ? 'unreachable'
+        : 'rejected';
+    return result(kind, describeStatus(status), status, text, waitMs);
   } catch (error) {
-    return signal.aborted
-      ? { kind: 'rejected', text: 'had not answered when the cycle ended' }
-      : { kind: 'down', text: `could not be reached: ${describeError(error)}` };
+    if (signal?.aborted) return result('aborted', 'had not answered when the cycle ended');
+    const kind = error instanceof NoAnswerError ? 'timeout' : 'unreachable';
+    return result(kind, `could not be reached: ${describeError(error)}`);
   }
 }

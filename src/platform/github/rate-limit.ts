@@ -46,12 +46,12 @@ export function rateLimitWaitMs(
   return exponentialBackoffMs({ initial: MINUTE, max: 15 * MINUTE }, limitsInARow + 1);
 }
 
-/** `Retry-After`, from 1 s to 1 h. A date is read by the server's own clock, which `Date` gives. */
-export function retryAfterMs(headers: Headers): number | undefined {
+/** `Retry-After`, at least 1 s. A date is read by the server's own clock, which `Date` gives. */
+export function retryAfterMs(headers: Headers, maxMs = HOUR): number | undefined {
   const timeIn = (name: string) => Date.parse(String(headers[name]));
   const seconds = numberIn(headers, 'retry-after');
   const ms = seconds === undefined ? timeIn('retry-after') - timeIn('date') : seconds * SECOND;
-  return Number.isNaN(ms) ? undefined : Math.min(Math.max(ms, SECOND), HOUR);
+  return Number.isNaN(ms) ? undefined : Math.min(Math.max(ms, SECOND), maxMs);
 }
 
 /** How long to hold back a request that must leave `reserve` (0 to 1) of the quota untouched. */

@@ -1,9 +1,6 @@
-import { once } from 'node:events';
-import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
-import https from 'node:https';
-import { finished } from 'node:stream/promises';
-import { withTimeout } from '../deadline.js';
-import { SECOND } from '../duration.js';
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Agent, Dispatcher } from 'undici';
+import { describeDuration, SECOND } from '../duration.js';
 import { ClassedError } from '../errors.js';
 import { VERSION } from '../package.js';
 
@@ -14,8 +11,10 @@ export interface Post {
   /** It covers the answer's body too. */
   timeoutMs: number;
   signal?: AbortSignal;
-  /** Without it only the status counts, and a body that breaks off is no failure. */
+  /** For an answer that is needed whole. Without it, a body that breaks off is no failure. */
   maxAnswerBytes?: number;
+  /** For an answer of which the start is enough. */
+  firstAnswerBytes?: number;
   /** For many posts to one server. The price is a rare reset, when it closes an idle connection. */
   keepAlive?: boolean;
 }
@@ -24,67 +23,101 @@ export interface PostAnswer {
   status: number;
   ok: boolean;
   headers: IncomingHttpHeaders;
-  /** Empty if it was not asked for, or is too long. */
+  /** Empty if it was not asked for, or is over `maxAnswerBytes`. */
   text: string;
 }
 
 /** The deadline passed. */
 export class NoAnswerError extends ClassedError {}
 
-// Many servers close an idle connection after 5 s, and do not say so.
-const POOL = { keepAlive: true, timeout: 4 * SECOND };
-const PLAIN = { request: http.request, pool: new http.Agent(POOL) };
-const SECURE = { request: https.request, pool: new https.Agent(POOL) };
+/** An answer is read to its end, which keeps the connection, unless this much of it is unwanted. */
+const MAX_SKIPPED_BYTES = 1024 * 1024;
+
+let agent: Promise<Agent> | undefined;
+
+/** Loaded on first use, since most commands post nothing. */
+async function createAgent(): Promise<Agent> {
+  const { Agent } = await import('undici');
+  // Each post has its own deadline. Many servers close an idle connection after 5 s, and do not say so.
+  return new Agent({ headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 4 * SECOND });
+}
 
 /**
  * One POST to a URL that the user gave. It follows no redirect, which would turn it into a GET that
  * seems to succeed. `fetch` would refuse a login in the URL and ports such as 6000 and 10080, and
- * give up after 300 s whatever the deadline.
+ * costs several times as much.
  */
-export function httpPost(url: string | URL, post: Post): Promise<PostAnswer> {
-  return withTimeout(post.timeoutMs, post.signal, (bounded) =>
-    exchange(new URL(url), post, bounded).catch((error: unknown) => {
-      post.signal?.throwIfAborted();
-      if (!bounded.aborted) throw error;
-      throw new NoAnswerError('network', (bounded.reason as Error).message);
-    }),
-  );
+export async function httpPost(url: string | URL, post: Post): Promise<PostAnswer> {
+  const { signal, timeoutMs, maxAnswerBytes, firstAnswerBytes = 0 } = post;
+  const dispatcher = await (agent ??= createAgent());
+  signal?.throwIfAborted();
+  const options = requestOf(new URL(url), post);
+  const keptBytes = maxAnswerBytes ?? firstAnswerBytes;
+
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    let head: Omit<PostAnswer, 'text'> | undefined;
+    let controller: Dispatcher.DispatchController | undefined;
+    let stopped: Error | undefined;
+
+    function settle(error?: Error): void {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', cancel);
+      const isTooLong = bytes > (maxAnswerBytes ?? Infinity);
+      if (head && (!error || isTooLong || maxAnswerBytes === undefined))
+        resolve({
+          ...head,
+          text: isTooLong ? '' : Buffer.concat(chunks, Math.min(bytes, keptBytes)).toString(),
+        });
+      else if (error) reject(error);
+    }
+    function stop(reason: Error): void {
+      settle((stopped = reason));
+      controller?.abort(reason);
+    }
+    const cancel = () => stop(signal?.reason as Error);
+    const timer = setTimeout(
+      () => stop(new NoAnswerError('network', `no answer in ${describeDuration(timeoutMs)}`)),
+      timeoutMs,
+    );
+    signal?.addEventListener('abort', cancel);
+
+    dispatcher.dispatch(options, {
+      onRequestStart(started) {
+        controller = started;
+        if (stopped) started.abort(stopped);
+      },
+      onResponseStart(_controller, status, headers) {
+        if (status >= 200) head = { status, ok: status < 300, headers };
+      },
+      onResponseData(_controller, chunk) {
+        if (bytes < keptBytes) chunks.push(chunk);
+        bytes += chunk.length;
+        if (bytes > keptBytes + MAX_SKIPPED_BYTES) stop(new Error('the answer is too long'));
+      },
+      onResponseEnd: () => settle(),
+      onResponseError: (_controller, error) => settle(error),
+    });
+  });
 }
 
-async function exchange(url: URL, post: Post, signal: AbortSignal): Promise<PostAnswer> {
-  const { request, pool } = url.protocol === 'https:' ? SECURE : PLAIN;
-  const sending = request(url, {
+function requestOf(url: URL, { body, headers, keepAlive }: Post): Dispatcher.DispatchOptions {
+  const login =
+    (url.username || url.password) && decodeURIComponent(`${url.username}:${url.password}`);
+  return {
+    origin: url.origin,
+    path: url.pathname + url.search,
     method: 'POST',
     headers: {
       'content-type': 'application/json',
       'user-agent': `hookwarden/${VERSION}`,
-      ...post.headers,
+      ...(login && { authorization: `Basic ${Buffer.from(login).toString('base64')}` }),
+      ...headers,
     },
-    agent: post.keepAlive ? pool : false,
-    signal,
-  });
-  // An error that comes after the headers also ends the body, and is met there.
-  sending.on('error', () => undefined).end(post.body);
-  const [response] = (await once(sending, 'response', { signal })) as [IncomingMessage];
-  const { statusCode: status = 0, headers } = response;
-  const text = await readText(response, post.maxAnswerBytes);
-  return { status, ok: status >= 200 && status < 300, headers, text };
-}
-
-async function readText(response: IncomingMessage, maxBytes?: number): Promise<string> {
-  if (maxBytes === undefined) {
-    // Reading it frees the connection.
-    await finished(response.resume()).catch(() => undefined);
-    return '';
-  }
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    bytes += chunk.length;
-    if (bytes > maxBytes) return '';
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
+    body,
+    reset: !keepAlive,
+  };
 }
 
 /** `answered 404`. A redirect comes with what to do about it. */

@@ -6,8 +6,8 @@ import { html, type Content, type Html } from './html.js';
 const TONES = {
   good: 'ok up applied succeeded success active done delivered',
   busy: 'running in_progress claimed open due',
-  warn: 'degraded held paused backing-off not-started stopped unknown warning expiring_soon interrupted gave_up action_required',
-  bad: 'failing down dead failed failure overdue stalled critical expired invalid unreachable timed_out set_aside broken no-executor startup_failure',
+  warn: 'degraded throttled held paused backing-off not-started stopped unknown warning expiring_soon interrupted gave_up action_required',
+  bad: 'failing rejecting down dead failed failure overdue stalled critical expired invalid unreachable timed_out set_aside broken no-executor startup_failure',
 };
 
 export type Tone = keyof typeof TONES | 'plain';

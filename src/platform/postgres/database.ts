@@ -2,8 +2,8 @@ import pg from 'pg';
 import { SECOND } from '../duration.js';
 import { ClassedError, classifyError, describeError, errorCode } from '../errors.js';
 import type { Logger } from '../log.js';
-import { runPrepared } from './prepared.js';
-import { limitStatements, runQuery, type Target } from './timeout.js';
+import { PREPARED_SETTINGS, statementName, withPrepared } from './prepared.js';
+import { localSettings, runQuery, type Target } from './timeout.js';
 
 /** What the store needs: the pool, or one transaction. */
 export interface Sql {
@@ -11,7 +11,7 @@ export interface Sql {
   query<Row = unknown>(
     text: string,
     values?: unknown[],
-    options?: { prepare: boolean },
+    options?: Pick<TransactionOptions, 'prepare'>,
   ): Promise<Row[]>;
 }
 
@@ -23,9 +23,16 @@ export interface Transaction extends Sql {
   mapRows<Result>(text: string, values: unknown[], map: (row: never) => Result): Promise<Result[]>;
 }
 
+export interface TransactionOptions {
+  /** For statements that run often and find their rows by key. In a transaction, it covers them all. */
+  prepare?: boolean;
+  /** A longer wait for a lock is an error. */
+  lockWaitMs?: number;
+}
+
 export interface Database extends Sql {
   /** Commits if `work` returns, and rolls back if it throws. */
-  transaction<T>(work: (sql: Transaction) => Promise<T>): Promise<T>;
+  transaction<T>(work: (sql: Transaction) => Promise<T>, options?: TransactionOptions): Promise<T>;
   close(): Promise<void>;
 }
 
@@ -54,51 +61,72 @@ export function openDatabase(url: string, log: Logger, options: DatabaseOptions 
   // The pool listens to idle clients only. A busy one reports the same error through its query.
   pool.on('connect', (client) => client.on('error', () => undefined));
 
-  const limit = limitStatements(queryTimeoutMs * SERVER_SHARE);
-  const sqlOn = (target: Target): Sql => ({
-    async query<Row>(text: string, values?: unknown[], options?: { prepare: boolean }) {
-      const answer = (options?.prepare ? runPrepared : runQuery)(target, text, values);
-      return (await answer.catch(rethrowClassed)).rows as Row[];
-    },
+  const limit = { statement_timeout: Math.ceil(queryTimeoutMs * SERVER_SHARE) };
+  const plain = { pool, settings: localSettings(limit) };
+  const prepared = { pool, settings: localSettings({ ...limit, ...PREPARED_SETTINGS }) };
+  const mayPrepare = <T>(
+    options: TransactionOptions | undefined,
+    run: (prepare: boolean) => Promise<T>,
+  ) => (options?.prepare ? withPrepared(pool, sqlState, run) : run(false));
+  const configOf = (text: string, values: unknown[] | undefined, prepare: boolean) => ({
+    text,
+    values,
+    name: prepare ? statementName(text) : undefined,
   });
+  const rowsOf = async <Row>(target: Target, config: pg.QueryConfig<unknown[]>) =>
+    (await runQuery(target, config).catch(rethrowClassed)).rows as Row[];
+
+  async function transact<T>(
+    work: (sql: Transaction) => Promise<T>,
+    { prepare = false, lockWaitMs }: TransactionOptions,
+  ): Promise<T> {
+    const client = await pool.connect().catch(rethrowClassed);
+    const run = (text: string) => rowsOf({ client }, { text });
+    const settings = localSettings({
+      ...limit,
+      // A frozen process must not keep its row locks from the one that takes over.
+      idle_in_transaction_session_timeout: '10s',
+      ...(lockWaitMs !== undefined && { lock_timeout: lockWaitMs }),
+      ...(prepare && PREPARED_SETTINGS),
+    });
+    let broken = false;
+    try {
+      await run(`BEGIN; ${settings}`);
+      const result = await work({
+        query: (text, values) => rowsOf({ client }, configOf(text, values, prepare)),
+        mapRows: (text, values, map) => mapRows(client, configOf(text, values, prepare), map),
+      });
+      await run('COMMIT');
+      return result;
+    } catch (error) {
+      broken = classifyError(error).errorClass === 'network';
+      if (!broken) await run('ROLLBACK').catch(() => (broken = true));
+      throw error;
+    } finally {
+      client.release(broken);
+    }
+  }
 
   return {
-    ...sqlOn({ pool, limit }),
-    async transaction(work) {
-      const client = await pool.connect().catch(rethrowClassed);
-      const sql: Transaction = {
-        ...sqlOn({ client }),
-        mapRows: (text, values, map) => mapRows(client, text, values, map),
-      };
-      let broken = false;
-      try {
-        // A frozen process must not keep its row locks from the one that takes over.
-        await sql.query(`BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'; ${limit}`);
-        const result = await work(sql);
-        await sql.query('COMMIT');
-        return result;
-      } catch (error) {
-        broken = classifyError(error).errorClass === 'network';
-        if (!broken) await sql.query('ROLLBACK').catch(() => (broken = true));
-        throw error;
-      } finally {
-        client.release(broken);
-      }
-    },
+    query: (text, values, options) =>
+      mayPrepare(options, (prepare) =>
+        rowsOf(prepare ? prepared : plain, configOf(text, values, prepare)),
+      ),
+    transaction: (work, options) =>
+      mayPrepare(options, (prepare) => transact(work, { ...options, prepare })),
     close: () => pool.end(),
   };
 }
 
 async function mapRows<Result>(
   client: pg.PoolClient,
-  text: string,
-  values: unknown[],
+  config: pg.QueryConfig<unknown[]>,
   map: (row: never) => Result,
 ): Promise<Result[]> {
   const results: Result[] = [];
   const thrown: unknown[] = [];
   await new Promise<void>((resolve, reject) => {
-    const query = new pg.Query<Record<string, unknown>>(text, values, (error) =>
+    const query = new pg.Query<Record<string, unknown>>(config, (error) =>
       error ? reject(error) : resolve(),
     );
     query.on('row', (row) => {

@@ -1,24 +1,41 @@
 import { hash } from 'node:crypto';
-import pg from 'pg';
-import { errorCode } from '../errors.js';
-import { runQuery, submitQuery, type Target } from './timeout.js';
+import type pg from 'pg';
 
-/** No such statement, and a duplicate one. Both come before anything is executed. */
-const POOLER_STATES = ['26000', '42P05'];
+// Planning takes half the time of a short statement, so those on a delivery's path are prepared.
+
+/**
+ * Their one plan must suit any size that a table may grow to. They find their rows by key, so an
+ * index is always right, although a young table makes a scan look cheaper.
+ */
+export const PREPARED_SETTINGS = {
+  plan_cache_mode: 'force_generic_plan',
+  enable_seqscan: 'off',
+  jit: 'off',
+};
+
+/** A join over more rows than this is worth a plan of its own. */
+export const MAX_PREPARED_ROWS = 16;
+
+/** No such statement, a duplicate one, and one whose columns a migration has changed. */
+const LOST_STATES = ['26000', '42P05', '0A000'];
 /** Pools whose sessions do not keep prepared statements, as happens behind a transaction pooler. */
 const unsupported = new WeakSet<pg.Pool>();
 
-/** Runs a statement that each connection prepares once, where the server allows that. */
-export async function runPrepared(target: Target, text: string, values: unknown[] = []) {
-  // A transaction could not try again, so it prepares nothing.
-  if ('pool' in target && !unsupported.has(target.pool)) {
+export const statementName = (text: string) => `hookwarden_${hash('sha1', text)}`;
+
+/** Runs one whole transaction with prepared statements where the server allows that, and else without. */
+export async function withPrepared<T>(
+  pool: pg.Pool,
+  stateOf: (error: unknown) => string | undefined,
+  run: (prepare: boolean) => Promise<T>,
+): Promise<T> {
+  if (!unsupported.has(pool)) {
     try {
-      const name = `hookwarden_${hash('sha1', text)}`;
-      return await submitQuery(target, new pg.Query({ name, text, values }));
+      return await run(true);
     } catch (error) {
-      if (!POOLER_STATES.includes(errorCode(error) ?? '')) throw error;
-      unsupported.add(target.pool);
+      if (!LOST_STATES.includes(stateOf(error) ?? '')) throw error;
+      unsupported.add(pool);
     }
   }
-  return runQuery(target, text, values);
+  return run(false);
 }

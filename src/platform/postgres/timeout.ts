@@ -5,9 +5,13 @@ import pg from 'pg';
 // on to other clients, so it is set for each transaction, in the same round trip as the statement.
 // That uses the driver's connection object, which is undocumented, so package.json pins `pg`.
 
-/** Lasts until the transaction ends, also an implicit one, where `SET LOCAL` would log a warning. */
-export const limitStatements = (timeoutMs: number) =>
-  `SELECT WHERE set_config('statement_timeout', '${Math.ceil(timeoutMs)}', true) IS NULL`;
+/** They last until the transaction ends, also an implicit one, where `SET LOCAL` would log a warning. */
+export function localSettings(settings: Record<string, string | number>): string {
+  const calls = Object.entries(settings).map(
+    ([name, value]) => `set_config('${name}', '${value}', true)`,
+  );
+  return `SELECT WHERE concat(${calls.join()}) IS NULL`;
+}
 
 /** Makes `first` run ahead of a query that ends with the protocol's Sync, and so in its transaction. */
 function sendAhead(query: pg.Query, first: string): void {
@@ -27,30 +31,26 @@ function sendAhead(query: pg.Query, first: string): void {
   };
 }
 
-/** Where a query runs. Outside a transaction, each needs the statement that sets its limit. */
-export type Target = { pool: pg.Pool; limit: string } | { client: pg.PoolClient };
+/** Where a query runs. Outside a transaction, each needs the statement that makes its settings. */
+export type Target = { pool: pg.Pool; settings: string } | { client: pg.PoolClient };
 
-/** Runs a query that has parameters or a name. */
-export function submitQuery(target: Target, query: pg.Query): Promise<pg.QueryResult> {
-  if ('pool' in target) sendAhead(query, target.limit);
-  return new Promise((resolve, reject) => {
-    // The types have no overload for a callback beside a query object, but both targets take one.
-    ('pool' in target ? target.pool : target.client).query(
-      query as unknown as pg.QueryConfig,
-      (error: Error | null | undefined, result) => (error ? reject(error) : resolve(last(result))),
-    );
-  });
-}
-
+/** With a `name`, each connection prepares the statement once. */
 export async function runQuery(
   target: Target,
-  text: string,
-  values: unknown[] = [],
+  { text, values = [], name }: pg.QueryConfig<unknown[]>,
 ): Promise<pg.QueryResult> {
-  if ('client' in target) return last(await target.client.query(text, values));
-  if (values.length > 0) return submitQuery(target, new pg.Query(text, values));
+  if ('client' in target) return last(await target.client.query({ text, values, name }));
+  const { pool, settings } = target;
   // With no parameters the driver sends one text, whose statements share a transaction.
-  return last(await target.pool.query(`${target.limit}; ${text}`));
+  if (values.length === 0) return last(await pool.query(`${settings}; ${text}`));
+  const query = new pg.Query({ text, values, name });
+  sendAhead(query, settings);
+  return new Promise((resolve, reject) => {
+    // The types have no overload for a callback beside a query object, but the pool takes one.
+    pool.query(query as unknown as pg.QueryConfig, (error: Error | null | undefined, result) =>
+      error ? reject(error) : resolve(last(result)),
+    );
+  });
 }
 
 /** The driver gives a list for several statements, which its types do not say. */

@@ -37,6 +37,7 @@ test.each([
   ['/issues', 'from polling'],
   ['/schedules', 'hookwarden project add'],
   ['/certificates', 'workers.certificates.targets'],
+  ['/destinations', 'Retry makes all pending'],
   ['/alerts', 'No alert is firing'],
   ['/workers/service', 'No run yet'],
   ['/workers/issue-poller', 'a loop for each repository'],
@@ -153,7 +154,7 @@ describe('with rows', () => {
       `INSERT INTO forwards (delivery_id, destination, state) VALUES ('again', 'bot', 'set_aside')`,
     );
     const page = await user.open('/deliveries/again');
-    expect((await user.press(page, 'Forward again')).text).toContain('Owed to bot');
+    expect((await user.press(page, 'Forward again')).text).toContain('Queued for bot');
     expect((await system.deliveryRow('again')).state).toBe('applied');
 
     expect((await user.press(page, 'Replay')).text).toMatch(

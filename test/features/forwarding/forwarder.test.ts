@@ -1,74 +1,18 @@
 import { expect, it } from 'vitest';
-import { forwarderWorker } from '../../../src/activities/forwarder.js';
-import { applyDeliveries, sweepDeliveries } from '../../../src/core/apply/apply.js';
+import { sweepDeliveries } from '../../../src/core/apply/apply.js';
 import { sign } from '../../../src/core/deliveries/rules/signature.js';
 import { storeBatch } from '../../../src/core/deliveries/store-batch.js';
 import { replayDeliveries } from '../../../src/core/deliveries/store/replay.js';
 import { wants } from '../../../src/core/outbox/rules/destination.js';
 import { startEndpoint } from '../../support/endpoint.js';
+import { openForwarder } from '../../support/forwarder.js';
 import { at, delivery, pullRequestPayload } from '../../support/payloads.js';
-import { freePort, onFinished } from '../../support/services.js';
-import { openSteps } from '../../support/steps.js';
+import { freePort } from '../../support/services.js';
 import { waitFor } from '../../support/wait.js';
-
-async function setUp(destinations, forwarder = {}) {
-  const steps = await openSteps('forwarder', {
-    env: { BOT_SECRET: 'the bot secret' },
-    settings: {
-      destinations: Object.entries(destinations).map(([name, fields]) => ({
-        name,
-        secretEnv: 'BOT_SECRET',
-        ...fields,
-      })),
-      workers: {
-        forwarder: {
-          pollInterval: '10ms',
-          backoff: { initial: '10ms', max: '50ms' },
-          ...forwarder,
-        },
-      },
-    },
-  });
-  const { db, log, config } = steps;
-  const forwards = (state) =>
-    db.query('SELECT * FROM forwards WHERE state = $1 ORDER BY sequence', [state]);
-  return {
-    steps,
-    db,
-    forwards,
-    until: (state, count) => waitFor(async () => (await forwards(state)).length === count),
-    async apply(...batch) {
-      await storeBatch(db, steps.publisher, log, batch);
-      await applyDeliveries(
-        db,
-        log,
-        batch.map(({ id }) => id),
-        config.settings,
-      );
-    },
-    sweep: () => sweepDeliveries(db, log, config.settings),
-    /** Forwards until the deadline, which by default is the end of the test. */
-    forward(deadlineMs = Date.now() + 3_600_000) {
-      const controller = new AbortController();
-      const running = steps
-        .run({ signal: controller.signal })
-        .call('forwardDeliveries', { deadlineMs });
-      onFinished(() => (controller.abort(), running));
-      return running;
-    },
-    alerts: async () =>
-      Object.fromEntries(
-        (await db.query('SELECT subject, state FROM alert_subjects')).map(({ subject, state }) => [
-          subject,
-          state,
-        ]),
-      ),
-  };
-}
 
 it("sends the same bytes with GitHub's headers and the bot's signature, also of a dead delivery, but not of a held one", async () => {
   const bot = await startEndpoint();
-  const { db, apply, forward, until } = await setUp({ bot: { url: bot.url } });
+  const { db, apply, forward, until } = await openForwarder({ bot: { url: bot.url } });
   await db.query(`ALTER TABLE github_pull_requests ADD CHECK (title <> 'refused')`);
   const odd = Buffer.from('{ "zen" : "\\u0000 é" ,"id":9007199254740993}');
   const sent = [
@@ -99,6 +43,23 @@ it("sends the same bytes with GitHub's headers and the bot's signature, also of 
   expect(await db.query('SELECT FROM forwards')).toHaveLength(4);
 });
 
+it('sends bodies that are not plain UTF-8 byte for byte', async () => {
+  const bot = await startEndpoint();
+  const { apply, forward, until } = await openForwarder({ bot: { url: bot.url, concurrency: 1 } });
+  const bodies = [
+    Buffer.from('\ufeff{"a":"é🙂"}'),
+    Buffer.from('{"a":"é"}', 'latin1'),
+    Buffer.from('{\0}'),
+    Buffer.alloc(0),
+  ];
+  forward();
+  for (const [index, body] of bodies.entries()) {
+    await apply(delivery('ping', body));
+    await until('delivered', index + 1);
+  }
+  expect(bot.requests.map(({ bytes }) => bytes)).toEqual(bodies);
+});
+
 it('lets no dead or slow destination hold up another, and no rejected delivery those behind it', async () => {
   const picky = await startEndpoint(({ body }) => ({
     status: body.includes('poison') ? 500 : 200,
@@ -106,7 +67,7 @@ it('lets no dead or slow destination hold up another, and no rejected delivery t
   const slow = await startEndpoint(() => 'hang');
   const moved = await startEndpoint(() => ({ status: 307, headers: { location: picky.url } }));
   const dead = `http://127.0.0.1:${await freePort()}`;
-  const { apply, forward, until, alerts } = await setUp(
+  const { apply, forward, until, alerts } = await openForwarder(
     {
       picky: { url: picky.url },
       slow: { url: slow.url },
@@ -125,31 +86,31 @@ it('lets no dead or slow destination hold up another, and no rejected delivery t
   await until('delivered', 6);
   await expect
     .poll(alerts)
-    .toMatchObject({ 'destination:dead': 'down', 'destination:picky': 'ok' });
+    .toMatchObject({ 'destination:dead': 'down', 'destination:moved': 'rejecting' });
   expect(slow.requests).toHaveLength(2);
 });
 
 it('alerts of a destination that is down even if each cycle has only one post for it', async () => {
   const bot = await startEndpoint(() => ({ status: 503 }));
-  const { steps, apply, alerts } = await setUp({ bot: { url: bot.url } }, { concurrency: 1 });
-  await apply(...Array.from({ length: 5 }, () => delivery('ping', {})));
-  const { forwardDeliveries } = forwarderWorker.createSteps(
-    steps,
-    steps.config.settings.workers.forwarder,
+  const { apply, forward, alerts } = await openForwarder(
+    { bot: { url: bot.url } },
+    { concurrency: 1 },
   );
-  const step = { log: steps.log, signal: new AbortController().signal, saveProgress() {} };
+  await apply(...Array.from({ length: 5 }, () => delivery('ping', {})));
   const seen = [];
   for (let cycle = 0; cycle < 5; cycle++) {
-    await forwardDeliveries(step, { deadlineMs: 0 });
+    await forward(0);
     seen.push((await alerts())['destination:bot']);
   }
   expect(bot.requests).toHaveLength(5);
-  expect(seen).toEqual([undefined, undefined, undefined, undefined, 'down']);
+  expect(seen).toEqual(['ok', 'ok', 'ok', 'ok', 'down']);
 });
 
 it('retries under one GUID, sets aside with an alert, keeps it from cleanup, and sends it again on request', async () => {
   const bot = await startEndpoint(() => ({ status: 500 }));
-  const { steps, db, apply, forward, until, alerts } = await setUp({ bot: { url: bot.url } });
+  const { steps, db, apply, forward, until, alerts } = await openForwarder({
+    bot: { url: bot.url },
+  });
   const ping = delivery('ping', {}, { receivedAt: new Date(0) });
   await apply(ping);
   forward();
@@ -173,7 +134,7 @@ it('retries under one GUID, sets aside with an alert, keeps it from cleanup, and
 
 it("replays to a destination by the state of its own forward, and not of another's", async () => {
   const url = `http://127.0.0.1:${await freePort()}`;
-  const { db, apply, forwards } = await setUp({ bot: { url }, other: { url } });
+  const { db, apply, forwards } = await openForwarder({ bot: { url }, other: { url } });
   const [ours, theirs] = [delivery('ping', {}), delivery('ping', {})];
   await apply(ours, theirs);
   await db.query(
@@ -187,7 +148,7 @@ it("replays to a destination by the state of its own forward, and not of another
 
 it('finishes a replayed pull request that was first owed without finishesPullRequests', async () => {
   const bot = await startEndpoint();
-  const { steps, db, sweep, forward, until } = await setUp({
+  const { steps, db, sweep, forward, until } = await openForwarder({
     bot: { url: bot.url, finishesPullRequests: true },
   });
   const opened = delivery('pull_request', pullRequestPayload());
@@ -207,7 +168,7 @@ it('finishes a replayed pull request that was first owed without finishesPullReq
 
 it('finishes a pull request with its last 2xx, and hands an idle one and a reaped job to the bot', async () => {
   const bot = await startEndpoint(({ body }) => ({ status: body.includes('Second') ? 500 : 200 }));
-  const { steps, db, apply, sweep, forward, until } = await setUp({
+  const { steps, db, apply, sweep, forward, until } = await openForwarder({
     bot: { url: bot.url, events: ['*', 'hookwarden'], finishesPullRequests: true },
   });
   const state = async () =>

@@ -14,7 +14,7 @@ async function oneConnection() {
 }
 const preparedIn = async (db) => (await db.query('SELECT FROM pg_prepared_statements')).length;
 
-test('a statement is prepared once, and never in a transaction', async () => {
+test('a statement is prepared once, and in a transaction only if that asks for it', async () => {
   const db = await oneConnection();
   expect(await db.transaction(echo)).toEqual([{ bytes }]);
   expect(await preparedIn(db)).toBe(0);
@@ -45,4 +45,22 @@ test('a session on which another client has prepared the statement is no error',
   const [{ name }] = await first.query('SELECT name FROM pg_prepared_statements');
   await second.query(`PREPARE ${name} AS SELECT $1::bytea AS bytes`);
   expect(await echo(second)).toEqual([{ bytes }]);
+});
+
+test('a prepared transaction that meets a lost statement is rolled back and made again without', async () => {
+  const db = await oneConnection();
+  await db.query('CREATE TABLE counts (n int)');
+  const count = () =>
+    db.transaction(async (sql) => {
+      await sql.query('INSERT INTO counts VALUES ($1)', [1]);
+      await echo(sql);
+    }, PREPARE);
+  await count();
+  expect(await preparedIn(db)).toBe(2);
+  const [{ name }] = await db.query(
+    `SELECT name FROM pg_prepared_statements WHERE statement LIKE 'SELECT%'`,
+  );
+  await db.query(`DEALLOCATE ${name}`);
+  await count();
+  expect(await db.query('SELECT FROM counts')).toHaveLength(2);
 });

@@ -6,13 +6,13 @@ import { html, type Content } from '../../../platform/pages/html.js';
 import type { Visit } from '../../../platform/pages/layout.js';
 import { path } from '../../../platform/pages/paths.js';
 import type { Site } from '../../../platform/pages/site.js';
-import { badge, cut, exactTime, prose, size } from '../../../platform/pages/values.js';
+import { aside, badge, cut, exactTime, prose, size } from '../../../platform/pages/values.js';
 import type { AdminParts } from '../../feature.js';
 import { replayOne } from '../replay-routes.js';
 import { byGuid } from '../routes.js';
 import { eventName, payloadBytes } from '../rules/delivery.js';
 import type { DeliveryDetail, ForwardItem } from '../rules/timeline.js';
-import { readBodyStart } from '../store/body-start.js';
+import { readBodyStart } from '../store/body.js';
 import { findDeliveryBody } from '../store/deliveries.js';
 import { findDeliveryDetail } from '../store/history.js';
 import { showPayload } from './payload.js';
@@ -92,7 +92,7 @@ function forwardsTable(
     forwards,
     {
       Destination: ({ destination }) => destination,
-      Forward: ({ state }) => badge(state),
+      Forward: ({ state, late }) => [badge(state), aside(late && `late: ${late}`)],
       Attempts: ({ attempts }) => attempts,
       'Last result': ({ lastResult }) => prose(lastResult),
       Actions: ({ destination }) =>

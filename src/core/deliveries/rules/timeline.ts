@@ -3,6 +3,24 @@ import { deliveryItem, type DeliveryItem } from '../../state/items.js';
 
 export const FORWARD_STATES = ['pending', 'delivered', 'set_aside'] as const;
 
+/** Each reason for `X-Hookwarden-Late`, as it follows "It is marked late, since". */
+const LATENESS = {
+  stale: 'GitHub had sent a newer snapshot of its subject before it',
+  recovered: 'it was recovered',
+  replayed: 'it was replayed',
+  overtaken: 'a later delivery about its subject was posted before it was applied',
+  passed: 'later deliveries about its subject passed it while it failed',
+};
+export type Lateness = keyof typeof LATENESS;
+
+const forwardAttempt = z.object({
+  at: z.date(),
+  durationMs: z.int(),
+  status: z.int().nullable().describe('Null if no answer came'),
+  result: z.string(),
+  answer: z.string().describe("The first 1 kB of the answer's body"),
+});
+
 const forwardItem = z.object({
   destination: z.string(),
   state: z.enum(FORWARD_STATES),
@@ -12,6 +30,11 @@ const forwardItem = z.object({
   lastResult: z.string().nullable(),
   nextAttemptAt: z.date().nullable(),
   finishedAt: z.date().nullable(),
+  late: z
+    .enum(Object.keys(LATENESS) as Lateness[])
+    .nullable()
+    .describe('Why it carries X-Hookwarden-Late'),
+  lastAttempts: z.array(forwardAttempt).describe('Up to 10, oldest first'),
 });
 
 const timelineEntry = z.object({
@@ -102,19 +125,32 @@ export function timelineOf({
       'dead',
       `Dead: ${reason ?? 'no reason was given'}`,
     ),
-    ...forwards.flatMap((forward) =>
-      entry(
+    ...forwards.flatMap((forward) => [
+      ...forward.lastAttempts.flatMap((attempt) =>
+        entry(attempt.at, 'forward', describeAttempt(forward.destination, attempt)),
+      ),
+      ...entry(
         forward.finishedAt ?? forward.lastAttemptAt ?? forward.owedAt,
         'forward',
-        describeForward(forward),
+        describeForward(forward) +
+          (forward.late ? `. It is marked late, since ${LATENESS[forward.late]}` : ''),
       ),
-    ),
+    ]),
   ];
-  // A forward is owed from the start of the transaction that applies the delivery.
+  // A forward's time may be from the start of the transaction that applies the delivery.
   const settledMs = (appliedAt ?? deadAt)?.getTime() ?? 0;
   const msOf = ({ at, kind }: TimelineEntry) =>
     Math.max(at.getTime(), kind === 'forward' ? settledMs : 0);
   return entries.sort((a, b) => msOf(a) - msOf(b));
+}
+
+function describeAttempt(
+  destination: string,
+  attempt: ForwardItem['lastAttempts'][number],
+): string {
+  const { result, durationMs, answer } = attempt;
+  const said = answer.trim() === '' ? '' : `. Its answer: ${answer.trim()}`;
+  return `Posted to ${destination}: after ${durationMs} ms it ${result}${said}`;
 }
 
 function describeForward({
@@ -127,6 +163,6 @@ function describeForward({
   const tried = `at attempt ${attempts}: it ${lastResult ?? 'has not answered yet'}`;
   if (state === 'delivered') return `Forwarded to ${destination} ${tried}`;
   if (state === 'set_aside') return `Set aside for ${destination} ${tried}`;
-  if (attempts === 0) return `Owed to ${destination}`;
+  if (attempts === 0) return `Queued for ${destination}`;
   return `Not yet forwarded to ${destination} ${tried}. The next attempt is at ${String(nextAttemptAt?.toISOString())}`;
 }

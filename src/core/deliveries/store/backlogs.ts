@@ -4,7 +4,7 @@ import type { Sql } from '../../../platform/postgres/database.js';
 const BACKLOGS = {
   pendingDeliveries: `github_deliveries WHERE state = 'pending'`,
   heldDeliveries: `github_deliveries WHERE state = 'held'`,
-  owedForwards: `forwards WHERE state = 'pending'`,
+  pendingForwards: `forwards WHERE state = 'pending'`,
 } as const;
 
 /** For a worker's definition: counts the rows that wait for it. Each has a partial index. */

@@ -54,7 +54,9 @@ async function insert(
     },
   );
   // One value, which the statement cuts up. An array of them would travel as hex, at twice the size.
-  const bodies = Buffer.concat(deliveries.map(({ body }) => body));
+  const bodies =
+    (deliveries.length === 1 && deliveries[0]?.body) ||
+    Buffer.concat(deliveries.map(({ body }) => body));
   const values = [storableJson(rows), bodies, state, reason];
   // Prepared, since planning it for each call copies the bodies in PostgreSQL.
   return (await sql.query<{ id: string }>(INSERT, values, { prepare: true })).map(({ id }) => id);

@@ -47,10 +47,12 @@ export async function findDeliveryDetail(
   );
   const forwards = await sql.query<ForwardItem>(
     `SELECT destination, state, attempts, owed_at AS "owedAt", last_attempt_at AS "lastAttemptAt",
-       last_result AS "lastResult", finished_at AS "finishedAt",
+       last_result AS "lastResult", finished_at AS "finishedAt", late, attempt_log AS "lastAttempts",
        CASE WHEN state = 'pending' THEN next_attempt_at END AS "nextAttemptAt"
      FROM forwards WHERE delivery_id = $1 ORDER BY destination`,
     [id],
   );
+  for (const attempt of forwards.flatMap(({ lastAttempts }) => lastAttempts))
+    attempt.at = new Date(attempt.at);
   return { ...delivery, timeline: timelineOf({ delivery, ...facts, notes, forwards }), forwards };
 }

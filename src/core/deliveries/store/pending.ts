@@ -2,7 +2,13 @@ import type { Sql, Transaction } from '../../../platform/postgres/database.js';
 import { fromNow } from '../../../platform/postgres/time.js';
 import type { Destination } from '../../outbox/rules/destination.js';
 import { enqueueForwards } from '../../outbox/store.js';
-import { readDelivery, unreadDelivery, type Reading } from '../../state/snapshots/read-delivery.js';
+import {
+  readDelivery,
+  unreadDelivery,
+  type Reading,
+  type StoredDelivery,
+} from '../../state/snapshots/read-delivery.js';
+import { readBody, SLICE_BYTES } from './body.js';
 
 // Every way out of `pending` is in this file.
 
@@ -24,7 +30,9 @@ const PENDING_AMONG = `github_deliveries
   WHERE id = ANY(ARRAY(SELECT unnest($1::text[]))) AND state || '' = 'pending'`;
 
 export function findPending(sql: Sql, ids: string[]): Promise<PendingDelivery[]> {
-  return sql.query(`SELECT ${SUMMARY} FROM ${PENDING_AMONG} ORDER BY sequence`, [ids]);
+  return sql.query(`SELECT ${SUMMARY} FROM ${PENDING_AMONG} ORDER BY sequence`, [ids], {
+    prepare: true,
+  });
 }
 
 /** Looks past the rows that a worker is applying, so that a stuck one holds up no others. */
@@ -39,22 +47,27 @@ export function findOldestPending(sql: Sql, limit: number): Promise<PendingDeliv
 
 /**
  * Locks those that are still pending and that nobody else has, and reads them in arrival order.
- * Bodies come as text, since bytes travel as hex, which is slow to decode. One that
- * is not text makes that a data error, so a delivery that is asked for alone comes as bytes.
+ * Bodies come as text, since bytes travel as hex, which is slow to decode. One that is not text
+ * makes that a data error, so a delivery that is asked for alone comes as bytes.
  */
-export function takePending(
+export async function takePending(
   sql: Transaction,
   ids: string[],
   maxValues?: number,
 ): Promise<Reading[]> {
-  const body = ids.length === 1 ? 'body' : `convert_from(body, 'UTF8')`;
-  return sql.mapRows(
-    `SELECT id, event, encoding, received_at AS "receivedAt", ${body} AS body
+  const select = (body: string) =>
+    `SELECT id, event, encoding, received_at AS "receivedAt", octet_length(body) AS bytes, ${body} AS body
      FROM (SELECT * FROM ${PENDING_AMONG} ORDER BY sequence FOR UPDATE SKIP LOCKED) AS taken
-     ORDER BY sequence`,
-    [ids],
-    (row) => readDelivery(row, maxValues),
-  );
+     ORDER BY sequence`;
+  if (ids.length > 1)
+    return sql.mapRows(select(`convert_from(body, 'UTF8')`), [ids], (row) =>
+      readDelivery(row, maxValues),
+    );
+  const [row] = await sql.query<
+    Omit<StoredDelivery, 'body'> & { bytes: number; body: Buffer | null }
+  >(select(`CASE WHEN octet_length(body) <= ${SLICE_BYTES} THEN body END`), [ids]);
+  if (!row) return [];
+  return [readDelivery({ ...row, body: row.body ?? (await readBody(sql, row)) ?? '' }, maxValues)];
 }
 
 /** Like `takePending`, but leaves the bodies unread, and gives each as dead. */
@@ -68,11 +81,12 @@ export function takeUnread(sql: Transaction, ids: string[], reason: string): Pro
 
 const FINISHED_FIELDS = ['id', 'state', 'reason', 'action', 'repositoryId', 'repository'];
 
-/** Ends deliveries that this transaction has taken, and writes what is owed to the destinations. */
+/** Ends deliveries that this transaction has taken, and enqueues their forwards. */
 export async function finishTaken(
   sql: Sql,
   readings: Reading[],
   destinations: readonly Destination[],
+  stale?: ReadonlySet<string>,
 ): Promise<void> {
   if (readings.length === 0) return;
   await sql.query(
@@ -83,10 +97,10 @@ export async function finishTaken(
        dead_at = CASE r.state WHEN 'dead' THEN statement_timestamp() END
      FROM json_to_recordset($1) AS r (
        id text, state text, reason text, action text, "repositoryId" bigint, repository text)
-     WHERE d.id = r.id`,
-    [JSON.stringify(readings, FINISHED_FIELDS)],
+     WHERE d.id = r.id AND d.id = ANY(ARRAY(SELECT unnest($2::text[])))`,
+    [JSON.stringify(readings, FINISHED_FIELDS), readings.map(({ id }) => id)],
   );
-  await enqueueForwards(sql, destinations, readings);
+  await enqueueForwards(sql, destinations, readings, stale);
 }
 
 const IF_STILL_PENDING = `id IN (SELECT id FROM ${PENDING_AMONG} FOR UPDATE SKIP LOCKED)`;

@@ -1,6 +1,8 @@
 /** The event type of our own repairs. */
 export const REPAIR_EVENT = 'hookwarden';
 
+export const ORDERS = ['subject', 'strict', 'none'] as const;
+
 export interface Destination {
   name: string;
   url: string;
@@ -10,6 +12,13 @@ export interface Destination {
   /** In lower case. Left out: any repository, and events that have none. */
   repositories?: string[];
   finishesPullRequests: boolean;
+  order: (typeof ORDERS)[number];
+  maxPerSecond?: number;
+  // Where these are left out, the forwarder's settings apply.
+  concurrency?: number;
+  timeout?: number;
+  orderWait?: number;
+  orderHold?: number;
 }
 
 export interface Routable {

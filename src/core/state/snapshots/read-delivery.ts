@@ -2,6 +2,7 @@ import { JSONParse as parseWithBigInts } from 'json-with-bigint';
 import { hasMoreValuesThan, MAX_JSON_VALUES } from '../../../platform/text/raw-json.js';
 import { payloadBytes, type Delivery } from '../../deliveries/rules/delivery.js';
 import { REPAIR_EVENT } from '../../outbox/rules/destination.js';
+import { subjectOfEvent } from '../../outbox/rules/subject.js';
 import { eventSnapshots, type Snapshots } from './event.js';
 import { id, isObject, object, RoundedId, text, UnusablePayload, type Fields } from './fields.js';
 import { repositoryName } from './repository.js';
@@ -19,6 +20,7 @@ interface Facts {
   action: string | null;
   repositoryId: string | null;
   repository: string | null;
+  subject: string | null;
   /** Of the events that make a pull request wait for the bot. */
   pullRequestId: string | null;
 }
@@ -99,6 +101,7 @@ function factsOf({ id: guid, event }: Named, payload: Fields): Facts {
     action: text(payload.action),
     repositoryId: id(repository.id),
     repository: repositoryName(repository),
+    subject: subjectOfEvent(event, payload),
     pullRequestId:
       event === 'pull_request' || event === REPAIR_EVENT
         ? id(object(payload.pull_request).id)

@@ -23,10 +23,7 @@ const running = (memo) => ({
   },
 });
 
-function judge(
-  description,
-  { planned = true, graceFromMs = 0, supervisor = {}, ...fields } = {},
-) {
+function judge(description, { planned = true, graceFromMs = 0, supervisor = {}, ...fields } = {}) {
   const snapshot = {
     down: {},
     failureCounts: {},

@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import type { AdminParts } from '../../core/feature.js';
+import { table, type Columns } from '../../platform/pages/blocks.js';
+import { button } from '../../platform/pages/forms.js';
+import { html } from '../../platform/pages/html.js';
+import { path } from '../../platform/pages/paths.js';
+import type { Site } from '../../platform/pages/site.js';
+import { aside, badge, prose, relativeTime } from '../../platform/pages/values.js';
+import { listDestinations, steerDestination, testDestination } from './destinations.js';
+import { byName } from './routes.js';
+import { describeAction, describeTest, type DestinationItem } from './rules/item.js';
+
+const input = byName.extend({ action: z.enum(['pause', 'resume', 'retry', 'test']) });
+
+export function destinationsPage(site: Site, parts: AdminParts): void {
+  site.page('/destinations', z.object({}), async (_query, visit) => {
+    const buttons = ({ name, paused }: DestinationItem) =>
+      [paused ? 'Resume' : 'Pause', 'Retry', 'Test'].map((label) =>
+        button(visit, {
+          label,
+          subject: name,
+          action: path('destinations', name, label.toLowerCase()),
+        }),
+      );
+    const columns: Columns<DestinationItem> = {
+      Destination: ({ name, url }) => [name, aside(url)],
+      State: ({ state, detail }) => [badge(state), aside(detail)],
+      Backlog: ({ backlog, setAside }) => [backlog, aside(setAside > 0 && `${setAside} set aside`)],
+      'Oldest forward': ({ oldestForwardAt }) => relativeTime(oldestForwardAt),
+      'Last result': ({ lastResult, lastAttemptAt }) => [
+        prose(lastResult),
+        aside(relativeTime(lastAttemptAt)),
+      ],
+      Latency: ({ latencyMs }) => latencyMs !== null && `${latencyMs} ms`,
+      Actions: (item) => html`<div class="tools">${buttons(item)}</div>`,
+    };
+    return {
+      title: 'Destinations',
+      lead: 'The bots that deliveries are forwarded to. Retry makes all pending and set-aside forwards due now, and Test posts a signed ping.',
+      body: table(
+        await listDestinations(parts),
+        columns,
+        html`No destination yet. List your bots in the setting <code>destinations</code>.`,
+      ),
+    };
+  });
+
+  site.action('/destinations/:name/:action', input, async ({ name, action }) =>
+    action === 'test'
+      ? describeTest(name, await testDestination(parts.config, name))
+      : describeAction(action, await steerDestination(parts, name, action)),
+  );
+}
