@@ -218,7 +218,8 @@ it('backs off in place of the sleep, stores the failed runs later, and resets on
   await system.proxies.postgres.up();
   const { cycles } = await system.loop('service', { state: 'sleeping', consecutiveFailures: 0 });
   const runs = await system.runs('service');
-  expect(runs).toHaveLength(cycles);
+  // The first run, and the last 20, which is all that a loop keeps while it cannot store them.
+  expect(runs).toHaveLength(Math.min(cycles, 21));
   expect(runs[1]).toMatchObject({
     outcome: 'failed',
     error_class: 'network',
