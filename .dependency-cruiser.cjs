@@ -1,6 +1,6 @@
 /** Imports point one way. A layer may import those after it, and none before it. */
 const layers = [
-  '(serve|server|worker|index)\\.ts|cli/|dev/',
+  '(serve|server|worker|index|testing)\\.ts|cli/|dev/',
   'app/',
   'activities/',
   'features/',
@@ -40,7 +40,7 @@ module.exports = {
     },
     {
       name: 'the-sdk-loads-no-server-code',
-      from: { path: '^src/(sdk/|index\\.ts)' },
+      from: { path: '^src/(sdk/|(index|testing)\\.ts)' },
       to: { path: within(layers.slice(0, 5)), pathNot: PURE, ...values },
     },
     {

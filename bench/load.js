@@ -64,8 +64,10 @@ export function request(event, ...body) {
   return { guid, head: Buffer.from(head), body };
 }
 
-export function nextRequest() {
-  const { event, pieces } = templates[sequence % templates.length];
+/** Of the event that is named, or else of each in turn. */
+export function nextRequest(only) {
+  const { event, pieces } =
+    templates.find(({ event }) => event === only) ?? templates[sequence % templates.length];
   sequence++;
   return request(
     event,

@@ -29,6 +29,13 @@ groups:
         annotations:
           summary: '{{ $labels.destination }} is {{ $labels.state }}. `hookwarden destinations` says why.'
 
+      - alert: HookwardenBotFailing
+        expr: hookwarden_bot_state{state=~"failing|stalled"} == 1
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.bot }} is {{ $labels.state }}. `hookwarden bots` says why.'
+
       - alert: HookwardenUnwell
         # For what has no rule of its own, such as preflights that wait, or a loop that keeps failing.
         expr: hookwarden_health_status{status="ok"} == 0

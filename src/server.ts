@@ -41,7 +41,7 @@ export async function startServer(config: Config, log: Logger): Promise<Server> 
   const temporal = openTemporal(temporalOptions(env));
   const publisher = openPublisher(env.AMQP_URL);
   const intake = openIntake(env.DATABASE_URL, publisher, limits.answerWithin, log);
-  const db = openDatabase(env.DATABASE_URL, log, { connections: 5 });
+  const db = openDatabase(env.DATABASE_URL, log, { connections: 8 });
   // A pool of its own, so that slow lists cannot make PostgreSQL look down.
   const healthDb = openDatabase(env.DATABASE_URL, log, { connections: 3 });
   const closing = new AbortController();

@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 const SERVICES = { postgres: 'PostgreSQL', rabbitmq: 'RabbitMQ', temporal: 'Temporal' };
 
 /** Each fault, by name. It does its harm, waits, and puts back what a person would: the process. */
-export function faultsOf({ stack, github, processes, traffic }, { downMs, frozenMs }) {
+export function faultsOf({ stack, github, processes, traffic, bots }, { downMs, frozenMs }) {
   const { program, env } = stack.rabbitmq.control;
   const rabbitmqctl = (...args) => promisify(execFile)(program, args, { env });
   const faults = {};
@@ -17,6 +17,9 @@ export function faultsOf({ stack, github, processes, traffic }, { downMs, frozen
       await processes.restart(kind);
     };
   }
+  faults['kill -9 each bot'] = async () => {
+    for (const index of [0, 1]) await bots().kill(index, downMs / 2);
+  };
   for (const [name, title] of Object.entries(SERVICES)) {
     faults[`kill -9 ${title}`] = async () => {
       await stack[name].kill();

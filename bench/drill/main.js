@@ -7,6 +7,7 @@ import { startSimulatedGitHub } from '../../dist/dev/github/simulated-github.js'
 import { workers } from '../../dist/app/workers.js';
 import { buildRelease, RELEASES, WORKING_TREE } from '../../scripts/releases.js';
 import { printFigures, SECRET, TOKEN, until, withRig } from '../rig.js';
+import { BOT_REPOSITORY, startBots } from './bots.js';
 import { liveOut, seededRandom, shuffled } from './events.js';
 import { faultsOf, sabotage, upgrade } from './faults.js';
 import { checkOrder } from './order.js';
@@ -72,6 +73,7 @@ async function drill(rig) {
   });
   const repository = github.addRepository('acme/api');
   const hook = github.addHook({ repository, secret: SECRET });
+  github.addRepository(BOT_REPOSITORY);
   /** The first arrival of each delivery, in order. */
   const forwarded = new Map();
   const bot = createServer((request, response) => {
@@ -102,6 +104,7 @@ async function drill(rig) {
       destinations: [
         {
           name: 'bot',
+          repositories: ['acme/api'],
           url: `http://127.0.0.1:${bot.address().port}`,
           secretEnv: 'GITHUB_WEBHOOK_SECRET',
         },
@@ -131,12 +134,23 @@ async function drill(rig) {
   );
   const parts = { ...rig, github, hook, processes };
   const traffic = startTraffic(parts, sends, size.perSecond, random);
+  // The release has no named bots, so they start after the upgrade.
+  let bots;
   const faults = flags.sabotage
     ? [['wipe RabbitMQ while PostgreSQL is down', () => sabotage(parts, size)]]
     : [
         // First, so that the other faults meet the working tree.
-        [`upgrade from ${release.version}`, () => upgrade(parts, size)],
-        ...shuffled(Object.entries(faultsOf({ ...parts, traffic }, size)), random),
+        [
+          `upgrade from ${release.version}`,
+          async () => {
+            await upgrade(parts, size);
+            bots = await startBots(parts, seededRandom(Number(flags.seed)));
+          },
+        ],
+        ...shuffled(
+          Object.entries(faultsOf({ ...parts, traffic, bots: () => bots }, size)),
+          random,
+        ),
       ];
   const comebacks = [];
   for (const [index, [name, fault]] of faults.entries()) {
@@ -150,13 +164,17 @@ async function drill(rig) {
       `${name}: ${traffic.sent()} sent so far, ${traffic.refusals.length - refusedBefore} refused${back}`,
     );
   }
+  await bots?.stopOpening();
   await traffic.finish();
 
   const doneRows = async () =>
     new Map(
-      (await db.query(`SELECT id, source FROM github_deliveries WHERE state = 'applied'`)).map(
-        ({ id, source }) => [id, source],
-      ),
+      (
+        await db.query(
+          `SELECT id, source FROM github_deliveries WHERE state = 'applied' AND repository <> $1`,
+          [BOT_REPOSITORY],
+        )
+      ).map(({ id, source }) => [id, source]),
     );
   const settled = async () =>
     forwarded.size >= events.length && (await doneRows()).size >= events.length;
@@ -171,11 +189,15 @@ async function drill(rig) {
   const others = events.map(({ guid }) => guid).filter((guid) => !traffic.acknowledged.has(guid));
   const whole = (guids) => guids.filter((guid) => applied.has(guid) && forwarded.has(guid));
   const recovered = others.filter((guid) => applied.get(guid) === 'recovered').length;
-  const [state, calm] = [await readState(db), await stateWithoutFaults(rig, events)];
+  const [state, calm] = [
+    await readState(db, github.findRepository(BOT_REPOSITORY).id),
+    await stateWithoutFaults(rig, events),
+  ];
   const differing =
     [...state].filter((row) => !calm.has(row)).length +
     [...calm].filter((row) => !state.has(row)).length;
   const order = await checkOrder(db, events, forwarded);
+  const merges = (await bots?.check(COME_BACK_MS)) ?? [];
   const slowest = Math.max(...comebacks);
   await github.close();
   bot.close().closeAllConnections();
@@ -204,6 +226,7 @@ async function drill(rig) {
       order.unordered === 0 && order.checked > events.length / 2,
     ],
     ['Marked late', order.lateShares, 'reported', true],
+    ...merges,
     [
       'State rows unlike those of a run with no faults',
       `${differing} of ${calm.size}`,

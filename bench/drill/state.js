@@ -15,10 +15,11 @@ const GITHUB_COLUMNS = {
     'repository_id, run_id, status, conclusion, runner_name, enqueued_at, started_at, completed_at',
 };
 
-/** Each row of the state tables, as text. */
-export async function readState(db) {
+/** Each row of the state tables, as text, but for those of one repository. */
+export async function readState(db, exceptId = 0) {
   const selects = Object.entries(GITHUB_COLUMNS).map(
-    ([table, columns]) => `SELECT ROW('${table}', id, ${columns})::text AS row FROM ${table}`,
+    ([table, columns]) => `SELECT ROW('${table}', id, ${columns})::text AS row FROM ${table}
+      WHERE ${table === 'github_repositories' ? 'id' : 'repository_id'} IS DISTINCT FROM ${exceptId}`,
   );
   return new Set((await db.query(selects.join(' UNION ALL '))).map(({ row }) => row));
 }

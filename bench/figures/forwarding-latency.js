@@ -9,7 +9,7 @@ const WARM_UP = 100;
 const COUNT = 750;
 
 /** Posts at a steady rate, and gives each request after the warm-up with its start and answer time. */
-async function postSteadily(url) {
+export async function postSteadily(url, next = nextRequest) {
   const connections = await Promise.all(Array.from({ length: 8 }, () => openConnection(url)));
   const startedAt = performance.now();
   const posts = [];
@@ -17,7 +17,7 @@ async function postSteadily(url) {
     connections.map(async (connection, first) => {
       for (let turn = first; turn < WARM_UP + COUNT; turn += connections.length) {
         await sleep(Math.max(0, startedAt + (1000 * turn) / PER_SECOND - performance.now()));
-        const request = nextRequest();
+        const request = next();
         const sentAt = performance.now();
         const { ms } = await connection.post(request);
         if (turn >= WARM_UP) posts.push({ guid: request.guid, sentAt, ms });

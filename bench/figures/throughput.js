@@ -35,10 +35,9 @@ export const median = (runs, field) =>
     0.5,
   );
 
-export async function startPeer({ env, folder, track }) {
-  const peer = track(
-    startNode([fileURLToPath(new URL('../peer.js', import.meta.url))], folder, env),
-  );
+export async function startPeer({ env, folder, track }, name = 'probot-store', more = {}) {
+  const program = fileURLToPath(new URL(`../peers/${name}.js`, import.meta.url));
+  const peer = track(startNode([program], folder, { ...env, ...more }));
   return (await peer.logged('listening')).url;
 }
 

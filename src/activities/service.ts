@@ -1,14 +1,27 @@
 import { applyDeliveries, sweepDeliveries } from '../core/apply/apply.js';
 import { isPeakHour } from '../core/apply/peak-hours.js';
+import { keepRereading } from '../core/apply/reread.js';
 import { serviceSettings } from '../core/apply/settings.js';
 import { createBatchThread } from '../core/apply/thread.js';
 import { decodeIds } from '../core/deliveries/messages.js';
 import { backlogOf } from '../core/deliveries/store/backlogs.js';
 import { featuresOf } from '../core/feature.js';
+import type { Config } from '../runtime/config.js';
 import { defineWorker, WINDOW_OVERRUN_MS, type StepsOf } from '../runtime/define-worker.js';
 import type { StepContext } from '../runtime/step.js';
 import { consumeWindow } from '../runtime/windows/consume-window.js';
 import type { Window } from '../runtime/windows/window.js';
+
+function applyOptions(config: Config) {
+  const { botLogins, destinations, intake } = config.settings;
+  return {
+    botLogins,
+    destinations,
+    appId: config.env.GITHUB_APP_ID,
+    hooks: featuresOf(config).flatMap((feature) => feature.applyHook?.(config) ?? []),
+    maxBodyValues: intake.maxBodyValues,
+  };
+}
 
 /** Applies stored deliveries to the state tables. */
 export const serviceWorker = defineWorker({
@@ -22,19 +35,14 @@ export const serviceWorker = defineWorker({
     const peak = isPeakHour(peakHours, startedAt);
     return { ms: (once ? onceWindow : window) * (peak ? peakHours.factor : 1), peakHours: peak };
   },
+  background: (services, _settings, signal) =>
+    keepRereading(services, applyOptions(services.config), signal),
   createSteps({ db, config }, { maxUnfinishedAttempts }) {
     const thread = createBatchThread(config.env.DATABASE_URL);
     return {
       applyDeliveries(step: StepContext, window: Window) {
         const { log } = step;
-        const { botLogins, destinations, intake } = config.settings;
-        const options = {
-          botLogins,
-          destinations,
-          hooks: featuresOf(config).flatMap((feature) => feature.applyHook?.(config) ?? []),
-          maxBodyValues: intake.maxBodyValues,
-          maxUnfinishedAttempts,
-        };
+        const options = { ...applyOptions(config), maxUnfinishedAttempts };
         return consumeWindow(step, config, window, {
           queue: 'github',
           prefetch: 200,

@@ -30,7 +30,7 @@ export async function createAdminListener(
   app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
   answerErrorsWithProblems(app, log);
   allowEmptyJsonBody(app);
-  requireToken(app, config.env.ADMIN_TOKEN);
+  requireToken(app, parts);
 
   // Before the OpenAPI plugin, which lists every route that comes after it.
   await addDashboard(app, parts);
@@ -61,14 +61,19 @@ export async function createAdminListener(
   return app;
 }
 
-function requireToken(app: FastifyInstance, token: string | undefined): void {
+function requireToken(app: FastifyInstance, parts: AdminParts): void {
+  const token = parts.config.env.ADMIN_TOKEN;
   app.addHook('onRequest', async (request, reply) => {
     // By the route that matched, however the address was spelt. The pages have their own login.
     const { url: route = '' } = request.routeOptions;
     if (route === HEALTHZ_PATH || route === '/' || isPage(route) || bearsToken(request, token))
       return;
+    for (const feature of featuresOf(parts.config))
+      if (await feature.authorize?.(request, parts)) return;
     const advice =
-      token === undefined ? NO_TOKEN_ADVICE : 'Send "Authorization: Bearer <ADMIN_TOKEN>".';
+      token === undefined
+        ? NO_TOKEN_ADVICE
+        : 'Send "Authorization: Bearer <ADMIN_TOKEN>", or a bot\'s current token.';
     await sendProblem(
       reply.header('www-authenticate', 'Bearer'),
       401,

@@ -1,4 +1,5 @@
 import { createBackfillActivities } from '../activities/backfill.js';
+import { botSyncWorker } from '../activities/bot-sync.js';
 import { certificatesWorker } from '../activities/certificates.js';
 import { cleanupWorker } from '../activities/cleanup.js';
 import { databaseServiceWorker } from '../activities/database-service.js';
@@ -36,7 +37,7 @@ const listed = [
   { ...recoveryFeature, workers: [hooksWorker] },
   { ...backfillFeature, workers: [], workflows: { backfill: createBackfillActivities } },
   { ...cleanupFeature, workers: [cleanupWorker] },
-  { ...botsFeature, workers: [idlePullRequestsWorker] },
+  { ...botsFeature, workers: [idlePullRequestsWorker, botSyncWorker] },
   {
     ...runnerJobsFeature,
     workers: [staleQueuedJobsWorker, staleClaimsWorker, orphanedRunnersWorker],

@@ -78,8 +78,8 @@ async function serveOn(
 
 export function demoCommand() {
   return new Command('demo')
-    .description('watch three repairs on a simulated GitHub; needs and uses none of your settings')
-    .option('--exit', 'end after the three repairs')
+    .description('watch four repairs on a simulated GitHub; needs and uses none of your settings')
+    .option('--exit', 'end after the repairs')
     .action(async ({ exit = false }: { exit?: boolean }) => {
       const signal = shutdownSignal();
       // Finding and installing the services' programs may need the user's proxy or cache.

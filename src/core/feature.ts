@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { FastifyRequest } from 'fastify';
 import type { Api } from '../platform/http/api.js';
 import type { Logger } from '../platform/log.js';
 import type { Family } from '../platform/metrics.js';
@@ -45,6 +46,8 @@ export type MetricSource = (parts: AdminParts) => Promise<Family[]>;
 export interface Feature extends RuntimeFeature {
   /** Added under `/api/v1`. */
   routes?: ((api: Api, parts: AdminParts) => void | Promise<void>)[];
+  /** Whether a request that lacks the admin token may go on, by a token of the feature's own. */
+  authorize?(request: FastifyRequest, parts: AdminParts): Promise<boolean>;
   pages?: ((site: Site, parts: AdminParts) => void)[];
   /** Entries of the dashboard's menu: each title with its path under `/dashboard`. */
   menu?: Record<string, string>;

@@ -5,8 +5,6 @@ import { one, page } from './answers.js';
 import type { Request } from './request.js';
 
 /** A token that no longer holds its pull request gets an `ApiError` with the status 409. */
-export type Claims = ReturnType<typeof claims>;
-
 export function claims(request: Request) {
   const call = (action: string, { id, claimToken }: Claim, more?: object) => ({
     method: 'POST' as const,

@@ -1,11 +1,26 @@
+import {
+  checkRunItem,
+  commitStatusItem,
+  reviewItem,
+  type CheckRunItem,
+  type CommitStatusItem,
+  type ReviewItem,
+} from '../core/state/items.js';
+import type {
+  CheckRunFilter,
+  CommitStatusFilter,
+  ReviewFilter,
+} from '../core/state/tables/checks.js';
 import { readVariables } from '../platform/settings/environment.js';
 import type { Temporal } from '../platform/temporal/connection.js';
 import type { TemporalOptions } from '../platform/temporal/options.js';
 import { adminOptions, type AdminOptions } from './admin-options.js';
 import { alerts } from './alerts.js';
 import { backfill } from './backfill.js';
+import { bots } from './bots.js';
 import { certificates } from './certificates.js';
 import { checks } from './checks.js';
+import { collection } from './collection.js';
 import { deliveries } from './deliveries.js';
 import { destinations } from './destinations.js';
 import { issues } from './issues.js';
@@ -19,6 +34,8 @@ import { workflowRuns } from './workflow-runs.js';
 
 /** Whatever is left out comes from the environment, `.env` or the local stack, as for the CLI. */
 export interface ConnectOptions extends Partial<TemporalOptions>, Partial<AdminOptions> {
+  /** From `hookwarden bots add`. It works only for that bot's queue and its repositories' state. */
+  botToken?: string;
   /** The deadline of each call to the admin API. The default is 10 s. */
   adminTimeoutMs?: number;
 }
@@ -33,12 +50,16 @@ type LoopsModule = typeof import('./loops.js');
  */
 export function connect(options: ConnectOptions = {}): Promise<Hookwarden> {
   return Promise.resolve().then(() => {
-    const { adminUrl, adminToken, adminTimeoutMs, ...temporal } = options;
+    const { adminUrl, adminToken, botToken, adminTimeoutMs, ...temporal } = options;
     const variables = readVariables();
-    const admin = () => adminOptions(variables, { adminUrl, adminToken });
+    const request = (asBot: boolean) =>
+      createRequest(
+        () => adminOptions(variables, { adminUrl, adminToken, botToken }, asBot),
+        adminTimeoutMs,
+      );
     return {
       ...lazyLoops(({ openLoops }) => openLoops(variables, temporal)),
-      ...resources(createRequest(admin, adminTimeoutMs)),
+      ...resources(request(false), request(true)),
     };
   });
 }
@@ -52,11 +73,24 @@ export function createClient(temporal: Temporal): Hookwarden {
   };
 }
 
-function resources(request: Request) {
+function resources(request: Request, asBot = request) {
   return {
+    bots: bots(request, asBot),
     deliveries: deliveries(request),
     destinations: destinations(request),
     pullRequests: pullRequests(request),
+    checkRuns: collection<CheckRunFilter, CheckRunItem>(request, 'check-runs', {
+      item: checkRunItem,
+      detail: checkRunItem,
+    }),
+    commitStatuses: collection<CommitStatusFilter, CommitStatusItem>(request, 'commit-statuses', {
+      item: commitStatusItem,
+      detail: commitStatusItem,
+    }),
+    reviews: collection<ReviewFilter, ReviewItem>(request, 'reviews', {
+      item: reviewItem,
+      detail: reviewItem,
+    }),
     issues: issues(request),
     workflowRuns: workflowRuns(request),
     jobs: jobs(request),

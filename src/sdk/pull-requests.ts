@@ -1,12 +1,23 @@
 import { pullRequestItem, type PullRequestItem } from '../core/state/items.js';
 import type { PullRequestFilter } from '../core/state/tables/pull-requests.js';
 import type { IdleFilter } from '../features/bots/idle/store.js';
-import { idleItem } from '../features/bots/rules/items.js';
+import { idleItem, type ClaimItem } from '../features/bots/rules/items.js';
 import { one, page } from './answers.js';
 import { claims } from './claims.js';
 import { collection, type ListOptions } from './collection.js';
-import { runHandlerLoop, type HandleOptions, type Handler } from './handler-loop.js';
+import { requireHandler, runHandlerLoop, type HandlerLoopOptions } from './handler-loop.js';
 import type { Request } from './request.js';
+
+/**
+ * To return is to finish the pull request, and to throw is to give it back. `signal` aborts when
+ * the loop stops or the lease is lost. A handler that gives up then must throw.
+ */
+export type Handler = (pullRequest: ClaimItem, context: { signal: AbortSignal }) => unknown;
+
+export interface HandleOptions extends HandlerLoopOptions<ClaimItem> {
+  /** Takes only the pull requests of this `owner/name` or id. */
+  repository?: string;
+}
 
 const NAME = 'pull-requests';
 
@@ -26,7 +37,21 @@ export function pullRequests(request: Request) {
      * Claims pull requests and calls `handler` for each, until the signal aborts. It waits out an
      * outage, and rejects only for what waiting cannot fix, such as a wrong token.
      */
-    handle: (handler: Handler, options?: HandleOptions) =>
-      runHandlerLoop(claiming, handler, options),
+    async handle(handler: Handler, options: HandleOptions = {}): Promise<void> {
+      requireHandler(handler);
+      await runHandlerLoop<ClaimItem, ClaimItem, unknown>(
+        {
+          claim: (limit) => claiming.claim({ limit, repository: options.repository }),
+          subjectOf: (claim) => claim,
+          // The handler may change its argument.
+          handle: async (claim, { signal }) => await handler({ ...claim }, { signal }),
+          renew: claiming.renew,
+          finish: (claim) => claiming.finish(claim),
+          release: (claim, failure) =>
+            claiming.release(claim, { delay: failure ? undefined : '0s' }),
+        },
+        options,
+      );
+    },
   };
 }

@@ -1,3 +1,4 @@
+import { withTimeout } from '../platform/deadline.js';
 import { describeDuration, SECOND } from '../platform/duration.js';
 import { ClassedError, describeError, UsageError } from '../platform/errors.js';
 import type { AdminOptions } from './admin-options.js';
@@ -25,11 +26,13 @@ export class UnreachableError extends ClassedError {
 export interface Call<Answer> {
   /** The parts of the path under `/api/v1`. Each is escaped. */
   path: readonly string[];
-  method?: 'GET' | 'POST';
+  method?: 'GET' | 'POST' | 'DELETE';
   query?: object;
   body?: object;
   /** For a call that is slow by nature, the least that its deadline may be. */
   minTimeoutMs?: number;
+  /** Ends the call early. */
+  signal?: AbortSignal;
   /** Makes the answer from the body of a success. */
   read: (text: string) => Answer;
 }
@@ -39,11 +42,10 @@ export type Request = <Answer>(call: Call<Answer>) => Promise<Answer>;
 /** The one way to the admin API. It never retries: only the caller knows whether that is safe. */
 export function createRequest(findOptions: () => AdminOptions, usualMs = 10 * SECOND): Request {
   let options: AdminOptions | undefined;
-  return async ({ path, method = 'GET', query = {}, body, minTimeoutMs = 0, read }) => {
+  return async ({ path, method = 'GET', query = {}, body, minTimeoutMs = 0, signal, read }) => {
     const timeoutMs = Math.max(usualMs, minTimeoutMs);
     const { adminUrl, adminToken } = (options ??= findOptions());
     const url = `${adminUrl}/api/v1/${path.map(pathPart).join('/')}${queryString(query)}`;
-    const deadline = AbortSignal.timeout(timeoutMs);
     const init: RequestInit = {
       method,
       headers: {
@@ -53,12 +55,14 @@ export function createRequest(findOptions: () => AdminOptions, usualMs = 10 * SE
       body: body && JSON.stringify(body),
       // Followed, a redirect would turn a POST into a GET that seems to succeed.
       redirect: 'manual',
-      signal: deadline,
     };
-    const { ok, status, text } = await exchange(url, init).catch((cause: unknown) => {
-      const why = deadline.aborted
-        ? `gave no answer in ${describeDuration(timeoutMs)}`
-        : `cannot be reached (${describeError(cause)})`;
+    const { ok, status, text } = await withTimeout(timeoutMs, signal, (bounded) =>
+      exchange(url, { ...init, signal: bounded }),
+    ).catch((cause: unknown) => {
+      const why =
+        cause instanceof ClassedError
+          ? `gave no answer in ${describeDuration(timeoutMs)}`
+          : `cannot be reached (${describeError(cause)})`;
       throw new UnreachableError(
         `The admin API at ${adminUrl} ${why}. Check that the server runs there.`,
         cause,

@@ -8,7 +8,7 @@ import { createFolder, startProgram } from '../support/process.js';
 import { createDatabase, createNamespace, createVhost, onFinished } from '../support/services.js';
 import { waitFor } from '../support/wait.js';
 
-test("the demo shows three repairs and answers its own commands, whatever the user's settings", async () => {
+test("the demo shows four repairs and answers its own commands, whatever the user's settings", async () => {
   const theirs = await startGitHub();
   const env = {
     ...theirs.env,
@@ -32,7 +32,7 @@ test("the demo shows three repairs and answers its own commands, whatever the us
   const demo = runDemo({ folder, services, exit: false, say, signal: stop.signal });
   onFinished(() => (stop.abort(), demo));
   await Promise.race([demo, waitFor(() => said.includes('Ctrl-C'), { timeoutMs: 100_000 })]);
-  for (const repair of ['RECOVERED', 'REAPED', 'RETRIED']) expect(said).toContain(repair);
+  for (const repair of ['RECOVERED', 'REAPED', 'RETRIED', 'MERGED']) expect(said).toContain(repair);
 
   const cwd = createFolder({ '.env': 'not even valid' });
   const why = (thing) =>

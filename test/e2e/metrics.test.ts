@@ -52,6 +52,7 @@ test('a scrape shows what the worker process did, and has every metric of the ru
   await system.db.query(
     `INSERT INTO destinations (name, stats) VALUES ('bot', '{"lastSuccessMs": 5000, "latencyMs": 20}')`,
   );
+  await system.db.query(`INSERT INTO bots (name, last_contact_at) VALUES ('merge', now())`);
   const publisher = openPublisher([system.amqpUrl]);
   onFinished(() => publisher.close());
   await publisher.publish('github-database', Buffer.from('waiting'));

@@ -243,3 +243,24 @@ tests:
         eval_time: 31m
         exp_samples:
           - { labels: '{alertname="HookwardenUnwell", instance="lasting"}', value: 1 }
+
+  - name: a bot or a destination in trouble is named, and a paused one is not
+    interval: 1m
+    input_series:
+      - series: hookwarden_bot_state{bot="merge",state="stalled"}
+        values: 1+0x5
+      - series: hookwarden_bot_state{bot="remind",state="paused"}
+        values: 1+0x5
+      - series: hookwarden_destination_state{destination="wip",state="rejecting"}
+        values: 1+0x5
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: HookwardenBotFailing
+        exp_alerts:
+          - exp_labels: { severity: warning, bot: merge, state: stalled }
+            exp_annotations: { summary: 'merge is stalled. `hookwarden bots` says why.' }
+      - eval_time: 2m
+        alertname: HookwardenDestinationFailing
+        exp_alerts:
+          - exp_labels: { severity: warning, destination: wip, state: rejecting }
+            exp_annotations: { summary: 'wip is rejecting. `hookwarden destinations` says why.' }

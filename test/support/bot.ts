@@ -9,9 +9,9 @@ import { log } from './state.js';
 export const adminToken = 'an-admin-token';
 
 /** The real admin listener on this database, without Temporal, and an SDK client of it. */
-export async function serveAdmin(db, settings = {}) {
+export async function serveAdmin(db, settings = {}, env = {}) {
   const folder = createFolder({ 'hookwarden.yaml': JSON.stringify(settings) });
-  const config = configIn(folder, { ADMIN_TOKEN: adminToken });
+  const config = configIn(folder, { ADMIN_TOKEN: adminToken, ...env });
   const app = await createAdminListener({ config, db, metrics: createMetrics(), log });
   const adminUrl = await app.listen({ host: '127.0.0.1', port: 0 });
   onFinished(() => app.close());
@@ -19,7 +19,7 @@ export async function serveAdmin(db, settings = {}) {
     const headers = { authorization: `Bearer ${adminToken}` };
     return (await app.inject({ method: 'POST', url: `/api/v1/${path}`, headers, payload })).json();
   }
-  return { adminUrl, post, sdk: await connect({ adminUrl, adminToken }) };
+  return { adminUrl, config, post, sdk: await connect({ adminUrl, adminToken }) };
 }
 
 /** Replaces every pull request with these, written as by hand. `days` is the age of `updated_at`. */

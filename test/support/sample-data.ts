@@ -19,6 +19,9 @@ export async function addSampleData(db) {
     INSERT INTO github_pull_requests (id, repository_id, repository, number, title, url, processing_state, idle_retry_count, updated_at)
     SELECT n, 1, 'acme/api', n, 'Update the lock file', 'https://github.com/acme/api/pull/' || n, 'PROCESSED', retries, now() - age::interval
     FROM (VALUES (411, 1, '30 hours'), (412, 2, '30 days'), (413, 0, '20 days')) pulls (n, retries, age);
+    INSERT INTO bots (name, repositories, last_contact_at) VALUES ('auto-merge', '{acme/api}', now());
+    INSERT INTO bot_queue (bot, pull_request_id, repository_id, due_at, note, handled_at)
+    VALUES ('auto-merge', 412, 1, now() + interval '1 day', 'waiting for lint', now());
     INSERT INTO github_workflow_runs (id, repository_id, url, name, run_number, event, status, conclusion, head_branch, github_created_at)
     VALUES (71, 1, 'https://github.com/acme/api/actions/runs/71', 'Nightly build', 208, 'schedule', 'completed', 'failure', 'main', now());
     INSERT INTO runner_jobs (id, repository_id, run_id, url, name, workflow_name, status, labels)
@@ -56,6 +59,8 @@ export async function addAwkwardData(db) {
        VALUES ('a/"<b>?#%', $1, $1, $1, 'dead', $1, jsonb_build_object($1::text, $1::text), $3)
      ), pull AS (
        INSERT INTO github_pull_requests (id, repository, number, url, processing_state) VALUES (666, $1, 1, $2, 'PROCESSED')
+     ), bot AS (
+       INSERT INTO bots (name, repositories, last_error, failed_ids) VALUES ('awkward', ARRAY[$1], $1, '{1,2,3,4,5}')
      ), run AS (
        INSERT INTO github_workflow_runs (id, url, name, event, status, head_branch) VALUES (666, $2, $1, $1, $1, $1)
      ), job AS (
@@ -71,6 +76,7 @@ export const LISTS = [
   '',
   '/deliveries',
   '/destinations',
+  '/bots',
   '/idle-pull-requests',
   '/jobs',
   '/runs',

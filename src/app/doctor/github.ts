@@ -1,4 +1,5 @@
 import { list, object, text, type Fields } from '../../core/state/snapshots/fields.js';
+import { readBots } from '../../features/bots/named/store/bots.js';
 import { logSources } from '../../features/recovery/sources.js';
 import { describeError } from '../../platform/errors.js';
 import { openGitHub, type GitHub } from '../../platform/github/client.js';
@@ -55,7 +56,9 @@ export async function checkGitHub(config: Config, db: Database | undefined): Pro
   if ('error' in login) return without(loginFailure(github, login.error));
 
   const app = login.value;
-  const usage = usageOf(config);
+  // A database that does not answer has a check of its own.
+  const bots = (await (db && readBots(db))?.catch(() => undefined)) ?? [];
+  const usage = { ...usageOf(config), bots };
   const permissions = neededPermissions(usage);
   const sources = [...logSources(github, config.settings.workers.hooks).values()];
   // An App whose own hook is not ours sends us nothing.

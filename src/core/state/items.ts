@@ -70,5 +70,40 @@ export const pullRequestItem = z.object({
   mergedAt: time,
 });
 
+export const checkRunItem = z.object({
+  ...repositoryRowFields,
+  headSha: text,
+  name: text,
+  status: text,
+  conclusion: text,
+  app: text.describe("The App's slug"),
+  appId: text,
+  checkSuiteId: text,
+  startedAt: time,
+  completedAt: time,
+});
+
+export const commitStatusItem = z.object({
+  ...repositoryRowFields,
+  headSha: text,
+  context: text,
+  state: text,
+  description: text,
+  creator: text,
+  githubCreatedAt: time,
+});
+
+export const reviewItem = z.object({
+  ...repositoryRowFields,
+  pullRequestId: text,
+  author: text,
+  state: text.describe('In lower case, such as `approved` or `changes_requested`'),
+  commitId: text,
+  submittedAt: time,
+});
+
+export type CheckRunItem = z.infer<typeof checkRunItem>;
+export type CommitStatusItem = z.infer<typeof commitStatusItem>;
+export type ReviewItem = z.infer<typeof reviewItem>;
 export type DeliveryItem = z.infer<typeof deliveryItem>;
 export type PullRequestItem = z.infer<typeof pullRequestItem>;

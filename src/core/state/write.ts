@@ -1,12 +1,15 @@
 import { packagePath } from '../../platform/package.js';
 import type { Sql } from '../../platform/postgres/database.js';
+import { isOwnComment } from '../bot-queue/rules/wake.js';
+import { wakeBots } from '../bot-queue/store.js';
 import { applyJobEvents } from './jobs/changes.js';
 import type { Snapshots } from './snapshots/event.js';
 import { pullRequestChanges } from './snapshots/pull-request.js';
 import { upsertInstallations } from './tables/installations.js';
 import { upsertIssues } from './tables/issues.js';
-import { applyPullRequestChanges } from './tables/pull-requests.js';
+import { applyPullRequestChanges, noteOpenings } from './tables/pull-requests.js';
 import { linkInstallations, upsertRepositories } from './tables/repositories.js';
+import { upsertNewest } from './tables/upsert-newest.js';
 import { upsertWorkflowRuns } from './tables/workflow-runs.js';
 
 /**
@@ -27,6 +30,8 @@ export type OnApply<Options> = (
 export interface WriteOptions {
   /** Senders whose events leave a pull request's idle retry count alone, in any letter case. */
   botLogins?: string[];
+  /** Our own App, whose comments wake no bot. */
+  appId?: string | undefined;
   hooks?: ApplyHook[];
 }
 
@@ -37,14 +42,16 @@ export interface WriteOptions {
 export async function writeSnapshots(
   sql: Sql,
   events: Snapshots[],
-  { botLogins = [], hooks = [] }: WriteOptions = {},
+  options: WriteOptions = {},
 ): Promise<void> {
+  const { botLogins = [], hooks = [] } = options;
   const all = <Table extends keyof Snapshots>(table: Table) =>
     events.flatMap<Snapshots[Table][number]>((event) => event[table]);
   await upsertInstallations(sql, all('installations'));
   await upsertRepositories(sql, all('repositories'));
   await linkInstallations(sql, all('installationLinks'));
   await applyPullRequestChanges(sql, pullRequestChanges(all('pullRequests'), botLogins));
+  await noteOpenings(sql, all('pullRequests'));
   const issueIds = await upsertIssues(sql, all('issues'));
   await upsertWorkflowRuns(sql, all('workflowRuns'));
   await applyJobEvents(sql, all('runnerJobs'));
@@ -54,4 +61,31 @@ export async function writeSnapshots(
     };
     await onApply(sql, { events, issueIds }, options);
   }
+  await writeChecksAndWake(sql, events, options);
+}
+
+export async function writeChecksAndWake(
+  sql: Sql,
+  events: Snapshots[],
+  { appId, botLogins = [] }: WriteOptions,
+): Promise<void> {
+  await upsertNewest(
+    sql,
+    'github_check_runs',
+    events.flatMap(({ checkRuns }) => checkRuns),
+  );
+  await upsertNewest(
+    sql,
+    'github_commit_statuses',
+    events.flatMap(({ commitStatuses }) => commitStatuses),
+  );
+  await upsertNewest(
+    sql,
+    'github_reviews',
+    events.flatMap(({ reviews }) => reviews),
+  );
+  await wakeBots(
+    sql,
+    events.flatMap(({ wakes }) => wakes).filter((wake) => !isOwnComment(wake, appId, botLogins)),
+  );
 }

@@ -2,16 +2,19 @@ import { randomBytes } from 'node:crypto';
 import { join, relative } from 'node:path';
 import { destination } from 'pino';
 import { createLogger } from '../../platform/log.js';
+import { packagePath } from '../../platform/package.js';
 import { openDatabase } from '../../platform/postgres/database.js';
 import { migrate } from '../../platform/postgres/migrate.js';
 import { shellWord } from '../../platform/text/shell-word.js';
+import type { BotHandler } from '../../sdk/bot-context.js';
+import { bots } from '../../sdk/bots.js';
 import { pullRequests } from '../../sdk/pull-requests.js';
 import { createRequest } from '../../sdk/request.js';
 import { serve } from '../../serve.js';
 import type { Addresses } from '../../server.js';
 import { LOOPBACK } from '../stack/ports.js';
 import { configureFolder, writeLauncher } from './folder.js';
-import { runScenarios, type Subjects } from './scenarios.js';
+import { BOT_REPOSITORY, runScenarios, type Subjects } from './scenarios.js';
 import { startSimulation } from './simulation.js';
 import { generateTraffic } from './traffic.js';
 
@@ -20,13 +23,13 @@ export interface DemoOptions {
   folder: string;
   /** The variables that reach three empty services. */
   services: { DATABASE_URL: string; TEMPORAL_UI_URL: string } & Record<string, string>;
-  /** End after the three repairs. */
+  /** End after the repairs. */
   exit: boolean;
   say: (line: string) => void;
   signal: AbortSignal;
 }
 
-/** Runs `serve` and a bot against the simulated GitHub. It reads none of the user's settings. */
+/** Runs `serve` and two bots against the simulated GitHub. It reads none of the user's settings. */
 export async function runDemo(options: DemoOptions): Promise<void> {
   const { folder, services, say } = options;
   const ended = new AbortController();
@@ -58,13 +61,23 @@ export async function runDemo(options: DemoOptions): Promise<void> {
     simulation.hook.url = webhookUrl;
     const launcher = shellWord(relative('.', writeLauncher(folder)));
 
-    const bot = pullRequests(createRequest(() => ({ adminUrl, adminToken })));
+    const request = createRequest(() => ({ adminUrl, adminToken }));
+    const bot = pullRequests(request);
     const failed = (err: unknown) => log.warn({ err }, "the demo's bot met an error");
     const handle = ({ url }: { url: string | null }) =>
       log.info({ url }, "the demo's bot handled a pull request");
     running.push(
       bot.handle(handle, { signal, pollIntervalMs: 500, onError: failed }).catch(failed),
     );
+    const { autoMerge } = (await import(packagePath('examples/auto-merge.js'))) as {
+      autoMerge: BotHandler;
+    };
+    const named = bots(request, request);
+    await named.add('demo-merge', {
+      permissions: { contents: 'write' },
+      repositories: [BOT_REPOSITORY],
+    });
+    running.push(named.run('demo-merge', { signal, onError: failed }, autoMerge).catch(failed));
 
     greeting(adminUrl, adminToken, services.TEMPORAL_UI_URL, logFile).forEach(say);
     const subjects = await runScenarios({
@@ -75,7 +88,7 @@ export async function runDemo(options: DemoOptions): Promise<void> {
       signal,
     });
     say('');
-    say('All three were repaired by the real workers.');
+    say('All four were repaired by the real workers.');
     if (options.exit) return;
     suggestedCommands(launcher, subjects).forEach(say);
     await generateTraffic(simulation, signal);
@@ -99,7 +112,7 @@ function greeting(adminUrl: string, token: string, temporalUrl: string, logFile:
     `  Temporal Web UI  ${temporalUrl}`,
     `  Log              ${relative('.', logFile)}`,
     '',
-    'Three things now go wrong. Each repair is reported once the database shows it.',
+    'Four things now go wrong. Each repair is reported once the database shows it.',
     '',
   ];
 }
@@ -110,6 +123,7 @@ function suggestedCommands(launcher: string, { pullRequest, guid, jobUrl }: Subj
     `why ${guid}`,
     `why ${jobUrl}`,
     'deliveries list',
+    'bots',
     'status',
   ];
   return [

@@ -9,6 +9,8 @@ import type { Sql } from '../../platform/postgres/database.js';
 import type { Simulation } from './simulation.js';
 
 const TIMEOUT_MS = 2 * MINUTE;
+/** Where the demo's own auto-merge bot works. */
+export const BOT_REPOSITORY = 'acme/web';
 const POLL_MS = SECOND / 4;
 
 export interface ScenarioContext {
@@ -26,7 +28,7 @@ export interface Subjects {
   jobUrl: string;
 }
 
-/** Makes three things go wrong at GitHub, and reports each repair once the database shows it. */
+/** Makes four things go wrong at GitHub, and reports each repair once the database shows it. */
 export async function runScenarios(context: ScenarioContext): Promise<Subjects> {
   const startedMs = Date.now();
   const labelled = (scenario: string) => (text: string) => {
@@ -37,6 +39,7 @@ export async function runScenarios(context: ScenarioContext): Promise<Subjects> 
     idlePullRequest({ ...context, say: labelled('idle pull request') }),
     missedDelivery({ ...context, say: labelled('missed delivery') }),
     stuckJob({ ...context, say: labelled('stuck job') }),
+    autoMerge({ ...context, say: labelled('auto-merge') }),
   ]);
   return { pullRequest, guid, jobUrl };
 }
@@ -106,4 +109,26 @@ async function stuckJob({ db, simulation, jobs, say, signal }: ScenarioContext):
   );
   say(`REAPED: orphaned-runners asked GitHub, and ended job ${id} as ${String(conclusion)}.`);
   return url ?? id;
+}
+
+async function autoMerge({ db, simulation, say, signal }: ScenarioContext): Promise<void> {
+  await pause(2 * SECOND, signal);
+  const { pullRequest, name, passTest, announceMerge } = await simulation.openApproved(
+    BOT_REPOSITORY,
+    'Speed up the login page',
+  );
+  const read = async () =>
+    (
+      await db.query<{ note: string | null }>(
+        'SELECT note FROM bot_queue WHERE pull_request_id = $1',
+        [pullRequest.id],
+      )
+    )[0];
+  await waitFor('the bot wait', signal, read, ({ note }) => note === 'waiting for test');
+  say(`${name} is approved, and the bot notes "waiting for test".`);
+  await passTest({ drop: true });
+  say('Its test passed, but that webhook got a 502 too.');
+  await waitFor('the merge', signal, read, () => pullRequest.merged_at !== null);
+  await announceMerge();
+  say(`MERGED: the recovered event woke the bot, which asked GitHub once more and merged ${name}.`);
 }

@@ -1,7 +1,15 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { eventEnvelope, issueBody, jobBody, pullRequestBody, runBody } from '../github/bodies.js';
+import {
+  checkRunBody,
+  eventEnvelope,
+  issueBody,
+  jobBody,
+  pullRequestBody,
+  reviewBody,
+  runBody,
+} from '../github/bodies.js';
 import { startSimulatedGitHub } from '../github/simulated-github.js';
-import { timestamp, type Job, type PullRequest } from '../github/state.js';
+import { timestamp, type Job, type PullRequest, type Repository } from '../github/state.js';
 import type { EmitOptions } from '../github/webhooks.js';
 
 const APP_ID = 1;
@@ -15,14 +23,26 @@ export async function startSimulation(secret: string) {
   const hook = github.addHook({ secret });
   const repository = github.addRepository('acme/api');
 
-  async function emit(event: string, action: string, subject: object, options?: EmitOptions) {
+  async function emit(
+    event: string,
+    action: string,
+    subject: object,
+    options?: EmitOptions,
+    from: Repository = repository,
+  ) {
     // Only tests read this list, and a demo may be left running.
     github.requests.length = 0;
-    const payload = { action, ...subject, ...eventEnvelope(repository) };
+    const payload = { action, ...subject, ...eventEnvelope(from) };
     return (await github.emit(event, payload, options)).guid;
   }
   const emitPullRequest = (action: string, pullRequest: PullRequest, options?: EmitOptions) =>
-    emit('pull_request', action, { pull_request: pullRequestBody(pullRequest) }, options);
+    emit(
+      'pull_request',
+      action,
+      { pull_request: pullRequestBody(pullRequest) },
+      options,
+      pullRequest.repository,
+    );
 
   return {
     hook,
@@ -41,6 +61,44 @@ export async function startSimulation(secret: string) {
       const pullRequest = github.addPullRequest(repository, { title });
       const guid = await emitPullRequest('opened', pullRequest, options);
       return { pullRequest, guid, name: `${repository.fullName}#${pullRequest.number}` };
+    },
+
+    /** Opens a pull request in another repository, with an approval, a passed `lint` and a running `test`. */
+    async openApproved(fullName: string, title: string) {
+      const own = github.findRepository(fullName) ?? github.addRepository(fullName);
+      const pullRequest = github.addPullRequest(own, { title });
+      const emitCheck = (run: Parameters<typeof checkRunBody>[0], options?: EmitOptions) =>
+        emit(
+          'check_run',
+          run.conclusion ? 'completed' : 'created',
+          { check_run: checkRunBody(run) },
+          options,
+          own,
+        );
+      await emitPullRequest('opened', pullRequest);
+      const review = {
+        review: reviewBody(github.addReview(pullRequest)),
+        pull_request: pullRequestBody(pullRequest),
+      };
+      await emit('pull_request_review', 'submitted', review, {}, own);
+      await emitCheck(github.addCheckRun(pullRequest, { name: 'lint', conclusion: 'success' }));
+      const test = github.addCheckRun(pullRequest, { name: 'test' });
+      await emitCheck(test);
+      return {
+        pullRequest,
+        name: `${fullName}#${pullRequest.number}`,
+        passTest: (options?: EmitOptions) =>
+          emitCheck(
+            Object.assign(test, {
+              status: 'completed',
+              conclusion: 'success',
+              completed_at: timestamp(),
+            }),
+            options,
+          ),
+        /** The simulated GitHub sends no webhook for a merge by its API. */
+        announceMerge: () => emitPullRequest('closed', pullRequest),
+      };
     },
 
     async merge(pullRequest: PullRequest): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Auth, Caller, Credentials } from './auth.js';
+import type { Auth, Caller, Credentials, Narrowing } from './auth.js';
 import { ownerOf, type Body } from './bodies.js';
 import type { Limits } from './limits.js';
 import {
@@ -13,6 +13,7 @@ import {
 import { actionsRoutes } from './routes/actions.js';
 import { appRoutes, hookBody } from './routes/app.js';
 import { deliveryRoutes } from './routes/deliveries.js';
+import { pullRequestRoutes } from './routes/pull-requests.js';
 import { repositoryRoutes } from './routes/repository.js';
 import type { Repository, Schemas, State } from './state.js';
 import type { Webhooks } from './webhooks.js';
@@ -35,9 +36,10 @@ function installationOf(repository: Repository | undefined): Reply {
   return ok(body satisfies Omit<Body<Schemas['installation']>, 'id'>);
 }
 
-function canSee(caller: Caller, { accessible, installationId }: Repository): boolean {
+function canSee(caller: Caller, { accessible, installationId, fullName }: Repository): boolean {
   if (caller.kind !== 'installation') return accessible;
-  return accessible && caller.installationId === String(installationId);
+  const isCovered = caller.repositories?.some((name) => fullName.endsWith(`/${name}`)) ?? true;
+  return accessible && isCovered && caller.installationId === String(installationId);
 }
 
 /** What GitHub answers to a caller who is within the limits. */
@@ -58,9 +60,12 @@ export function createApi({ settings, state, auth, limits, webhooks }: Parts) {
       >),
     'GET /orgs/([^/]+)/installation': ({ captured: [login] }) =>
       installationOf(installed().find((it) => ownerOf(it) === login)),
-    'POST /app/installations/(\\d+)/access_tokens': ({ captured: [id = ''] }) =>
+    'POST /app/installations/(\\d+)/access_tokens': ({ captured: [id = ''], body }) =>
       installed().some((it) => String(it.installationId) === id)
-        ? { status: 201, body: auth.issueToken(id) satisfies Schemas['installation-token'] }
+        ? {
+            status: 201,
+            body: auth.issueToken(id, body as Narrowing) satisfies Schemas['installation-token'],
+          }
         : NOT_FOUND,
     ...appRoutes(state, webhooks),
     ...deliveryRoutes(webhooks, settings, '/app/hook', appHook),
@@ -74,6 +79,8 @@ export function createApi({ settings, state, auth, limits, webhooks }: Parts) {
 
   const inRepository = createRouter<RepositoryCall>({
     ...actionsRoutes,
+    // Before the route of a commit, whose ref may hold slashes.
+    ...pullRequestRoutes,
     ...repositoryRoutes,
     'GET /hooks/(\\d+)': ({ repository, captured: [id] }) =>
       found(repositoryHook(repository, id), hookBody),
@@ -83,13 +90,13 @@ export function createApi({ settings, state, auth, limits, webhooks }: Parts) {
     ),
   });
 
-  return (method: string, path: string, url: URL, caller: Caller): Reply => {
+  return (method: string, path: string, url: URL, caller: Caller, body?: unknown): Reply => {
     if (APP_ONLY.test(path)) {
       if (caller.kind !== 'app') return refuse(401, 'A JSON web token could not be decoded');
     } else if (!OPEN_TO_ALL.test(path) && ['app', 'anonymous'].includes(caller.kind)) {
       return refuse(401, 'Requires authentication');
     }
-    const call = { url, caller, captured: [] };
+    const call = { url, caller, body, captured: [] };
     const [, name, id = '', rest] = IN_REPOSITORY.exec(path) ?? [];
     if (rest === undefined) return general(method, path, call);
 

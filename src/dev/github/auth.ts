@@ -8,15 +8,22 @@ export interface Credentials {
   app?: { id: number; publicKey: KeyObject | string };
 }
 
+/** What a request for an installation token may narrow it to. */
+export interface Narrowing {
+  repositories?: string[];
+  permissions?: Record<string, string>;
+}
+
 /** `name` tells rate limits apart: `anonymous`, `app`, `token 1` or `installation 7`. */
 export type Caller = { name: string } & (
-  { kind: 'anonymous' | 'app' | 'token' } | { kind: 'installation'; installationId: string }
+  | { kind: 'anonymous' | 'app' | 'token' }
+  | ({ kind: 'installation'; installationId: string } & Narrowing)
 );
 
 const LONGEST_JWT_MS = 10 * MINUTE;
 
 export function createAuth(credentials: Credentials) {
-  const issued = new Map<string, { installationId: string; expiresAtMs: number }>();
+  const issued = new Map<string, { installationId: string; expiresAtMs: number } & Narrowing>();
 
   function isAppJwt(jwt: string): boolean {
     const { app } = credentials;
@@ -42,14 +49,13 @@ export function createAuth(credentials: Credentials) {
       const grant = issued.get(token);
       if (!grant) return isAppJwt(token) ? { kind: 'app', name: 'app' } : undefined;
       if (grant.expiresAtMs <= Date.now()) return undefined;
-      const { installationId } = grant;
-      return { kind: 'installation', name: `installation ${installationId}`, installationId };
+      return { kind: 'installation', name: `installation ${grant.installationId}`, ...grant };
     },
 
-    issueToken(installationId: string) {
+    issueToken(installationId: string, narrowing?: Narrowing) {
       const token = `ghs_${randomBytes(30).toString('hex')}`;
       const expiresAtMs = Date.now() + HOUR;
-      issued.set(token, { installationId, expiresAtMs });
+      issued.set(token, { ...narrowing, installationId, expiresAtMs });
       return { token, expires_at: timestamp(expiresAtMs) };
     },
 

@@ -1,4 +1,13 @@
-import type { Issue, Job, PullRequest, Repository, Run, Schemas } from './state.js';
+import type {
+  CheckRun,
+  Issue,
+  Job,
+  PullRequest,
+  Repository,
+  Review,
+  Run,
+  Schemas,
+} from './state.js';
 
 /** A body as the API types it, less the fields that nothing here reads. */
 export type Body<Full> = Full extends object ? { [Key in keyof Full]?: Body<Full[Key]> } : Full;
@@ -76,6 +85,7 @@ export function listedPullRequestBody(pullRequest: PullRequest) {
     draft,
     merged_at,
     head,
+    requested_reviewers: pullRequest.requestedReviewers.map((login) => ({ login })),
     base: { ref, sha: repository.branches[ref], repo: repositoryBody(repository) },
   } satisfies Body<Schemas['pull-request-simple']>;
 }
@@ -86,6 +96,19 @@ export function pullRequestBody(pullRequest: PullRequest): Body<Schemas['pull-re
     state: pullRequest.state === 'open' ? 'open' : 'closed',
     merged: pullRequest.merged_at !== null,
   };
+}
+
+export function checkRunBody({ suite, ...run }: CheckRun) {
+  return {
+    ...run,
+    check_suite: { id: suite },
+    app: { id: 15368, slug: 'github-actions' },
+  } satisfies Body<Schemas['check-run']>;
+}
+
+/** As an event gives it. The API gives `state` in upper case. */
+export function reviewBody({ author, ...review }: Review) {
+  return { ...review, user: { login: author } };
 }
 
 /** What every webhook about a repository carries beside its action and its subject. */

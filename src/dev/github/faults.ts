@@ -3,6 +3,7 @@ export interface LoggedRequest {
   /** Without the prefix and the query. */
   path: string;
   query: Record<string, string>;
+  body?: unknown;
   /** Whose rate limit it counts against, or `unknown` for bad credentials. */
   caller: string;
   /** Null while there is no answer, and for good if a fault kept it back. */

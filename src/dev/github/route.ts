@@ -10,6 +10,8 @@ export interface Reply {
 export interface Call {
   url: URL;
   caller: Caller;
+  /** The request's JSON. */
+  body?: unknown;
   /** What the route's pattern captured, decoded. */
   captured: string[];
 }

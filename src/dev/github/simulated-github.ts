@@ -4,7 +4,7 @@
  *     const github = await startSimulatedGitHub({ tokens: ['secret'] });   // at `github.url`
  *     const api = github.addRepository('acme/api', { id: 100 });           // on installation 7
  *     const run = github.addRun(api, { id: '9007199254740993', conclusion: 'cancelled' });
- *     github.addJob(run);                       // likewise addIssue and addPullRequest
+ *     github.addJob(run);                       // likewise addIssue, addPullRequest, addCheckRun, addStatus, addReview
  *     github.addHook({ url, secret });          // the App's; or give `repository` or `organization`
  *     await github.emit('ping', { zen: 'Hi' }, { drop: true });            // see `EmitOptions`
  *     const off = github.addFault({ path: /\/runs\//, status: 502, times: 2 });   // see `Fault`
@@ -27,6 +27,7 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { JSONStringify } from 'json-with-bigint';
 import { HOUR, MINUTE } from '../../platform/duration.js';
@@ -72,13 +73,18 @@ export async function startSimulatedGitHub(options: Partial<SimulatedGitHubSetti
   const api = createApi({ settings, state, auth, limits, webhooks });
   const requests: LoggedRequest[] = [];
 
-  function answer({ method, path }: LoggedRequest, url: URL, caller?: Caller, knownTag?: string) {
+  function answer(
+    { method, path, body }: LoggedRequest,
+    url: URL,
+    caller?: Caller,
+    knownTag?: string,
+  ) {
     if (!url.pathname.startsWith(settings.prefix)) return encode(NOT_FOUND);
     if (!caller) return encode(refuse(401, 'Bad credentials'));
     if (path === '/rate_limit') return encode(api(method, path, url, caller));
     const refusal = limits.refusal(caller.name, method);
     if (refusal) return encode(refusal);
-    const reply = encode(api(method, path, url, caller));
+    const reply = encode(api(method, path, url, caller, body));
     if (reply.status === 200) {
       const etag = `W/"${createHash('sha1').update(reply.text).digest('hex')}"`;
       if (etag === knownTag) return { status: 304, headers: { etag }, text: '' };
@@ -89,7 +95,7 @@ export async function startSimulatedGitHub(options: Partial<SimulatedGitHubSetti
   }
 
   async function handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
-    incoming.resume();
+    const sent = await text(incoming);
     const url = new URL(`${origin}${incoming.url ?? '/'}`);
     const caller = auth.identify(incoming.headers.authorization);
     const request: LoggedRequest = {
@@ -98,6 +104,7 @@ export async function startSimulatedGitHub(options: Partial<SimulatedGitHubSetti
       query: Object.fromEntries(url.searchParams),
       caller: caller?.name ?? 'unknown',
       status: null,
+      ...(sent !== '' && { body: JSON.parse(sent) as unknown }),
     };
     requests.push(request);
     const usage = limits.usageOf(request.caller);

@@ -34,7 +34,18 @@ export type PullRequest = Issue & {
   draft: boolean;
   merged_at: string | null;
   head: { ref: string; sha: string };
+  reviews: Review[];
+  requestedReviewers: string[];
 };
+export type CheckRun = Pick<
+  Schemas['check-run'],
+  'id' | 'name' | 'head_sha' | 'status' | 'conclusion' | 'started_at' | 'completed_at'
+> & { suite: number };
+export type Status = Pick<Schemas['status'], 'state' | 'context' | 'created_at' | 'updated_at'> & {
+  id: Id;
+  sha: string;
+};
+export type Review = Record<'author' | 'state' | 'commit_id' | 'submitted_at', string> & { id: Id };
 
 export interface Repository {
   id: Id;
@@ -54,6 +65,8 @@ export interface Repository {
   /** By number. */
   issues: Map<number, Issue>;
   pullRequests: Map<number, PullRequest>;
+  checkRuns: CheckRun[];
+  statuses: Status[];
 }
 
 /** GitHub's times are whole seconds. */
@@ -121,6 +134,8 @@ export function createState() {
         jobs: new Map(),
         issues: new Map(),
         pullRequests: new Map(),
+        checkRuns: [],
+        statuses: [],
         ...given,
         id: idOr(given.id),
       };
@@ -193,11 +208,56 @@ export function createState() {
         draft: false,
         merged_at: null,
         head: { ref, sha: commitSha(ref) },
+        reviews: [],
+        requestedReviewers: [],
         ...given,
         id: idOr(given.id),
       };
       repository.pullRequests.set(pullRequest.number, pullRequest);
       return pullRequest;
+    },
+
+    addCheckRun({ repository, head }: PullRequest, given: Given<CheckRun> = {}): CheckRun {
+      const run: CheckRun = {
+        name: 'test',
+        head_sha: head.sha,
+        suite: 1,
+        status: given.conclusion ? 'completed' : 'in_progress',
+        conclusion: null,
+        started_at: timestamp(),
+        completed_at: given.conclusion ? timestamp() : null,
+        ...given,
+        id: idOr(given.id),
+      };
+      repository.checkRuns.push(run);
+      return run;
+    },
+
+    addStatus({ repository, head }: PullRequest, given: Given<Status> = {}): Status {
+      const times = { created_at: timestamp(), updated_at: timestamp() };
+      const status = {
+        context: 'ci',
+        state: 'success',
+        sha: head.sha,
+        ...times,
+        ...given,
+        id: idOr(given.id),
+      };
+      repository.statuses.push(status);
+      return status;
+    },
+
+    addReview({ reviews, head }: PullRequest, given: Given<Review> = {}): Review {
+      const review = {
+        author: 'hubot',
+        state: 'approved',
+        commit_id: head.sha,
+        submitted_at: timestamp(),
+        ...given,
+        id: idOr(given.id),
+      };
+      reviews.push(review);
+      return review;
     },
   };
 }

@@ -1,6 +1,8 @@
 import type { z } from 'zod';
+import { reconcileFields } from '../../core/repairs/reconciler.js';
 import { DAY } from '../../platform/duration.js';
 import {
+  age,
   backoffRange,
   count,
   duration,
@@ -17,6 +19,34 @@ export const claimSettings = section({
   ),
 });
 
+export const botSettings = section({
+  lease: duration('30s', { minMs: 100 }).describe(
+    "How long a claim, or its renewal, keeps a pull request from the same bot's other processes.",
+  ),
+  resyncEvery: age('1d', { minMs: 1 }).describe(
+    'An open pull request comes back after this long with no event.',
+  ),
+  failingAfter: count(5, { max: 20 }).describe(
+    'A bot that fails on this many different pull requests in a row is in trouble.',
+  ),
+  stalledAfter: age('15m', { minMs: 1 }).describe(
+    'A bot with work waiting, and no contact or no success for this long, is in trouble.',
+  ),
+  rotationOverlap: age('1d').describe('How long the old token works after `bots rotate`.'),
+});
+
+export const botSyncSettings = section({
+  ...loopFields('30s'),
+  ...reconcileFields(2),
+  quietFor: age('10m').describe('An unfinished check with no event for this long is looked up.'),
+  lookUpBackoff: backoffRange('10m', '6h').describe(
+    'The wait before GitHub is asked about a pull request again. It grows from initial to max while nothing happens.',
+  ),
+});
+
+export type BotSettings = z.infer<typeof botSettings>;
+export type BotSyncSettings = z.infer<typeof botSyncSettings>;
+
 export const idleSettings = section({
   ...loopFields('1h'),
   retriesPerCycle: count(1, { max: 500 }).describe('How many due pull requests a cycle takes.'),
@@ -28,6 +58,7 @@ export const idleSettings = section({
 
 declare module '../../runtime/config.js' {
   interface FeatureSettings {
+    bots: BotSettings;
     claims: z.infer<typeof claimSettings>;
   }
   interface WorkerSettings {

@@ -1,6 +1,7 @@
 import type { Octokit } from '@octokit/rest';
 import githubAppJwt from 'universal-github-app-jwt';
 import { MINUTE } from '../duration.js';
+import { createCache, TOKEN_TTL_MS } from './cache.js';
 import { isRefusal } from './errors.js';
 import type { GitHubCredentials } from './options.js';
 import { idParameter, repositoryParameters } from './parameters.js';
@@ -24,8 +25,6 @@ export interface Identity {
 
 /** Also bounds how long a repository stays with an installation that it has left. */
 const LOOKUP_TTL_MS = 10 * MINUTE;
-/** A token lasts an hour. */
-const TOKEN_TTL_MS = 50 * MINUTE;
 
 /** `asApp` gives a client that signs as the App itself, for asking about its installations. */
 export function createIdentities(credentials: GitHubCredentials, asApp: () => Octokit) {
@@ -68,23 +67,5 @@ export function createIdentities(credentials: GitHubCredentials, asApp: () => Oc
       if (isRefusal(error, 404)) return lookUp();
       throw error;
     });
-  };
-}
-
-/** Callers who ask at the same time share one request. A refusal is kept for a minute. */
-function createCache<Value>(ttlMs: number) {
-  const entries = new Map<string, { value: Promise<Value>; expiresAtMs: number }>();
-  return {
-    get(key: string, load: () => Promise<Value>): Promise<Value> {
-      const known = entries.get(key);
-      if (known && known.expiresAtMs > Date.now()) return known.value;
-      const entry = { value: load(), expiresAtMs: Date.now() + ttlMs };
-      entry.value.catch(
-        (error: unknown) => (entry.expiresAtMs = isRefusal(error) ? Date.now() + MINUTE : 0),
-      );
-      entries.set(key, entry);
-      return entry.value;
-    },
-    delete: (key: string) => void entries.delete(key),
   };
 }

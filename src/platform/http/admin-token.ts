@@ -9,8 +9,10 @@ export function isSecret(given: unknown, secret: string | undefined): boolean {
   return timingSafeEqual(digest(given), digest(secret));
 }
 
-export function bearsToken({ headers }: FastifyRequest, token: string | undefined): boolean {
-  return isSecret(/^Bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1], token);
-}
+export const bearerOf = ({ headers }: FastifyRequest) =>
+  /^Bearer +(.+)$/i.exec(headers.authorization ?? '')?.[1];
+
+export const bearsToken = (request: FastifyRequest, token: string | undefined) =>
+  isSecret(bearerOf(request), token);
 
 export const NO_TOKEN_ADVICE = 'Set ADMIN_TOKEN and restart the server.';

@@ -86,6 +86,7 @@ const schema = z.object({
   ADMIN_HOST: z.string().trim().default('127.0.0.1'),
   ADMIN_PORT: port.default(3001),
   ADMIN_TOKEN: headerValue.optional(),
+  HOOKWARDEN_BOT_TOKEN: headerValue.optional(),
   RELAY_SOCKET: text,
   OLLAMA_URL: httpUrl.optional(),
   HEALTHCHECKSIO_API_KEY: headerValue.optional(),

@@ -6,6 +6,7 @@ import { MINUTE } from '../../../src/platform/duration.js';
 import { startGitHub } from '../../support/github.js';
 import { configIn } from '../../support/inside.js';
 import { createFolder } from '../../support/process.js';
+import { query } from '../../support/query.js';
 import {
   createDatabase,
   createNamespace,
@@ -106,6 +107,22 @@ test('an App needs what the settings use, and its installations must have accept
     /^ok/,
   );
   expect(github.requests.filter(({ method }) => method !== 'GET')).toEqual([]);
+});
+
+test('checks, statuses and reviews are asked for only once a named bot exists', async () => {
+  const { env } = await startApp();
+  const own = { ...env, DATABASE_URL: await createDatabase() };
+  expect(await doctor(own)).toMatchObject({ permissions: like(/^ok/), events: like(/^ok/) });
+  await query(
+    own.DATABASE_URL,
+    `INSERT INTO bots (name, permissions) VALUES ('merge', '{"contents": "write"}')`,
+  );
+  expect(await doctor(own)).toMatchObject({
+    permissions: like(
+      /^failed.*checks: read \(for the bot merge\), statuses: read.*contents: write/,
+    ),
+    events: like(/^failed.*check_run.*status.*pull_request_review/),
+  });
 });
 
 test.each([

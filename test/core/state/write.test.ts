@@ -10,6 +10,9 @@ const TABLES = [
   'github_issues',
   'github_workflow_runs',
   'runner_jobs',
+  'github_check_runs',
+  'github_commit_statuses',
+  'github_reviews',
 ];
 
 // Few values of each, so that events often meet on one row and in one second.
@@ -48,7 +51,12 @@ const progress = {
   conclusion: oneOf(null, 'success', 'failure'),
 };
 const pullRequestEvent = anyEvent('pull_request', ['opened', 'synchronize', 'closed'], {
-  pull_request: fc.record({ ...topic, merged: fc.boolean() }),
+  pull_request: fc.record({
+    ...topic,
+    merged: fc.boolean(),
+    body: oneOf('x', 'y', null),
+    requested_reviewers: fc.subarray([{ login: 'a' }, { login: 'b' }]),
+  }),
 });
 const everyEvent = fc.oneof(
   pullRequestEvent,
@@ -59,6 +67,18 @@ const everyEvent = fc.oneof(
   }),
   anyEvent('workflow_job', ['queued', 'in_progress'], {
     workflow_job: fc.record({ ...progress, created_at: oneOf(at(0)), started_at: time }),
+  }),
+  anyEvent('check_run', ['created', 'completed'], {
+    check_run: fc.record({
+      ...progress,
+      name: oneOf('lint', 'test'),
+      started_at: time,
+      completed_at: time,
+    }),
+  }),
+  anyEvent('status', [undefined], { id, state: oneOf('pending', 'success'), updated_at: time }),
+  anyEvent('pull_request_review', ['submitted', 'edited', 'dismissed'], {
+    review: fc.record({ id, state: oneOf('approved', 'commented'), submitted_at: time }),
   }),
   anyEvent('repository', ['renamed', 'edited', 'deleted'], {}),
   anyEvent('installation', ['created', 'suspend', 'deleted'], {
@@ -100,8 +120,9 @@ const OUR_COLUMNS = [
   'revision',
   'approved_at',
   'maybe_waiting',
+  'complete_at',
 ];
-const someEvents = fc.array(everyEvent, { minLength: 2, maxLength: 16, size: 'max' });
+const someEvents = fc.array(everyEvent, { minLength: 2, maxLength: 22, size: 'max' });
 const withOtherArrival = someEvents.chain((events) =>
   fc.tuple(fc.constant(events), shuffledWithRepeats(events).chain(inBatches)),
 );
@@ -134,7 +155,7 @@ test('a batch leaves the processing state and retry count that its events would 
       `UPDATE github_pull_requests SET processing_state = 'PROCESSED', idle_retry_count = 3`,
     );
     for (const batch of batches) await applyAll(state, batch);
-    return contents(state, ['updated_at', 'sequence']);
+    return contents(state, ['updated_at', 'sequence', 'complete_at']);
   };
   await fc.assert(
     fc.asyncProperty(events(3), events(6), async (earlier, batch) => {

@@ -230,3 +230,17 @@ test('with no repository to go through, it says so', async () => {
     'No repository is known',
   );
 });
+
+test('checks and reviews are asked for only once a named bot exists', async () => {
+  const { github, api, db, run, column } = await openBackfill();
+  const pull = github.addPullRequest(api);
+  github.addCheckRun(pull, { name: 'lint' });
+  github.addReview(pull);
+  await run();
+  expect(github.requests.filter(({ path }) => /check-runs|status|reviews/.test(path))).toEqual([]);
+  await db.query(`INSERT INTO bots (name) VALUES ('merge')`);
+  await run();
+  expect(await column('github_check_runs', 'name')).toEqual(['lint']);
+  expect(await column('github_reviews', 'state')).toEqual(['approved']);
+  expect(await db.query('SELECT bot FROM bot_queue')).toEqual([{ bot: 'merge' }]);
+});

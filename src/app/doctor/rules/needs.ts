@@ -11,6 +11,7 @@ export interface Usage {
   hasRepositoryHooks: boolean;
   hasOrganizationHooks: boolean;
   destinations: { name: string; events: string[] }[];
+  bots?: { name: string; permissions: Record<string, string>; wakeOn: string[] }[];
 }
 
 export interface Need {
@@ -18,7 +19,7 @@ export interface Need {
   /** Who needs it. */
   by: string;
 }
-export type Permission = Need & { level: 'read' | 'write' };
+export type Permission = Need & { level: string };
 
 const REAPERS = ['stale-queued-jobs', 'stale-claims', 'orphaned-runners'];
 const LEVELS: unknown[] = ['read', 'write', 'admin'];
@@ -39,6 +40,8 @@ const firstOf = ({ workers }: Usage, ...names: string[]) =>
 export function neededPermissions(usage: Usage): Permission[] {
   const rerun = usage.rerunCancelled && 'rerunCancelled';
   const hooks = usage.redelivers ? 'write' : 'read';
+  const { bots = [] } = usage;
+  const bot = bots[0] && `the bot ${bots[0].name}`;
   const all: [string, Permission['level'], string | false | undefined][] = [
     ['metadata', 'read', 'every request'],
     ['pull_requests', 'read', 'the table of pull requests'],
@@ -47,6 +50,15 @@ export function neededPermissions(usage: Usage): Permission[] {
     ['issues', 'read', firstOf(usage, 'issue-poller', 'issue-explainer')],
     ['repository_hooks', hooks, usage.hasRepositoryHooks && 'workers.hooks.sources'],
     ['organization_hooks', hooks, usage.hasOrganizationHooks && 'workers.hooks.sources'],
+    ['checks', 'read', bot],
+    ['statuses', 'read', bot],
+    ...bots.flatMap(({ name, permissions }) =>
+      Object.entries(permissions).map(([permission, level]): [string, string, string] => [
+        permission,
+        level,
+        `the bot ${name}`,
+      ]),
+    ),
   ];
   return all.flatMap(([name, level, by]) => (by ? { name, level, by } : []));
 }
@@ -58,6 +70,15 @@ export function neededEvents(usage: Usage): Need[] {
         event.replace(/\..*/, ''),
         `the destination ${name}`,
       ]),
+    ),
+    ...(usage.bots ?? []).flatMap(({ name, wakeOn }) =>
+      [
+        'check_run',
+        'status',
+        'pull_request_review',
+        ...(wakeOn.includes('comments') ? ['issue_comment', 'pull_request_review_comment'] : []),
+        ...(wakeOn.includes('base') ? ['push'] : []),
+      ].map((event): [string, string] => [event, `the bot ${name}`]),
     ),
     ['pull_request', 'the table of pull requests'],
     ['workflow_run', firstOf(usage, 'maintenance')],

@@ -79,6 +79,23 @@ export function takeUnread(sql: Transaction, ids: string[], reason: string): Pro
   );
 }
 
+/** Reads deliveries in any state, in arrival order. */
+export function readLocked(
+  sql: Transaction,
+  ids: string[],
+  maxValues?: number,
+): Promise<Reading[]> {
+  return sql.mapRows(
+    `SELECT id, event, encoding, received_at AS "receivedAt", body FROM github_deliveries
+     WHERE id = ANY(ARRAY(SELECT unnest($1::text[]))) ORDER BY sequence`,
+    [ids],
+    (row) => readDelivery(row, maxValues),
+  );
+}
+
+/** Tells the deliveries that this code applied from those of the first release, which have none. */
+export const APPLIED_FORMAT = 2;
+
 const FINISHED_FIELDS = ['id', 'state', 'reason', 'action', 'repositoryId', 'repository'];
 
 /** Ends deliveries that this transaction has taken, and enqueues their forwards. */
@@ -92,7 +109,7 @@ export async function finishTaken(
   await sql.query(
     `UPDATE github_deliveries d
      SET state = r.state, reason = r.reason, action = r.action, repository_id = r."repositoryId",
-       repository = r.repository, postponed_until = NULL, unfinished_attempts = 0,
+       repository = r.repository, postponed_until = NULL, unfinished_attempts = 0, applied_format = ${APPLIED_FORMAT},
        applied_at = CASE r.state WHEN 'applied' THEN statement_timestamp() END,
        dead_at = CASE r.state WHEN 'dead' THEN statement_timestamp() END
      FROM json_to_recordset($1) AS r (

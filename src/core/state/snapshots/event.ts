@@ -1,3 +1,10 @@
+import { wakesOf, type Wake } from '../../bot-queue/rules/wake.js';
+import {
+  checkRunSnapshot,
+  commitStatusSnapshot,
+  type CheckRunSnapshot,
+  type CommitStatusSnapshot,
+} from './check.js';
 import { id, list, login, object, requiredId, text, time, type Fields } from './fields.js';
 import { installationSnapshot, type InstallationSnapshot } from './installation.js';
 import { issueSnapshot, type IssueSnapshot } from './issue.js';
@@ -8,6 +15,7 @@ import {
   type InstallationLink,
   type RepositorySnapshot,
 } from './repository.js';
+import { reviewSnapshot, type ReviewSnapshot } from './review.js';
 import { runnerJobSnapshot, type RunnerJobSnapshot } from './runner-job.js';
 import { workflowRunSnapshot, type WorkflowRunSnapshot } from './workflow-run.js';
 
@@ -20,10 +28,19 @@ export interface Snapshots {
   issues: IssueSnapshot[];
   workflowRuns: WorkflowRunSnapshot[];
   runnerJobs: RunnerJobSnapshot[];
+  checkRuns: CheckRunSnapshot[];
+  commitStatuses: CommitStatusSnapshot[];
+  reviews: ReviewSnapshot[];
+  wakes: Wake[];
 }
 
 /** Throws `UnusablePayload` if the event is one that we track and its subject has no id. */
-export function eventSnapshots(event: string, payload: Fields, receivedAt: Date): Snapshots {
+export function eventSnapshots(
+  event: string,
+  payload: Fields,
+  receivedAt: Date,
+  guid = '',
+): Snapshots {
   const action = text(payload.action);
   const repositoryId = id(object(payload.repository).id);
   const installationId = id(object(payload.installation).id);
@@ -34,21 +51,41 @@ export function eventSnapshots(event: string, payload: Fields, receivedAt: Date)
     issues: issues(event, payload, repositoryId),
     workflowRuns: [],
     runnerJobs: [],
+    checkRuns: [],
+    commitStatuses: [],
+    reviews: [],
+    wakes: wakesOf(event, payload, guid, receivedAt),
   };
   // Reviews and deployments carry a pull request or a run too, but cut short. A review that came
   // early would also make the push before it look out of date, and the bot would never see that.
   if (event === 'pull_request') {
     const snapshot = pullRequestSnapshot(object(payload.pull_request), repositoryId, action);
-    snapshots.pullRequests.push({ snapshot, sender: login(payload.sender) });
+    snapshots.pullRequests.push({
+      snapshot,
+      sender: login(payload.sender),
+      openedAt: action === 'opened' ? receivedAt : undefined,
+    });
   } else if (event === 'workflow_run') {
     const run = object(payload.workflow_run);
     snapshots.workflowRuns.push(workflowRunSnapshot(run, repositoryId, action));
   } else if (event === 'workflow_job') {
     const origin = { repositoryId, installationId, receivedAt };
     snapshots.runnerJobs.push(runnerJobSnapshot(object(payload.workflow_job), origin, action));
+  } else if (event === 'check_run' && hasId(payload.check_run)) {
+    snapshots.checkRuns.push(checkRunSnapshot(object(payload.check_run), repositoryId));
+  } else if (event === 'status' && hasId(payload)) {
+    snapshots.commitStatuses.push(commitStatusSnapshot(payload, repositoryId));
+  } else if (event === 'pull_request_review' && hasId(payload.review)) {
+    const pullRequestId = id(object(payload.pull_request).id);
+    snapshots.reviews.push(
+      reviewSnapshot(object(payload.review), { repositoryId, pullRequestId }, action),
+    );
   }
   return snapshots;
 }
+
+/** A check or a review with no id makes no row. It is not dead, since destinations may still use it. */
+const hasId = (subject: unknown) => id(object(subject).id) !== null;
 
 function isAboutInstallation(event: string): boolean {
   return event === 'installation' || event === 'installation_repositories';

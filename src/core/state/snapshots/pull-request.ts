@@ -1,11 +1,23 @@
-import { integer, labels, login, object, requiredId, text, time, type Fields } from './fields.js';
-import { versioned } from './version.js';
+import {
+  integer,
+  labels,
+  list,
+  login,
+  object,
+  requiredId,
+  text,
+  time,
+  type Fields,
+} from './fields.js';
+import { extended, versioned } from './version.js';
 
 export type PullRequestSnapshot = ReturnType<typeof pullRequestSnapshot>;
 
 export interface PullRequestEvent {
   snapshot: PullRequestSnapshot;
   sender: string | null;
+  /** When its `opened` event was received. */
+  openedAt?: Date | undefined;
 }
 
 /** What a batch of events asks of one pull request's row. */
@@ -49,7 +61,7 @@ export function pullRequestSnapshot(
     closed_at: time(pullRequest.closed_at),
     merged_at: mergedAt,
   };
-  return versioned(columns, [
+  const snapshot = versioned(columns, [
     columns.github_updated_at,
     columns.merged,
     columns.state === 'closed',
@@ -57,6 +69,14 @@ export function pullRequestSnapshot(
     // Labels that are added together come as one event each, all in one second.
     columns.labels.length,
   ]);
+  const reviewers = list(pullRequest.requested_reviewers).flatMap((user) => login(user) ?? []);
+  const details = {
+    body: text(pullRequest.body),
+    base_sha: text(object(pullRequest.base).sha),
+    requested_reviewers: reviewers,
+  };
+  // Reviewers who are requested together come as one event each too.
+  return extended(snapshot, details, [reviewers.length]);
 }
 
 /** Folds events, given in order of arrival, to what applying them one at a time would do. */

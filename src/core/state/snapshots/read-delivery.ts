@@ -34,7 +34,7 @@ export function readDelivery(delivery: StoredDelivery, maxValues = MAX_JSON_VALU
   function read(json: string, parse: (json: string) => unknown): Reading {
     const payload = parseObject(json, parse);
     facts = factsOf(delivery, payload);
-    const snapshots = eventSnapshots(delivery.event, payload, delivery.receivedAt);
+    const snapshots = eventSnapshots(delivery.event, payload, delivery.receivedAt, delivery.id);
     return { state: 'applied', snapshots, ...facts };
   }
   try {

@@ -33,6 +33,19 @@ export function versioned<Columns extends { id: string }>(
   return Object.assign(columns, { version: `${parts.map(sortable).join(' ')} ${digest}` });
 }
 
+/**
+ * Adds columns to a table whose versions are already stored. The version keeps its start, so it beats
+ * the one that older code gave the same event, and compares with all others as that one did.
+ */
+export function extended<Base extends Snapshot, More extends object>(
+  snapshot: Base,
+  more: More,
+  parts: VersionPart[],
+): Base & More {
+  const version = `${snapshot.version} ${versioned({ id: '', ...more }, parts).version}`;
+  return Object.assign(snapshot, more, { version });
+}
+
 /** The greatest snapshot of each row. */
 export function newest<Row extends Snapshot>(snapshots: Row[]): Row[] {
   const byId = new Map<string, Row>();

@@ -2,7 +2,8 @@ import { flag, oneOf, repository, word } from '../../../platform/http/parameters
 import type { Sql } from '../../../platform/postgres/database.js';
 import { defineList, filter, type FilterOf } from '../../../platform/postgres/list.js';
 import { PROCESSING_STATES, pullRequestItem } from '../items.js';
-import type { PullRequestChange } from '../snapshots/pull-request.js';
+import type { PullRequestChange, PullRequestEvent } from '../snapshots/pull-request.js';
+import { newest } from '../snapshots/version.js';
 import { byAuthor, byLabel, byNumber, byState, isRepositoryName, timeRange } from './filters.js';
 
 const LAST_CHANGE = `coalesce(github_updated_at, 'epoch')`;
@@ -39,6 +40,9 @@ export async function applyPullRequestChanges(
      ORDER BY incoming.id
      ON CONFLICT (id) DO UPDATE SET ${assignments.join()},
        processing_state = 'UPDATED',
+       -- While it was closed for that long, cleanup may have deleted its checks and reviews.
+       complete_at = CASE WHEN stored.state = 'open' OR stored.updated_at > now() - interval '3 days'
+         THEN stored.complete_at END,
        idle_retry_count = CASE
          WHEN ($2::jsonb ->> stored.id::text)::timestamptz
            >= coalesce(stored.github_updated_at, '-infinity')
@@ -48,6 +52,37 @@ export async function applyPullRequestChanges(
        OR excluded.github_updated_at >= stored.github_updated_at`,
     [JSON.stringify(rows), JSON.stringify(Object.fromEntries(resetTimes))],
   );
+}
+
+/** Of a pull request whose opening we saw, we have seen all. Call it once its row is written. */
+export async function noteOpenings(sql: Sql, events: PullRequestEvent[]): Promise<void> {
+  const opened = events.flatMap(({ snapshot, openedAt }) =>
+    openedAt ? [[snapshot.id, openedAt]] : [],
+  );
+  if (opened.length === 0) return;
+  await sql.query(
+    `UPDATE github_pull_requests SET complete_at = ($2::jsonb ->> id::text)::timestamptz
+     WHERE id = ANY(ARRAY(SELECT unnest($1::bigint[]))) AND complete_at IS NULL`,
+    [opened.map(([id]) => id), JSON.stringify(Object.fromEntries(opened))],
+  );
+}
+
+/** For events that older code applied: writes the columns that it lacked, where the row is still theirs. */
+export async function fillPullRequests(sql: Sql, events: PullRequestEvent[]): Promise<void> {
+  if (events.length === 0) return;
+  const rows = newest(events.map(({ snapshot }) => snapshot));
+  await sql.query(
+    'SELECT FROM github_pull_requests WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE',
+    [rows.map(({ id }) => id)],
+  );
+  await sql.query(
+    `UPDATE github_pull_requests p
+     SET body = e.body, base_sha = e.base_sha, requested_reviewers = e.requested_reviewers, version = e.version
+     FROM json_populate_recordset(NULL::github_pull_requests, $1) e
+     WHERE p.id = e.id AND e.version > p.version AND (e.github_updated_at, e.head_sha) IS NOT DISTINCT FROM (p.github_updated_at, p.head_sha)`,
+    [JSON.stringify(rows)],
+  );
+  await noteOpenings(sql, events);
 }
 
 /** Copies these repositories' names to their pull requests. The bot is not given them again for that. */

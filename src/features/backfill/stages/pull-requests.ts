@@ -1,3 +1,9 @@
+import { hasNamedBots, wakeBots } from '../../../core/bot-queue/store.js';
+import {
+  fetchPullRequest,
+  storePullRequest,
+  type SyncedRow,
+} from '../../../core/repairs/pull-request-sync.js';
 import { UnusablePayload, type Fields } from '../../../core/state/snapshots/fields.js';
 import { pullRequestSnapshot } from '../../../core/state/snapshots/pull-request.js';
 import { applyPullRequestChanges } from '../../../core/state/tables/pull-requests.js';
@@ -5,7 +11,7 @@ import { PER_PAGE } from '../rules/run-pages.js';
 import { comparePullRequest } from '../rules/verdicts.js';
 import { recordFindings } from '../store/findings.js';
 import { lockPullRequests } from '../store/known-rows.js';
-import { correctionStage, type Stage, type StageContext } from './stage.js';
+import { correctionStage, unlessGone, type Stage, type StageContext } from './stage.js';
 
 /**
  * Goes from the last page to the first. One that closes meanwhile moves the later ones towards the
@@ -26,6 +32,26 @@ export const correctPullRequests = correctionStage('pullRequests', async (contex
     throw new UnusablePayload(`GitHub gives #${String(row.number)} another id`);
   await store(context, [data], row.version);
 });
+
+/** Only named bots read checks and reviews, and an App may lack the permissions until there is one. */
+export const loadChecksAndReviews: Stage<{ afterId?: string }> = async (
+  { db, rest, at, repository, dryRun },
+  { afterId = '-1' },
+) => {
+  if (dryRun || !(await hasNamedBots(db))) return {};
+  const [row] = await db.query<SyncedRow>(
+    `SELECT id, repository_id AS "repositoryId", number, version FROM github_pull_requests
+     WHERE repository_id = $1 AND state = 'open' AND id > $2 ORDER BY id LIMIT 1`,
+    [repository.id, afterId],
+  );
+  if (!row) return {};
+  const answer = await fetchPullRequest(rest, at, row).catch((error: unknown) => {
+    // The stage before has reported a row that GitHub does not know.
+    if (!(error instanceof UnusablePayload)) unlessGone(error);
+  });
+  if (answer) await storePullRequest(db, row, answer);
+  return { cursor: { afterId: row.id } };
+};
 
 async function store(
   { db, task, repository, dryRun }: StageContext,
@@ -60,5 +86,10 @@ async function store(
       'pullRequests',
       compared.map(({ id, label, verdict }) => ({ id, label, verdict })),
     );
+    if (!dryRun)
+      await wakeBots(
+        sql,
+        changes.map(({ snapshot }) => ({ pullRequestId: snapshot.id })),
+      );
   });
 }

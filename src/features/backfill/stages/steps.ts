@@ -8,7 +8,7 @@ import { repositoryParameters } from '../../../platform/github/parameters.js';
 import { PER_PAGE } from '../rules/run-pages.js';
 import { addTasks, type NewTask, type Task, type TaskChange } from '../store/tasks.js';
 import { correctJobs, loadJobs } from './jobs.js';
-import { correctPullRequests, loadPullRequests } from './pull-requests.js';
+import { correctPullRequests, loadChecksAndReviews, loadPullRequests } from './pull-requests.js';
 import { correctRuns, loadRuns } from './runs.js';
 import type { Stage, StageContext } from './stage.js';
 
@@ -25,6 +25,8 @@ const STAGES: [permission: string, Stage][] = [
   ['Actions', loadJobs],
   ['Actions', correctRuns],
   ['Actions', correctJobs],
+  // A stored position is an index into this list, so new stages go last.
+  ['checks and commit statuses', loadChecksAndReviews],
 ];
 
 /** Makes a task's next request. It is safe to repeat, so its writes need not wait for the position. */

@@ -21,7 +21,7 @@ import {
 } from './store.js';
 
 const TOKEN_RULE = 'must be the `claimToken` that the claim gave';
-const withToken = z.strictObject(
+export const withToken = z.strictObject(
   { claimToken: z.string(TOKEN_RULE).min(1, TOKEN_RULE) },
   {
     error: ({ code }) => (code === 'invalid_type' ? 'must be JSON with a `claimToken`' : undefined),

@@ -34,10 +34,11 @@ test.each([
 test('a form, and JSON after a byte order mark, read the same as plain JSON', () => {
   const json = JSON.stringify(pullRequestPayload({ title: 'a+b & 100% é' }));
   const form = new URLSearchParams({ payload: json }).toString();
-  const { snapshots } = read('pull_request', json);
+  const same = { id: 'guid', receivedAt: new Date() };
+  const { snapshots } = read('pull_request', json, same);
   expect(snapshots.pullRequests[0].snapshot.title).toBe('a+b & 100% é');
-  expect(read('pull_request', form, { encoding: 'form' }).snapshots).toEqual(snapshots);
-  expect(read('pull_request', `\ufeff${json}`).snapshots).toEqual(snapshots);
+  expect(read('pull_request', form, { ...same, encoding: 'form' }).snapshots).toEqual(snapshots);
+  expect(read('pull_request', `\ufeff${json}`, same).snapshots).toEqual(snapshots);
 });
 
 test('an unknown event is applied, and still records its repository and installation', () => {

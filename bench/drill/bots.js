@@ -1,0 +1,128 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import {
+  checkRunBody,
+  eventEnvelope,
+  pullRequestBody,
+  reviewBody,
+} from '../../dist/dev/github/bodies.js';
+import { botsAt } from '../named-bot.js';
+import { startNode, until } from '../rig.js';
+import { shuffled } from './events.js';
+
+export const BOT_REPOSITORY = 'acme/web';
+const PROGRAM = fileURLToPath(new URL('bot-process.js', import.meta.url));
+const EVERY_MS = 1000;
+const KINDS = ['ready', 'ready', 'failing', 'unapproved', 'objection lost'];
+
+/**
+ * Opens a pull request a second for two processes of the auto-merge bot. Their events come in any order.
+ * They stay in GitHub's log, from which what a killed server or a wiped broker lost is recovered.
+ * In one kind, a request for changes is never sent, so that only `refresh()` can prevent its merge.
+ */
+export async function startBots({ github, hook, processes, folder, track }, random) {
+  const repository = github.findRepository(BOT_REPOSITORY);
+  // The server that is never killed.
+  const server = processes.servers[1];
+  const { token } = await (
+    await botsAt(server)
+  ).add('auto-merge', { repositories: [BOT_REPOSITORY] });
+  const all = [];
+  async function launch() {
+    const program = track(
+      startNode([PROGRAM], folder, {
+        ADMIN_PORT: new URL(server.adminUrl).port,
+        HOOKWARDEN_BOT_TOKEN: token,
+      }),
+    );
+    all.push(program);
+    await program.logged('started');
+    return program;
+  }
+  const pair = [await launch(), await launch()];
+  const pulls = [];
+
+  async function liveOut() {
+    const kind = KINDS[pulls.length % KINDS.length];
+    const pull = github.addPullRequest(repository);
+    pulls.push({ pull, kind });
+    const check = (name, conclusion) => [
+      'check_run',
+      { check_run: checkRunBody(github.addCheckRun(pull, { name, conclusion })) },
+    ];
+    const review = github.addReview(pull, {
+      state: kind === 'unapproved' ? 'commented' : 'approved',
+    });
+    if (kind === 'objection lost')
+      github.addReview(pull, { author: 'ann', state: 'changes_requested' });
+    const events = [
+      ['pull_request', { action: 'opened', pull_request: pullRequestBody(pull) }],
+      ['pull_request_review', { review: reviewBody(review), pull_request: { id: pull.id } }],
+      check('lint', 'success'),
+      check('test', kind === 'failing' ? 'failure' : 'success'),
+    ];
+    for (const [event, payload] of shuffled(events, random))
+      await github.emit(event, { ...payload, ...eventEnvelope(repository) }, { hook });
+  }
+  let isOver = false;
+  const opening = (async () => {
+    while (!isOver) await Promise.all([liveOut(), sleep(EVERY_MS)]);
+  })();
+
+  const holdings = (programs) =>
+    programs
+      .flatMap((program) => program.output().split('\n').slice(0, -1))
+      .filter((line) => line.includes('"holding"'))
+      .map((line) => JSON.parse(line));
+
+  return {
+    stopOpening: () => ((isOver = true), opening),
+
+    /** Kills one in the middle of a call, and starts another. */
+    async kill(index, downMs) {
+      const before = holdings([pair[index]]).length;
+      await until('a call of the bot', () => holdings([pair[index]]).length > before);
+      await pair[index].kill('SIGKILL');
+      await sleep(downMs);
+      pair[index] = await launch();
+    },
+
+    async check(timeoutMs) {
+      const [ready, others] = [true, false].map((wanted) =>
+        pulls.filter(({ kind }) => (kind === 'ready') === wanted),
+      );
+      const merged = (some) => some.filter(({ pull }) => pull.merged_at !== null).length;
+      await until('the merges', () => merged(ready) === ready.length, { timeoutMs }).catch(
+        () => undefined,
+      );
+      // Two calls overlap if one holds its pull request again after another did.
+      const [lastCall, calls] = [new Map(), new Set()];
+      let overlaps = 0;
+      for (const { id, call } of holdings(all).sort((a, b) => a.atMs - b.atMs)) {
+        if (calls.has(call) && lastCall.get(id) !== call) overlaps++;
+        calls.add(call);
+        lastCall.set(id, call);
+      }
+      return [
+        [
+          'Ready pull requests that the bot merged',
+          `${merged(ready)} of ${ready.length}`,
+          'all',
+          ready.length > 0 && merged(ready) === ready.length,
+        ],
+        [
+          'Other pull requests that it merged',
+          `${merged(others)} of ${others.length}`,
+          '0',
+          merged(others) === 0,
+        ],
+        [
+          'Two valid leases on one pull request',
+          `${overlaps} in ${calls.size} calls`,
+          '0',
+          overlaps === 0 && calls.size >= ready.length,
+        ],
+      ];
+    },
+  };
+}

@@ -1,0 +1,25 @@
+import { worstReconcileMs } from '../core/repairs/reconciler.js';
+import { alignQueues, syncPullRequests } from '../features/bots/named/sync.js';
+import { botSyncSettings } from '../features/bots/settings.js';
+import { MINUTE } from '../platform/duration.js';
+import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
+import type { StepContext } from '../runtime/step.js';
+
+/** Keeps the named bots' queues whole, and asks GitHub for what their pull requests are known to lack. */
+export const botSyncWorker = defineWorker({
+  name: 'bot-sync',
+  summary: "fills gaps in the named bots' pull requests, and looks up silent checks",
+  settings: botSyncSettings,
+  repairs: ({ corrected }) => ({ pull_request_synced: corrected }),
+  worstCycleMs: (settings) => worstReconcileMs(settings) + 2 * MINUTE,
+  createSteps(services, settings) {
+    const appLogin = {};
+    return {
+      alignQueues: (step: StepContext) => alignQueues(services, step, appLogin),
+      syncPullRequests: async (step: StepContext) =>
+        services.github && syncPullRequests(step, services, settings),
+    };
+  },
+});
+
+export type BotSyncSteps = StepsOf<typeof botSyncWorker>;

@@ -1,0 +1,66 @@
+import type { FastifyRequest } from 'fastify';
+import type { HealthParts } from '../../../core/feature.js';
+import { bearerOf } from '../../../platform/http/admin-token.js';
+import { Problem } from '../../../platform/http/problem.js';
+import { githubId } from '../../../platform/http/schemas.js';
+import type { Sql } from '../../../platform/postgres/database.js';
+import { TOKEN_PREFIX } from './bots.js';
+import { CLAIM_PATH } from './claim-routes.js';
+import { findBotByToken } from './store/bots.js';
+
+const QUEUE_ROUTES = ['GET /bots/:name', 'POST /bots/:name/register', 'POST /bots/:name/claim'];
+
+/** The lists of GitHub's state, with their tables. */
+const STATE_TABLES = new Map([
+  ['pull-requests', 'github_pull_requests'],
+  ['check-runs', 'github_check_runs'],
+  ['commit-statuses', 'github_commit_statuses'],
+  ['reviews', 'github_reviews'],
+  ['issues', 'github_issues'],
+  ['workflow-runs', 'github_workflow_runs'],
+  ['jobs', 'runner_jobs'],
+]);
+
+/** The `owner/name` of the repository that a request for one item, or for a list, is about. */
+async function repositoryAsked(
+  sql: Sql,
+  table: string,
+  { params, query }: FastifyRequest,
+): Promise<unknown> {
+  const { id } = params as { id?: string };
+  const asked = id ?? (query as { repository?: unknown }).repository;
+  if (!githubId.safeParse(asked).success) return id === undefined ? asked : undefined;
+  const repositoryId =
+    id === undefined ? '$1' : `(SELECT repository_id FROM ${table} WHERE id = $1)`;
+  const [row] = await sql.query<{ name: string }>(
+    `SELECT full_name AS name FROM github_repositories WHERE id = ${repositoryId}`,
+    [asked],
+  );
+  return row?.name;
+}
+
+/** A bot's token opens its own queue, and lets it read the state of its repositories. */
+export async function authorizeBot(request: FastifyRequest, { db }: HealthParts): Promise<boolean> {
+  const token = bearerOf(request);
+  const bot = token?.startsWith(TOKEN_PREFIX) && (await findBotByToken(db, token));
+  if (!bot) return false;
+  const path = (request.routeOptions.url ?? '').replace(/^\/api\/v1/, '');
+  const route = `${request.method} ${path}`;
+  const isQueue = QUEUE_ROUTES.includes(route) || route.startsWith(`POST ${CLAIM_PATH}/`);
+  if (isQueue && (request.params as { name: string }).name === bot.name) return true;
+
+  const table = STATE_TABLES.get(/^GET \/([a-z-]+)(\/:id)?$/.exec(route)?.[1] ?? '');
+  if (table === undefined)
+    throw new Problem(
+      403,
+      `The token is that of the bot ${bot.name}. It works only for that bot's queue and its repositories' state.`,
+    );
+  if (bot.allowedRepositories === null) return true;
+  const asked = await repositoryAsked(db, table, request);
+  if (typeof asked === 'string' && bot.allowedRepositories.includes(asked.toLowerCase()))
+    return true;
+  throw new Problem(
+    403,
+    `${bot.name} may read only ${bot.allowedRepositories.join(', ')}. In a list, name one as \`repository\`.`,
+  );
+}

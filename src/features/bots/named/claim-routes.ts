@@ -1,0 +1,190 @@
+import { z } from 'zod';
+import type { AdminParts } from '../../../core/feature.js';
+import type { Api } from '../../../platform/http/api.js';
+import { Problem } from '../../../platform/http/problem.js';
+import { githubId, pageOf } from '../../../platform/http/schemas.js';
+import { withToken } from '../claims/routes.js';
+import { MAX_CLAIM_LIMIT } from '../rules/items.js';
+import { createClaimer } from './claimer.js';
+import { createGitHubAccess } from './github.js';
+import { byName } from './routes.js';
+import {
+  botClaim,
+  MAX_NOTE_CHARS,
+  MAX_STEP_BYTES,
+  MAX_STEP_KEY_CHARS,
+  MAX_STEPS,
+  MAX_WAIT_MS,
+  pullRequestState,
+} from './rules/items.js';
+import {
+  failClaim,
+  findLeased,
+  finishClaim,
+  noteContact,
+  releaseClaim,
+  renewLease,
+  type Held,
+} from './store/claims.js';
+import { findStep, storeStep } from './store/steps.js';
+
+export const CLAIM_PATH = '/bots/:name/claims/:id';
+
+const params = byName.extend({ id: githubId });
+const done = z.object({});
+const words = z.string().transform((text) => text.slice(0, MAX_NOTE_CHARS));
+const withKey = withToken.extend({
+  key: z
+    .string()
+    .min(1)
+    .max(MAX_STEP_KEY_CHARS)
+    .regex(/^[^\0\p{Cs}]*$/u, 'must be text'),
+});
+
+function refuse({ id }: Held): never {
+  throw new Problem(
+    409,
+    `The token does not hold pull request ${id}: it is wrong, its lease ran out, or the claim has ended. Stop work on it, and claim again.`,
+  );
+}
+
+export function botClaimRoutes(api: Api, parts: AdminParts): void {
+  const { db, config } = parts;
+  const { lease: leaseMs, resyncEvery } = config.settings.bots;
+  const claimer = createClaimer(parts);
+  const github = createGitHubAccess(parts);
+  api.addHook('preClose', (done) => {
+    claimer.close();
+    done();
+  });
+
+  api.post(
+    '/bots/:name/claim',
+    {
+      schema: {
+        summary:
+          'Lease pull requests that are due, with their state. It waits up to `waitMs` for the first',
+        params: byName,
+        body: z
+          .strictObject({
+            limit: z.int().min(1).max(MAX_CLAIM_LIMIT).default(1),
+            waitMs: z.int().min(0).max(MAX_WAIT_MS).default(0),
+          })
+          .prefault({}),
+        response: { 200: pageOf(botClaim) },
+      },
+    },
+    async ({ params, body }, reply) => {
+      const left = new AbortController();
+      const leave = () => left.abort();
+      reply.raw.once('close', leave);
+      const items = await claimer
+        .claim(params.name, body, left.signal)
+        .finally(() => reply.raw.off('close', leave));
+      return { items, nextCursor: null };
+    },
+  );
+
+  /** `act` gives nothing if the token holds nothing. */
+  function onClaim<Body extends { claimToken: string }, Answer extends object>(
+    action: string,
+    summary: string,
+    [body, answer]: [z.ZodType<Body>, z.ZodType<Answer>],
+    act: (held: Held, body: Body) => Promise<Answer | false | undefined>,
+  ): void {
+    const schema = {
+      summary,
+      params,
+      body: body as z.ZodType,
+      response: { 200: answer as z.ZodType },
+    };
+    api.post(`${CLAIM_PATH}/${action}`, { schema }, async (request) => {
+      const given = request.body as Body;
+      const held = { ...request.params, claimToken: given.claimToken };
+      return (await act(held, given)) || refuse(held);
+    });
+  }
+
+  onClaim(
+    'renew',
+    'Start a lease anew',
+    [withToken, z.object({ leaseMs: z.int() })],
+    async (held) => {
+      await noteContact(db, held.name);
+      return (await renewLease(db, held, leaseMs)) && { leaseMs };
+    },
+  );
+
+  const wakeAt = z.iso.datetime({ offset: true }).transform((time) => new Date(time));
+  onClaim(
+    'finish',
+    'End a claim as a success, with a note and a time to come back',
+    [withToken.extend({ note: words.nullish(), wakeAt: wakeAt.nullish() }), done],
+    async (held, result) => (await finishClaim(db, held, result, resyncEvery)) && {},
+  );
+
+  onClaim(
+    'release',
+    'Give a pull request back. With an `error` it is a failure, and is backed off',
+    [withToken.extend({ error: words.optional() }), done],
+    async (held, { error }) =>
+      (await (error === undefined
+        ? releaseClaim(db, held)
+        : failClaim(db, held, error, config.settings.claims.backoff))) && {},
+  );
+
+  onClaim(
+    'get-step',
+    "Get a step's stored result",
+    [withKey, z.object({ found: z.boolean(), result: z.unknown().optional() })],
+    async (held, { key }) => {
+      const step = await findStep(db, held, key);
+      return (
+        step && {
+          found: step.found,
+          result: step.result === null ? undefined : (JSON.parse(step.result) as unknown),
+        }
+      );
+    },
+  );
+
+  onClaim(
+    'store-step',
+    "Store a step's result, unless it has one",
+    [withKey.extend({ result: z.unknown().optional() }), done],
+    async (held, { key, result }) => {
+      const json = result === undefined ? null : JSON.stringify(result);
+      if (Buffer.byteLength(json ?? '') > MAX_STEP_BYTES)
+        throw new Problem(
+          413,
+          `A step's result may be ${MAX_STEP_BYTES} bytes of JSON. Store only what you need of it.`,
+        );
+      if (await storeStep(db, held, key, json)) return {};
+      if (!(await findStep(db, held, key))) return false;
+      throw new Problem(
+        422,
+        `A bot may store ${MAX_STEPS} steps for one pull request. Use fewer different keys.`,
+      );
+    },
+  );
+
+  onClaim(
+    'refresh',
+    'Read the pull request, its checks and its reviews from GitHub, and store them',
+    [withToken, pullRequestState],
+    async (held) => {
+      const row = await findLeased(db, held);
+      return row && github.refresh(row, held.name);
+    },
+  );
+
+  onClaim(
+    'github-token',
+    "Get an installation token for this repository, with the bot's permissions. 422 if there can be none",
+    [withToken, z.object({ token: z.string(), usableForMs: z.int() })],
+    async (held) => {
+      const row = await findLeased(db, held);
+      return row && github.token(row, held.name);
+    },
+  );
+}

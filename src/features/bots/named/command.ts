@@ -1,0 +1,116 @@
+import { Command, InvalidArgumentError } from 'commander';
+import { itemTable } from '../../../platform/cli/list.js';
+import {
+  jsonOption,
+  printError,
+  relativeTime,
+  report,
+  type JsonFlag,
+} from '../../../platform/cli/output.js';
+import { connect } from '../../../sdk/client.js';
+import {
+  BOT_ACTIONS,
+  describeAction,
+  type BotAction,
+  type BotItem,
+  type BotToken,
+} from './rules/items.js';
+
+function describeAll(items: BotItem[]): string[] {
+  if (items.length === 0) return ['None found. Add one with `hookwarden bots add`.'];
+  const rows = itemTable<BotItem>(
+    {
+      NAME: ({ name }) => name,
+      STATE: ({ state }) => state,
+      BACKLOG: ({ backlog }) => backlog,
+      'OLDEST WAIT': ({ waitingSince }) => relativeTime(waitingSince),
+      RUNNING: ({ running }) => running,
+      FAILURES: ({ failures }) => failures,
+      'LAST CONTACT': ({ lastContactAt }) => relativeTime(lastContactAt),
+      REPOSITORIES: ({ repositories }) => repositories?.join(', ') ?? 'all',
+    },
+    items,
+  );
+  return [
+    ...rows,
+    ...items.flatMap(({ name, detail }) => (detail === null ? [] : ['', `${name}: ${detail}`])),
+  ];
+}
+
+function addPermission(text: string, before: Record<string, string> = {}): Record<string, string> {
+  const [, name, level] = /^([a-z_-]+):(read|write|admin)$/.exec(text) ?? [];
+  if (!name || !level)
+    throw new InvalidArgumentError('It must be like contents:write or pull_requests:read.');
+  return { ...before, [name.replaceAll('-', '_')]: level };
+}
+
+/** The token stands alone on standard output, so that a script can take it. */
+function printToken(flags: JsonFlag, answer: BotToken): void {
+  report(flags, answer, () => [answer.token]);
+  if (flags.json) return;
+  printError(`Give this token to ${answer.name} as HOOKWARDEN_BOT_TOKEN. It is not shown again.`);
+  if (answer.previousTokenUntil)
+    printError(`The old one works until ${answer.previousTokenUntil.toISOString()}.`);
+}
+
+export function botsCommand(): Command {
+  const command = new Command('bots').description('add, see and steer the named bots');
+  const add = (usage: string, does: string) =>
+    command
+      .command(usage, { isDefault: usage === 'list' })
+      .description(does)
+      .addOption(jsonOption());
+  const bots = async () => (await connect()).bots;
+
+  add(
+    'list',
+    "show each one's backlog, oldest wait, failures and last contact; the default",
+  ).action(async (flags: JsonFlag) => {
+    const page = await (await bots()).list();
+    report(flags, page, () => describeAll(page.items));
+  });
+  add('add <name>', 'add a bot, and print its token')
+    .option(
+      '--permission <name:level>',
+      'what its octokit may do, such as contents:write; repeatable',
+      addPermission,
+    )
+    .option(
+      '--repository <owner/name>',
+      'limit it to this one; repeatable',
+      (name: string, before?: string[]) => [...(before ?? []), name],
+    )
+    .action(
+      async (
+        name: string,
+        flags: JsonFlag & { permission?: Record<string, string>; repository?: string[] },
+      ) => {
+        printToken(
+          flags,
+          await (
+            await bots()
+          ).add(name, { permissions: flags.permission, repositories: flags.repository }),
+        );
+      },
+    );
+  add('rotate <name>', 'print a new token for a bot')
+    .option(
+      '--overlap <duration>',
+      'how long the old one still works; the default is bots.rotationOverlap',
+    )
+    .action(async (name: string, flags: JsonFlag & { overlap?: string }) => {
+      printToken(flags, await (await bots()).rotate(name, { overlap: flags.overlap }));
+    });
+  add('remove <name>', 'remove a bot, with its tokens, its queue and its stored steps').action(
+    async (name: string, flags: JsonFlag) => {
+      report(flags, await (await bots()).remove(name), () => [`${name} is removed.`]);
+    },
+  );
+  for (const action of Object.keys(BOT_ACTIONS) as BotAction[]) {
+    add(`${action} <name>`, BOT_ACTIONS[action]).action(async (name: string, flags: JsonFlag) => {
+      const item = await (await bots())[action](name);
+      report(flags, item, () => [describeAction(action, item)]);
+    });
+  }
+  return command;
+}

@@ -1,0 +1,150 @@
+import { z } from 'zod';
+import { WAKE_KINDS } from '../../../core/bot-queue/rules/wake.js';
+import type { AdminParts } from '../../../core/feature.js';
+import type { Api } from '../../../platform/http/api.js';
+import { bearsToken } from '../../../platform/http/admin-token.js';
+import { Problem } from '../../../platform/http/problem.js';
+import { pageOf } from '../../../platform/http/schemas.js';
+import { age, repositoryName } from '../../../platform/settings/fields.js';
+import {
+  alignQueue,
+  getBot,
+  listBots,
+  newToken,
+  noSuchBot,
+  registerBot,
+  steerBot,
+} from './bots.js';
+import { BOT_ACTIONS, botItem, botToken, type BotAction } from './rules/items.js';
+import { addBot, findBot, removeBot, rotateToken } from './store/bots.js';
+
+export const byName = z.object({
+  name: z
+    .string()
+    .regex(/^[a-z\d][\w.-]{0,59}$/i, 'must be up to 60 letters, digits, dots and dashes'),
+});
+
+const repositories = z
+  .array(repositoryName)
+  .min(1, 'must not be empty; leave it out for all')
+  .max(1000)
+  .nullable()
+  .default(null);
+const permissions = z.record(
+  z.string().regex(/^[a-z_]{1,60}$/),
+  z.enum(['read', 'write', 'admin']),
+  'must be like { "contents": "write" }',
+);
+
+export function botsRoutes(api: Api, parts: AdminParts): void {
+  const { db, config } = parts;
+  const ofOne = (summary: string) => ({ summary, params: byName, response: { 200: botItem } });
+
+  api.get(
+    '/bots',
+    { schema: { summary: 'List the named bots, in one page', response: { 200: pageOf(botItem) } } },
+    async () => ({
+      items: await listBots(parts),
+      nextCursor: null,
+    }),
+  );
+  api.get('/bots/:name', { schema: ofOne('Get one bot') }, ({ params }) =>
+    getBot(parts, params.name),
+  );
+
+  api.post(
+    '/bots',
+    {
+      schema: {
+        summary: 'Add a bot, and give its token',
+        body: z.strictObject({
+          ...byName.shape,
+          permissions: permissions.default({}),
+          repositories,
+        }),
+        response: { 200: botToken },
+      },
+    },
+    async ({ body: { name, permissions, repositories: allowedRepositories } }) => {
+      const token = newToken();
+      if (!(await addBot(db, { name, permissions, allowedRepositories }, token)))
+        throw new Problem(
+          409,
+          `${name} exists. Use \`hookwarden bots rotate\` for a new token, or remove it first to change what it may do.`,
+        );
+      await alignQueue(db, name);
+      return { name, token, previousTokenUntil: null };
+    },
+  );
+
+  api.post(
+    '/bots/:name/rotate',
+    {
+      schema: {
+        summary: 'Give a bot a new token. The old one works for the overlap',
+        params: byName,
+        body: z
+          .strictObject({ overlap: age('0s').unwrap().optional().describe('Such as `0s` or `1h`') })
+          .nullish(),
+        response: { 200: botToken },
+      },
+    },
+    async ({ params: { name }, body }) => {
+      const token = newToken();
+      const rotated = await rotateToken(
+        db,
+        name,
+        token,
+        body?.overlap ?? config.settings.bots.rotationOverlap,
+      );
+      return { name, token, ...(rotated ?? noSuchBot(name)) };
+    },
+  );
+
+  api.delete(
+    '/bots/:name',
+    {
+      schema: {
+        summary: 'Remove a bot, with its tokens, its queue and its steps',
+        params: byName,
+        response: { 200: byName },
+      },
+    },
+    async ({ params }) => ((await removeBot(db, params.name)) ? params : noSuchBot(params.name)),
+  );
+
+  for (const [action, does] of Object.entries(BOT_ACTIONS)) {
+    api.post(
+      `/bots/:name/${action}`,
+      { schema: ofOne(does.replace(/./, (first) => first.toUpperCase())) },
+      ({ params }) => steerBot(parts, params.name, action as BotAction),
+    );
+  }
+
+  api.post(
+    '/bots/:name/register',
+    {
+      schema: {
+        ...ofOne(
+          'Set what a bot works on. With the admin token, it adds a bot that does not exist',
+        ),
+        body: z
+          .strictObject({
+            repositories,
+            wakeOn: z
+              .array(z.enum(WAKE_KINDS))
+              .default(['pull_request', 'checks', 'reviews', 'comments']),
+            onePerRepository: z.boolean().default(false),
+          })
+          .prefault({}),
+      },
+    },
+    async (request) => {
+      const { name } = request.params;
+      const known = await findBot(db, name);
+      if (!known && !bearsToken(request, config.env.ADMIN_TOKEN)) noSuchBot(name);
+      await registerBot(db, name, known, request.body);
+      return getBot(parts, name);
+    },
+  );
+}

@@ -1,0 +1,79 @@
+import {
+  BOTS_CHANNEL,
+  IN_SCOPE,
+  lockForWaking,
+  WAKE_ROW,
+} from '../../../../core/bot-queue/store.js';
+import { unlockedRows } from '../../../../platform/postgres/claim.js';
+import type { Database, Sql } from '../../../../platform/postgres/database.js';
+
+// Changes to a whole queue. They go in small transactions, since deliveries wait for each.
+
+const BATCH_ROWS = 2000;
+
+async function inBatches(
+  db: Database,
+  name: string,
+  candidates: string,
+  onConflict: string,
+): Promise<number> {
+  let total = 0;
+  for (let afterId: string | null = '-1'; afterId !== null;) {
+    const rows: { id: string }[] = await db.query(
+      `SELECT p.id FROM github_pull_requests p, bots b
+       WHERE b.name = $1 AND p.id > $2 AND p.state = 'open' AND ${IN_SCOPE} AND ${candidates}
+       ORDER BY p.id LIMIT ${BATCH_ROWS}`,
+      [name, afterId],
+    );
+    if (rows.length === 0) break;
+    await db.transaction(async (sql) => {
+      await lockForWaking(sql);
+      await sql.query(
+        `WITH written AS (
+           INSERT INTO bot_queue AS q (bot, pull_request_id, repository_id)
+           SELECT name, id, repository_id FROM github_pull_requests, bots WHERE name = $1 AND id = ANY($2)
+           ON CONFLICT (bot, pull_request_id) ${onConflict})
+         SELECT pg_notify('${BOTS_CHANNEL}', $1)`,
+        [name, rows.map(({ id }) => id)],
+      );
+    });
+    total += rows.length;
+    afterId = rows.length < BATCH_ROWS ? null : (rows.at(-1)?.id ?? null);
+  }
+  return total;
+}
+
+/** Enqueues the open pull requests that the bot's queue lacks, and returns how many. */
+export function enqueueMissing(db: Database, name: string): Promise<number> {
+  const isMissing = 'NOT EXISTS (SELECT FROM bot_queue WHERE bot = $1 AND pull_request_id = p.id)';
+  return inBatches(db, name, isMissing, 'DO NOTHING');
+}
+
+/** An operator's wake-up, which also ends a backoff. */
+export async function wakeAll(db: Database, name: string): Promise<void> {
+  await db.query(
+    `UPDATE bot_queue SET backoff_until = NULL, due_at = least(due_at, now())
+     WHERE ${unlockedRows('bot_queue', 'ctid', 'bot = $1 AND failures > 0 AND claim_token IS NULL')}`,
+    [name],
+  );
+  await inBatches(db, name, 'true', `DO UPDATE SET ${WAKE_ROW}`);
+}
+
+/**
+ * Makes the rows of pull requests that have left a bot's scope wait for good, and those that have
+ * come back due. They are kept, since their steps must not run again.
+ */
+export async function followScope(sql: Sql, name: string): Promise<void> {
+  const isInScope = `EXISTS (SELECT FROM github_pull_requests p, bots b
+    WHERE b.name = $1 AND p.id = pull_request_id AND ${IN_SCOPE}`;
+  const change = (set: string, where: string) =>
+    sql.query(
+      `UPDATE bot_queue SET ${set} WHERE ${unlockedRows('bot_queue', 'ctid', `bot = $1 AND ${where}`)}`,
+      [name],
+    );
+  await change(
+    `due_at = 'infinity', claim_token = NULL, failures = 0`,
+    `due_at <= now() AND NOT ${isInScope})`,
+  );
+  await change('due_at = now()', `due_at = 'infinity' AND ${isInScope} AND p.state = 'open')`);
+}

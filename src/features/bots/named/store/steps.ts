@@ -1,0 +1,32 @@
+import type { Sql } from '../../../../platform/postgres/database.js';
+import { MAX_STEPS } from '../rules/items.js';
+import { HELD, valuesOf, type Held } from './claims.js';
+
+/** Undefined if the token holds nothing. `result` is JSON, or null for a step that returned nothing. */
+export async function findStep(sql: Sql, held: Held, key: string) {
+  const [row] = await sql.query<{ found: boolean; result: string | null }>(
+    `SELECT s.key IS NOT NULL AS found, s.result FROM (SELECT FROM bot_queue WHERE ${HELD}) AS claim
+     LEFT JOIN bot_steps s ON s.bot = $1 AND s.pull_request_id = $2 AND s.key = $4`,
+    [...valuesOf(held), key],
+    { prepare: true },
+  );
+  return row;
+}
+
+/** The first result of a key stays. Returns false if the token holds nothing, or there is no room. */
+export async function storeStep(
+  sql: Sql,
+  held: Held,
+  key: string,
+  result: string | null,
+): Promise<boolean> {
+  const rows = await sql.query(
+    `INSERT INTO bot_steps AS s (bot, pull_request_id, key, result)
+     SELECT bot, pull_request_id, $4, $5 FROM bot_queue
+     WHERE ${HELD} AND (SELECT count(*) FROM bot_steps WHERE bot = $1 AND pull_request_id = $2 AND key <> $4) < ${MAX_STEPS}
+     ON CONFLICT (bot, pull_request_id, key) DO UPDATE SET result = s.result RETURNING 1`,
+    [...valuesOf(held), key, result],
+    { prepare: true },
+  );
+  return rows.length > 0;
+}
