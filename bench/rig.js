@@ -124,6 +124,8 @@ export function startNode(args, cwd, env) {
           .slice(0, -1)
           .find((text) => text.includes(`"msg":"${message}"`));
         return line && JSON.parse(line);
+      }).catch((error) => {
+        throw new Error(`${error.message} Its log ends:\n${output.slice(-3000)}`);
       }),
   };
 }

@@ -9,7 +9,8 @@ import { CHECK_WORKERS } from './older-worker.js';
 
 const TERMINATE_EXISTING = 3;
 const ACTIVITY_TASK_QUEUE = 2;
-const CHECK_LIMIT_MS = 30 * SECOND;
+/** It runs some hundred activities, which a busy server does not finish in a few seconds. */
+const CHECK_LIMIT_MS = 90 * SECOND;
 
 type Execution = Pick<RunningWorkflow, 'workflowId' | 'runId'>;
 
@@ -88,9 +89,9 @@ export function olderWorkersHaveLeft(temporal: Temporal, workers: number): Promi
         workflowIdConflictPolicy: 'USE_EXISTING',
         // An older worker that gets the task keeps it until it times out.
         workflowTaskTimeout: 2 * SECOND,
-        workflowExecutionTimeout: CHECK_LIMIT_MS / 3,
+        workflowExecutionTimeout: CHECK_LIMIT_MS,
       }),
-    CHECK_LIMIT_MS,
+    CHECK_LIMIT_MS + 5 * SECOND,
   );
   return check.catch(() => false);
 }
