@@ -17,10 +17,19 @@ const LOOPBACK = [
   { type: 'ip', value: '::1' },
 ];
 
-/** A certificate that expires in `days`, signed `by` another or by itself. `cert` is its chain. */
-export async function issue({ name = 'leaf', days = 90, from = -400, by, ca = false, dns } = {}) {
-  const keys = await webcrypto.subtle.generateKey(EC, true, ['sign', 'verify']);
-  const subject = [{ CN: [name] }];
+/** A certificate that expires in `days`, signed `by` another or by itself. `cert` is its chain.
+ * With `sameAs`, it is a cross-signature of that CA. */
+export async function issue({
+  name = 'leaf',
+  days = 90,
+  from = -400,
+  by,
+  ca = false,
+  dns,
+  sameAs,
+} = {}) {
+  const keys = sameAs?.keys ?? (await webcrypto.subtle.generateKey(EC, true, ['sign', 'verify']));
+  const subject = sameAs?.subject ?? [{ CN: [name] }];
   const names = dns ? [{ type: 'dns', value: dns }] : LOOPBACK;
   const certificate = await x509.X509CertificateGenerator.create({
     subject,
@@ -59,9 +68,9 @@ async function listen(server, host = '127.0.0.1') {
   return { server, sockets, port, target };
 }
 
-export const startTlsServer = ({ key, cert }, host) =>
+export const startTlsServer = ({ key, cert, options }, host) =>
   listen(
-    createServer({ key, cert }, (socket) => socket.on('error', () => undefined)),
+    createServer({ key, cert, ...options }, (socket) => socket.on('error', () => undefined)),
     host,
   );
 

@@ -123,3 +123,42 @@ test('a stop hangs up, and gives no result', async () => {
   await expect(probing).rejects.toThrow('stopped');
   await waitFor(() => sockets[0].destroyed);
 });
+
+test.each([-1, 3])(
+  'a cross-signature with %d days left, which no client needs, does not count',
+  async (days) => {
+    const cross = await issue({ sameAs: root, by: await createRoot(), days, ca: true });
+    const leaf = await issue({
+      by: await issue({ name: 'middle', days: 900, by: root, ca: true }),
+    });
+    const { target } = await startTlsServer({ ...leaf, cert: leaf.cert + cross.pem });
+    expect(await probe({ target })).toMatchObject({ status: 'ok', subject: 'leaf' });
+  },
+);
+
+test('a cross-signature that is the only way to a trusted root counts', async () => {
+  const fresh = await createRoot();
+  const cross = await issue({ sameAs: fresh, by: root, days: -1, ca: true });
+  const leaf = await issue({ by: fresh });
+  const { target } = await startTlsServer({ ...leaf, cert: leaf.cert + cross.pem });
+  expect(await probe({ target })).toMatchObject({ status: 'expired' });
+});
+
+test.each([
+  ['TLSv1.2', { days: 90 }, 'ok', 'handshake failure'],
+  ['TLSv1.2', { days: 3 }, 'expiring_soon', 'handshake failure'],
+  ['TLSv1.2', { dns: 'other.test' }, 'invalid', 'handshake failure'],
+  ['TLSv1.2', { by: undefined }, 'invalid', 'handshake failure'],
+  ['TLSv1.3', { days: 90 }, 'ok', 'certificate required'],
+])(
+  'a %s server that shows %j and then wants our certificate is %s, with the alert %j',
+  async (maxVersion, spec, status, alert) => {
+    const options = { maxVersion, requestCert: true, rejectUnauthorized: true };
+    const { target } = await startTlsServer({ ...(await issue({ by: root, ...spec })), options });
+    expect(await probe({ target })).toMatchObject({
+      status,
+      subject: 'leaf',
+      detail: expect.stringContaining(`the alert "${alert}"`),
+    });
+  },
+);

@@ -13,6 +13,8 @@ export type Handshake =
       chain: ChainLink[];
       /** Why it is not trusted. */
       verifyError: string | null;
+      /** With which the server then ended the handshake. */
+      alert?: string | null;
     }
   /** The server answered, but not with TLS that we can speak. */
   | { outcome: 'refused'; reason: string }
@@ -38,10 +40,14 @@ export function verdictWithoutChain(
   return { status, severity: 'critical', detail, expiresAt: null, subject: null, issuer: null };
 }
 
-/** `expired` wins over `invalid`, and that over `expiring_soon`. */
+interface Thresholds {
+  warningBefore: number;
+  criticalBefore: number;
+}
+
 export function checkCertificate(
   handshake: Handshake,
-  { warningBefore, criticalBefore }: { warningBefore: number; criticalBefore: number },
+  thresholds: Thresholds,
   now: Date,
 ): CertificateVerdict {
   if (handshake.outcome === 'unreachable') {
@@ -51,7 +57,18 @@ export function checkCertificate(
     const detail = `The handshake failed (${handshake.reason}). Check that this port speaks TLS.`;
     return verdictWithoutChain('invalid', detail);
   }
-  const { chain, verifyError } = handshake;
+  const verdict = checkChain(handshake, thresholds, now);
+  if (!handshake.alert) return verdict;
+  const ended = `The server then ended the handshake with the alert "${handshake.alert}", as one does that wants a client certificate.`;
+  return { ...verdict, detail: `${verdict.detail} ${ended}` };
+}
+
+/** `expired` wins over `invalid`, and that over `expiring_soon`. */
+function checkChain(
+  { chain, verifyError }: Extract<Handshake, { outcome: 'done' }>,
+  { warningBefore, criticalBefore }: Thresholds,
+  now: Date,
+): CertificateVerdict {
   const [first] = [...chain].sort((a, b) => a.expiresAt.getTime() - b.expiresAt.getTime());
   if (first === undefined)
     return verdictWithoutChain('invalid', 'It showed no readable certificate.');
@@ -64,7 +81,6 @@ export function checkCertificate(
     return { ...first, status: 'expired', severity: 'critical', detail };
   }
   if (verifyError !== null) {
-    // The path that was verified may hold a trusted CA other than the one that the server sent.
     const status = verifyError === 'CERT_HAS_EXPIRED' ? 'expired' : 'invalid';
     const detail = `${VERIFY_ERRORS[verifyError] ?? 'Its chain does not verify'} (${verifyError}).`;
     return { ...first, status, severity: 'critical', detail };
