@@ -7,17 +7,20 @@ export const maintenance = loop<MaintenanceSteps>(
   async ({ steps, attempt, fail }) => {
     const checks = await attempt(steps.checkQuietRuns());
     const reruns = await attempt(steps.rerequestCancelledRuns());
-    fail(checks?.failure ?? reruns?.failure);
+    const states = await attempt(steps.settleConflicts());
+    fail(checks?.failure ?? reruns?.failure ?? states?.failure);
     const both = (name: string) => (checks?.counts[name] ?? 0) + (reruns?.counts[name] ?? 0);
+    const all = (name: string) => both(name) + (states?.counts[name] ?? 0);
     return {
       event: 'maintenance',
       conclusions_checked: both('answered'),
       corrected: both('corrected'),
       rerequested: both('rerequested'),
       would_rerequest: both('eligible'),
-      failed: both('failed'),
-      deferred: both('deferred'),
-      github_calls: both('github_calls'),
+      states_corrected: states?.counts.corrected ?? 0,
+      failed: all('failed'),
+      deferred: all('deferred'),
+      github_calls: all('github_calls'),
       ...(checks === null && NO_CREDENTIALS),
     };
   },

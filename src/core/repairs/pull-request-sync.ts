@@ -2,9 +2,10 @@ import type { Octokit } from '@octokit/rest';
 import type { Database, Sql } from '../../platform/postgres/database.js';
 import { wakeBots } from '../bot-queue/store.js';
 import { checkRunSnapshot, commitStatusSnapshot } from '../state/snapshots/check.js';
-import { object, UnusablePayload } from '../state/snapshots/fields.js';
+import { UnusablePayload } from '../state/snapshots/fields.js';
 import { pullRequestSnapshot, type PullRequestSnapshot } from '../state/snapshots/pull-request.js';
 import { reviewSnapshot } from '../state/snapshots/review.js';
+import { answered } from '../state/snapshots/times.js';
 import { applyPullRequestChanges } from '../state/tables/pull-requests.js';
 import { upsertNewest } from '../state/tables/upsert-newest.js';
 
@@ -35,7 +36,10 @@ export async function fetchPullRequest(
 ) {
   const askedAt = new Date();
   const pull = { ...at, pull_number: Number(number) };
-  const pullRequest = pullRequestSnapshot((await rest.pulls.get(pull)).data, repositoryId);
+  const pullRequest = pullRequestSnapshot(
+    answered((await rest.pulls.get(pull)).data),
+    repositoryId,
+  );
   if (pullRequest.id !== id)
     throw new UnusablePayload(`GitHub gives #${String(number)} another id`);
   const commit = { ...at, ref: String(pullRequest.head_sha) };
@@ -53,12 +57,12 @@ export async function fetchPullRequest(
   return {
     askedAt,
     pullRequest,
-    checkRuns: runs.map((run) => checkRunSnapshot(object(run), repositoryId)),
+    checkRuns: runs.map((run) => checkRunSnapshot(answered(run), repositoryId)),
     statuses: statuses.map((status) =>
       commitStatusSnapshot({ ...status, sha: commit.ref }, repositoryId),
     ),
     reviews: reviews.map((review) =>
-      reviewSnapshot(object(review), { repositoryId, pullRequestId: id }),
+      reviewSnapshot(answered(review), { repositoryId, pullRequestId: id }),
     ),
   };
 }
@@ -74,7 +78,7 @@ export function storePullRequest(
   except?: string,
 ): Promise<boolean> {
   return db.transaction(async (sql) => {
-    const hasChanged = await storeRow(sql, before, answer.pullRequest, answer.askedAt);
+    const hasChanged = await storePullRequestRow(sql, before, answer.pullRequest, answer.askedAt);
     const written = [
       ...(await upsertNewest(sql, 'github_check_runs', answer.checkRuns)),
       ...(await upsertNewest(sql, 'github_commit_statuses', answer.statuses)),
@@ -97,11 +101,12 @@ const tuple = (row: string, columns: string[]) =>
 const differIn = (columns: string[]) =>
   `${tuple('p', columns)} IS DISTINCT FROM ${tuple('a', columns)}`;
 
-async function storeRow(
+/** `completeAt` is when its checks and reviews were asked for too. Returns whether a bot has news. */
+export async function storePullRequestRow(
   sql: Sql,
   before: SyncedRow,
   snapshot: PullRequestSnapshot,
-  askedAt: Date,
+  completeAt: Date | null = null,
 ): Promise<boolean> {
   // In the order in which a batch of deliveries takes them.
   await sql.query('SELECT FROM github_repositories WHERE id = $1 FOR KEY SHARE', [
@@ -129,7 +134,7 @@ async function storeRow(
   await sql.query(
     `UPDATE github_pull_requests p SET ${writes ? assignments : ''} complete_at = greatest(p.complete_at, $2)
      FROM ${answer} WHERE p.id = a.id`,
-    [JSON.stringify(snapshot), askedAt],
+    [JSON.stringify(snapshot), completeAt],
   );
-  return row.hasGap || writes;
+  return (row.hasGap && completeAt !== null) || writes;
 }

@@ -39,7 +39,7 @@ export interface ReconcileResult {
 
 export type Answer<Value> =
   | { kind: 'answered'; value: Value }
-  /** A rate limit or our own reserve. It is no failed look-up. */
+  /** A rate limit, our own reserve, or credentials that GitHub refuses. It is no failed look-up. */
   | { kind: 'deferred'; waitMs: number }
   | { kind: 'failed'; reason: string; status?: number };
 
@@ -93,6 +93,7 @@ export function createReconciler(
       const failure = classifyError(error);
       if (isOutage(failure.errorClass) || isRefusal(error, 401)) outage = failure;
       else answered = true;
+      if (isRefusal(error, 401)) return { kind: 'deferred', waitMs: MINUTE };
       return {
         kind: 'failed',
         reason: failure.message,

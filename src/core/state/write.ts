@@ -1,13 +1,16 @@
 import { packagePath } from '../../platform/package.js';
 import type { Sql } from '../../platform/postgres/database.js';
-import { isOwnComment } from '../bot-queue/rules/wake.js';
+import { isOwnComment, type Wake } from '../bot-queue/rules/wake.js';
 import { wakeBots } from '../bot-queue/store.js';
 import { applyJobEvents } from './jobs/changes.js';
 import type { Snapshots } from './snapshots/event.js';
 import { pullRequestChanges } from './snapshots/pull-request.js';
+import type { Rename } from './snapshots/rename.js';
+import { recordConflicts } from './tables/conflicts.js';
 import { upsertInstallations } from './tables/installations.js';
 import { upsertIssues } from './tables/issues.js';
 import { applyPullRequestChanges, noteOpenings } from './tables/pull-requests.js';
+import { followLabelRenames, lockForLabels, recordRenames } from './tables/renames.js';
 import { linkInstallations, upsertRepositories } from './tables/repositories.js';
 import { upsertNewest } from './tables/upsert-newest.js';
 import { upsertWorkflowRuns } from './tables/workflow-runs.js';
@@ -48,11 +51,28 @@ export async function writeSnapshots(
   const all = <Table extends keyof Snapshots>(table: Table) =>
     events.flatMap<Snapshots[Table][number]>((event) => event[table]);
   await upsertInstallations(sql, all('installations'));
-  await upsertRepositories(sql, all('repositories'));
+  await recordRenames(sql, all('renames'));
+  const renamed = (kind: Rename['kind']) => all('renames').filter((it) => it.kind === kind);
+  await upsertRepositories(sql, all('repositories'), renamed('account'));
   await linkInstallations(sql, all('installationLinks'));
-  await applyPullRequestChanges(sql, pullRequestChanges(all('pullRequests'), botLogins));
+  const changes = pullRequestChanges(all('pullRequests'), botLogins);
+  const pullRequests = changes.map(({ snapshot }) => snapshot);
+  const renames = renamed('label');
+  const known = await lockForLabels(sql, [...pullRequests, ...all('issues')], renames);
+  await applyPullRequestChanges(sql, changes);
   await noteOpenings(sql, all('pullRequests'));
-  const issueIds = await upsertIssues(sql, all('issues'));
+  const relabelled = await followLabelRenames(sql, 'github_pull_requests', {
+    written: pullRequests,
+    renames,
+    known,
+  });
+  const issueIds = [
+    ...(await upsertIssues(sql, all('issues'))),
+    ...(
+      await followLabelRenames(sql, 'github_issues', { written: all('issues'), renames, known })
+    ).map(({ id }) => id),
+  ];
+  await recordConflicts(sql, all('conflicts'));
   await upsertWorkflowRuns(sql, all('workflowRuns'));
   await applyJobEvents(sql, all('runnerJobs'));
   for (const { module, options } of hooks) {
@@ -61,13 +81,17 @@ export async function writeSnapshots(
     };
     await onApply(sql, { events, issueIds }, options);
   }
-  await writeChecksAndWake(sql, events, options);
+  const wakes = relabelled
+    .filter(({ state }) => state === 'open')
+    .map(({ id }): Wake => ({ kind: 'pull_request', pullRequestId: id }));
+  await writeChecksAndWake(sql, events, options, wakes);
 }
 
 export async function writeChecksAndWake(
   sql: Sql,
   events: Snapshots[],
   { appId, botLogins = [] }: WriteOptions,
+  more: Wake[] = [],
 ): Promise<void> {
   await upsertNewest(
     sql,
@@ -86,6 +110,8 @@ export async function writeChecksAndWake(
   );
   await wakeBots(
     sql,
-    events.flatMap(({ wakes }) => wakes).filter((wake) => !isOwnComment(wake, appId, botLogins)),
+    [...events.flatMap(({ wakes }) => wakes), ...more].filter(
+      (wake) => !isOwnComment(wake, appId, botLogins),
+    ),
   );
 }

@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { repositoryName, repositorySnapshot } from '../../core/state/snapshots/repository.js';
+import { repositoryName, answeredRepository } from '../../core/state/snapshots/repository.js';
 import { findWatched, recordValidation } from '../../core/state/tables/watched-repositories.js';
 import { ClassedError, classifyError, describeError, isOutage } from '../../platform/errors.js';
 import type { GitHub } from '../../platform/github/client.js';
@@ -64,7 +64,7 @@ async function validate(
   );
   const { data } = await octokit.rest.repos.get(repositoryParameters(name));
   const renamed = repositoryName(data)?.toLowerCase() !== name;
-  const repository = repositorySnapshot(data, renamed ? 'renamed' : null);
+  const repository = answeredRepository(data);
   if (!repository) throw new Error('The answer is not a repository. Check GITHUB_API_URL');
   await recordValidation(db, name, repository);
   const now = `${repository.owner}/${repository.name}`;

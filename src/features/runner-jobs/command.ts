@@ -47,20 +47,27 @@ export function jobsCommand() {
     .description('claim the oldest queued job that a runner can take; exits 1 if there is none')
     .requiredOption('--runner <name>')
     .requiredOption('--labels <labels>', "the runner's labels, with commas between them")
+    .option('--repository <owner/name>', 'only a job of this repository')
+    .option('--owner <name>', "only a job of this organization's or user's repositories")
     .addOption(jsonOption())
-    .action(async (flags: JsonFlag & { runner: string; labels: string }) => {
-      const labels = flags.labels
-        .split(',')
-        .map((label) => label.trim())
-        .filter(Boolean);
-      const job = await (await jobs()).claim({ runnerName: flags.runner, labels });
-      report(flags, job, () => [
-        job
-          ? `Claimed job ${job.id} with the token ${job.claimToken}`
-          : 'No job is queued for these labels.',
-      ]);
-      if (!job) process.exitCode = 1;
-    });
+    .action(
+      async (
+        flags: JsonFlag & { runner: string; labels: string; repository?: string; owner?: string },
+      ) => {
+        const { runner: runnerName, repository, owner } = flags;
+        const labels = flags.labels
+          .split(',')
+          .map((label) => label.trim())
+          .filter(Boolean);
+        const job = await (await jobs()).claim({ runnerName, labels, repository, owner });
+        report(flags, job, () => [
+          job
+            ? `Claimed job ${job.id} with the token ${job.claimToken}`
+            : 'No job is queued for these labels.',
+        ]);
+        if (!job) process.exitCode = 1;
+      },
+    );
 
   for (const [action, description] of [
     ['start', "report that a claimed job's runner has started"],

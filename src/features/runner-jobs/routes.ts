@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { AdminParts } from '../../core/feature.js';
 import type { Api } from '../../platform/http/api.js';
-import { byId } from '../../platform/http/parameters.js';
+import { byId, repository } from '../../platform/http/parameters.js';
 import { notFound, Problem } from '../../platform/http/problem.js';
 import { listRoute } from '../../platform/http/schemas.js';
 import { claimedJob, jobDetail, jobItem } from './rules/items.js';
@@ -44,7 +44,16 @@ export function jobClaimsRoutes(api: Api, { db, config }: AdminParts): void {
     {
       schema: {
         summary: 'Claim the oldest queued job whose labels the runner has; 204 if there is none',
-        body: z.strictObject({ runnerName: name, labels: z.array(name).max(100) }),
+        body: z.strictObject({
+          runnerName: name,
+          labels: z.array(name).max(100),
+          repository: repository.describe('Only a job of this repository: `owner/name` or its id'),
+          owner: z
+            .string()
+            .regex(/^[\w.-]{1,100}$/, 'must be the name of an organization or user, such as acme')
+            .optional()
+            .describe("Only a job of this organization's or user's repositories"),
+        }),
         response: { 200: claimedJob, 204: z.null() },
       },
     },

@@ -9,6 +9,7 @@ import {
   selectQuietRuns,
   type StoredRun,
 } from '../../core/repairs/run-look-ups.js';
+import { answered } from '../../core/state/snapshots/times.js';
 import { workflowRunSnapshot } from '../../core/state/snapshots/workflow-run.js';
 import { exponentialBackoffMs } from '../../platform/backoff.js';
 import { idParameter } from '../../platform/github/parameters.js';
@@ -23,7 +24,7 @@ export function getRun(reconciler: Reconciler, run: StoredRun) {
       ...repository,
       run_id: idParameter(run.id),
     });
-    return { data, snapshot: workflowRunSnapshot(data, run.repositoryId) };
+    return workflowRunSnapshot(answered(data), run.repositoryId);
   });
 }
 
@@ -46,7 +47,7 @@ export function checkQuietRuns(
     const answer = await lookUp(run);
     reconciler.increment(answer.kind === 'vanished' ? 'answered' : answer.kind);
     if (step.run.dryRun) {
-      const reported = answer.kind === 'answered' ? answer.value.snapshot : undefined;
+      const reported = answer.kind === 'answered' ? answer.value : undefined;
       const verdict = reported?.conclusion ?? reported?.status ?? answer.kind;
       const detail = answer.kind === 'failed' ? answer.reason : null;
       return recordVerdicts(db, step.run, [{ subject: `run ${run.id}`, verdict, detail }]);
@@ -63,7 +64,7 @@ export function checkQuietRuns(
       );
       return;
     }
-    const reported = answer.kind === 'vanished' ? answer.kind : answer.value.snapshot;
+    const reported = answer.kind === 'vanished' ? answer.kind : answer.value;
     const corrected = await db.transaction((sql) =>
       correctRun(sql, run, reported, config.settings.destinations),
     );

@@ -5,7 +5,6 @@ import {
   type ReconcileResult,
 } from '../../core/repairs/reconciler.js';
 import { correctRun, type StoredRun } from '../../core/repairs/run-look-ups.js';
-import { id, object } from '../../core/state/snapshots/fields.js';
 import { workflowRunSnapshot } from '../../core/state/snapshots/workflow-run.js';
 import { HOUR } from '../../platform/duration.js';
 import { idParameter } from '../../platform/github/parameters.js';
@@ -21,6 +20,7 @@ import {
   recordRerunOutcome,
   recordRerunVerdict,
   selectCancelledRuns,
+  selectLaterRuns,
   withdrawRerun,
 } from './store.js';
 
@@ -38,18 +38,16 @@ export async function rerequestCancelledRuns(
   async function checkGuards(run: StoredRun): Promise<Answer<RerunVerdict>> {
     const answer = await getRun(reconciler, run);
     if (answer.kind !== 'answered') return answer;
-    const { data, snapshot } = answer.value;
+    const snapshot = answer.value;
     if (!step.run.dryRun) {
       const corrected = await db.transaction((sql) =>
         correctRun(sql, run, snapshot, config.settings.destinations),
       );
       if (corrected) reconciler.increment('corrected');
     }
-    const head = id(object(data.head_repository).id);
-    const facts: RerunFacts = {
-      run: snapshot,
-      fromFork: head !== null && head !== run.repositoryId,
-    };
+    const isFork = ({ head_repository_id: head }: Pick<typeof snapshot, 'head_repository_id'>) =>
+      head !== null && head !== run.repositoryId;
+    const facts: RerunFacts = { run: snapshot, fromFork: isFork(snapshot) };
     const verdict = () =>
       rerunVerdict(facts, {
         attempt: run.runAttempt,
@@ -58,21 +56,23 @@ export async function rerequestCancelledRuns(
       });
     const { workflow_id: workflow, head_branch: branch } = snapshot;
 
-    return reconciler.request(run, async ({ rest }, repository) => {
-      if (verdict() !== 'unverified' || workflow === null || branch === null) return verdict();
-      const listed = await rest.actions.listWorkflowRuns({
-        ...repository,
-        workflow_id: workflow,
-        branch,
-        per_page: 20,
-      });
-      facts.siblings = listed.data.workflow_runs.map((sibling) =>
-        workflowRunSnapshot(sibling, null),
-      );
-      if (verdict() !== 'unverified') return verdict();
-      facts.branchHead = (await rest.repos.getBranch({ ...repository, branch })).data.commit.sha;
-      return verdict();
+    if (verdict() !== 'unverified' || workflow === null || branch === null)
+      return { kind: 'answered', value: verdict() };
+
+    const listing = await reconciler.request(run, async ({ rest }, repository) => {
+      const query = { ...repository, workflow_id: workflow, branch, per_page: 100 };
+      const { data } = await rest.actions.listWorkflowRuns(query);
+      const listed = data.workflow_runs.map((sibling) => workflowRunSnapshot(sibling, null));
+      // The list goes by the branch's name, which a fork's branch may share.
+      facts.siblings = listed.filter((sibling) => !isFork(sibling));
+      if (verdict() === 'unverified')
+        facts.branchHead = (await rest.repos.getBranch({ ...repository, branch })).data.commit.sha;
+      return listed.map(({ id }) => id);
     });
+    if (listing.kind !== 'answered') return listing;
+    // The list can lag behind the events.
+    facts.siblings?.push(...(await selectLaterRuns(db, snapshot, listing.value)));
+    return { kind: 'answered', value: verdict() };
   }
 
   async function handle(run: StoredRun) {

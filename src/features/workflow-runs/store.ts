@@ -3,6 +3,7 @@ import {
   STORED_RUN,
   type StoredRun,
 } from '../../core/repairs/run-look-ups.js';
+import type { WorkflowRunSnapshot } from '../../core/state/snapshots/workflow-run.js';
 import { byRepository, timeRange } from '../../core/state/tables/filters.js';
 import { UNDER_CURRENT_NAME } from '../../core/state/tables/item-columns.js';
 import { word } from '../../platform/http/parameters.js';
@@ -79,6 +80,24 @@ export function selectCancelledRuns(
       direction: 'ASC',
     },
     page,
+  );
+}
+
+/** Of the same workflow and branch, but for a fork's and those in `except`. One of unknown origin counts. */
+export function selectLaterRuns(sql: Sql, run: WorkflowRunSnapshot, except: string[]) {
+  return sql.query<{ id: string; github_created_at: string | null }>(
+    `SELECT id, to_char(github_created_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') AS github_created_at
+     FROM github_workflow_runs
+     WHERE repository_id = $1 AND ${CREATION} >= $2 AND workflow_id = $3 AND head_branch = $4
+       AND coalesce(head_repository_id, repository_id) = repository_id AND id <> ALL($5)
+     ORDER BY ${CREATION} DESC, id DESC LIMIT 1`,
+    [
+      run.repository_id,
+      run.github_created_at,
+      run.workflow_id,
+      run.head_branch,
+      [run.id, ...except],
+    ],
   );
 }
 

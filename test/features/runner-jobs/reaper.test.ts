@@ -235,3 +235,25 @@ it('selects exactly the jobs whose next action, as the API shows it, has come', 
     expect(items.length).toBeGreaterThan(10);
   }
 });
+
+it('ends no job at its backstop while GitHub refuses our credentials, and fails the run', async () => {
+  const { github, steps, add, states } = await setUp();
+  const job = await add(30, { status: 'in_progress' });
+  github.addFault({ status: 401 });
+  expect(await steps.call('reapJobs')).toMatchObject({
+    counts: { deferred: 1 },
+    failure: { message: expect.stringContaining('401') },
+  });
+  expect(await states(job)).toEqual(['queued webhook']);
+});
+
+it('asks about a pending job at once, and frees it for a claim only when GitHub says queued', async () => {
+  const { db, add, reap, claim } = await setUp();
+  const job = await add(0, { status: 'pending' }, {});
+  expect([await reap(), await claim()]).toMatchObject([{ left: 1 }, undefined]);
+  job.status = 'queued';
+  await db.query('UPDATE runner_jobs SET next_check_at = NULL');
+  expect(await reap()).toMatchObject({ approved: 1 });
+  await hearOf(db, job, { status: 'pending', name: 'late' });
+  expect(await claim()).toMatchObject({ id: String(job.id) });
+});

@@ -1,6 +1,9 @@
 import { expect, it } from 'vitest';
+import { eventSnapshots } from '../../../src/core/state/snapshots/event.js';
 import { workflowRunSnapshot } from '../../../src/core/state/snapshots/workflow-run.js';
 import { upsertWorkflowRuns } from '../../../src/core/state/tables/workflow-runs.js';
+import { writeSnapshots } from '../../../src/core/state/write.js';
+import { eventEnvelope, issueBody, pullRequestBody } from '../../../src/dev/github/bodies.js';
 import { commitSha, timestamp } from '../../../src/dev/github/state.js';
 import { rerunVerdict } from '../../../src/features/workflow-runs/rules/rerun.js';
 import { listVerdicts } from '../../../src/runtime/runs/verdicts.js';
@@ -234,4 +237,43 @@ it('prints its verdicts in a dry run, and stops in the middle of a look-up', asy
   await system.sdk.stop('maintenance');
   await system.loop('maintenance', { state: 'stopped' });
   expect((await system.runs('maintenance')).at(-1).outcome).toBe('stopped');
+});
+
+it.each([
+  ['one that only our table has', { fork: false, listed: false }, 0],
+  ["a fork's in GitHub's list", { fork: true, listed: true }, 1],
+  ["a fork's that only our table has", { fork: true, listed: false }, 1],
+])('a newer run, %s (%j), leaves %d re-requests', async (_name, { fork, listed }, count) => {
+  const { github, steps, api, add, posts } = await setUp({ rerunCancelled: true });
+  await add({ id: 1, conclusion: 'cancelled' });
+  await add({ id: 2, ...(fork && { head_repository: github.addRepository('fork/api') }) });
+  if (!listed) api.runs.delete('2');
+  await steps.call('rerequestCancelledRuns');
+  expect(posts()).toHaveLength(count);
+});
+
+it.each([
+  ['closed', 'open', 'closed'],
+  ['reopened', 'closed', 'open'],
+  ['closed', 'open', 'open'],
+])('asks once about what was %s with the state %s, and records %s', async (action, state, real) => {
+  const { github, steps, api } = await setUp();
+  const subjects = {
+    pull_request: { pull_request: pullRequestBody(github.addPullRequest(api, { state: real })) },
+    issues: { issue: issueBody(github.addIssue(api, { state: real })) },
+  };
+  const events = Object.entries(subjects).map(([event, subject]) => {
+    Object.values(subject)[0].state = state;
+    return eventSnapshots(event, { action, ...subject, ...eventEnvelope(api) }, new Date());
+  });
+  await steps.db.transaction((sql) => writeSnapshots(sql, events));
+  await steps.db.query(`UPDATE github_issues SET updated_at = now() - interval '1 s'`);
+  await steps.run({ dryRun: true }).call('settleConflicts');
+  expect((await steps.call('settleConflicts')).counts).toMatchObject({ answered: 2 });
+  expect(
+    await steps.db.query(
+      'SELECT state FROM github_pull_requests UNION SELECT state FROM github_issues',
+    ),
+  ).toEqual([{ state: real }]);
+  expect((await steps.call('settleConflicts')).counts).toEqual({});
 });

@@ -3,13 +3,14 @@ import { storableJson } from '../../../platform/text/safe-text.js';
 import { publishRepairEvents } from '../../deliveries/store/repair-events.js';
 import type { Destination } from '../../outbox/rules/destination.js';
 import type { RunnerJobSnapshot } from '../snapshots/runner-job.js';
+import { displace, hasStarted, type Started } from './displaced.js';
 import { afterEvents, newJob } from './events.js';
 import type { Job, JobCause, JobChange } from './job.js';
 
 // Every write to `runner_jobs` is in this file. Each is one statement with its history.
 
 export const JOB = `j.id, j.revision, j.version, j.status, j.conclusion, j.github_status, j.run_attempt,
-  j.enqueued_at, j.started_at, j.claim_token, j.claimed_by, j.claimed_at, j.claim_count, j.approved_at,
+  j.lower_labels, j.enqueued_at, j.started_at, j.claim_token, j.claimed_by, j.claimed_at, j.claim_count, j.approved_at,
   j.running_at, j.maybe_waiting, j.suspected_at, j.last_answer, j.checked_at, j.check_count, j.next_check_at`;
 
 const CHANGES = `changes AS (
@@ -92,11 +93,46 @@ export async function applyJobEvents(
   const added = await addJobs(sql, [...eventsOf.values()], cause);
   const known = [...eventsOf.keys()].filter((id) => !added.has(id));
   const now = new Date();
-  const jobs = await lockJobs(sql, known);
+  const starts = snapshots.filter(hasStarted);
+  const held = await findClaimedBy(
+    sql,
+    starts.map(({ runner_name }) => runner_name),
+  );
+  const jobs = await lockJobs(sql, [...known, ...held]);
   await changeJobs(
     sql,
     jobs.flatMap((job) => afterEvents(job, eventsOf.get(job.id) ?? [], cause, now) ?? []),
   );
+  if (held.length === 0) return;
+  const before = new Map(jobs.map((job) => [job.id, job]));
+  await freeDisplacedJobs(sql, { starts, before, held }, cause, now);
+}
+
+/** A claim that one start hands on may be displaced by another, so this goes on until none changes a job. */
+async function freeDisplacedJobs(
+  sql: Sql,
+  { starts, before, held }: { starts: Started[]; before: Map<string, Job>; held: string[] },
+  cause: JobCause,
+  now: Date,
+): Promise<void> {
+  for (let left = starts; ;) {
+    const holders = await lockJobs(sql, held);
+    const changesOf = (start: Started) =>
+      displace(start, before.get(start.id), holders, cause, now);
+    const next = left.find((start) => changesOf(start).length > 0);
+    if (!next) return;
+    await changeJobs(sql, changesOf(next));
+    left = left.filter(({ id }) => id !== next.id);
+  }
+}
+
+async function findClaimedBy(sql: Sql, runnerNames: string[]): Promise<string[]> {
+  if (runnerNames.length === 0) return [];
+  const rows = await sql.query<{ id: string }>(
+    `SELECT id FROM runner_jobs WHERE claim_token IS NOT NULL AND claimed_by = ANY($1)`,
+    [runnerNames],
+  );
+  return rows.map(({ id }) => id);
 }
 
 export async function lockJobs(sql: Sql, ids: string[]): Promise<Job[]> {

@@ -1,5 +1,5 @@
 import { describeDuration } from '../../../platform/duration.js';
-import type { Job, JobPolicy } from './job.js';
+import { isPending, type Job, type JobPolicy } from './job.js';
 
 // When things fall due for a job. `selectDueJobs` has the same in SQL, and a test compares them.
 
@@ -42,7 +42,11 @@ export function nextAction(job: Job, policy: JobPolicy): NextAction | null {
   const running = job.status === 'running';
   const firstLookUpMs =
     sinceMs(job) +
-    (running ? policy.runningLookAfter : job.maybe_waiting ? 0 : policy.queuedLookAfter);
+    (running
+      ? policy.runningLookAfter
+      : job.maybe_waiting || isPending(job)
+        ? 0
+        : policy.queuedLookAfter);
   const backstop = new Date(backstopMs(job, policy));
   const age = describeDuration(backstop.getTime() - sinceMs(job));
   return {

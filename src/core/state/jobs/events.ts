@@ -1,5 +1,12 @@
 import type { RunnerJobSnapshot } from '../snapshots/runner-job.js';
-import { isProvisional, moveJob, type Job, type JobCause, type JobChange } from './job.js';
+import {
+  isPending,
+  isProvisional,
+  moveJob,
+  type Job,
+  type JobCause,
+  type JobChange,
+} from './job.js';
 
 type Known = Pick<
   Job,
@@ -13,6 +20,7 @@ function afterEvent(
   cause: JobCause,
   now: Date,
 ): JobChange | undefined {
+  if (isPending(event) && job.github_status === 'queued') return undefined;
   const isNewer = isProvisional(job) ? event.version >= job.version : event.version > job.version;
   const reopens =
     job.conclusion !== null &&
@@ -22,7 +30,9 @@ function afterEvent(
   if (!isNewer || reopens) {
     // The queued event wins this tie, so the reaper asks GitHub at once and not after an hour.
     const maybeWaiting =
-      event.status === 'waiting' && (job.status === 'queued' || job.status === 'claimed');
+      event.status === 'waiting' &&
+      !isPending(event) &&
+      (job.status === 'queued' || job.status === 'claimed');
     return maybeWaiting
       ? { job, patch: { maybe_waiting: true, next_check_at: null }, transitions: [] }
       : undefined;
@@ -42,7 +52,7 @@ function afterEvent(
     return { job, patch: { ...event, status, conclusion, suspected_at: null }, transitions: [] };
   }
   // For the same reason, a `queued` that follows `waiting` may be the one from before the gate.
-  const maybeWaiting = job.status === 'waiting' && status === 'queued';
+  const maybeWaiting = job.status === 'waiting' && !isPending(job) && status === 'queued';
   return moveJob(job, { to: status, cause, conclusion }, now, {
     ...event,
     maybe_waiting: maybeWaiting,

@@ -13,6 +13,7 @@ export interface Job {
   conclusion: string | null;
   github_status: string | null;
   run_attempt: number;
+  lower_labels: string[];
   enqueued_at: Date;
   started_at: Date | null;
   claim_token: string | null;
@@ -113,4 +114,9 @@ export function isProvisional({
   github_status,
 }: Pick<Job, 'status' | 'conclusion' | 'github_status'>): boolean {
   return status === 'completed' && conclusion === 'stale' && github_status !== 'completed';
+}
+
+/** It waits for its concurrency group, and not for an approval. */
+export function isPending(job: Pick<Job, 'status' | 'github_status'>): boolean {
+  return job.status === 'waiting' && job.github_status === 'pending';
 }

@@ -36,7 +36,7 @@ export function jobVerdict(job: Job, finding: Finding, policy: JobPolicy, now: D
     case 'queued':
     case 'requested':
     case 'pending':
-      if (job.status === 'waiting') return 'approved';
+      if (job.status === 'waiting' && githubStatus !== 'pending') return 'approved';
       if (job.status !== 'running') return overdue ? 'stale' : 'left';
       // GitHub's API lags behind a runner that has just taken the job. Any transition or event
       // clears the suspicion, so a second look-up cannot requeue a job that was claimed anew.
@@ -104,6 +104,7 @@ export function applyVerdict(
     detail,
   };
   const adopted = answer && verdict !== 'stale' ? adopt(job, answer) : {};
+  if (move.to === 'queued' && answer?.status === 'waiting') move.to = 'waiting';
   const change = moveJob(job, move, now, { ...adopted, ...checked });
   // GitHub has only just answered, so the job's new reaper need not ask again at once.
   if (move.to !== 'completed')

@@ -15,9 +15,23 @@ import {
   type InstallationLink,
   type RepositorySnapshot,
 } from './repository.js';
+import { renamesOf, type Rename } from './rename.js';
+import { readTimes } from './times.js';
 import { reviewSnapshot, type ReviewSnapshot } from './review.js';
 import { runnerJobSnapshot, type RunnerJobSnapshot } from './runner-job.js';
 import { workflowRunSnapshot, type WorkflowRunSnapshot } from './workflow-run.js';
+
+/** An event whose action and state disagree, such as `closed` for one that is open. Either may be right. */
+export interface StateConflict {
+  kind: 'pull_request' | 'issue';
+  id: string;
+}
+
+const STATE_AFTER = new Map([
+  ['opened', 'open'],
+  ['reopened', 'open'],
+  ['closed', 'closed'],
+]);
 
 /** All that one event says, by table. */
 export interface Snapshots {
@@ -31,22 +45,25 @@ export interface Snapshots {
   checkRuns: CheckRunSnapshot[];
   commitStatuses: CommitStatusSnapshot[];
   reviews: ReviewSnapshot[];
+  renames: Rename[];
+  conflicts: StateConflict[];
   wakes: Wake[];
 }
 
 /** Throws `UnusablePayload` if the event is one that we track and its subject has no id. */
 export function eventSnapshots(
   event: string,
-  payload: Fields,
+  received: Fields,
   receivedAt: Date,
   guid = '',
 ): Snapshots {
+  const { fields: payload, latest } = readTimes(received, receivedAt);
   const action = text(payload.action);
   const repositoryId = id(object(payload.repository).id);
   const installationId = id(object(payload.installation).id);
   const snapshots: Snapshots = {
     installations: installations(event, payload),
-    ...repositories(event, payload),
+    ...repositories(event, payload, latest),
     pullRequests: [],
     issues: issues(event, payload, repositoryId),
     workflowRuns: [],
@@ -54,6 +71,8 @@ export function eventSnapshots(
     checkRuns: [],
     commitStatuses: [],
     reviews: [],
+    renames: renamesOf(event, payload, receivedAt),
+    conflicts: conflicts(event, payload),
     wakes: wakesOf(event, payload, guid, receivedAt),
   };
   // Reviews and deployments carry a pull request or a run too, but cut short. A review that came
@@ -87,6 +106,15 @@ export function eventSnapshots(
 /** A check or a review with no id makes no row. It is not dead, since destinations may still use it. */
 const hasId = (subject: unknown) => id(object(subject).id) !== null;
 
+function conflicts(event: string, payload: Fields): StateConflict[] {
+  if (event !== 'pull_request' && event !== 'issues') return [];
+  const kind = event === 'issues' ? 'issue' : event;
+  const subject = object(payload[kind]);
+  const expected = STATE_AFTER.get(text(payload.action) ?? '');
+  const disagree = expected !== undefined && (text(subject.state) ?? expected) !== expected;
+  return disagree ? [{ kind, id: requiredId(subject, kind) }] : [];
+}
+
 function isAboutInstallation(event: string): boolean {
   return event === 'installation' || event === 'installation_repositories';
 }
@@ -100,6 +128,7 @@ function installations(event: string, payload: Fields): InstallationSnapshot[] {
 function repositories(
   event: string,
   payload: Fields,
+  subjectTime: string | null,
 ): Pick<Snapshots, 'repositories' | 'installationLinks'> {
   const installation = object(payload.installation);
   const installationId = id(installation.id);
@@ -109,7 +138,7 @@ function repositories(
     ? [...list(payload.repositories), ...list(payload.repositories_added)]
     : [];
   const covered = [payload.repository, ...listed].flatMap(
-    (repository) => repositorySnapshot(object(repository), action) ?? [],
+    (repository) => repositorySnapshot(object(repository), action, subjectTime) ?? [],
   );
   const installationLinks =
     installationId === null

@@ -1,4 +1,5 @@
 import { integer, labels, login, requiredId, text, time, type Fields } from './fields.js';
+import { labelIds } from './rename.js';
 import { versioned } from './version.js';
 
 export type IssueSnapshot = ReturnType<typeof issueSnapshot>;
@@ -25,7 +26,7 @@ export function issueSnapshot(
     github_updated_at: time(issue.updated_at),
     closed_at: time(issue.closed_at),
   };
-  return versioned(columns, [
+  const snapshot = versioned(columns, [
     columns.github_updated_at,
     columns.removed !== null,
     // "Reopen with comment" sends two events in one second, and the comment may still say closed.
@@ -33,4 +34,5 @@ export function issueSnapshot(
     columns.state === 'closed',
     columns.labels.length,
   ]);
+  return Object.assign(snapshot, { label_ids: labelIds(issue.labels) });
 }

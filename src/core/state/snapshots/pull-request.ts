@@ -9,6 +9,7 @@ import {
   time,
   type Fields,
 } from './fields.js';
+import { labelIds } from './rename.js';
 import { extended, versioned } from './version.js';
 
 export type PullRequestSnapshot = ReturnType<typeof pullRequestSnapshot>;
@@ -76,7 +77,9 @@ export function pullRequestSnapshot(
     requested_reviewers: reviewers,
   };
   // Reviewers who are requested together come as one event each too.
-  return extended(snapshot, details, [reviewers.length]);
+  return Object.assign(extended(snapshot, details, [reviewers.length]), {
+    label_ids: labelIds(pullRequest.labels),
+  });
 }
 
 /** Folds events, given in order of arrival, to what applying them one at a time would do. */

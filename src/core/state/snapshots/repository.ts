@@ -1,5 +1,7 @@
-import { id, login, text, time, type Fields } from './fields.js';
-import { versioned } from './version.js';
+import { MINUTE } from '../../../platform/duration.js';
+import { id, login, object, text, time, type Fields } from './fields.js';
+import { answered } from './times.js';
+import { sortKey, versioned } from './version.js';
 
 export type RepositorySnapshot = NonNullable<ReturnType<typeof repositorySnapshot>>;
 export type InstallationLink = ReturnType<typeof installationLink>;
@@ -23,9 +25,14 @@ export function repositoryName(repository: Fields): string | null {
 
 /**
  * `action` is that of a `repository` event. The short form in an installation's list has no time,
- * so it makes a row but never replaces a full one.
+ * so it makes a row but never replaces a full one. `namedAt` is a time at which it had this name or
+ * was yet to get it: that of the event's subject, or of GitHub's answer.
  */
-export function repositorySnapshot(repository: Fields, action: string | null = null) {
+export function repositorySnapshot(
+  repository: Fields,
+  action: string | null = null,
+  namedAt: string | null = null,
+) {
   const repositoryId = id(repository.id);
   const fullName = repositoryName(repository);
   if (repositoryId === null || fullName === null) return undefined;
@@ -42,7 +49,19 @@ export function repositorySnapshot(repository: Fields, action: string | null = n
     github_updated_at: time(repository.updated_at),
   };
   const rank = action === null ? 0 : (ACTION_RANKS.get(action) ?? 1);
-  return versioned(columns, [columns.github_updated_at, rank, time(repository.pushed_at)]);
+  const { github_updated_at: updatedAt } = columns;
+  // Events that were being put together during a move may still have the old name.
+  const movedAt =
+    updatedAt && (action === 'renamed' || action === 'transferred')
+      ? new Date(Date.parse(updatedAt) + MINUTE).toISOString()
+      : '';
+  const named_at = [updatedAt ?? '', namedAt ?? '', movedAt].sort().at(-1) || null;
+  const snapshot = versioned(columns, [updatedAt, rank, time(repository.pushed_at)]);
+  return Object.assign(snapshot, {
+    owner_id: id(object(repository.owner).id),
+    named_at,
+    name_version: `${sortKey([updatedAt, named_at])} ${snapshot.version}`,
+  });
 }
 
 /** That an installation covered a repository at some time. On a tie the newer installation wins. */
@@ -50,3 +69,7 @@ export function installationLink(repositoryId: string, installationId: string, a
   const columns = { id: repositoryId, installation_id: installationId };
   return versioned(columns, [at, installationId.padStart(19, '0')]);
 }
+
+/** For what GitHub has just answered, whose name is therefore the present one. */
+export const answeredRepository = (repository: Fields) =>
+  repositorySnapshot(answered(repository), null, new Date().toISOString());

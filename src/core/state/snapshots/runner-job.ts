@@ -1,4 +1,4 @@
-import type { JobStatus } from '../jobs/job.js';
+import { isPending, type JobStatus } from '../jobs/job.js';
 import { id, integer, labels, requiredId, text, time, type Fields } from './fields.js';
 import { versioned } from './version.js';
 
@@ -15,7 +15,8 @@ export interface JobOrigin {
 function lifecycleStatus(...words: (string | null)[]): JobStatus {
   if (words.includes('completed')) return 'completed';
   if (words.includes('in_progress')) return 'running';
-  return words.includes('waiting') ? 'waiting' : 'queued';
+  // A job is pending behind a concurrency group, where no runner can take it.
+  return words.includes('waiting') || words.includes('pending') ? 'waiting' : 'queued';
 }
 
 export function runnerJobSnapshot(job: Fields, origin: JobOrigin, action: string | null = null) {
@@ -48,7 +49,8 @@ export function runnerJobSnapshot(job: Fields, origin: JobOrigin, action: string
     columns.status === 'running',
     columns.conclusion !== null,
     columns.completed_at,
-    startedAt,
+    // Any other status outranks `pending`, whatever time GitHub fills in.
+    isPending(columns) ? null : startedAt,
     // A gated job is queued both before and after it waits, and nothing says which this is.
     // Wrongly queued costs an idle runner. Wrongly waiting would leave the job without one.
     columns.status === 'queued',

@@ -19,6 +19,8 @@ function sortable(part: VersionPart): string {
   return part ?? '-';
 }
 
+export const sortKey = (parts: VersionPart[]) => parts.map(sortable).join(' ');
+
 /**
  * Orders snapshots by `parts`, most significant first. A digest of the columns settles what is
  * left: it picks arbitrarily, but the same way in every process and for every order of arrival.
@@ -30,7 +32,7 @@ export function versioned<Columns extends { id: string }>(
 ): Columns & Snapshot {
   const digest = hash('sha256', JSON.stringify(columns)).slice(0, DIGEST_CHARS);
   // In place: a spread that adds a key costs as much as the digest.
-  return Object.assign(columns, { version: `${parts.map(sortable).join(' ')} ${digest}` });
+  return Object.assign(columns, { version: `${sortKey(parts)} ${digest}` });
 }
 
 /**

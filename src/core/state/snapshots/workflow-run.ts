@@ -1,4 +1,4 @@
-import { id, integer, login, requiredId, text, time, type Fields } from './fields.js';
+import { id, integer, login, object, requiredId, text, time, type Fields } from './fields.js';
 import { versioned } from './version.js';
 
 export type WorkflowRunSnapshot = ReturnType<typeof workflowRunSnapshot>;
@@ -29,7 +29,7 @@ export function workflowRunSnapshot(
     github_updated_at: time(run.updated_at),
     run_started_at: time(run.run_started_at),
   };
-  return versioned(columns, [
+  const snapshot = versioned(columns, [
     // A rerun keeps the id, so `completed` is final only within its attempt.
     columns.run_attempt,
     columns.status === 'completed',
@@ -37,4 +37,5 @@ export function workflowRunSnapshot(
     STATUS_ORDER.indexOf(columns.status ?? '') + 1,
     columns.conclusion !== null,
   ]);
+  return Object.assign(snapshot, { head_repository_id: id(object(run.head_repository).id) });
 }

@@ -46,6 +46,8 @@ export const repositoryRoutes: Routes<RepositoryCall> = {
     numberedPage(url, select(url, [...issues.values(), ...pullRequests.values()]), (page) =>
       page.map(issueBody),
     ),
+  'GET /issues/(\\d+)': ({ repository, captured: [number] }) =>
+    found(repository.issues.get(Number(number)), issueBody),
   'GET /pulls': ({ url, repository }) =>
     numberedPage(url, select(url, [...repository.pullRequests.values()]), (page) =>
       page.map(listedPullRequestBody),

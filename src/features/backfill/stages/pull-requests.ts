@@ -6,6 +6,7 @@ import {
 } from '../../../core/repairs/pull-request-sync.js';
 import { UnusablePayload, type Fields } from '../../../core/state/snapshots/fields.js';
 import { pullRequestSnapshot } from '../../../core/state/snapshots/pull-request.js';
+import { answered } from '../../../core/state/snapshots/times.js';
 import { applyPullRequestChanges } from '../../../core/state/tables/pull-requests.js';
 import { PER_PAGE } from '../rules/run-pages.js';
 import { comparePullRequest } from '../rules/verdicts.js';
@@ -58,7 +59,7 @@ async function store(
   bodies: Fields[],
   versionBefore?: string,
 ) {
-  const answers = bodies.map((body) => pullRequestSnapshot(body, repository.id));
+  const answers = bodies.map((body) => pullRequestSnapshot(answered(body), repository.id));
   await db.transaction(async (sql) => {
     const rows = await lockPullRequests(
       sql,

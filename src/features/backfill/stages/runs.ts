@@ -4,6 +4,7 @@ import {
   workflowRunSnapshot,
   type WorkflowRunSnapshot,
 } from '../../../core/state/snapshots/workflow-run.js';
+import { answered } from '../../../core/state/snapshots/times.js';
 import { upsertWorkflowRuns } from '../../../core/state/tables/workflow-runs.js';
 import { isRefusal } from '../../../platform/github/errors.js';
 import { idParameter } from '../../../platform/github/parameters.js';
@@ -44,7 +45,7 @@ export const loadRuns: Stage<RunPage & { list?: number }> = async (
         throw error;
       },
     );
-  const answers = bodies.map((body) => workflowRunSnapshot(body, context.repository.id));
+  const answers = bodies.map((body) => workflowRunSnapshot(answered(body), context.repository.id));
   const unfinished = answers.filter((run) => run.status !== 'completed');
   await store(context, unfinished);
   const next =
@@ -63,7 +64,8 @@ export const correctRuns = correctionStage('workflowRuns', async (context, row) 
   const answer = await rest.actions
     .getWorkflowRun({ ...at, run_id: idParameter(row.id) })
     .catch(unlessGone);
-  if (answer) return store(context, [workflowRunSnapshot(answer.data, context.repository.id)]);
+  if (answer)
+    return store(context, [workflowRunSnapshot(answered(answer.data), context.repository.id)]);
   const { id: repositoryId, fullName: repository } = context.repository;
   const run = { ...row, repositoryId, repository, installationId: task.installationId };
   await db.transaction(async (sql) => {

@@ -1,4 +1,4 @@
-import { installationLink, repositorySnapshot } from '../../../core/state/snapshots/repository.js';
+import { installationLink, answeredRepository } from '../../../core/state/snapshots/repository.js';
 import { linkInstallations, upsertRepositories } from '../../../core/state/tables/repositories.js';
 import { describeError } from '../../../platform/errors.js';
 import type { GitHub } from '../../../platform/github/client.js';
@@ -79,7 +79,7 @@ async function openRepository(
 ): Promise<TaskChange> {
   const rest = restAs(context, { kind: 'repository', fullName: subject, installationId });
   const { data } = await rest.repos.get(repositoryParameters(subject));
-  const snapshot = repositorySnapshot(data);
+  const snapshot = answeredRepository(data);
   if (!snapshot) throw new Error('The answer is not a repository. Check GITHUB_API_URL');
   const { id, owner, name, github_updated_at } = snapshot;
   if (!context.dryRun) {

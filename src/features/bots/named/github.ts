@@ -79,7 +79,7 @@ export function createGitHubAccess({ db, config }: Pick<AdminParts, 'db' | 'conf
           `${bot} has no permissions. Run \`hookwarden bots add ${bot} --permission …\`, or give bots.run a \`githubToken\`.`,
         );
       const at = repositoryParameters(nameOf(row));
-      const { apps } = github.as({ kind: 'app' }, { priority: 'essential' }).rest;
+      const { apps } = github.as({ kind: 'tokens' }, { priority: 'essential' }).rest;
       const issue = async (installationId: string | null) => {
         const id = installationId ?? String((await apps.getRepoInstallation(at)).data.id);
         const request = {

@@ -1,6 +1,8 @@
 import type { z } from 'zod';
 import type { Fields } from '../../../core/state/snapshots/fields.js';
 import { issueSnapshot } from '../../../core/state/snapshots/issue.js';
+import { answered } from '../../../core/state/snapshots/times.js';
+import { recordIssueAnswers } from '../../../core/state/tables/issues.js';
 import {
   findWatched,
   saveIssueCursor,
@@ -17,7 +19,6 @@ import type { Services } from '../../../runtime/services.js';
 import type { StepContext } from '../../../runtime/step.js';
 import { tickFields, tickWindow, type Counts } from '../../../runtime/windows/tick-window.js';
 import type { Window } from '../../../runtime/windows/window.js';
-import { recordListedIssues } from '../store/listed.js';
 import { enqueueIssueEvents, outboxRepositories } from '../store/outbox.js';
 import { PER_PAGE, poll, type Listed, type Source } from './poll.js';
 
@@ -132,15 +133,17 @@ function issueSource(
     async save(items, cursorMs, etag) {
       const issues = items
         .filter((item) => item.pull_request == null)
-        .map((item) => issueSnapshot(item, repository.id));
+        .map((item) => issueSnapshot(answered(item), repository.id));
       const written = await db.transaction(async (sql) => {
-        const changed = await recordListedIssues(sql, issues, askedAt);
+        const changed = await recordIssueAnswers(sql, issues, askedAt);
         const events = await enqueueIssueEvents(
           sql,
           issues.map(({ id }) => id),
           outbox,
         );
-        await saveIssueCursor(sql, repository, cursorMs === null ? null : new Date(cursorMs), etag);
+        // A time in the future would put every later change behind the cursor.
+        const cursor = cursorMs === null ? null : new Date(Math.min(cursorMs, Date.now()));
+        await saveIssueCursor(sql, repository, cursor, etag);
         return { issues: changed.length, events };
       });
       add('issues', written.issues);

@@ -1,5 +1,10 @@
 import { backstopMs } from '../../../core/state/jobs/clocks.js';
-import { isProvisional, type Job, type JobPolicy } from '../../../core/state/jobs/job.js';
+import {
+  isPending,
+  isProvisional,
+  type Job,
+  type JobPolicy,
+} from '../../../core/state/jobs/job.js';
 import {
   explained,
   sentence,
@@ -45,7 +50,13 @@ export function explainJob(
         )
       : 'It has no history, so neither an event nor a worker has changed it.',
     claimedBy !== null && `${claimedBy} holds the claim.`,
-    status === 'waiting' && 'It is behind an approval gate at GitHub.',
+    status === 'waiting' &&
+      (isPending(facts.row)
+        ? 'GitHub reports it as pending, as behind a concurrency group. It can be claimed once GitHub says "queued".'
+        : 'It is behind an approval gate at GitHub.'),
+    status === 'queued' &&
+      facts.detail.labels.length === 0 &&
+      'It names no labels, as when it asks only for a runner group, so only a claim with `labels: []` gets it.',
     lastAnswer &&
       sentence(`The last look-up was ${relative(lastAnswer.at, nowMs)}: ${lastAnswer.text}`),
     isProvisional(facts.row) && '"stale" is our guess, and a later event replaces it.',

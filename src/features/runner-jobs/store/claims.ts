@@ -1,11 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { changeJobs, JOB, lockJobs } from '../../../core/state/jobs/changes.js';
 import { moveJob, type Job, type JobChange } from '../../../core/state/jobs/job.js';
+import { findRepositoryIds, isRepositoryName } from '../../../core/state/tables/filters.js';
 import type { Database, Sql } from '../../../platform/postgres/database.js';
 
 export interface Runner {
   runnerName: string;
   labels: string[];
+  /** For a runner that is registered to one repository: its `owner/name` or id. */
+  repository?: string | undefined;
+  /** For a runner that is registered to one organization. */
+  owner?: string | undefined;
 }
 
 const OWNER = `coalesce((SELECT lower(owner) FROM github_repositories r WHERE r.id = j.repository_id), j.repository_id::text, '')`;
@@ -13,21 +18,28 @@ const OWNER = `coalesce((SELECT lower(owner) FROM github_repositories r WHERE r.
 /** The oldest queued job that this runner can take, or undefined. */
 export function claimJob(
   db: Database,
-  { runnerName, labels }: Runner,
+  { runnerName, labels, repository, owner }: Runner,
   { maxClaimsPerOwner, queuedBackstop }: { maxClaimsPerOwner?: number; queuedBackstop: number },
 ): Promise<{ id: string; claimToken: string } | undefined> {
   return db.transaction(async (sql) => {
     const full = maxClaimsPerOwner === undefined ? [] : await ownersAtCap(sql, maxClaimsPerOwner);
+    const repositoryIds =
+      repository &&
+      (isRepositoryName(repository) ? await findRepositoryIds(sql, repository) : [repository]);
     const now = new Date();
     // A job that comes back again and again would always be claimed when its reaper runs. Past
     // its backstop it is left in the queue, where the reaper finds it.
     const [job] = await sql.query<Job>(
       `SELECT ${JOB} FROM runner_jobs j
        WHERE status = 'queued' AND lower_labels <@ github_lower_labels($1)
+         -- A job with no labels names a runner group, which GitHub does not tell us.
+         AND (cardinality(lower_labels) > 0 OR cardinality($1) = 0)
+         AND ($4::bigint[] IS NULL OR repository_id = ANY($4))
+         AND ($5::text IS NULL OR ${OWNER} = lower($5))
          AND (claim_count = 0 OR coalesce(approved_at, enqueued_at) > $2)
          AND (cardinality($3::text[]) = 0 OR ${OWNER} <> ALL($3))
        ORDER BY enqueued_at, id LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED`,
-      [labels, new Date(now.getTime() - queuedBackstop), full],
+      [labels, new Date(now.getTime() - queuedBackstop), full, repositoryIds, owner],
     );
     if (!job) return undefined;
     const claimToken = randomUUID();

@@ -27,7 +27,7 @@ function dueCondition(kind: DueKind, policy: JobPolicy): string {
       ? `j.status = 'running' AND ${olderThan('coalesce(j.running_at, j.started_at, j.enqueued_at)', runningLookAfter, runningBackstop)}`
       : `j.status IN ('queued', 'waiting') AND (j.maybe_waiting OR CASE j.status
            WHEN 'queued' THEN ${olderThan('coalesce(j.approved_at, j.enqueued_at)', queuedLookAfter, queuedBackstop)}
-           ELSE ${olderThan('j.enqueued_at', queuedLookAfter, waitingBackstop)} END)`;
+           ELSE j.github_status = 'pending' OR ${olderThan('j.enqueued_at', queuedLookAfter, waitingBackstop)} END)`;
   return `${waited} AND ${NEXT_LOOK_UP} <= ?`;
 }
 

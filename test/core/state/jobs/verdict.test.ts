@@ -38,7 +38,7 @@ it.each([
   ['in_progress', 'running running running running left left'],
   ['queued', 'left stale approved approved second_look second_look'],
   ['requested', 'left stale approved approved second_look second_look'],
-  ['pending', 'left stale approved approved second_look second_look'],
+  ['pending', 'left stale left stale second_look second_look'],
   ['waiting', 'waiting waiting left stale left left'],
   ['gone', 'gone gone gone gone gone gone'],
   ['unverified', 'left stale left stale left stale'],

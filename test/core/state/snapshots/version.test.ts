@@ -90,7 +90,7 @@ test('snapshots have the same version only if they have the same columns', () =>
 
 test.each([
   ['queued', 'queued', 'queued'],
-  ['queued', 'pending', 'queued'],
+  ['queued', 'pending', 'waiting'],
   ['queued', 'waiting', 'waiting'],
   ['waiting', 'queued', 'waiting'],
   ['in_progress', 'queued', 'running'],

@@ -1,0 +1,13 @@
+import type { Sql } from '../../../platform/postgres/database.js';
+import type { StateConflict } from '../snapshots/event.js';
+
+/** `maintenance` asks GitHub about these. One that is noted again is due again. */
+export async function recordConflicts(sql: Sql, conflicts: StateConflict[]): Promise<void> {
+  if (conflicts.length === 0) return;
+  await sql.query(
+    `INSERT INTO github_state_conflicts (kind, id)
+     SELECT DISTINCT kind, id FROM json_populate_recordset(NULL::github_state_conflicts, $1) ORDER BY kind, id
+     ON CONFLICT (kind, id) DO UPDATE SET next_check_at = now(), check_count = 0`,
+    [JSON.stringify(conflicts)],
+  );
+}
