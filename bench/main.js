@@ -16,6 +16,7 @@ const FIGURES = [
   'soak',
   'large',
   'idle',
+  'actions',
   'queries',
   'disk',
   'history',

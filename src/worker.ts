@@ -49,7 +49,13 @@ export async function runWorker(
       workers.filter(({ scope }) => scope).length * config.settings.repositories.length;
     const poller = await retryUntilAvailable('Temporal', log, until, async () => {
       await checkNamespace(temporal);
-      return startPolling(target, activities, repositoryLoops, log, until);
+      return startPolling(
+        target,
+        activities,
+        { repositoryLoops, ...config.settings.temporal },
+        log,
+        until,
+      );
     });
     if (!poller) return;
     const { buildId } = poller;

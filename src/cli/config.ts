@@ -2,7 +2,8 @@ import { Command } from 'commander';
 import { stringify } from 'yaml';
 import { z } from 'zod';
 import { features } from '../app/features.js';
-import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
+import { jsonOption, printError, report, type JsonFlag } from '../platform/cli/output.js';
+import { readEnvironmentFile } from '../platform/settings/environment.js';
 import { maskEnvironment } from '../platform/settings/variables.js';
 import { temporalOptions } from '../platform/temporal/options.js';
 import { checkWorkerSecrets, settingsJsonSchema, settingsSchema } from '../runtime/config.js';
@@ -20,6 +21,12 @@ export function configCommand() {
       // These read the key files, so that a wrong one shows here and not at the next start.
       if (env.TEMPORAL_ADDRESS !== undefined) temporalOptions(env);
       checkWorkerSecrets(config);
+      for (const [name, { origin, expandsElsewhere }] of readEnvironmentFile('.env')) {
+        if (expandsElsewhere)
+          printError(
+            `Warning: ${origin}: ${name} has a $ outside single quotes. Hookwarden keeps it, but Docker Compose expands it. Put the value in single quotes.`,
+          );
+      }
       const written = z.encode(settingsSchema(features), settings) as object;
       const resolved = {
         settingsFile,

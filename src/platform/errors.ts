@@ -54,6 +54,17 @@ const NETWORK_CODES = new Set([
   'UND_ERR_SOCKET',
 ]);
 
+const UNTRUSTED_CODES = new Set([
+  'DEPTH_ZERO_SELF_SIGNED_CERT',
+  'SELF_SIGNED_CERT_IN_CHAIN',
+  'UNABLE_TO_GET_ISSUER_CERT_LOCALLY',
+  'UNABLE_TO_VERIFY_LEAF_SIGNATURE',
+]);
+
+/** A server's certificate comes from a CA that Node does not know. */
+export const isUntrustedCertificate = (error: unknown) =>
+  UNTRUSTED_CODES.has(errorCode(error) ?? '');
+
 const MAX_MESSAGE_CHARS = 4000;
 const MAX_CAUSE_DEPTH = 5;
 
@@ -79,6 +90,8 @@ export function describeError(error: unknown): string {
   for (const { message } of causeChain(error)) {
     if (!text.includes(message)) text = text === '' ? message : `${text}: ${message}`;
   }
+  if (causeChain(error).some(isUntrustedCertificate) && !/sslrootcert|NODE_EXTRA/.test(text))
+    text += ' (to trust a private CA, start with NODE_EXTRA_CA_CERTS set to its file)';
   const safe = text.replace(/(\w:\/\/)[^\s/]*@/g, '$1') || 'unknown error';
   return safe.length > MAX_MESSAGE_CHARS ? `${safe.slice(0, MAX_MESSAGE_CHARS)}…` : safe;
 }

@@ -7,10 +7,10 @@ import { readVariables } from '../platform/settings/environment.js';
 import { section } from '../platform/settings/fields.js';
 import { readTextFile } from '../platform/settings/text-file.js';
 import { parseVariables, type Environment } from '../platform/settings/variables.js';
-import { parseYamlFile } from '../platform/settings/yaml-file.js';
+import { hasKey, parseYamlFile } from '../platform/settings/yaml-file.js';
 import type { PreflightDefinition, WorkerDefinition } from './define-worker.js';
 import type { Services } from './services.js';
-import { sharedSettings, type SharedSettings } from './settings.js';
+import { FEWER_ACTIONS, sharedSettings, type SharedSettings } from './settings.js';
 
 export interface LoopSettings {
   enabled: boolean;
@@ -119,12 +119,26 @@ export function loadConfig(
     { when: ({ issues }) => issues.length === 0 },
   );
   const settings = parseYamlFile(text, settingsFile ?? 'defaults', schema);
+  if (settings.temporal.fewerActions) slowRepairLoops(settings, workers, text);
   for (const feature of features)
     Object.assign(settings, feature.resolveSettings?.(settings, variables));
   const names = features.flatMap((feature) => feature.secretNames?.(settings) ?? []);
   const named = [...variables].filter(([name]) => names.includes(name));
   const secrets = new Map(named.map(([name, { value }]) => [name, value]));
   return { features, env, settings, settingsFile, secrets };
+}
+
+/** A loop with a window is left alone, since it does its work while that is open. */
+function slowRepairLoops(settings: Settings, workers: WorkerDefinition[], text: string): void {
+  for (const worker of workers) {
+    const own = settingsOf({ settings }, worker);
+    if (
+      'repairs' in worker &&
+      !('window' in worker) &&
+      !hasKey(text, ['workers', worker.name, 'sleepBetweenCycles'])
+    )
+      own.sleepBetweenCycles = Math.max(own.sleepBetweenCycles, FEWER_ACTIONS.repairSleepMs);
+  }
 }
 
 export function settingsOf<Own extends LoopSettings>(

@@ -5,6 +5,7 @@ import { settingsOf, type Config } from './config.js';
 import type { PreflightDefinition, WorkerDefinition } from './define-worker.js';
 import type { Plan } from './loops/contract.js';
 import { HEARTBEAT_TIMEOUT_MS, type CyclePlan, type LoopTiming, type Run } from './runs/run.js';
+import { FEWER_ACTIONS } from './settings.js';
 
 export interface Registry {
   preflights: readonly PreflightDefinition[];
@@ -81,7 +82,10 @@ export function planCycle(
       (trigger === 'once' ? windowMs : 0),
     // Each open window costs Temporal a write per heartbeat, and another per timeout period.
     takeoverMs: Math.min(
-      Math.max(HEARTBEAT_TIMEOUT_MS, repositoriesOf(worker, config).length * SECOND),
+      Math.max(
+        config.settings.temporal.fewerActions ? FEWER_ACTIONS.takeoverMs : HEARTBEAT_TIMEOUT_MS,
+        repositoriesOf(worker, config).length * SECOND,
+      ),
       2 * MINUTE,
     ),
     backoff: config.settings.backoff,

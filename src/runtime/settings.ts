@@ -1,12 +1,21 @@
 import { z } from 'zod';
+import { MINUTE, SECOND } from '../platform/duration.js';
 import { gitHubSettings } from '../platform/github/settings.js';
 import {
   backoffRange,
   count,
   duration,
+  flag,
   repositoryName,
   section,
 } from '../platform/settings/fields.js';
+
+/** What `temporal.fewerActions` sets. */
+export const FEWER_ACTIONS = {
+  heartbeatMs: MINUTE,
+  takeoverMs: 90 * SECOND,
+  repairSleepMs: 10 * MINUTE,
+};
 
 /** The settings that belong to no single feature. */
 export const sharedSettings = z.strictObject({
@@ -37,6 +46,11 @@ export const sharedSettings = z.strictObject({
     ),
     failedCycles: count(3).describe('This many failed cycles in a row make health degraded.'),
     interval: duration('5s').describe('How often the server checks health, to raise alerts.'),
+  }),
+  temporal: section({
+    fewerActions: flag(false).describe(
+      'For Temporal Cloud, which bills each action. Steps heartbeat once a minute, and repair loops sleep for 10m unless their sleep is set. `stop` and `pause` then take up to a minute, and a takeover after a crash 90 s.',
+    ),
   }),
   pings: section({
     minInterval: duration('40s', { minMs: 0 }).describe('At most one run is pinged in this time.'),

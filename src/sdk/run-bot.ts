@@ -8,6 +8,7 @@ import {
 } from '../features/bots/named/rules/items.js';
 import { MINUTE, SECOND } from '../platform/duration.js';
 import { describeError, UsageError } from '../platform/errors.js';
+import { retryWhileTokenIsNew } from '../platform/github/new-token.js';
 import { one, page } from './answers.js';
 import { createStep, readResult, type BotContext, type BotHandler } from './bot-context.js';
 import {
@@ -74,6 +75,7 @@ export async function runBot(
 
   function createOctokit(claim: BotClaim, { lease }: Call): Octokit {
     let known: { token: Promise<string>; untilMs: number } | undefined;
+    let issuedAtMs: number | undefined;
     const fetchToken = () =>
       post<{ token: string; usableForMs: number }>(
         claim,
@@ -84,6 +86,8 @@ export async function runBot(
       ).then(
         ({ token, usableForMs }) => {
           if (known) known.untilMs = Date.now() + usableForMs;
+          // At the latest: the server may have had it for longer.
+          issuedAtMs = Date.now();
           return token;
         },
         (error: unknown) => {
@@ -93,11 +97,14 @@ export async function runBot(
         },
       );
     const octokit = new Octokit({ baseUrl: claim.githubApiUrl });
-    octokit.hook.before('request', async ({ headers }) => {
+    octokit.hook.wrap('request', async (send, options) => {
       lease.check();
       if (!known || Date.now() >= known.untilMs) known = { token: fetchToken(), untilMs: Infinity };
-      headers.authorization = `Bearer ${await known.token}`;
-      lease.check();
+      options.headers.authorization = `Bearer ${await known.token}`;
+      return retryWhileTokenIsNew(issuedAtMs, () => {
+        lease.check();
+        return send(options);
+      });
     });
     return octokit;
   }

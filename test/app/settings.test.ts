@@ -20,6 +20,12 @@ it.each([
   expect(settings(text).workers.service).toMatchObject({ window: 300_000, enabled: true }),
 );
 
+it('reads a no-break space as a space, except in quotes', () => {
+  const typed = 'pings:\n  timeout: 1s \nhealth: { failedCycles: 5 }\nbotLogins:\n  - a \n  - b';
+  expect(settings(typed.replaceAll(' ', '\u00a0'))).toEqual(settings(typed));
+  expect(settings('botLogins:\u00a0["a\u00a0b"]').botLogins).toEqual(['a\u00a0b']);
+});
+
 it('takes a repository in any letter case or as a URL, once', () => {
   const typed =
     'repositories: [Acme/API, "https://github.com/acme/api.git", "git@github.com:acme/web.js"]';
@@ -50,7 +56,9 @@ it.each([
   ['workers:\n\tservice: {}', 'h.yaml:2: YAML allows no tabs'],
   ['pings: {}\npings: {}', 'h.yaml:2: this key is set twice'],
   ['```yaml\npings: {}\n```', 'h.yaml:1: this is a Markdown fence'],
-  ['pings:\n  timeout:\u00a01s\n  minInterval: 1s', 'h.yaml:2: this line has a no-break space'],
+  ['health:\n  failedCycles: "5"', 'h.yaml:2: health.failedCycles is in quotes'],
+  ["workers:\n  service: { enabled: 'false' }", 'h.yaml:2: workers.service.enabled is in quotes'],
+  ['health:\n  failedCycles: "many"', 'h.yaml:2: health.failedCycles must be a whole number'],
   ['botLogins: *bot', 'Put quotes'],
   ['destinations: [{ name: a, url: "http://me@bot", secretEnv: A }]', 'no user or password'],
   ['- a', 'h.yaml:1: the file must be a group'],
@@ -59,6 +67,8 @@ it.each([
 it.each([
   ['\nPORT=eighty', '.env:2: PORT must be a port'],
   ['DATABASE_URL=mysql://me:hunter2@db', '.env:1: DATABASE_URL must look like'],
+  ['HOOKWARDEN_USE_PROXY=true', 'needs https_proxy'],
+  ['HOOKWARDEN_USE_PROXY=true\nhttps_proxy=socks5://me:hunter2@p', 'must be an HTTP proxy'],
   ['TEMPORAL_ADDRESS=http://temporal:7233', 'must be host:port'],
   ['GITHUB_WEBHOOK_SECERT=hunter2', 'Did you mean "GITHUB_WEBHOOK_SECRET"?'],
   ['HEALTHCHECKSIO_SERVICES=hunter2', 'Did you mean "HEALTHCHECKSIO_SERVICE"?'],
@@ -75,6 +85,7 @@ it("leaves other programs' variables alone, and masks every secret of ours", () 
   const env = environment(
     [
       'POST=1\nDATABASE_URL2=other\nPASSWORD=hunter2',
+      'HOOKWARDEN_USE_PROXY=true\nHTTPS_PROXY=me:hunter2@proxy:3128',
       'DATABASE_URL=postgres://me:hunter2@db/x?sslpassword=hunter2',
       'AMQP_URL=amqp://me:hunter2,@one, amqps://me:hunter2@two',
       'GITHUB_WEBHOOK_SECRET_PREVIOUS=hunter2\nADMIN_TOKEN=hunter2\nTEMPORAL_API_KEY=hunter2',
@@ -100,4 +111,16 @@ it("reads Temporal's TLS variables", () => {
     key: Buffer.from('k'),
   });
   expect(() => options('TEMPORAL_TLS_CLIENT_CERT_DATA=c')).toThrow('needs its key');
+});
+
+it.each([
+  ['127.0.0.1:7233', '', true, undefined],
+  ['temporal:7233', 'no_proxy=temporal', true, undefined],
+  ['a.tmprl.cloud:7233', '', false, undefined],
+  ['a.tmprl.cloud:7233', 'HOOKWARDEN_USE_PROXY=true', undefined, 'proxy:3128'],
+])('reaches Temporal at %s, with a proxy and %j', (address, more, isDirect, targetHost) => {
+  const options = temporalOptions(
+    environment(`TEMPORAL_ADDRESS=${address}\nhttps_proxy=http://proxy:3128\n${more}`),
+  );
+  expect([options.isDirect, options.proxy?.targetHost]).toEqual([isDirect, targetHost]);
 });

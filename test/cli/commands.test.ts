@@ -78,3 +78,14 @@ it('sends a saved payload, and reports a refusal', async () => {
 it('keeps text in a table from steering the terminal', () => {
   expect(table(['TITLE', 'N'], [['\u001b[2Ja\nb', null]])[1]).toBe('\\u001b[2Ja\\u000ab  -');
 });
+
+it('warns of a $ that Compose would expand, and keeps it', async () => {
+  const files = { '.env': `A=a$b\nB='a$b'\nC="$b"\nD=d # $b\nTEMPORAL_NAMESPACE=n$b` };
+  const result = await cli(['config', 'check', '--json'], files);
+  expect(result.stderr.match(/\.env:\d(?=.*single quotes)/g)).toEqual([
+    '.env:1',
+    '.env:3',
+    '.env:5',
+  ]);
+  expect(result.json().environment.TEMPORAL_NAMESPACE).toBe('n$b');
+});

@@ -3,6 +3,8 @@ import { features } from '../../src/app/features.js';
 import { findWorker } from '../../src/app/workers.js';
 import { settingsSchema } from '../../src/runtime/config.js';
 import { planCycle } from '../../src/runtime/plan.js';
+import { configIn } from '../support/inside.js';
+import { createFolder } from '../support/process.js';
 
 const config = { settings: settingsSchema(features).parse({}) };
 
@@ -26,3 +28,18 @@ it.each([
     expect(plan.stepLimitMs).toBeGreaterThan(plan.windowMs);
   },
 );
+
+it.each([
+  ['maintenance', 600],
+  ['stale-claims', 60],
+  ['idle-pull-requests', 3600],
+  ['scheduler', 60],
+  ['service', 1],
+])('with temporal.fewerActions, %s sleeps for %d s', (name, seconds) => {
+  const typed =
+    'temporal: { fewerActions: true }\nworkers: { stale-claims: { sleepBetweenCycles: 1m } }';
+  const slow = configIn(createFolder({ 'hookwarden.yaml': typed }), {});
+  expect(
+    planCycle(findWorker(name), slow, { trigger: 'loop', startedAt: '2026-01-07T01:00:00Z' }),
+  ).toMatchObject({ sleepMs: seconds * 1000, takeoverMs: 90_000 });
+});

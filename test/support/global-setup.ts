@@ -1,6 +1,14 @@
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import type { TestProject } from 'vitest/node';
 import { install, installedPrograms } from '../../src/dev/stack/programs/install.js';
 import { RABBITMQ } from '../../src/dev/stack/services/rabbitmq.js';
@@ -101,6 +109,43 @@ export async function startRabbitmq3() {
   });
   const { url, managementUrl, kill } = rabbitmq!;
   return { amqpUrl: url, managementUrl: managementUrl!, stop: () => kill().finally(remove) };
+}
+
+/** A PostgreSQL and a RabbitMQ that show this certificate. The broker does so on `amqpsPort`. */
+export async function startWithTls({ key, cert }: Record<string, string>, amqpsPort: number) {
+  const { directory, remove } = await claimSet();
+  // The stack refuses a service's folder for which it has no password.
+  for (const service of ['postgres', 'rabbitmq']) directory.state.password(service);
+  const write = (path: string, text: string) => {
+    const file = join(directory.path, path);
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, text, { mode: 0o600 });
+    return file;
+  };
+  write('postgres/key.pem', key);
+  write('postgres/cert.pem', cert);
+  // From its data directory, since its user may not be able to enter the folders above.
+  const settings = { ssl: 'on', ssl_key_file: '../key.pem', ssl_cert_file: '../cert.pem' };
+  write(
+    'rabbitmq/conf.d/tls.conf',
+    `listeners.ssl.1 = 127.0.0.1:${amqpsPort}
+ssl_options.keyfile = ${write('rabbitmq/key.pem', key)}
+ssl_options.certfile = ${write('rabbitmq/cert.pem', cert)}
+`,
+  );
+  const { postgres, rabbitmq } = await startStack(
+    directory,
+    { postgres: { settings }, rabbitmq: {} },
+    { environment: process.env, report: () => undefined },
+  ).catch((error) => {
+    remove();
+    throw error;
+  });
+  return {
+    postgresUrl: postgres!.url,
+    amqpUrl: rabbitmq!.url.replace('amqp:', 'amqps:').replace(/:\d+$/, `:${amqpsPort}`),
+    stop: () => Promise.all([postgres!.stop(), rabbitmq!.kill()]).finally(remove),
+  };
 }
 
 async function claimSet() {

@@ -6,6 +6,7 @@ import { openGitHub, type GitHub } from '../../platform/github/client.js';
 import { readGitHubClock } from '../../platform/github/clock.js';
 import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
 import { hasCredentials } from '../../platform/github/options.js';
+import { proxyFor } from '../../platform/http/proxy-rules.js';
 import type { Database } from '../../platform/postgres/database.js';
 import type { Environment } from '../../platform/settings/variables.js';
 import type { Config } from '../../runtime/config.js';
@@ -53,7 +54,7 @@ export async function checkGitHub(config: Config, db: Database | undefined): Pro
     );
   }
   const login = await tryStep('GitHub', () => logIn(github));
-  if ('error' in login) return without(loginFailure(github, login.error));
+  if ('error' in login) return without(loginFailure(github, login.error, config.env));
 
   const app = login.value;
   // A database that does not answer has a check of its own.
@@ -93,7 +94,7 @@ async function logIn(github: GitHub): Promise<Fields | null> {
   return isApp ? answer : null;
 }
 
-function loginFailure({ kind }: GitHub, error: unknown): Finding {
+function loginFailure({ kind }: GitHub, error: unknown, env: Environment): Finding {
   const detail = `${describeError(error)}.`;
   if (error instanceof RateLimitedError) return skipped(detail);
   const ownFix =
@@ -101,6 +102,14 @@ function loginFailure({ kind }: GitHub, error: unknown): Finding {
       ? 'Check that GITHUB_APP_ID and the private key belong to the same App, that the key was not deleted, and the clock.'
       : 'The token is wrong, has expired or is blocked. Make a new one for GITHUB_TOKEN.';
   if (isRefusal(error, 401, 403)) return failed(detail, ownFix);
+  const proxy = env.proxy && proxyFor(new URL(env.GITHUB_API_URL), env.proxy);
+  if (proxy && !isRefusal(error))
+    return failed(
+      detail,
+      env.HOOKWARDEN_USE_PROXY
+        ? `Check that the proxy at ${new URL(proxy).host} lets us reach GitHub, or add GitHub's host to no_proxy.`
+        : `The environment names a proxy, which is not used unless you set HOOKWARDEN_USE_PROXY=true. If that is not it: ${API_URL_FIX}`,
+    );
   // GitHub answers 404 for an App id that does not exist.
   return failed(
     detail,

@@ -51,7 +51,7 @@ export async function checkHook(parts: Parts, source: LogSource) {
     const unread = skipped("It needs the hook's settings.");
     return [
       named('events', isApp ? ownEvents : unread),
-      named('hook URL', unreadable(source, answer.error)),
+      named('hook URL', unreadable(github, source, answer.error)),
       named('hook secret', unread),
       deliveries,
     ];
@@ -82,14 +82,18 @@ export async function checkHook(parts: Parts, source: LogSource) {
   ];
 }
 
-function unreadable({ name }: LogSource, error: unknown): Finding {
+function unreadable({ kind }: GitHub, { name, scope }: LogSource, error: unknown): Finding {
   const detail = `${describeError(error)}.`;
   if (!isRefusal(error)) return skipped(detail);
+  const hidden =
+    kind === 'token' && scope.kind === 'organization' && error.status === 404
+      ? ' A likely cause: GitHub shows an OAuth token, such as that of `gh auth token`, only the organization hooks that its own app created. Use a personal access token or a GitHub App.'
+      : '';
   return failed(
     detail,
     name === 'app'
       ? `Make the webhook active in the App's settings, with the URL https://YOUR-HOST${WEBHOOK_PATH}. If it is meant to have none, set workers.hooks.checkApp to false.`
-      : 'Check its entry in workers.hooks.sources, and that the credentials may read webhooks there.',
+      : `Check its entry in workers.hooks.sources, and that the credentials may read webhooks there.${hidden}`,
   );
 }
 
@@ -97,7 +101,7 @@ async function checkDeliveries({ github, db }: Parts, source: LogSource) {
   const page = await tryStep('GitHub', () =>
     openDeliveryLog(github, source, { priority: 'essential' }).page(new Date(0)),
   );
-  if ('error' in page) return { finding: unreadable(source, page.error), arrives: false };
+  if ('error' in page) return { finding: unreadable(github, source, page.error), arrives: false };
   const entries = page.value.entries.toSorted(
     (a, b) => b.deliveredAt.getTime() - a.deliveredAt.getTime(),
   );

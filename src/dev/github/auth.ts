@@ -6,6 +6,10 @@ export interface Credentials {
   /** The personal access tokens that are good. Each has a quota of its own. */
   tokens: string[];
   app?: { id: number; publicKey: KeyObject | string };
+  /** How long a new installation token is refused. */
+  newTokenDelayMs?: number;
+  /** How far its clock is ahead of ours, when it checks a JWT and in `Date`. */
+  clockOffsetMs?: number;
 }
 
 /** What a request for an installation token may narrow it to. */
@@ -20,43 +24,59 @@ export type Caller = { name: string } & (
   | ({ kind: 'installation'; installationId: string } & Narrowing)
 );
 
+export interface Unauthorized {
+  kind: 'unauthorized';
+  name: 'unknown';
+  message: string;
+}
+
+const BAD_CREDENTIALS: Unauthorized = {
+  kind: 'unauthorized',
+  name: 'unknown',
+  message: 'Bad credentials',
+};
 const LONGEST_JWT_MS = 10 * MINUTE;
 
 export function createAuth(credentials: Credentials) {
-  const issued = new Map<string, { installationId: string; expiresAtMs: number } & Narrowing>();
+  const issued = new Map<string, { installationId: string; issuedAtMs: number } & Narrowing>();
 
-  function isAppJwt(jwt: string): boolean {
+  function identifyApp(jwt: string): Caller | Unauthorized {
     const { app } = credentials;
     const [header = '', claims = '', signature = ''] = jwt.split('.');
     const signed = Buffer.from(`${header}.${claims}`);
     if (!app || !verify('RSA-SHA256', signed, app.publicKey, Buffer.from(signature, 'base64url')))
-      return false;
+      return BAD_CREDENTIALS;
     const { iss, exp } = JSON.parse(Buffer.from(claims, 'base64url').toString()) as {
       iss: string | number;
       exp: number;
     };
-    const leftMs = exp * SECOND - Date.now();
-    return String(iss) === String(app.id) && leftMs > 0 && leftMs <= LONGEST_JWT_MS;
+    if (String(iss) !== String(app.id)) return BAD_CREDENTIALS;
+    const leftMs = exp * SECOND - Date.now() - (credentials.clockOffsetMs ?? 0);
+    if (leftMs > 0 && leftMs <= LONGEST_JWT_MS) return { kind: 'app', name: 'app' };
+    const fault =
+      leftMs > 0
+        ? 'is too far in the future'
+        : 'must be a numeric value representing the future time at which the assertion expires';
+    return { ...BAD_CREDENTIALS, message: `'Expiration time' claim ('exp') ${fault}` };
   }
 
   return {
-    /** Undefined for credentials that are wrong or have expired. */
-    identify(authorization: string | undefined): Caller | undefined {
+    identify(authorization: string | undefined): Caller | Unauthorized {
       if (authorization === undefined) return { kind: 'anonymous', name: 'anonymous' };
       const token = authorization.replace(/^(bearer|token) /i, '');
       const position = credentials.tokens.indexOf(token) + 1;
       if (position > 0) return { kind: 'token', name: `token ${position}` };
       const grant = issued.get(token);
-      if (!grant) return isAppJwt(token) ? { kind: 'app', name: 'app' } : undefined;
-      if (grant.expiresAtMs <= Date.now()) return undefined;
+      if (!grant) return identifyApp(token);
+      const ageMs = Date.now() - grant.issuedAtMs;
+      if (ageMs >= HOUR || ageMs < (credentials.newTokenDelayMs ?? 0)) return BAD_CREDENTIALS;
       return { kind: 'installation', name: `installation ${grant.installationId}`, ...grant };
     },
 
     issueToken(installationId: string, narrowing?: Narrowing) {
       const token = `ghs_${randomBytes(30).toString('hex')}`;
-      const expiresAtMs = Date.now() + HOUR;
-      issued.set(token, { ...narrowing, installationId, expiresAtMs });
-      return { token, expires_at: timestamp(expiresAtMs) };
+      issued.set(token, { ...narrowing, installationId, issuedAtMs: Date.now() });
+      return { token, expires_at: timestamp(Date.now() + HOUR) };
     },
 
     expireTokens: () => issued.clear(),

@@ -31,7 +31,7 @@ export function createLimits(settings: LimitSettings) {
   }
 
   function quotaOf(name: string) {
-    if (!settings.primaryLimit) return undefined;
+    if (!settings.primaryLimit || name === 'app') return undefined;
     const { limit } = settings.primaryLimit;
     const { used, resetAtMs } = usageOf(name);
     return { limit, used, remaining: Math.max(0, limit - used), reset: resetAtMs / SECOND };

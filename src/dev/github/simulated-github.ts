@@ -19,7 +19,8 @@
  *   while a repository names it. `expireTokens()` ends every installation token.
  * - **Limits** count per caller: `token 1`, `app`, `installation 7`. `usageOf(caller).used = 4990`
  *   spends quota, and `limitHits` counts the refusals. A 304 and `/rate_limit` cost no quota. The
- *   secondary limit covers all routes together, which is stricter than GitHub's.
+ *   secondary limit covers all routes together, which is stricter than GitHub's. The App itself has
+ *   only that limit, and gets no rate limit headers.
  * - **`requests`** lists what was asked, in order of arrival.
  * - **Routes** are in api.ts and routes/. Any other answers 404.
  */
@@ -33,7 +34,7 @@ import { JSONStringify } from 'json-with-bigint';
 import { HOUR, MINUTE } from '../../platform/duration.js';
 import { describeError } from '../../platform/errors.js';
 import { createApi } from './api.js';
-import { createAuth, type Caller, type Credentials } from './auth.js';
+import { createAuth, type Caller, type Credentials, type Unauthorized } from './auth.js';
 import { createFaults, type LoggedRequest } from './faults.js';
 import { createLimits, type LimitSettings } from './limits.js';
 import { NOT_FOUND, refuse, type Reply } from './route.js';
@@ -76,11 +77,11 @@ export async function startSimulatedGitHub(options: Partial<SimulatedGitHubSetti
   function answer(
     { method, path, body }: LoggedRequest,
     url: URL,
-    caller?: Caller,
+    caller: Caller | Unauthorized,
     knownTag?: string,
   ) {
     if (!url.pathname.startsWith(settings.prefix)) return encode(NOT_FOUND);
-    if (!caller) return encode(refuse(401, 'Bad credentials'));
+    if (caller.kind === 'unauthorized') return encode(refuse(401, caller.message));
     if (path === '/rate_limit') return encode(api(method, path, url, caller));
     const refusal = limits.refusal(caller.name, method);
     if (refusal) return encode(refusal);
@@ -102,7 +103,7 @@ export async function startSimulatedGitHub(options: Partial<SimulatedGitHubSetti
       method: incoming.method ?? 'GET',
       path: url.pathname.slice(settings.prefix.length),
       query: Object.fromEntries(url.searchParams),
-      caller: caller?.name ?? 'unknown',
+      caller: caller.name,
       status: null,
       ...(sent !== '' && { body: JSON.parse(sent) as unknown }),
     };
@@ -122,7 +123,8 @@ export async function startSimulatedGitHub(options: Partial<SimulatedGitHubSetti
     const headers = {
       'content-type': 'application/json; charset=utf-8',
       'content-length': bytes.length,
-      ...(caller && limits.headers(caller.name)),
+      date: new Date(Date.now() + (settings.clockOffsetMs ?? 0)).toUTCString(),
+      ...(caller.kind !== 'unauthorized' && limits.headers(caller.name)),
       ...reply.headers,
     };
     if (fault && 'during' in fault) await fault.during(request);

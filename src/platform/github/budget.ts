@@ -18,8 +18,15 @@ const WRITE_GAP_MS = SECOND;
 
 type Headers = Parameters<typeof readQuota>[0];
 
-/** The rate limits of one token or installation, as far as this process has seen them. */
-export function createBudget(name: string, settings: BudgetSettings) {
+/** A server that sets no hourly limit, or one above the secondary limit, has that one off too. */
+export const hasSecondaryLimit = (quota: Quota | undefined) =>
+  quota !== undefined && quota.limit <= SECONDARY_POINTS_PER_MINUTE * 60;
+
+/**
+ * The rate limits of one token or installation, as far as this process has seen them.
+ * `isLimited` is for a caller whose own answers do not show them.
+ */
+export function createBudget(name: string, settings: BudgetSettings, isLimited?: () => boolean) {
   let quota: Quota | undefined;
   let blockedUntilMs = 0;
   let limitsInARow = 0;
@@ -43,8 +50,7 @@ export function createBudget(name: string, settings: BudgetSettings) {
     const nowMs = Date.now();
     const recent = spent[priority];
     while ((recent[0] ?? Infinity) <= nowMs - MINUTE) recent.shift();
-    // A server that sets no hourly limit, or one above the secondary limit, has that one off too.
-    const paced = quota !== undefined && quota.limit <= SECONDARY_POINTS_PER_MINUTE * 60;
+    const paced = hasSecondaryLimit(quota) || isLimited?.();
     const over = paced ? recent.length + points - settings.pointsPerMinute : 0;
     const freeAtMs = over > 0 ? (recent[over - 1] ?? nowMs) + MINUTE : 0;
     return Math.max(freeAtMs, write ? nextWriteMs : 0) - nowMs;

@@ -3,11 +3,12 @@ import { ClassedError, describeError } from '../errors.js';
 import { NO_FAILURES, withFailure, type FailureCount } from '../failure-count.js';
 import { VERSION } from '../package.js';
 import type { Environment } from '../settings/variables.js';
-import { createBudget, type Budget, type Priority } from './budget.js';
+import { createBudget, hasSecondaryLimit, type Budget, type Priority } from './budget.js';
 import { GitHubRefusal, isRefusal, RateLimitedError } from './errors.js';
 import { guardedFetch } from './fetch.js';
 import { createIdentities, type Identity, type Scope } from './identities.js';
-import { gitHubCredentials, type GitHubCredentials } from './options.js';
+import { retryWhileTokenIsNew } from './new-token.js';
+import { gitHubCredentials, isHostedByGitHub, type GitHubCredentials } from './options.js';
 import { retryAfterMs, type Quota } from './rate-limit.js';
 import type { GitHubSettings } from './settings.js';
 
@@ -22,7 +23,8 @@ export interface GitHub {
   kind: GitHubCredentials['kind'];
   /**
    * An Octokit whose every request has a deadline, obeys the signal and keeps to the rate limits.
-   * It retries nothing. It throws `RateLimitedError`, `GitHubRefusal`, the signal's reason, or an
+   * It retries only a 401 that a token's age or our clock explains.
+   * It throws `RateLimitedError`, `GitHubRefusal`, the signal's reason, or an
    * error classed `network` or `service`. Large ids come back as `bigint`: take `String(id)`.
    */
   as(scope: Scope, options: CallOptions): Octokit;
@@ -50,11 +52,17 @@ export function openGitHub(env: Environment, settings: GitHubSettings): GitHub |
   let failures: FailureCount | undefined;
   // Tokens are shared between callers, so no one caller's signal may cancel the request for one.
   const identify = createIdentities(credentials, () =>
-    as({ kind: 'app' }, { priority: 'essential' }),
+    as({ kind: 'tokens' }, { priority: 'essential' }),
   );
 
-  function budgetOf({ name }: Identity): Budget {
-    const budget = budgets.get(name) ?? createBudget(`GitHub: ${name}`, settings);
+  // GitHub sends the App itself no rate limit headers, though the secondary limit holds for it too.
+  const isServerLimited = () =>
+    isHostedByGitHub(env) || [...budgets.values()].some(({ quota }) => hasSecondaryLimit(quota()));
+
+  function budgetOf({ name, isApp }: Identity): Budget {
+    const budget =
+      budgets.get(name) ??
+      createBudget(`GitHub: ${name}`, settings, isApp ? isServerLimited : undefined);
     budgets.set(name, budget);
     return budget;
   }
@@ -101,11 +109,12 @@ export function openGitHub(env: Environment, settings: GitHubSettings): GitHub |
         return answer;
       }
 
+      const attemptAs = (identity: Identity) =>
+        retryWhileTokenIsNew(identity.issuedAtMs, () => attempt(identity), signal);
       const identity = await identify(scope);
-      const answering = attempt(identity).catch(async (error: unknown) => {
-        if (!identity.forget || !isRefusal(error, 401)) throw error;
-        identity.forget();
-        return attempt(await identify(scope));
+      const answering = attemptAs(identity).catch(async (error: unknown) => {
+        if (!isRefusal(error, 401) || !identity.renew?.(error)) throw error;
+        return attemptAs(await identify(scope));
       });
       answering.then(() => (failures = NO_FAILURES), noteFailure);
       return answering;
@@ -132,5 +141,5 @@ function failureOf({ status, headers, data }: Answer, what: string, budget: Budg
   if (limited) return limited;
   if (status >= 500)
     return new ClassedError('service', message, { retryAfterMs: retryAfterMs(headers) });
-  return new GitHubRefusal(status, message);
+  return new GitHubRefusal(status, message, Date.parse(String(headers.date)) || undefined);
 }

@@ -15,10 +15,13 @@ export class RateLimitedError extends ClassedError {
 /** GitHub answered with a 3xx or a 4xx that is no rate limit. A 404 may only mean "no access". */
 export class GitHubRefusal extends ClassedError {
   readonly status: number;
+  /** From the answer's `Date`. */
+  readonly serverTimeMs: number | undefined;
 
-  constructor(status: number, message: string) {
+  constructor(status: number, message: string, serverTimeMs?: number) {
     super('unknown', message);
     this.status = status;
+    this.serverTimeMs = serverTimeMs;
   }
 }
 

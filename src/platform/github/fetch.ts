@@ -1,16 +1,17 @@
 import { withTimeout } from '../deadline.js';
 import { ClassedError } from '../errors.js';
+import { outsideFetch } from '../http/dispatcher.js';
 import { hasMoreValuesThan, MAX_JSON_VALUES } from '../text/raw-json.js';
 
 /**
  * The `fetch` under Octokit. Octokit has no timeout, drops the signal when it pages, takes a body
  * that was cut off for an empty one, and lets a redirect turn a POST into a GET that looks done.
  */
-export function guardedFetch(timeoutMs: number, signal: AbortSignal | undefined): typeof fetch {
-  return (url, init) =>
+export function guardedFetch(timeoutMs: number, signal: AbortSignal | undefined) {
+  return (url: string, init: RequestInit) =>
     withTimeout(timeoutMs, signal, async (bounded) => {
-      const redirect = init?.method === 'GET' ? 'follow' : 'manual';
-      const response = await fetch(url, { ...init, redirect, signal: bounded });
+      const redirect = init.method === 'GET' ? 'follow' : 'manual';
+      const response = await outsideFetch(url, { ...init, redirect, signal: bounded });
       const text = await response.text();
       if (response.status === 200 && !isJson(text)) {
         throw new ClassedError('network', 'the answer was cut off, or is not JSON');

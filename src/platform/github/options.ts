@@ -28,7 +28,7 @@ function readKeyFile(path: string): string {
   const text = readTextFile(path);
   if (text !== undefined) return text;
   throw new UsageError(
-    'GITHUB_APP_PRIVATE_KEY_PATH names a file that does not exist. Correct the path.',
+    'GITHUB_APP_PRIVATE_KEY_PATH names a file that does not exist. Correct the path. In a container, the file must be mounted: see docs/operate/docker.md.',
   );
 }
 
@@ -55,4 +55,9 @@ function normalisePrivateKey(text: string): string {
 /** GitHub's own hosts keep a delivery log for 3 days, and an Enterprise Server for 7. */
 export function deliveryLogDays({ GITHUB_API_URL }: Pick<Environment, 'GITHUB_API_URL'>): number {
   return GITHUB_API_URL.endsWith('/api/v3') ? 7 : 3;
+}
+
+/** github.com and Enterprise Cloud, where the rate limits cannot be turned off. */
+export function isHostedByGitHub({ GITHUB_API_URL }: Pick<Environment, 'GITHUB_API_URL'>): boolean {
+  return /^api\.(github|[^.]+\.ghe)\.com$/.test(new URL(GITHUB_API_URL).hostname);
 }

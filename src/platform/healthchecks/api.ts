@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { outsideFetch } from '../http/dispatcher.js';
 import { checkNamedBy, type Channel, type Check } from './checks.js';
 
 export type CheckSettings = Pick<Check, 'periodSeconds' | 'graceSeconds'> & {
@@ -42,7 +43,7 @@ export function openHealthChecksApi(siteUrl: string, apiKey: string, timeoutMs: 
     body?: object,
     advice = ADVICE,
   ): Promise<T> {
-    const response = await fetch(`${siteUrl}/api/v3/${path}`, {
+    const response = await outsideFetch(`${siteUrl}/api/v3/${path}`, {
       method: body ? 'POST' : 'GET',
       body: body && JSON.stringify(body),
       headers: { 'x-api-key': apiKey, 'content-type': 'application/json' },

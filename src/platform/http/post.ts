@@ -1,8 +1,9 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Agent, Dispatcher } from 'undici';
-import { describeDuration, SECOND } from '../duration.js';
+import type { Dispatcher } from 'undici';
+import { describeDuration } from '../duration.js';
 import { ClassedError } from '../errors.js';
 import { VERSION } from '../package.js';
+import { dispatcherFor } from './dispatcher.js';
 
 export interface Post {
   body: string | Uint8Array;
@@ -33,15 +34,6 @@ export class NoAnswerError extends ClassedError {}
 /** An answer is read to its end, which keeps the connection, unless this much of it is unwanted. */
 const MAX_SKIPPED_BYTES = 1024 * 1024;
 
-let agent: Promise<Agent> | undefined;
-
-/** Loaded on first use, since most commands post nothing. */
-async function createAgent(): Promise<Agent> {
-  const { Agent } = await import('undici');
-  // Each post has its own deadline. Many servers close an idle connection after 5 s, and do not say so.
-  return new Agent({ headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 4 * SECOND });
-}
-
 /**
  * One POST to a URL that the user gave. It follows no redirect, which would turn it into a GET that
  * seems to succeed. `fetch` would refuse a login in the URL and ports such as 6000 and 10080, and
@@ -49,9 +41,10 @@ async function createAgent(): Promise<Agent> {
  */
 export async function httpPost(url: string | URL, post: Post): Promise<PostAnswer> {
   const { signal, timeoutMs, maxAnswerBytes, firstAnswerBytes = 0 } = post;
-  const dispatcher = await (agent ??= createAgent());
+  const target = new URL(url);
+  const dispatcher = await dispatcherFor(target);
   signal?.throwIfAborted();
-  const options = requestOf(new URL(url), post);
+  const options = requestOf(target, post);
   const keptBytes = maxAnswerBytes ?? firstAnswerBytes;
 
   return new Promise((resolve, reject) => {

@@ -1,6 +1,12 @@
 import pg from 'pg';
 import { SECOND } from '../duration.js';
-import { ClassedError, classifyError, describeError, errorCode } from '../errors.js';
+import {
+  ClassedError,
+  classifyError,
+  describeError,
+  errorCode,
+  isUntrustedCertificate,
+} from '../errors.js';
 import type { Logger } from '../log.js';
 import { PREPARED_SETTINGS, statementName, withPrepared } from './prepared.js';
 import { localSettings, runQuery, type Target } from './timeout.js';
@@ -155,8 +161,14 @@ export function sqlState(error: unknown): string | undefined {
 // failover, and our own idle-transaction limit.
 const TRANSIENT_STATES = /^(40|53|55P03|57|58|25006|25P03)/;
 
+const TLS_ADVICE =
+  "Unlike in psql, sslmode=require checks the server's certificate and name here, as verify-full does. " +
+  "Add sslrootcert=FILE to DATABASE_URL, with your provider's CA, or uselibpqcompat=true to encrypt without that check";
+
 export function rethrowClassed(cause: unknown): never {
   const state = sqlState(cause);
+  if (isUntrustedCertificate(cause) || errorCode(cause) === 'ERR_TLS_CERT_ALTNAME_INVALID')
+    throw new Error(`PostgreSQL: ${(cause as Error).message}. ${TLS_ADVICE}`, { cause });
   const message = `PostgreSQL: ${describeError(cause)}`;
   if (state === undefined) {
     // The driver gives its timeouts and lost connections no code. A missing socket file is a

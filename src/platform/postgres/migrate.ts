@@ -57,14 +57,16 @@ export async function migrate(url: string, log: Logger): Promise<string[]> {
   client.on('error', () => undefined);
   await client.connect().catch(rethrowClassed);
   try {
-    const pending = await pendingMigrations({
+    const sql = {
       query: async <Row>(text: string) =>
         (await client.query(text).catch(rethrowClassed)).rows as Row[],
-    });
-    if (pending.length === 0) return [];
+    };
+    if ((await pendingMigrations(sql)).length === 0) return [];
+    const schemas = await chooseSchemas(sql);
     const { runner } = await import('node-pg-migrate');
     const applied = await runner({
       dbClient: client,
+      ...schemas,
       dir: DIRECTORY,
       direction: 'up',
       migrationsTable: 'hookwarden_migrations',
@@ -78,9 +80,31 @@ export async function migrate(url: string, log: Logger): Promise<string[]> {
   }
 }
 
+/** A new install goes where the role's `search_path` puts a table. One that exists stays where it is. */
+async function chooseSchemas(sql: Sql): Promise<{ schema?: string; migrationsSchema: string }> {
+  const schemaOf = (table: string) => `coalesce((SELECT nspname FROM pg_namespace
+    WHERE oid = (SELECT relnamespace FROM pg_class WHERE oid = to_regclass('${table}'))), current_schema())`;
+  const [found] = await sql.query<Record<'current' | 'tables' | 'log', string | null>>(
+    `SELECT current_schema() AS current, ${schemaOf('github_deliveries')} AS tables,
+       ${schemaOf('hookwarden_migrations')} AS log`,
+  );
+  if (!found?.tables || !found.log)
+    throw new Error(`No schema of the role's search_path exists. ${SCHEMA_ADVICE}.`);
+  return {
+    migrationsSchema: found.log,
+    ...(found.tables !== found.current && { schema: found.tables }),
+  };
+}
+
+const SCHEMA_ADVICE =
+  'Give the role a schema of its own name, with CREATE SCHEMA AUTHORIZATION, or CREATE on the first schema of its search_path';
+
 /** The runner wraps a refused `CREATE TABLE` in a plain error, which must not pass for an outage. */
 function rethrowMigrationError(cause: unknown): never {
   if (sqlState(cause) !== undefined) rethrowClassed(cause);
   const [summary] = (cause instanceof Error ? cause.message : String(cause)).split('\n');
-  throw new Error(summary);
+  // PostgreSQL's code for it is lost in that wrapping.
+  throw new Error(
+    summary?.includes('permission denied for schema') ? `${summary}. ${SCHEMA_ADVICE}` : summary,
+  );
 }

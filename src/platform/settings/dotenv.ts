@@ -4,6 +4,8 @@ export interface Variable {
   value: string;
   /** Where it was set, for messages: `.env:3`. */
   origin: string;
+  /** It has a `$` outside single quotes, which Docker Compose and shells expand, and we do not. */
+  expandsElsewhere?: true;
 }
 
 const BLANK = /\s*(?:#[^\n]*)?/y;
@@ -47,7 +49,11 @@ export function parseDotenv(text: string, file: string): Map<string, Variable> {
         );
       }
     }
-    variables.set(name, { value, origin });
+    variables.set(name, {
+      value,
+      origin,
+      ...(single === undefined && value.includes('$') && { expandsElsewhere: true }),
+    });
   }
   return variables;
 }

@@ -2,6 +2,7 @@ import { distance } from 'fastest-levenshtein';
 import { z } from 'zod';
 import { UsageError } from '../errors.js';
 import { CHECK_UUID, HOSTED_PING_URL } from '../healthchecks/checks.js';
+import { parseProxyUrl, type ProxyVariables } from '../http/proxy-rules.js';
 import { suggest } from '../text/suggest.js';
 import type { Variable } from './dotenv.js';
 import { HTTP_URL_RULE, isHttpUrl } from './http-url.js';
@@ -98,6 +99,7 @@ const schema = z.object({
     .overwrite((url) => url.replace(/(\/api(\/v\d+(\/checks)?)?)?\/*$/, ''))
     .default('https://healthchecks.io'),
   HOOKWARDEN_CONFIG: text,
+  HOOKWARDEN_USE_PROXY: z.stringbool({ error: 'must be true or false' }).optional(),
   LOG_LEVEL: z
     .string()
     .trim()
@@ -109,6 +111,7 @@ const schema = z.object({
 export type Environment = z.infer<typeof schema> & {
   /** Each worker's HealthChecks ping URL, by worker name. */
   pingUrls: Record<string, string>;
+  proxy?: ProxyVariables;
 };
 
 export const pingVariable = (worker: string) =>
@@ -146,8 +149,20 @@ export function parseVariables(variables: Map<string, Variable>, workers: string
     else problems.push(problem(pingVariable(worker), "must be a check's UUID or its ping URL."));
   }
 
+  const either = (name: string) =>
+    (variables.get(name) ?? variables.get(name.toUpperCase()))?.value.trim();
+  const [https, http] = ['https_proxy', 'http_proxy'].map((name) => {
+    const text = either(name);
+    const url = text && parseProxyUrl(text);
+    if (text && !url && parsed.data?.HOOKWARDEN_USE_PROXY)
+      problems.push(problem(name, 'must be an HTTP proxy, such as http://proxy.example.com:3128.'));
+    return url;
+  });
+  if (parsed.data?.HOOKWARDEN_USE_PROXY && !either('https_proxy') && !either('http_proxy'))
+    problems.push(problem('HOOKWARDEN_USE_PROXY', 'needs https_proxy. Set that, or remove this.'));
+
   if (!parsed.success || problems.length > 0) throw new UsageError(problems.join('\n'));
-  return { ...parsed.data, pingUrls };
+  return { ...parsed.data, pingUrls, proxy: { https, http, noProxy: either('no_proxy') ?? '' } };
 }
 
 /**
@@ -199,7 +214,7 @@ export function requireServerVariables(env: Environment) {
 }
 
 /** For printing. A ping URL is a secret too: whoever has it can turn the check green. */
-export function maskEnvironment({ pingUrls, ...env }: Environment): Record<string, unknown> {
+export function maskEnvironment({ pingUrls, proxy, ...env }: Environment): Record<string, unknown> {
   const mask = (name: string, value: unknown): unknown => {
     if (Array.isArray(value)) return value.map((item) => mask(name, item));
     if (/SECRET|TOKEN|_KEY$|_DATA$/.test(name)) return '***';
@@ -212,6 +227,10 @@ export function maskEnvironment({ pingUrls, ...env }: Environment): Record<strin
   };
   return Object.fromEntries([
     ...Object.entries(env).map(([name, value]) => [name, mask(name, value)] as const),
+    ...Object.entries({ https_proxy: proxy?.https, http_proxy: proxy?.http }).flatMap(
+      ([name, url]) =>
+        url && env.HOOKWARDEN_USE_PROXY ? [[name, new URL(url).origin] as const] : [],
+    ),
     ...Object.keys(pingUrls).map((worker) => [pingVariable(worker), '***'] as const),
   ]);
 }

@@ -1,4 +1,13 @@
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Document } from 'yaml';
+import {
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  visit,
+  type Document,
+} from 'yaml';
 import { z } from 'zod';
 import { describeError, UsageError } from '../errors.js';
 import { suggest } from '../text/suggest.js';
@@ -7,10 +16,11 @@ type Path = readonly PropertyKey[];
 
 /** Parses and checks a YAML file. Every problem is reported, each with its line and a way out. */
 export function parseYamlFile<Schema extends z.ZodType>(
-  text: string,
+  pasted: string,
   file: string,
   schema: Schema,
 ): z.output<Schema> {
+  const text = withPlainSpaces(pasted);
   const lineCounter = new LineCounter();
   const document = parseDocument(text, {
     lineCounter,
@@ -24,7 +34,7 @@ export function parseYamlFile<Schema extends z.ZodType>(
   if (syntax) {
     const line = text.split('\n')[lineCounter.linePos(syntax.pos[0]).line - 1] ?? '';
     const hint =
-      pastingHint(line) ??
+      (line.startsWith('```') ? 'this is a Markdown fence. Remove the ``` lines.' : undefined) ??
       SYNTAX_HINTS[syntax.code] ??
       `${syntax.message}. Check the indentation and quotes.`;
     throw new UsageError(`${at(syntax.pos[0])}: ${hint}`);
@@ -41,7 +51,9 @@ export function parseYamlFile<Schema extends z.ZodType>(
   const result = schema.safeParse(data);
   if (result.success) return result.data;
   const problems = result.error.issues
-    .flatMap((issue) => explain(issue, schema))
+    .flatMap((issue) =>
+      explain(isQuotedByMistake(issue, document) ? { ...issue, message: QUOTED } : issue, schema),
+    )
     .map(({ path, message }) => ({ offset: offsetOf(document, path), message }))
     .sort((a, b) => a.offset - b.offset);
   throw new UsageError(
@@ -49,18 +61,42 @@ export function parseYamlFile<Schema extends z.ZodType>(
   );
 }
 
+/** Whether a file that is valid sets this key itself. */
+export function hasKey(text: string, path: string[]): boolean {
+  const data: unknown = parseDocument(withPlainSpaces(text), { merge: true }).toJS();
+  return path.reduce((node, key) => (node as Record<string, unknown> | null)?.[key], data) != null;
+}
+
+const QUOTED = 'is in quotes, which makes it text. Remove them';
+
 const SYNTAX_HINTS: Partial<Record<string, string>> = {
   TAB_AS_INDENT: 'YAML allows no tabs in indentation. Use spaces.',
   DUPLICATE_KEY: 'this key is set twice. Keep one.',
   MULTIPLE_DOCS: 'the file holds several documents. Remove the --- line.',
 };
 
-/** What comes along when settings are copied from a web page. */
-function pastingHint(line: string): string | undefined {
-  if (line.startsWith('```')) return 'this is a Markdown fence. Remove the ``` lines.';
-  return line.includes('\u00a0')
-    ? 'this line has a no-break space. Type it again with plain spaces.'
-    : undefined;
+/** Web pages and word processors put no-break spaces where spaces were. In quotes, one is meant. */
+function withPlainSpaces(text: string): string {
+  const plain = text.replace(/[\u00a0\u2007\u202f]/g, ' ');
+  let result = plain;
+  visit(parseDocument(plain, { logLevel: 'silent' }), {
+    Scalar(_key, { type, range }) {
+      if (!range || !type?.startsWith('QUOTE')) return;
+      result = result.slice(0, range[0]) + text.slice(range[0], range[1]) + result.slice(range[1]);
+    },
+  });
+  return result;
+}
+
+/** `"5"` or `'true'`, where the same without quotes is wanted. */
+function isQuotedByMistake(issue: z.core.$ZodIssue, document: Document): boolean {
+  const value: unknown = document.getIn(issue.path);
+  return (
+    issue.code === 'invalid_type' &&
+    typeof value === 'string' &&
+    (issue.expected === 'boolean' ? /^(true|false)$/i : /^[+-]?\d+(\.\d+)?$/).test(value) &&
+    ['number', 'int', 'boolean'].includes(issue.expected)
+  );
 }
 
 function explain(issue: z.core.$ZodIssue, schema: z.ZodType): { path: Path; message: string }[] {

@@ -16,7 +16,7 @@ const CALL_TIMEOUT_MS = 5 * SECOND;
 export type Temporal = ReturnType<typeof openTemporal>;
 
 /** Connects on first use. */
-export function openTemporal({ namespace, taskQueue, ...target }: TemporalOptions) {
+export function openTemporal({ namespace, taskQueue, isDirect, ...target }: TemporalOptions) {
   // The SDK retries from a timer, which throws past every handler if the connection has closed.
   // So `close` allows no new retry, and waits for those already planned.
   let closing = false;
@@ -33,8 +33,11 @@ export function openTemporal({ namespace, taskQueue, ...target }: TemporalOption
   const connection = Connection.lazy({
     ...target,
     interceptors: [retry],
-    // gRPC's own backoff grows to two minutes, long after the server is back.
-    channelArgs: { 'grpc.max_reconnect_backoff_ms': SECOND },
+    channelArgs: {
+      // gRPC's own backoff grows to two minutes, long after the server is back.
+      'grpc.max_reconnect_backoff_ms': SECOND,
+      'grpc.enable_http_proxy': Number(!isDirect),
+    },
   });
   const client = new Client({ connection, namespace });
   const name = `Temporal at ${target.address}`;

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describeError, UsageError } from '../errors.js';
+import { proxyFor } from '../http/proxy-rules.js';
 import { requireVariables, type Environment } from '../settings/variables.js';
 
 export interface TemporalOptions {
@@ -7,6 +8,14 @@ export interface TemporalOptions {
   namespace: string;
   taskQueue: string;
   apiKey?: string;
+  /** It is on loopback or in `no_proxy`. Otherwise the client follows `https_proxy` by itself. */
+  isDirect?: boolean;
+  /** For the worker's connection, which reads no variable. */
+  proxy?: {
+    type: 'http-connect';
+    targetHost: string;
+    basicAuth?: { username: string; password: string };
+  };
   tls?:
     | boolean
     | {
@@ -39,6 +48,7 @@ export function temporalOptions(environment: Environment): TemporalOptions {
   const detailed = env.TEMPORAL_TLS !== false && Boolean(ca ?? crt ?? serverNameOverride);
   return {
     address: env.TEMPORAL_ADDRESS,
+    ...proxyOptions(env.TEMPORAL_ADDRESS, env),
     namespace: env.TEMPORAL_NAMESPACE,
     taskQueue: env.TEMPORAL_TASK_QUEUE,
     apiKey: env.TEMPORAL_API_KEY,
@@ -49,5 +59,27 @@ export function temporalOptions(environment: Environment): TemporalOptions {
           clientCertPair: crt && key && { crt, key },
         }
       : env.TEMPORAL_TLS,
+  };
+}
+
+function proxyOptions(
+  address: string,
+  env: Environment,
+): Pick<TemporalOptions, 'isDirect' | 'proxy'> {
+  const target = new URL(`https://${address}`);
+  const { https, http, noProxy = '' } = env.proxy ?? {};
+  const found = proxyFor(target, { https: https ?? http ?? '', http, noProxy });
+  if (!found || !env.HOOKWARDEN_USE_PROXY) return { isDirect: found === undefined };
+  const { hostname, port, username, password } = new URL(found);
+  const basicAuth = {
+    username: decodeURIComponent(username),
+    password: decodeURIComponent(password),
+  };
+  return {
+    proxy: {
+      type: 'http-connect',
+      targetHost: `${hostname}:${port || 80}`,
+      ...(username && { basicAuth }),
+    },
   };
 }

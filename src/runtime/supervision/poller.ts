@@ -11,6 +11,7 @@ import type { Logger } from '../../platform/log.js';
 import { packagePath } from '../../platform/package.js';
 import type { TemporalOptions } from '../../platform/temporal/options.js';
 import { repositoryTaskQueue } from '../loops/contract.js';
+import { FEWER_ACTIONS } from '../settings.js';
 
 const WORKFLOW_BUNDLE = packagePath('dist/workflow-bundle.js');
 
@@ -41,7 +42,7 @@ function installRuntime(log: Logger) {
 export async function startPolling(
   { namespace, taskQueue, ...target }: TemporalOptions,
   activities: object,
-  repositoryLoops: number,
+  { repositoryLoops, fewerActions }: { repositoryLoops: number; fewerActions: boolean },
   log: Logger,
   signal: AbortSignal,
 ): Promise<{ stopped: Promise<void>; buildId: string }> {
@@ -57,7 +58,7 @@ export async function startPolling(
       activities,
       workflowBundle: { codePath: WORKFLOW_BUNDLE },
       // `stop` reaches a step with the answer to a heartbeat, and is promised within 2 s.
-      maxHeartbeatThrottleInterval: '1200ms',
+      maxHeartbeatThrottleInterval: fewerActions ? FEWER_ACTIONS.heartbeatMs : '1200ms',
       // How long a crashed worker's workflows wait before another worker gets them.
       stickyQueueScheduleToStartTimeout: '2s',
       maxCachedWorkflows: 1000,
@@ -72,7 +73,7 @@ export async function startPolling(
         // Each loop holds a slot all the time. The rest are for one-off runs.
         maxConcurrentActivityTaskExecutions: repositoryLoops + 50,
         // Here `stop` is promised within 30 s.
-        maxHeartbeatThrottleInterval: '27s',
+        maxHeartbeatThrottleInterval: fewerActions ? FEWER_ACTIONS.heartbeatMs : '27s',
       });
       all.push(ticking);
     }

@@ -199,3 +199,20 @@ test.each([
     judgeClock('GitHub', { askedAtMs: 0, answeredAtMs: 4000, theirsMs, precisionMs: 1000 }).status,
   ).toBe(status);
 });
+
+test('it suggests the proxy setting when a proxy is named and GitHub cannot be reached', async () => {
+  const env = {
+    GITHUB_API_URL: 'https://github.invalid',
+    GITHUB_TOKEN: 't',
+    https_proxy: '127.0.0.1:9',
+  };
+  expect((await doctor(env)).credentials).toMatch(/^failed.*HOOKWARDEN_USE_PROXY=true/);
+});
+
+test("it names an OAuth token as a likely cause of an organization's hidden hook", async () => {
+  const { env } = await startGitHub();
+  const sources = [{ organization: 'acme', hookId: 5 }];
+  expect(Object.values(await doctor(env, { workers: { hooks: { sources } } }))).toContainEqual(
+    like(/^failed.*404.*OAuth token/),
+  );
+});

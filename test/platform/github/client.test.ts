@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import { classifyError } from '../../../src/platform/errors.js';
 import { openGitHub } from '../../../src/platform/github/client.js';
 import { GitHubRefusal, RateLimitedError } from '../../../src/platform/github/errors.js';
-import { gitHubCredentials } from '../../../src/platform/github/options.js';
+import { gitHubCredentials, isHostedByGitHub } from '../../../src/platform/github/options.js';
 import { quotaWaitMs, rateLimitWaitMs } from '../../../src/platform/github/rate-limit.js';
 import { startGitHub } from '../../support/github.js';
 import { waitFor } from '../../support/wait.js';
@@ -21,7 +21,7 @@ async function setUp({ app = false, settings = {}, ...options } = {}) {
     client.as({ kind: 'repository', fullName, ...more }, { priority: 'repair', ...more });
   const getRepository = (fullName = 'acme/api', more = {}) =>
     as(fullName, more).request(`GET /repos/${fullName}`);
-  return { github, api, as, getRepository };
+  return { github, client, api, as, getRepository };
 }
 const where = { owner: 'acme', repo: 'api' };
 const classOf = (promise) =>
@@ -97,6 +97,54 @@ it('uses one token per installation, and gets a new one when GitHub drops it', a
     3,
     { caller: 'installation 7', status: 200 },
   ]);
+});
+
+it('tries a new token again while GitHub refuses it, and asks for no other', async () => {
+  const { github, getRepository } = await setUp({ app: true, newTokenDelayMs: 2000 });
+  expect((await getRepository()).status).toBe(200);
+  expect(github.requests.filter(({ method }) => method === 'POST')).toHaveLength(1);
+  expect(github.requests.map(({ status }) => status)).toContain(401);
+});
+
+it.each([-15, 15])("signs by GitHub's clock once it is seen to be %d min off", async (minutes) => {
+  const { github, getRepository } = await setUp({ app: true, clockOffsetMs: minutes * 60_000 });
+  await getRepository();
+  expect(github.requests.map(({ status }) => status)).toEqual([401, 200, 201, 200]);
+});
+
+it.each([
+  [{ limit: 5000, windowMs: 3_600_000 }, false],
+  [false, true],
+])(
+  "where installations show the limit %j, the App's call past its points leaves: %s; one for a token always does",
+  async (primaryLimit, leaves) => {
+    const { github, client, getRepository } = await setUp({
+      app: true,
+      primaryLimit,
+      settings: { pointsPerMinute: 5 },
+    });
+    github.addRepository('other/web', { installationId: 8 });
+    await getRepository();
+    const getApp = (more) =>
+      client.as({ kind: 'app' }, { priority: 'essential', ...more }).rest.apps.getAuthenticated();
+    for (let n = 0; n < 5; n++)
+      expect((await getApp()).headers).not.toHaveProperty('x-ratelimit-limit');
+    const controller = new AbortController();
+    let left = false;
+    const sixth = classOf(getApp({ signal: controller.signal, onRequest: () => (left = true) }));
+    expect((await getRepository('other/web')).status).toBe(200);
+    controller.abort();
+    await sixth;
+    expect(left).toBe(leaves);
+  },
+);
+
+it.each([
+  ['https://api.github.com', true],
+  ['https://api.acme.ghe.com', true],
+  ['https://github.acme.com/api/v3', false],
+])('knows whether %s always has rate limits: %s', (GITHUB_API_URL, expected) => {
+  expect(isHostedByGitHub({ GITHUB_API_URL })).toBe(expected);
 });
 
 it('sends nothing more for a rate-limited installation, while another goes on', async () => {

@@ -84,7 +84,11 @@ export async function temporalSpec(
         throw new Error('it has not printed its addresses');
       }
       // No interceptors: the SDK's own retry throws from a timer if it fires after `close`.
-      const connection = Connection.lazy({ address, interceptors: [] });
+      const connection = Connection.lazy({
+        address,
+        interceptors: [],
+        channelArgs: { 'grpc.enable_http_proxy': 0 },
+      });
       try {
         await connection.withDeadline(Date.now() + 5 * SECOND, () =>
           connection.workflowService.describeNamespace({ namespace }),
