@@ -10,6 +10,9 @@ import { SECRET } from './rig.js';
 const examples = createRequire(import.meta.url)('@octokit/webhooks-examples');
 const FIRST_ID = 700_000_000_000;
 const FIRST_NUMBER = 812_000_000;
+/** A check run is about the pull request of the round before, which came this many events earlier. */
+const CHECKED_ID = FIRST_ID - 5;
+const shaOf = (id) => String(id).padStart(40, 'a');
 
 /** Each event, the action to take, and where its subject is. */
 const EVENTS = [
@@ -34,11 +37,13 @@ const templates = EVENTS.map(([event, action, key]) => {
     { id: FIRST_ID },
     'number' in subject && { number: FIRST_NUMBER },
     event === 'push' && { ref: `refs/heads/${FIRST_NUMBER}` },
+    key === 'pull_request' && { head: { ...subject.head, sha: shaOf(FIRST_ID) } },
+    key === 'check_run' && { head_sha: shaOf(CHECKED_ID) },
     key === 'workflow_job' && { created_at: new Date().toISOString() },
   );
   const text = JSON.stringify(payload);
   // Every second piece is where the id or the number goes.
-  const pieces = text.split(new RegExp(`(${FIRST_ID}|${FIRST_NUMBER})`));
+  const pieces = text.split(new RegExp(`(${FIRST_ID}|${CHECKED_ID}|${FIRST_NUMBER})`));
   return {
     event,
     bytes: Buffer.from(text),

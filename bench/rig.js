@@ -12,7 +12,6 @@ import { openDatabase } from '../dist/platform/postgres/database.js';
 import { connect } from '../dist/index.js';
 import { claimDirectory } from '../dist/dev/stack/stack-directory.js';
 import { startStack } from '../dist/dev/stack/stack.js';
-import { workers } from '../dist/app/workers.js';
 import { WORKING_TREE } from '../scripts/releases.js';
 
 const cliOf = (build) => join(build, 'dist/cli/main.js');
@@ -58,7 +57,13 @@ export async function withRig(work, { schemaOf = WORKING_TREE } = {}) {
     command,
     { settings = {}, loops, env: more = {}, waitForLoops = true, build = WORKING_TREE } = {},
   ) {
-    const sections = workers.map(({ name }) => [
+    // A release refuses the section of a worker that it lacks.
+    const { stdout } = await promisify(execFile)(process.execPath, [
+      cliOf(build),
+      'config',
+      'schema',
+    ]);
+    const sections = Object.keys(JSON.parse(stdout).properties.workers.properties).map((name) => [
       name,
       { ...(loops && { enabled: loops.includes(name) }), ...settings.workers?.[name] },
     ]);

@@ -10,6 +10,7 @@ import { MINUTE, SECOND } from '../platform/duration.js';
 import { describeError, UsageError } from '../platform/errors.js';
 import { retryWhileTokenIsNew } from '../platform/github/new-token.js';
 import { one, page } from './answers.js';
+import { createBatcher } from './batch.js';
 import { createStep, readResult, type BotContext, type BotHandler } from './bot-context.js';
 import {
   requireHandler,
@@ -59,7 +60,7 @@ export async function runBot(
 
   // Answers that hold no time need no schema. The type says what they have.
   const post = <Answer>(
-    { id, claimToken }: BotClaim,
+    { id, claimToken }: Pick<BotClaim, 'id' | 'claimToken'>,
     action: string,
     more?: object,
     read = JSON.parse as (text: string) => Answer,
@@ -72,6 +73,22 @@ export async function runBot(
       read,
       minTimeoutMs,
     });
+
+  function batched(action: string) {
+    const path = ['bots', name, 'batch', action];
+    const send = createBatcher(
+      (items) =>
+        request({
+          method: 'POST',
+          path,
+          body: { items },
+          read: JSON.parse as (text: string) => { done: string[] },
+        }),
+      ({ id, claimToken, ...more }) => post({ id, claimToken }, action, more),
+    );
+    return ({ id, claimToken }: BotClaim, more: object) => send({ ...more, id, claimToken });
+  }
+  const [storeStep, finish] = [batched('store-step'), batched('finish')];
 
   function createOctokit(claim: BotClaim, { lease }: Call): Octokit {
     let known: { token: Promise<string>; untilMs: number } | undefined;
@@ -131,7 +148,7 @@ export async function runBot(
         read: async (key) => (await post<{ result?: unknown }>(claim, 'get-step', { key })).result,
         async write(key, result) {
           // The work is done, so an outage is waited out: giving up would have it done again.
-          if (!(await call.persist(() => post(claim, 'store-step', { key, result }))))
+          if (!(await call.persist(() => storeStep(claim, { key, result }))))
             call.signal.throwIfAborted();
         },
       }),
@@ -169,7 +186,7 @@ export async function runBot(
       handle: async (claim, call) => readResult(await handler(createContext(claim, call))),
       renew: (claim) => post<{ leaseMs: number }>(claim, 'renew'),
       finish: (claim, { note, wakeAt }) =>
-        post(claim, 'finish', { note: note?.slice(0, MAX_NOTE_CHARS), wakeAt }),
+        finish(claim, { note: note?.slice(0, MAX_NOTE_CHARS), wakeAt }),
       release: (claim, failure) =>
         post(claim, 'release', failure && { error: describeError(failure.error) }),
     },

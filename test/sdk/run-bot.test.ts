@@ -137,3 +137,32 @@ test.each([
   const { sdk } = await openBots({ credentials: 'none' });
   await expect(sdk.bots.run(name, options, () => undefined)).rejects.toThrow(words);
 });
+
+test('calls that end together each keep their own result, and a lost claim among them fails alone', async () => {
+  const { open, run, db, sdk } = await openBots();
+  const pulls = [await open(), await open(), await open()];
+  await sdk.bots.add('bot');
+  let arrived = 0;
+  let proceed;
+  const together = new Promise((resolve) => (proceed = resolve));
+  const bot = run('bot', { concurrency: 3 }, async ({ step, pullRequest: { number } }) => {
+    arrived++;
+    await together;
+    return {
+      note: `${await step('k', () => number)} \0`,
+      wakeAt: new Date(Date.now() + number * 3_600_000),
+    };
+  });
+  await waitFor(() => arrived === 3);
+  await db.query(
+    'UPDATE bot_queue SET claim_token = gen_random_uuid() WHERE pull_request_id = $1',
+    [String(pulls[2].id)],
+  );
+  proceed();
+  const ended = `SELECT note, result, round(date_part('epoch', due_at - now()) / 3600) AS hours
+    FROM bot_queue JOIN bot_steps USING (bot, pull_request_id) ORDER BY result`;
+  await expect
+    .poll(() => db.query(ended))
+    .toEqual([1, 2].map((n) => ({ note: `${n} \ufffd`, result: `${n}`, hours: n })));
+  await expect.poll(() => messagesOf(bot)[0]).toContain('does not hold');
+});

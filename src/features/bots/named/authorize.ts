@@ -5,7 +5,7 @@ import { Problem } from '../../../platform/http/problem.js';
 import { githubId } from '../../../platform/http/schemas.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import { TOKEN_PREFIX } from './bots.js';
-import { CLAIM_PATH } from './claim-routes.js';
+import { BATCH_PATH, CLAIM_PATH } from './claim-routes.js';
 import { findBotByToken } from './store/bots.js';
 
 const QUEUE_ROUTES = ['GET /bots/:name', 'POST /bots/:name/register', 'POST /bots/:name/claim'];
@@ -46,7 +46,9 @@ export async function authorizeBot(request: FastifyRequest, { db }: HealthParts)
   if (!bot) return false;
   const path = (request.routeOptions.url ?? '').replace(/^\/api\/v1/, '');
   const route = `${request.method} ${path}`;
-  const isQueue = QUEUE_ROUTES.includes(route) || route.startsWith(`POST ${CLAIM_PATH}/`);
+  const isQueue =
+    QUEUE_ROUTES.includes(route) ||
+    [CLAIM_PATH, BATCH_PATH].some((prefix) => route.startsWith(`POST ${prefix}/`));
   if (isQueue && (request.params as { name: string }).name === bot.name) return true;
 
   const table = STATE_TABLES.get(/^GET \/([a-z-]+)(\/:id)?$/.exec(route)?.[1] ?? '');

@@ -21,14 +21,16 @@ import {
   failClaim,
   findLeased,
   finishClaim,
+  finishClaims,
   noteContact,
   releaseClaim,
   renewLease,
   type Held,
 } from './store/claims.js';
-import { findStep, storeStep } from './store/steps.js';
+import { findStep, storeStep, storeSteps } from './store/steps.js';
 
 export const CLAIM_PATH = '/bots/:name/claims/:id';
+export const BATCH_PATH = '/bots/:name/batch';
 
 const params = byName.extend({ id: githubId });
 const done = z.object({});
@@ -40,6 +42,13 @@ const withKey = withToken.extend({
     .max(MAX_STEP_KEY_CHARS)
     .regex(/^[^\0\p{Cs}]*$/u, 'must be text'),
 });
+
+const withResult = withKey.extend({ result: z.unknown().optional() });
+const wakeAt = z.iso.datetime({ offset: true }).transform((time) => new Date(time));
+const withSuccess = withToken.extend({ note: words.nullish(), wakeAt: wakeAt.nullish() });
+
+const jsonOf = (result: unknown) => (result === undefined ? null : JSON.stringify(result));
+const fits = (json: string | null) => Buffer.byteLength(json ?? '') <= MAX_STEP_BYTES;
 
 function refuse({ id }: Held): never {
   throw new Problem(
@@ -115,11 +124,10 @@ export function botClaimRoutes(api: Api, parts: AdminParts): void {
     },
   );
 
-  const wakeAt = z.iso.datetime({ offset: true }).transform((time) => new Date(time));
   onClaim(
     'finish',
     'End a claim as a success, with a note and a time to come back',
-    [withToken.extend({ note: words.nullish(), wakeAt: wakeAt.nullish() }), done],
+    [withSuccess, done],
     async (held, result) => (await finishClaim(db, held, result, resyncEvery)) && {},
   );
 
@@ -151,10 +159,10 @@ export function botClaimRoutes(api: Api, parts: AdminParts): void {
   onClaim(
     'store-step',
     "Store a step's result, unless it has one",
-    [withKey.extend({ result: z.unknown().optional() }), done],
+    [withResult, done],
     async (held, { key, result }) => {
-      const json = result === undefined ? null : JSON.stringify(result);
-      if (Buffer.byteLength(json ?? '') > MAX_STEP_BYTES)
+      const json = jsonOf(result);
+      if (!fits(json))
         throw new Problem(
           413,
           `A step's result may be ${MAX_STEP_BYTES} bytes of JSON. Store only what you need of it.`,
@@ -167,6 +175,41 @@ export function botClaimRoutes(api: Api, parts: AdminParts): void {
       );
     },
   );
+
+  function onClaims<Item extends z.ZodType<{ id: string }>>(
+    action: string,
+    item: Item,
+    act: (name: string, items: z.output<Item>[]) => Promise<string[]>,
+  ): void {
+    const items = z
+      .array(item)
+      .max(MAX_CLAIM_LIMIT)
+      .refine(
+        (all) => new Set(all.map(({ id }) => id)).size === all.length,
+        'must name each id once',
+      );
+    const schema = {
+      summary: `The same as \`${action}\`, for several claims. Send one that is not \`done\` again by itself`,
+      params: byName,
+      body: z.strictObject({ items }) as z.ZodType,
+      response: { 200: z.object({ done: z.array(z.string()).describe('Their claim tokens') }) },
+    };
+    api.post(`${BATCH_PATH}/${action}`, { schema }, async ({ params, body }) => ({
+      done: await act(params.name, (body as { items: z.output<Item>[] }).items),
+    }));
+  }
+
+  onClaims('finish', withSuccess.extend({ id: githubId }), (name, items) =>
+    finishClaims(db, name, items, resyncEvery),
+  );
+  onClaims('store-step', withResult.extend({ id: githubId }), (name, items) => {
+    const steps = items.map(({ result, ...step }) => ({ ...step, json: jsonOf(result) }));
+    return storeSteps(
+      db,
+      name,
+      steps.filter(({ json }) => fits(json)),
+    );
+  });
 
   onClaim(
     'refresh',

@@ -2,7 +2,7 @@ import { BOTS_CHANNEL, IN_SCOPE } from '../../../../core/bot-queue/store.js';
 import { claimStatement } from '../../../../platform/postgres/claim.js';
 import type { Database, Sql } from '../../../../platform/postgres/database.js';
 import { backoffSql, fromNow } from '../../../../platform/postgres/time.js';
-import { storableText } from '../../../../platform/text/safe-text.js';
+import { storableJson, storableText } from '../../../../platform/text/safe-text.js';
 import type { BotClaim } from '../rules/items.js';
 import type { Bot } from './bots.js';
 
@@ -131,6 +131,8 @@ export async function renewLease(sql: Sql, held: Held, leaseMs: number): Promise
   return rows.length > 0;
 }
 
+const NOTIFY_IF_DUE = `CASE WHEN due_at <= now() OR one_per_repository THEN pg_notify('${BOTS_CHANNEL}', name) END`;
+
 /** Ends a claim with `set`, and notes it on the bot. It is safe to repeat. False if the token holds nothing. */
 async function endClaim(
   sql: Sql,
@@ -142,7 +144,7 @@ async function endClaim(
   const rows = await sql.query(
     `WITH ended AS (UPDATE bot_queue SET ${END_CLAIM}, ${set} WHERE ${HELD} RETURNING due_at),
        noted AS (UPDATE bots SET ${onBot} AND name = $1 AND EXISTS (SELECT FROM ended))
-     SELECT CASE WHEN due_at <= now() OR one_per_repository THEN pg_notify('${BOTS_CHANNEL}', name) END
+     SELECT ${NOTIFY_IF_DUE}
      FROM ended, bots WHERE name = $1`,
     [...valuesOf(held), ...values],
     PREPARE,
@@ -153,25 +155,60 @@ async function endClaim(
   return (await sql.query(repeated, valuesOf(held))).length > 0;
 }
 
+/** What a success does to a row, given the SQL for its note, its `wakeAt` and `resyncEvery`. */
+function finishing(note: string, wakeAt: string, resyncMs: string): string {
+  const resyncAt = `(SELECT ${fromNow(resyncMs)} FROM github_pull_requests WHERE id = pull_request_id AND state = 'open')`;
+  return `failures = 0, backoff_until = NULL, last_error = NULL, note = ${note}, handled_at = now(),
+    due_at = CASE WHEN woken THEN now() ELSE greatest(now(), least(${wakeAt}, recheck_at, ${resyncAt}, 'infinity')) END,
+    event_count = event_count - claimed_event_count,
+    events = CASE WHEN event_count = claimed_event_count THEN '[]' ELSE
+      jsonb_path_query_array(events, '$[last - $n + 1 to last]', jsonb_build_object('n', event_count - claimed_event_count)) END`;
+}
+
+const NOTE_SUCCESS = `last_success_at = now(), last_contact_at = now(), failed_ids = '{}', failing_since = NULL
+  WHERE (failing_since IS NOT NULL OR ${isOld('last_success_at')})`;
+
+interface Success {
+  note?: string | null;
+  wakeAt?: Date | null;
+}
+
 export function finishClaim(
   sql: Sql,
   held: Held,
-  { note, wakeAt }: { note?: string | null; wakeAt?: Date | null },
+  { note, wakeAt }: Success,
   resyncMs: number,
 ): Promise<boolean> {
-  const resyncAt = `(SELECT ${fromNow('$6')} FROM github_pull_requests WHERE id = $2 AND state = 'open')`;
-  return endClaim(
-    sql,
-    held,
-    `failures = 0, backoff_until = NULL, last_error = NULL, note = $4, handled_at = now(),
-     due_at = CASE WHEN woken THEN now() ELSE greatest(now(), least($5::timestamptz, recheck_at, ${resyncAt}, 'infinity')) END,
-     event_count = event_count - claimed_event_count,
-     events = CASE WHEN event_count = claimed_event_count THEN '[]' ELSE
-       jsonb_path_query_array(events, '$[last - $n + 1 to last]', jsonb_build_object('n', event_count - claimed_event_count)) END`,
-    `last_success_at = now(), last_contact_at = now(), failed_ids = '{}', failing_since = NULL
-     WHERE (failing_since IS NOT NULL OR ${isOld('last_success_at')})`,
-    [note == null ? null : storableText(note), wakeAt, resyncMs],
+  const values = [note == null ? null : storableText(note), wakeAt, resyncMs];
+  return endClaim(sql, held, finishing('$4', '$5::timestamptz', '$6'), NOTE_SUCCESS, values);
+}
+
+/**
+ * The same for several, and returns the tokens that it ended. It leaves out a row that is locked, since
+ * a batch of deliveries takes these rows in another order.
+ */
+export async function finishClaims(
+  sql: Sql,
+  name: string,
+  claims: (Omit<Held, 'name'> & Success)[],
+  resyncMs: number,
+): Promise<string[]> {
+  const rows = await sql.query<{ token: string }>(
+    `WITH given AS (
+       SELECT g.id AS given_id, g.note AS given_note, g."wakeAt"
+       FROM json_to_recordset($2) AS g (id bigint, "claimToken" text, note text, "wakeAt" timestamptz),
+         LATERAL (SELECT FROM bot_queue WHERE bot = $1 AND pull_request_id = g.id AND claim_token::text = g."claimToken"
+           FOR NO KEY UPDATE SKIP LOCKED) AS locked
+     ), ended AS (
+       UPDATE bot_queue SET ${END_CLAIM}, ${finishing('given_note', '"wakeAt"', '$3')} FROM given
+       WHERE bot = $1 AND pull_request_id = given_id AND pull_request_id = ANY(ARRAY(SELECT given_id FROM given))
+       RETURNING due_at, ended_claim_token
+     ), noted AS (UPDATE bots SET ${NOTE_SUCCESS} AND name = $1 AND EXISTS (SELECT FROM ended))
+     SELECT ended_claim_token AS token, ${NOTIFY_IF_DUE} FROM ended, bots WHERE name = $1`,
+    [name, storableJson(claims), resyncMs],
+    PREPARE,
   );
+  return rows.map(({ token }) => token);
 }
 
 export function failClaim(

@@ -30,3 +30,22 @@ export async function storeStep(
   );
   return rows.length > 0;
 }
+
+/** The same for several, at most one for each claim. Returns the tokens of those that it added. */
+export async function storeSteps(
+  sql: Sql,
+  name: string,
+  steps: { id: string; claimToken: string; key: string; json: string | null }[],
+): Promise<string[]> {
+  const rows = await sql.query<{ id: string }>(
+    `INSERT INTO bot_steps (bot, pull_request_id, key, result)
+     SELECT $1, g.id, g.key, g.json FROM json_to_recordset($2) AS g (id bigint, "claimToken" text, key text, "json" text),
+       LATERAL (SELECT FROM bot_queue WHERE bot = $1 AND pull_request_id = g.id AND claim_token::text = g."claimToken" LIMIT 1) AS held
+     WHERE (SELECT count(*) FROM bot_steps WHERE bot = $1 AND pull_request_id = g.id) < ${MAX_STEPS}
+     ON CONFLICT DO NOTHING RETURNING pull_request_id AS id`,
+    [name, JSON.stringify(steps)],
+    { prepare: true },
+  );
+  const added = new Set(rows.map(({ id }) => id));
+  return steps.filter(({ id }) => added.has(id)).map(({ claimToken }) => claimToken);
+}
