@@ -4,6 +4,10 @@ import { selectDueJobs } from '../../dist/features/runner-jobs/store/due.js';
 import { quantile } from '../load.js';
 import { runAlone, TOKEN } from '../rig.js';
 
+/** Of each 100 titles, 30 have "update" and 2 have "flaky". One of 5,000 has each "part", and its number is its own. */
+const TITLE = `CASE WHEN n % 100 < 30 THEN 'Update ' WHEN n % 100 < 32 THEN 'Flaky ' ELSE 'Change ' END
+  || 'the part' || n % 5000 || 'x of ' || left(md5(n::text), 10)`;
+
 /** Rows `from` to `to` of each table, over 500 repositories and 30 days. Most are finished, as in life. */
 const fill = (from, to) => {
   const rows = `FROM generate_series(${from}, ${to}) n, LATERAL (SELECT 1 + n % 500 AS repo, now() - n * 7919::bigint % 43200 * interval '1 min' AS at) r`;
@@ -12,13 +16,13 @@ const fill = (from, to) => {
     INSERT INTO github_deliveries (id, event, state, repository_id, received_at, applied_at)
     SELECT md5(n::text), 'push', CASE WHEN n % 1000 = 0 THEN 'dead' ELSE 'applied' END, repo, at, at + interval '40 ms' ${rows};
     INSERT INTO github_pull_requests (id, repository_id, repository, number, title, state, processing_state, updated_at, github_updated_at)
-    SELECT n, repo, 'acme/r' || repo, n, 'Title', CASE WHEN n % 47 < 1 THEN 'open' ELSE 'closed' END,
+    SELECT n, repo, 'acme/r' || repo, n, ${TITLE}, CASE WHEN n % 47 < 1 THEN 'open' ELSE 'closed' END,
       CASE WHEN n % 101 = 0 THEN 'UPDATED' ELSE 'PROCESSED' END, at, at ${rows};
-    INSERT INTO github_issues (id, repository_id, number, title, github_updated_at) SELECT n, repo, n, 'Title', at ${rows};
-    INSERT INTO github_workflow_runs (id, repository_id, status, conclusion, github_created_at)
-    SELECT n, repo, CASE WHEN n % 101 = 0 THEN 'queued' ELSE 'completed' END, 'failure', at ${rows};
-    INSERT INTO runner_jobs (id, repository_id, run_id, status, labels, enqueued_at)
-    SELECT n, repo, n / 4, CASE n % 101 WHEN 0 THEN 'queued' WHEN 1 THEN 'running' ELSE 'completed' END, '{linux}', at ${rows}`;
+    INSERT INTO github_issues (id, repository_id, number, title, github_updated_at) SELECT n, repo, n, ${TITLE}, at ${rows};
+    INSERT INTO github_workflow_runs (id, repository_id, name, status, conclusion, github_created_at)
+    SELECT n, repo, ${TITLE}, CASE WHEN n % 101 = 0 THEN 'queued' ELSE 'completed' END, 'failure', at ${rows};
+    INSERT INTO runner_jobs (id, repository_id, name, run_id, status, labels, enqueued_at)
+    SELECT n, repo, ${TITLE}, n / 4, CASE n % 101 WHEN 0 THEN 'queued' WHEN 1 THEN 'running' ELSE 'completed' END, '{linux}', at ${rows}`;
 };
 
 export default async function queries({ db, env, start }) {
@@ -46,6 +50,14 @@ export default async function queries({ db, env, start }) {
     'A job claim': ask('/api/v1/jobs/claim', { runnerName: 'r', labels: ['linux'] }),
     'Queued reaper candidates': due('queued'),
     'Running reaper candidates': due('running'),
+    ...Object.fromEntries(
+      ['pull-requests', 'issues', 'workflow-runs', 'jobs'].flatMap((list) =>
+        ['upd', 'flaky', 'part17x', 'update part17x', 'absent', '#4242'].map((q) => [
+          `A search of ${list} for "${q}"`,
+          ask(`/api/v1/${list}?q=${encodeURIComponent(q)}`),
+        ]),
+      ),
+    ),
     ...Object.fromEntries(pages.map((path) => [`The page ${path}`, ask(path)])),
   };
 

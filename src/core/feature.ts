@@ -10,6 +10,7 @@ import type { Temporal } from '../platform/temporal/connection.js';
 import type { LoadContext } from '../runtime/command-context.js';
 import type { Config, RuntimeFeature } from '../runtime/config.js';
 import type { BackgroundTask, HealthReport } from '../runtime/health/report.js';
+import type { Subject } from './alerts/rules/alert.js';
 import type { HealthFinding } from './alerts/rules/finding.js';
 import type { Expiring } from './retention.js';
 import type { ApplyHook } from './state/write.js';
@@ -23,8 +24,12 @@ export interface AdminParts {
   db: Database;
   publisher: Publisher;
   temporal: Temporal;
-  /** The latest health report. It answers within a second, whatever hangs. */
-  monitor: { report(): Promise<HealthReport> };
+  monitor: {
+    /** The latest health report. It answers within a second, whatever hangs. */
+    report(): Promise<HealthReport>;
+    /** The subjects that this server keeps in memory, since their alerts must get out in any outage. */
+    unstoredAlerts: () => Subject[];
+  };
   log: Logger;
 }
 

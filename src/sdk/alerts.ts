@@ -1,5 +1,5 @@
 import { alertSubjectItem } from '../core/alerts/rules/alert.js';
-import type { AlertFilter } from '../core/alerts/subject-store.js';
+import type { AlertFilter } from '../core/alerts/list.js';
 import { page } from './answers.js';
 import type { ListOptions } from './collection.js';
 import type { Request } from './request.js';

@@ -28,10 +28,13 @@ const RETRY = { initialInterval: SECOND / 2, backoffCoefficient: 1 };
 const MAX_ATTEMPTS_PER_STEP = 25;
 
 /**
- * The first window after an outage is this short, and the next cycle follows at once. So health
+ * The first window after a failure is this short, and the next cycle follows at once. So health
  * learns from a whole cycle that the loop works again, without waiting minutes for it.
  */
 const TRIAL_WINDOW_MS = 3 * SECOND;
+
+/** A cycle that has already failed cannot show a recovery. It still consumes, but lets the next one try soon. */
+const FAILED_WINDOW_MS = 60 * SECOND;
 
 const BOOKKEEPING = {
   startToCloseTimeout: HEARTBEAT_TIMEOUT_MS,
@@ -76,7 +79,7 @@ interface CycleRequest {
   run: Run;
   windowMs: number | undefined;
   unsaved: RunResult[];
-  afterOutage: boolean;
+  afterFailure: boolean;
   onPlan: (plan: CyclePlan) => void;
   setDetail: (detail: string) => void;
 }
@@ -94,9 +97,10 @@ export function startCycle<Steps>(request: CycleRequest, body: CycleBody<Steps>)
   let failure: Failure | null = null;
 
   async function window<T>(plan: CyclePlan, consume: (window: Window) => Promise<T>) {
-    // A cycle that has already failed cannot show a recovery, so its window keeps its length.
-    wasTrial = request.afterOutage && failure === null && plan.windowMs > TRIAL_WINDOW_MS;
+    wasTrial = request.afterFailure && failure === null && plan.windowMs > TRIAL_WINDOW_MS;
     if (wasTrial) plan.windowMs = TRIAL_WINDOW_MS;
+    if (failure && run.trigger === 'loop')
+      plan.windowMs = Math.min(plan.windowMs, FAILED_WINDOW_MS);
     const deadlineMs = Date.now() + (windowClosed ? 0 : plan.windowMs);
     windowScope = new CancellationScope();
     const consuming = windowScope.run(() => consume({ deadlineMs, lengthMs: plan.windowMs }));

@@ -147,7 +147,7 @@ async function runLoop<Steps>(worker: string, input: LoopInput, body: CycleBody<
         },
         windowMs: input.window === undefined ? undefined : parseDuration(input.window),
         unsaved: memory.unsaved,
-        afterOutage: failedForOutage(memory),
+        afterFailure: memory.streak !== null,
         onPlan: ({ sleepMs, aligned }) => Object.assign(memory, { sleepMs, aligned }),
         setDetail,
       },

@@ -30,9 +30,7 @@ test('the buttons steer a real loop, and the overview says which service is down
   await user.press(well, 'Pause stale-claims');
   const paused = await overview(/1 loop is paused/);
   await user.press(paused, 'Run stale-claims');
-  await expect
-    .poll(async () => (await user.open('/workers/stale-claims')).text)
-    .toContain('succeeded one run');
+  await system.loop('stale-claims', { cycles: 3, state: 'paused' });
   await user.press(paused, 'Resume stale-claims');
   await system.loop('stale-claims', { paused: false });
 
@@ -68,5 +66,17 @@ test('400 per-repository loops are one row of the overview, and pages of their w
   const second = await user.request(first.links.find((link) => link.includes('loopsFrom')));
   expect(second.text.match(/acme\/r\d+/g)).toEqual(repositories.slice(50, 100));
   const one = await user.open('/workers/issue-poller?repository=Acme/r399');
-  expect((await user.press(one, 'Run')).text).toContain('One run of issue-poller of acme/r399');
+  expect((await user.press(one, 'Run')).text).toContain('issue-poller of acme/r399 ');
+});
+
+test('a stopped loop is started through the API', async () => {
+  const system = await createSystem({ loops: ['stale-claims'] });
+  await system.start();
+  await system.sdk.stop('stale-claims');
+  await system.loop('stale-claims', { state: 'stopped' });
+  expect(await system.api('workers/stale-claims/start', { method: 'POST' })).toMatchObject({
+    status: 202,
+    body: { taken: true },
+  });
+  await system.loop('stale-claims', { state: 'sleeping' });
 });

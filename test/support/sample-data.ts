@@ -32,14 +32,15 @@ export async function addSampleData(db) {
     SELECT id, github_issue_text_digest(title, body), 'bug', 'high', 'basket', 'Items vanish after logging in.', 'llama3.2' FROM github_issues;
     INSERT INTO certificates (target, status, detail, expires_at, issuer, attempts, checked_at)
     VALUES ('hooks.example.com:443', 'ok', 'Valid for 61 more days', now() + interval '61 days', 'Example CA', 1, now());
-    INSERT INTO alert_subjects (subject, state, detail, since, observed_at, forget_at)
-    VALUES ('certificate:hooks.example.com:443', 'ok', 'It was renewed', now(), now(), now() + interval '1 day');
+    INSERT INTO alert_subjects (subject, state, detail, since, alerted_at, observed_at, forget_at)
+    VALUES ('certificate:hooks.example.com:443', 'ok', 'It was renewed', now(), now(), now(), now() + interval '1 day');
     INSERT INTO scheduler_hosts VALUES ('build-1', gen_random_uuid(), now() + interval '1 day', '{}');
     INSERT INTO projects (name, directory, host, tasks)
     VALUES ('reports', '/srv/reports', 'build-1', '[{"id": "digest", "timezone": "UTC", "rule": {"kind": "daily_at", "hour": 6, "minute": 0}}]');
     INSERT INTO project_runs (id, project_id, dispatch_id, task, outcome, started_at, duration_ms, exit_code, detail, output)
     SELECT gen_random_uuid(), id, 'd', 'digest', 'failed', now(), 1400, 1, 'exited with 1',
       E'Reading 214 rows\\n\\x1b[31mThe mail server refused <ops@example.com>\\x1b[0m' FROM projects;
+    INSERT INTO project_jobs (project_id, id, type, payload) SELECT id, 'mail-7', 'send-mail', '{}' FROM projects;
     INSERT INTO project_tasks SELECT project_id, task, started_at, id FROM project_runs`);
   await db.query(
     `INSERT INTO github_deliveries (id, event, action, state, repository_id, repository, applied_at, body)
@@ -58,7 +59,7 @@ export async function addAwkwardData(db) {
        INSERT INTO github_deliveries (id, event, action, repository, state, reason, headers, body)
        VALUES ('a/"<b>?#%', $1, $1, $1, 'dead', $1, jsonb_build_object($1::text, $1::text), $3)
      ), pull AS (
-       INSERT INTO github_pull_requests (id, repository, number, url, processing_state) VALUES (666, $1, 1, $2, 'PROCESSED')
+       INSERT INTO github_pull_requests (id, repository, number, url, processing_state, title, head_ref, author) VALUES (666, $1, 1, $2, 'PROCESSED', $1, $1, $1)
      ), bot AS (
        INSERT INTO bots (name, repositories, last_error, failed_ids) VALUES ('awkward', ARRAY[$1], $1, '{1,2,3,4,5}')
      ), run AS (
@@ -76,6 +77,7 @@ export const LISTS = [
   '',
   '/deliveries',
   '/destinations',
+  '/pull-requests',
   '/bots',
   '/idle-pull-requests',
   '/jobs',
@@ -89,7 +91,14 @@ export const LISTS = [
 export const SAMPLE_PAGES = [
   '/deliveries/sample',
   '/jobs/81',
+  '/pull-requests/412',
+  '/search?thing=the+lock',
   '/schedules/reports',
   '/search?thing=acme/api%23412',
 ];
-export const AWKWARD_PAGES = [`/deliveries/${encodeURIComponent('a/"<b>?#%')}`, '/jobs/666'];
+export const AWKWARD_PAGES = [
+  `/deliveries/${encodeURIComponent('a/"<b>?#%')}`,
+  '/jobs/666',
+  '/pull-requests/666',
+  '/search?thing=img+src',
+];

@@ -47,7 +47,7 @@ export async function openState() {
       const app = Fastify();
       app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
       answerErrorsWithProblems(app, log);
-      routes(app, { db });
+      routes(app, { db, monitor: { unstoredAlerts: () => [] } });
       const get = (path) => app.inject(path);
       return { get, ids: async (path) => (await get(path)).json().items.map(({ id }) => id) };
     },

@@ -10,13 +10,15 @@ import { loginRoutes, requireLogin } from '../../platform/pages/login.js';
 import { ownPage, path, ROOT } from '../../platform/pages/paths.js';
 import { createSessions, type Sessions } from '../../platform/pages/session.js';
 import { createSite } from '../../platform/pages/site.js';
-import { steeringActions, workerPage } from '../loops/page.js';
+import { withCode } from '../../platform/pages/values.js';
+import { steeringActions } from '../loops/actions.js';
+import { workerPage } from '../loops/page.js';
 import { searchPage } from '../why/page.js';
 import { overviewPage } from './overview.js';
 
 const HEADERS = {
   'content-security-policy':
-    "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
   'x-content-type-options': 'nosniff',
   // With `no-referrer`, browsers would send our own forms with the origin `null`.
   'referrer-policy': 'same-origin',
@@ -68,7 +70,7 @@ function showProblemsAsPages(scope: FastifyInstance, sessions: Sessions, menu: M
   scope.addHook('onSend', async (request, reply, payload) => {
     if (!String(reply.getHeader('content-type')).includes('problem+json')) return payload;
     const { title, detail } = JSON.parse(payload as string) as { title: string; detail: string };
-    const body = html`<p class="notice bad" role="alert">${detail}</p>
+    const body = html`<p class="notice bad" role="alert">${withCode(detail)}</p>
       <p><a href="${ROOT}">Go to the overview</a></p>`;
     const csrf = sessions.csrfOf(request);
     void reply.type(HTML_TYPE);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { alertList } from '../../core/alerts/subject-store.js';
+import { listAlerts } from '../../core/alerts/list.js';
 import { readDeliverySeries } from '../../core/deliveries/store/series.js';
 import { featuresOf, type AdminParts, type Tile } from '../../core/feature.js';
 import { PAGE_ROWS, table } from '../../platform/pages/blocks.js';
@@ -10,9 +10,10 @@ import type { Site } from '../../platform/pages/site.js';
 import { aside, badge, inWords, link } from '../../platform/pages/values.js';
 import { counted, withCommas } from '../../platform/text/counted.js';
 import type { LoopHealth } from '../../runtime/health/report.js';
+import { listOneOffRuns } from '../../runtime/runs/store.js';
 import { listRepairTotals } from '../../runtime/runs/totals.js';
 import { countBacklogs } from '../health/collect.js';
-import { loopColumns, unhealthyFirst } from '../loops/columns.js';
+import { loopColumns, oneOffRuns, unhealthyFirst } from '../loops/columns.js';
 import { workers } from '../workers.js';
 import { plots, RANGES, type Range } from './plots.js';
 import { recent } from './recent.js';
@@ -42,22 +43,24 @@ export function overviewPage(site: Site, parts: AdminParts): void {
       recent(() => readDeliverySeries(db, RANGES[range], new Date())),
     ]),
   );
-  const readFiring = recent(() => alertList.page(db, { firing: true, limit: PAGE_ROWS }));
+  const readFiring = recent(() => listAlerts(parts, { firing: true, limit: PAGE_ROWS }));
   const tileReaders = [...featuresOf(config).flatMap(({ tiles = [] }) => tiles), REPAIRS_TILE].map(
     (tile) => {
       const readCount = recent(() => tile.count(db));
       return async () => tileCard(tile, await readCount());
     },
   );
+  const readOneOffs = recent(() => listOneOffRuns(db));
   const readBacklogs = recent(() => countBacklogs(parts));
 
   site.page('/', input, async ({ range, live }, visit) => {
-    const [report, series, firing, tiles, backlogs] = await Promise.all([
+    const [report, series, firing, tiles, backlogs, oneOffs] = await Promise.all([
       monitor.report(),
       seriesOf.get(range)?.(),
       readFiring(),
       Promise.all(tileReaders.map((read) => read())),
       readBacklogs(),
+      readOneOffs(),
     ]);
     const isUp = report.services.postgres === 'up';
     const choice = (label: string, chosen: boolean, change: Record<string, string | null>) =>
@@ -81,6 +84,7 @@ export function overviewPage(site: Site, parts: AdminParts): void {
           : html`<p class="card empty">
               The counts and plots come from PostgreSQL, which gives no answer just now.
             </p>`,
+        oneOffRuns(oneOffs ?? [], visit),
         workersTable(report.workers, (isUp && backlogs) || {}, visit, parts),
       ],
     };

@@ -2,7 +2,7 @@ import type { AlertSubjectItem } from '../../core/alerts/rules/alert.js';
 import { bullets } from '../../platform/pages/blocks.js';
 import { html, type Content, type Html } from '../../platform/pages/html.js';
 import { path } from '../../platform/pages/paths.js';
-import { aside, badge, link } from '../../platform/pages/values.js';
+import { aside, badge, link, withCode } from '../../platform/pages/values.js';
 import type { Page } from '../../platform/postgres/page.js';
 import { counted, withCommas } from '../../platform/text/counted.js';
 import {
@@ -18,7 +18,7 @@ const MAX_NAMES = 3;
 /** These are not health problems, since a restart would not fix them, but they are worth showing. */
 const IDLE_STATES: [LoopState, string][] = [
   ['not-started', 'not started. Is a worker process running?'],
-  ['stopped', 'stopped until a worker process next starts.'],
+  ['stopped', 'stopped. Press Start, or restart a worker process.'],
   ['paused', 'paused.'],
 ];
 
@@ -32,7 +32,7 @@ export function verdict(report: HealthReport, firing: Page<AlertSubjectItem> | u
   const sorted = problems.toSorted((a, b) => ofLoop(a.subject) - ofLoop(b.subject));
   const lines: Content[] = sorted
     .slice(0, MAX_PROBLEMS)
-    .map(({ summary, detail }) => [`${summary}.`, aside(detail)]);
+    .map(({ summary, detail }) => [withCode(`${summary}.`), aside(detail)]);
   if (problems.length > MAX_PROBLEMS)
     lines.push(`And ${withCommas(problems.length - MAX_PROBLEMS)} more, among the workers below.`);
   for (const [state, words] of IDLE_STATES) {

@@ -40,6 +40,7 @@ export function startAlerting({ db, config }: HealthSources, log: Logger, signal
   }
 
   return {
+    unstoredAlerts: direct.subjects,
     /** Why the last alert could not be posted, or null. */
     failure: () => direct.failure() ?? sender.failure(),
     observe(report: HealthReport, snapshot: HealthSnapshot): void {

@@ -68,6 +68,7 @@ export function startMonitor(sources: HealthSources, log: Logger, signal: AbortS
   void keepChecking();
 
   return {
+    unstoredAlerts: alerting.unstoredAlerts,
     async report() {
       if (Date.now() - (latest?.atMs ?? 0) > FRESH_MS)
         await Promise.race([refresh(), pause(MAX_WAIT_MS)]);

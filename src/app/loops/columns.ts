@@ -1,11 +1,12 @@
 import type { AdminParts } from '../../core/feature.js';
-import type { Columns } from '../../platform/pages/blocks.js';
+import { table, type Columns } from '../../platform/pages/blocks.js';
 import { button } from '../../platform/pages/forms.js';
 import { html, type Content } from '../../platform/pages/html.js';
 import type { Visit } from '../../platform/pages/layout.js';
 import { path } from '../../platform/pages/paths.js';
-import { aside, badge, relativeTime, toneOf } from '../../platform/pages/values.js';
+import { aside, badge, dueTime, relativeTime, toneOf } from '../../platform/pages/values.js';
 import { loopName, type LoopHealth } from '../../runtime/health/report.js';
+import type { RunRecord } from '../../runtime/runs/store.js';
 
 const RISING_URGENCY = ['warn', 'bad'];
 
@@ -40,8 +41,9 @@ function controls(loop: LoopHealth, visit: Visit, parts: AdminParts): Content {
   const waits = state === 'sleeping' || state === 'backing-off';
   const cycles = waits || state === 'running' || state === 'overdue' || state === 'stalled';
   return html`<div class="tools">
-    ${offer('Run', waits ? 'trigger' : 'run')} ${cycles && offer('Pause', 'pause')}
-    ${state === 'paused' && offer('Resume', 'resume')}
+    ${state !== 'running' && offer('Run', 'run')}
+    ${['stopped', 'failed', 'not-started'].includes(state) && offer('Start', 'start')}
+    ${cycles && offer('Pause', 'pause')} ${state === 'paused' && offer('Resume', 'resume')}
     ${state !== 'disabled' && state !== 'not-started' && temporalLink(parts, workflowId)}
   </div>`;
 }
@@ -55,7 +57,21 @@ export function loopColumns(visit: Visit, parts: AdminParts) {
         : state === 'running' && aside('in its first cycle'),
       aside(lastError),
     ],
-    'Next run': ({ nextRunAt }) => relativeTime(nextRunAt),
+    'Next run': ({ nextRunAt }) => dueTime(nextRunAt),
     Actions: (loop) => controls(loop, visit, parts),
   } satisfies Columns<LoopHealth>;
+}
+
+export function oneOffRuns(runs: RunRecord[], visit: Visit): Content {
+  const columns: Columns<RunRecord> = {
+    Run: (run) => [loopName(run), aside(run.dryRun && 'dry run')],
+    Started: ({ startedAt }) => relativeTime(startedAt),
+    Actions: (run) =>
+      button(visit, {
+        label: 'Stop',
+        subject: `the run of ${loopName(run)}`,
+        action: path('workers', run.worker, 'runs', run.runId, 'stop'),
+      }),
+  };
+  return runs.length > 0 && [html`<h2>Running outside a loop</h2>`, table(runs, columns, null)];
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { AdminParts } from '../../core/feature.js';
-import { pause, withDeadline } from '../../platform/deadline.js';
+import { withDeadline } from '../../platform/deadline.js';
 import { describeDuration, SECOND } from '../../platform/duration.js';
 import { describeError } from '../../platform/errors.js';
 import { word } from '../../platform/http/parameters.js';
@@ -10,14 +10,10 @@ import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
 import type { Site } from '../../platform/pages/site.js';
 import { aside, badge, inWords, prose, relativeTime } from '../../platform/pages/values.js';
-import { loopName } from '../../runtime/health/report.js';
-import { loopId, WAITING_FOR_WORKER } from '../../runtime/loops/contract.js';
-import { steerLoop } from '../../runtime/loops/steering.js';
 import { runItem } from '../../runtime/runs/item.js';
-import { startRun } from '../../runtime/runs/one-off.js';
-import { listRuns, type RunRecord } from '../../runtime/runs/store.js';
-import { findLoop, workers } from '../workers.js';
-import { loopColumns, unhealthyFirst } from './columns.js';
+import { listOneOffRuns, listRuns, type RunRecord } from '../../runtime/runs/store.js';
+import { workers } from '../workers.js';
+import { loopColumns, oneOffRuns, unhealthyFirst } from './columns.js';
 
 const RUNS_DEADLINE_MS = 2 * SECOND;
 const { outcome } = runItem.shape;
@@ -52,11 +48,12 @@ export function workerPage(site: Site, parts: AdminParts): void {
     const worker = workers.find((candidate) => candidate.name === name);
     if (!worker) throw new Problem(404, 'There is no such worker. The overview lists them.');
     // The loops can be steered while PostgreSQL is down, so the page does not depend on it.
-    const [report, runs] = await Promise.all([
+    const [report, runs, oneOffs] = await Promise.all([
       parts.monitor.report(),
       withDeadline(listRuns(parts.db, name, filter), RUNS_DEADLINE_MS, 'PostgreSQL').catch(
         describeError,
       ),
+      withDeadline(listOneOffRuns(parts.db, name), RUNS_DEADLINE_MS, 'PostgreSQL').catch(() => []),
     ]);
     const repository = filter.repository?.toLowerCase();
     const loops = unhealthyFirst(report.workers).filter(
@@ -84,6 +81,7 @@ export function workerPage(site: Site, parts: AdminParts): void {
           html`It gets a loop for each repository in the setting <code>repositories</code>.`,
           'loopsFrom',
         ),
+        oneOffRuns(oneOffs, visit),
         html`<h2>Runs</h2>`,
         typeof runs === 'string'
           ? html`<p class="notice bad">The runs cannot be listed. ${runs}</p>`
@@ -95,45 +93,5 @@ export function workerPage(site: Site, parts: AdminParts): void {
             ),
       ],
     };
-  });
-}
-
-const SETTLE_MS = 2 * SECOND;
-
-const SIGNALS = {
-  trigger: ['runNow', 'was told to run now'],
-  pause: ['pause', 'was told to pause. A cycle that is under way ends first'],
-  resume: ['resume', 'was told to resume'],
-} as const;
-
-const steeringInput = z.object({
-  name: z.string(),
-  action: z.enum(['run', 'trigger', 'pause', 'resume']),
-  repository: z.string().optional(),
-});
-
-export function steeringActions(site: Site, { temporal, monitor, log }: AdminParts): void {
-  async function readLoopState(id: string): Promise<string> {
-    const loop = (await monitor.report()).workers.find(({ workflowId }) => workflowId === id);
-    return JSON.stringify([loop?.state, loop?.lastCycleAt]);
-  }
-
-  site.action('/workers/:name/:action', steeringInput, async ({ name, action, repository }) => {
-    const target = findLoop(name, repository);
-    const subject = loopName(target);
-    log.info({ ...target, action }, 'a worker is steered from the dashboard');
-    if (action === 'run') {
-      await startRun(temporal, target, {});
-      return `One run of ${subject} was started outside its loop. The worker's page lists its runs.`;
-    }
-    const workflowId = loopId(target.worker, target.repository);
-    const [signal, words] = SIGNALS[action];
-    const before = await readLoopState(workflowId);
-    if (!(await steerLoop(temporal, target, signal)).taken)
-      return `${subject} ${WAITING_FOR_WORKER}`;
-    // Without this wait, the next page would still offer the button that was just pressed.
-    const limit = AbortSignal.timeout(SETTLE_MS);
-    while (!limit.aborted && (await readLoopState(workflowId)) === before) await pause(100);
-    return `${subject} ${words}.`;
   });
 }

@@ -33,7 +33,8 @@ const params = z.object({ name: z.string() });
 const querystring = z.strictObject({
   repository: z.string().optional().describe('Picks one loop of a per-repository worker'),
 });
-const SIGNALS: Record<string, LoopSignal> = {
+const SIGNALS: Record<string, LoopSignal | 'start'> = {
+  start: 'start',
   trigger: 'runNow',
   pause: 'pause',
   resume: 'resume',
@@ -166,7 +167,10 @@ export function workersRoutes(api: Api, { config, db, temporal }: AdminParts): v
       `/workers/:name/${action}`,
       {
         schema: {
-          summary: `Send the signal ${signal} to a worker's loop`,
+          summary:
+            signal === 'start'
+              ? 'Start a loop that is not running'
+              : `Send the signal ${signal} to a worker's loop`,
           params,
           querystring,
           response,

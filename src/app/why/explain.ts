@@ -1,11 +1,13 @@
+import { storedGuid } from '../../core/deliveries/store/deliveries.js';
 import { featuresOf, type AdminParts, type Inquiry } from '../../core/feature.js';
 import { retentionOf } from '../../core/retention.js';
 import { findRepositoryIds } from '../../core/state/tables/filters.js';
+import { readWhyContext } from '../../core/why/context.js';
 import type { Explanation } from '../../core/why/explanation.js';
 import { hostOf, parseReference, type Reference } from '../../core/why/reference.js';
-import { whyLoopIsIdle, type WhyContext } from '../../core/why/timing.js';
+import { whyLoopIsIdle } from '../../core/why/timing.js';
 import { checkedLogs } from '../../features/recovery/why.js';
-import { deliveryLogDays, hasCredentials } from '../../platform/github/options.js';
+import { deliveryLogDays } from '../../platform/github/options.js';
 import { explainUnknown } from './unknown.js';
 
 type WhyParts = Pick<AdminParts, 'config' | 'db' | 'monitor'>;
@@ -16,7 +18,7 @@ type WhyParts = Pick<AdminParts, 'config' | 'db' | 'monitor'>;
  */
 export async function explain(parts: WhyParts, typed: string): Promise<Explanation> {
   const reference = parseReference(typed);
-  const inquiry = { ...parts, context: await readContext(parts) };
+  const inquiry = { ...parts, context: await readWhyContext(parts) };
   const answer = (await find(inquiry, reference)) ?? (await unknown(inquiry, reference));
   for (const feature of featuresOf(parts.config)) await feature.extendWhy?.(inquiry, answer);
 
@@ -26,18 +28,6 @@ export async function explain(parts: WhyParts, typed: string): Promise<Explanati
   const stalled = reference.kind !== 'delivery' && whyLoopIsIdle(inquiry.context, 'service');
   if (stalled) answer.why.push(`Newer events may be waiting to be applied: ${stalled}.`);
   return answer;
-}
-
-async function readContext({ config, monitor }: WhyParts): Promise<WhyContext> {
-  const { workers } = await monitor.report();
-  return {
-    nowMs: Date.now(),
-    hasCredentials: hasCredentials(config.env),
-    loops: workers.map((loop) => {
-      const own = config.settings.workers[loop.worker];
-      return { ...loop, sleepMs: own?.sleepBetweenCycles ?? 0, enabled: own?.enabled ?? false };
-    }),
-  };
 }
 
 async function find(inquiry: Inquiry, reference: Reference): Promise<Explanation | undefined> {
@@ -52,10 +42,10 @@ async function find(inquiry: Inquiry, reference: Reference): Promise<Explanation
 
 async function spellingsOf({ db }: Inquiry, reference: Reference): Promise<Reference[]> {
   if (reference.kind === 'delivery')
-    return [...new Set([reference.id, reference.id.toLowerCase()])].map((id) => ({
-      ...reference,
-      id,
-    }));
+    return [
+      { ...reference, id: await storedGuid(db, reference.id) },
+      { ...reference, id: reference.id.toLowerCase() },
+    ];
   if (reference.kind !== 'numbered') return [reference];
   // Last by name, for a pull request that was written by hand and has no repository id.
   const keys = [...(await findRepositoryIds(db, reference.repository)), reference.repository];

@@ -2,30 +2,47 @@ import { z } from 'zod';
 import type { AdminParts } from '../../core/feature.js';
 import type { Explanation, NextStep } from '../../core/why/explanation.js';
 import { REFERENCE_FORMS } from '../../core/why/reference.js';
+import { UsageError } from '../../platform/errors.js';
 import { bullets, card } from '../../platform/pages/blocks.js';
 import { html, type Content } from '../../platform/pages/html.js';
 import { path } from '../../platform/pages/paths.js';
 import type { Site } from '../../platform/pages/site.js';
-import { badge, cut, link, outsideLink } from '../../platform/pages/values.js';
+import { badge, cut, link, outsideLink, withCode } from '../../platform/pages/values.js';
 import { explain } from './explain.js';
+import { searchEverything } from './search.js';
 
-const input = z.object({ thing: z.string(`must be ${REFERENCE_FORMS}`).max(2000) });
+const input = z.object({
+  thing: z.string(`must be words to search for, or ${REFERENCE_FORMS}`).max(2000),
+});
 
 const step = ({ what, when, blocked }: NextStep): Content => [
   blocked && [badge('stopped', 'blocked'), ' '],
-  what,
-  html`<small>${when}</small>`,
+  withCode(what),
+  html`<small>${withCode(when)}</small>`,
 ];
 
 function ownPageOf({ kind, id }: Explanation): Content {
   if (id === null) return null;
   if (kind === 'delivery') return link(path('deliveries', id), 'Timeline and payload');
+  if (kind === 'pull_request') return link(path('pull-requests', id), 'Timeline');
   return kind === 'job' && link(path('jobs', id), 'History of the job');
 }
 
 export function searchPage(site: Site, parts: AdminParts): void {
   site.page('/search', input, async ({ thing }) => {
-    const answer = await explain(parts, thing);
+    const answer = await explain(parts, thing).catch((error: unknown) => {
+      if (!(error instanceof UsageError)) throw error;
+    });
+    // Any single word could be a delivery's id.
+    const isUnplaced =
+      !answer || (answer.kind === 'unknown' && !/[/#]|^[\da-f-]{36}$/i.test(thing));
+    if (isUnplaced) {
+      const found = await searchEverything(parts.db, thing);
+      const nothing = html`<p class="card empty">
+        No title, name, number or branch matches, and it is none of these: ${REFERENCE_FORMS}.
+      </p>`;
+      return { title: 'Search', lead: cut(thing), body: found.length > 0 ? found : nothing };
+    }
     const { subject, url, state, why, next, commands } = answer;
     return {
       title: cut(subject),
@@ -42,7 +59,8 @@ export function searchPage(site: Site, parts: AdminParts): void {
             'What you can do',
             bullets(
               commands.map(
-                ({ command, does }) => html`<code>${command}</code><small>${does}</small>`,
+                ({ command, does }) =>
+                  html`<code>${command}</code><small>${withCode(does)}</small>`,
               ),
             ),
           ),

@@ -47,6 +47,7 @@ export function createDirectAlerts(settings: AlertSettings, log: Logger, signal:
       queue = fitted.queue;
       logFolding(log, fitted);
     },
+    subjects: () => [...subjects.values()],
     failure: () => queue.find(({ failure }) => failure !== null)?.failure ?? null,
   };
 }

@@ -4,8 +4,8 @@ import { html } from '../../platform/pages/html.js';
 import type { Site } from '../../platform/pages/site.js';
 import { aside, badge, inWords, prose, relativeTime } from '../../platform/pages/values.js';
 import type { AdminParts } from '../feature.js';
+import { listAlerts } from './list.js';
 import type { AlertSubjectItem } from './rules/alert.js';
-import { alertList } from './subject-store.js';
 
 const COLUMNS: Columns<AlertSubjectItem> = {
   Subject: ({ subject }) => subject,
@@ -18,33 +18,34 @@ const COLUMNS: Columns<AlertSubjectItem> = {
   'Last alert': ({ alertedAt }) => relativeTime(alertedAt),
 };
 
-export function alertsPage(site: Site, { db }: AdminParts): void {
+export function alertsPage(site: Site, parts: AdminParts): void {
   site.page(
     '/alerts',
     listInput({ quietCursor: word }),
     async ({ limit, cursor, quietCursor }, visit) => {
-      const [firing, quiet] = await Promise.all([
-        alertList.page(db, { firing: true, limit, cursor }),
-        alertList.page(db, { firing: false, limit, cursor: quietCursor }),
+      const [firing, recovered, { problems, services }] = await Promise.all([
+        listAlerts(parts, { firing: true, limit, cursor }),
+        listAlerts(parts, { recovered: true, limit, cursor: quietCursor }),
+        parts.monitor.report(),
       ]);
       return {
         title: 'Alerts',
         body: [
+          services.postgres === 'down' &&
+            html`<p class="notice bad">
+              PostgreSQL is down, so the alerts that it stores are missing here.
+            </p>`,
           html`<h2>Firing</h2>`,
           pagedTable(
             visit,
             firing,
             COLUMNS,
-            'No alert is firing. An outage, a stalled loop or an expiring certificate would raise one.',
+            problems[0]
+              ? `${problems[0].summary}. Its alert fires once the next checks confirm that.`
+              : 'No alert is firing. An outage, a stalled loop or an expiring certificate would raise one.',
           ),
-          html`<h2>Quiet</h2>`,
-          pagedTable(
-            visit,
-            quiet,
-            COLUMNS,
-            'Nothing yet. What is watched and well, or has recovered, is listed here.',
-            'quietCursor',
-          ),
+          html`<h2>Recovered</h2>`,
+          pagedTable(visit, recovered, COLUMNS, 'Nothing has failed and recovered.', 'quietCursor'),
         ],
       };
     },

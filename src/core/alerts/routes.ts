@@ -1,12 +1,12 @@
 import type { Api } from '../../platform/http/api.js';
 import { listRoute } from '../../platform/http/schemas.js';
 import type { AdminParts } from '../feature.js';
-import { alertList } from './subject-store.js';
+import { alertList, listAlerts } from './list.js';
 
-export function alertsRoutes(api: Api, { db }: AdminParts): void {
+export function alertsRoutes(api: Api, parts: AdminParts): void {
   api.get(
     '/alerts',
     listRoute(alertList, 'List the subjects of alerts with their states, by name'),
-    ({ query }) => alertList.page(db, query),
+    ({ query }) => listAlerts(parts, query),
   );
 }

@@ -1,7 +1,5 @@
-import { flag } from '../../platform/http/parameters.js';
 import type { Sql } from '../../platform/postgres/database.js';
-import { defineList, filter, type FilterOf } from '../../platform/postgres/list.js';
-import { alertSubjectItem, type Evaluation, type Subject } from './rules/alert.js';
+import type { Evaluation, Subject } from './rules/alert.js';
 
 const SELECT = `SELECT subject, state, severity, detail, since, alerted_at AS "alertedAt",
   observed_at AS "observedAt", suspicion, forget_at AS "forgetAt" FROM alert_subjects`;
@@ -37,14 +35,3 @@ export async function saveSubjects(sql: Sql, { changed, forgotten }: Evaluation)
     [JSON.stringify(changed), forgotten],
   );
 }
-
-export const alertList = defineList({
-  item: alertSubjectItem,
-  computed: { firing: `state <> 'ok'`, suspectedState: `suspicion ->> 'state'` },
-  from: 'alert_subjects',
-  filters: { firing: filter(flag, `(state <> 'ok') = ?`) },
-  orderBy: ['subject'],
-  direction: 'ASC',
-});
-
-export type AlertFilter = FilterOf<typeof alertList>;

@@ -2,7 +2,7 @@ import { pause } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
 import type { Database } from '../../platform/postgres/database.js';
 import type { Services } from '../../runtime/services.js';
-import { APPLIED_FORMAT, readLocked } from '../deliveries/store/pending.js';
+import { APPLIED_FORMAT, fillSubjects, readLocked } from '../deliveries/store/pending.js';
 import { fillPullRequests } from '../state/tables/pull-requests.js';
 import { writeChecksAndWake, type WriteOptions } from '../state/write.js';
 
@@ -40,6 +40,7 @@ export function rereadDeliveries(
       rows.map(({ id }) => id),
       options.maxBodyValues,
     );
+    await fillSubjects(sql, readings);
     const events = readings.flatMap((read) => (read.state === 'applied' ? [read.snapshots] : []));
     await fillPullRequests(
       sql,

@@ -7,7 +7,7 @@ import { suggest } from '../../platform/text/suggest.js';
 import type { Config } from '../../runtime/config.js';
 import { byGuid } from './routes.js';
 import { replayResult } from './rules/timeline.js';
-import { deliveryList } from './store/deliveries.js';
+import { deliveryList, storedGuid } from './store/deliveries.js';
 import { replayDeliveries, type ReplayOptions } from './store/replay.js';
 
 const options = {
@@ -42,7 +42,9 @@ async function replay(
 export async function replayOne(parts: ReplayParts, guid: string, asked: ReplayOptions) {
   const page = await replay(parts, { id: guid, limit: 1 }, asked);
   if (page.items.length > 0) return page;
-  const { state } = (await deliveryList.find(parts.db, guid)) ?? notFound('delivery', guid);
+  const { state } =
+    (await deliveryList.find(parts.db, await storedGuid(parts.db, guid))) ??
+    notFound('delivery', guid);
   const why =
     asked.destination === undefined
       ? `It is ${state}, and only an applied or dead one can be`

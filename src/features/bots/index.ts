@@ -10,6 +10,7 @@ import { botMetrics } from './named/metrics.js';
 import { botsPage } from './named/page.js';
 import { botsRoutes } from './named/routes.js';
 import { addBots } from './named/why.js';
+import { pullRequestPage, pullRequestsPage } from './pull-requests/pages.js';
 import { botSettings, claimSettings } from './settings.js';
 import { whyPullRequest } from './why.js';
 
@@ -21,8 +22,12 @@ export const botsFeature: Feature = {
   settings: { bots: botSettings, claims: claimSettings },
   routes: [botsRoutes, botClaimRoutes, claimsRoutes, idlePullRequestsRoutes],
   authorize: authorizeBot,
-  pages: [botsPage, idlePullRequestsPage],
-  menu: { Bots: 'bots', 'Idle pull requests': 'idle-pull-requests' },
+  pages: [pullRequestsPage, pullRequestPage, botsPage, idlePullRequestsPage],
+  menu: {
+    'Pull requests': 'pull-requests',
+    Bots: 'bots',
+    'Idle pull requests': 'idle-pull-requests',
+  },
   commands: [botsCommand],
   metrics: { bots: botMetrics },
   health: botsHealth,

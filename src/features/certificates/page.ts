@@ -5,6 +5,7 @@ import { html } from '../../platform/pages/html.js';
 import { path } from '../../platform/pages/paths.js';
 import type { Site } from '../../platform/pages/site.js';
 import { aside, badge, prose, relativeTime } from '../../platform/pages/values.js';
+import { listRuns } from '../../runtime/runs/store.js';
 import type { CertificateItem } from './rules/item.js';
 import { certificateList } from './store.js';
 
@@ -18,16 +19,27 @@ const COLUMNS: Columns<CertificateItem> = {
 
 export function certificatesPage(site: Site, { db }: AdminParts): void {
   const action = path('workers', 'certificates', 'run');
-  site.page('/certificates', listInput({}), async (query, visit) => ({
-    title: 'Certificates',
-    lead: 'The last probe of each TLS endpoint.',
-    tools: button(visit, { label: 'Probe now', subject: 'every target', action }),
-    body: pagedTable(
-      visit,
-      await certificateList.page(db, query),
-      COLUMNS,
-      html`No certificate yet. List endpoints in the setting
-        <code>workers.certificates.targets</code>.`,
-    ),
-  }));
+  site.page('/certificates', listInput({}), async (query, visit) => {
+    const [probe] = (await listRuns(db, 'certificates', { outcome: 'running', limit: 1 })).items;
+    return {
+      refreshSeconds: probe && 2,
+      title: 'Certificates',
+      lead: 'The last probe of each TLS endpoint.',
+      tools: button(visit, { label: 'Probe now', subject: 'every target', action }),
+      body: [
+        probe &&
+          html`<p class="notice warn">
+            A probe is under way, and began ${relativeTime(probe.startedAt)}. Each result changes
+            when its target has answered.
+          </p>`,
+        pagedTable(
+          visit,
+          await certificateList.page(db, query),
+          COLUMNS,
+          html`No certificate yet. List endpoints in the setting
+            <code>workers.certificates.targets</code>.`,
+        ),
+      ],
+    };
+  });
 }

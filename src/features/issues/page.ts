@@ -1,6 +1,11 @@
 import type { AdminParts } from '../../core/feature.js';
 import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
-import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
+import {
+  filters,
+  ORDER_FIELD,
+  REPOSITORY_FIELD,
+  searchFields,
+} from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
 import type { Site } from '../../platform/pages/site.js';
 import {
@@ -39,11 +44,13 @@ export function issuesPage(site: Site, { db }: AdminParts): void {
     lead: 'The latest changed first. No person has checked a classification.',
     body: [
       filters(visit, {
+        ...searchFields('words, or #42'),
         ...REPOSITORY_FIELD,
         state: ['State', ['open', 'closed']],
         label: ['Label', 'bug'],
         kind: ['Model-labelled kind', ISSUE_KINDS],
         priority: ['Model-labelled priority', ISSUE_PRIORITIES],
+        ...ORDER_FIELD,
       }),
       pagedTable(
         visit,

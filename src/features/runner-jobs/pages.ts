@@ -1,6 +1,8 @@
 import type { AdminParts } from '../../core/feature.js';
 import { JOB_STATUSES } from '../../core/state/jobs/job.js';
+import { readWhyContext } from '../../core/why/context.js';
 import { whyLink } from '../../core/why/link.js';
+import { whyLoopIsIdle } from '../../core/why/timing.js';
 import { byId } from '../../platform/http/parameters.js';
 import { notFound } from '../../platform/http/problem.js';
 import {
@@ -11,7 +13,13 @@ import {
   timeline,
   type Columns,
 } from '../../platform/pages/blocks.js';
-import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
+import {
+  filters,
+  ACTIONS_FIELDS,
+  ORDER_FIELD,
+  REPOSITORY_FIELD,
+  searchFields,
+} from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
 import { path, withQuery } from '../../platform/pages/paths.js';
 import type { Site } from '../../platform/pages/site.js';
@@ -19,11 +27,13 @@ import {
   aside,
   badge,
   cut,
+  dueTime,
   inWords,
   link,
   outsideLink,
   prose,
   relativeTime,
+  withCode,
 } from '../../platform/pages/values.js';
 import type { JobItem } from './rules/items.js';
 import { findJobDetail } from './store/detail.js';
@@ -35,7 +45,7 @@ const jobName = ({ name, id }: JobItem) => cut(name || `Job ${id}`);
 
 const COLUMNS: Columns<JobItem> = {
   Job: (job) => [link(path('jobs', job.id), jobName(job)), aside(job.workflowName)],
-  Repository: ({ repository }) => prose(repository),
+  Repository: ({ repository, headBranch }) => [prose(repository), aside(headBranch)],
   Status: ({ status, conclusion }) => badge(conclusion ?? status),
   Runner: ({ runnerName, labels }) => [prose(runnerName), aside(labels.join(', '))],
   Enqueued: ({ enqueuedAt }) => relativeTime(enqueuedAt),
@@ -47,10 +57,13 @@ export function jobsPage(site: Site, { db }: AdminParts): void {
     lead: 'Runner jobs of GitHub Actions, the latest first.',
     body: [
       filters(visit, {
+        ...searchFields('words of its name'),
         ...REPOSITORY_FIELD,
         status: ['Status', JOB_STATUSES],
+        ...ACTIONS_FIELDS,
         label: ['Label', 'self-hosted'],
         runId: ['Run', 'its id'],
+        ...ORDER_FIELD,
       }),
       pagedTable(
         visit,
@@ -62,10 +75,12 @@ export function jobsPage(site: Site, { db }: AdminParts): void {
   }));
 }
 
-export function jobPage(site: Site, { db, config }: AdminParts): void {
+export function jobPage(site: Site, parts: AdminParts): void {
+  const { db, config } = parts;
   site.page('/jobs/:id', byId, async ({ id }) => {
     const job = (await findJobDetail(db, id, config.settings.jobs)) ?? notFound('job', id);
     const { runId, lastAnswer, nextAction } = job;
+    const idle = nextAction && whyLoopIsIdle(await readWhyContext(parts), nextAction.worker);
     const history = job.history.map(({ at, to, conclusion, cause, detail }) => ({
       at,
       text: [badge(conclusion ?? to), ` Cause: ${inWords(cause)}. `, prose(detail)],
@@ -95,11 +110,11 @@ export function jobPage(site: Site, { db, config }: AdminParts): void {
               ', ',
               relativeTime(lastAnswer.at),
             ],
-            Next: nextAction && [
-              `${nextAction.worker}, `,
-              relativeTime(nextAction.at),
-              `: ${nextAction.what}`,
-            ],
+            Next:
+              nextAction &&
+              (idle
+                ? withCode(`Nothing: ${idle}.`)
+                : [`${nextAction.worker}, `, dueTime(nextAction.at), `: ${nextAction.what}`]),
           }),
         ),
         card(

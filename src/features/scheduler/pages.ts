@@ -2,17 +2,33 @@ import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
 import type { AdminParts } from '../../core/feature.js';
 import { describeDuration } from '../../platform/duration.js';
+import { word } from '../../platform/http/parameters.js';
 import { listInput, pagedTable, table, type Columns } from '../../platform/pages/blocks.js';
 import { button, filters } from '../../platform/pages/forms.js';
 import { html, type Content } from '../../platform/pages/html.js';
 import type { Visit } from '../../platform/pages/layout.js';
 import { path, withQuery } from '../../platform/pages/paths.js';
 import type { Site } from '../../platform/pages/site.js';
-import { aside, badge, link, prose, relativeTime, toneOf } from '../../platform/pages/values.js';
+import {
+  aside,
+  badge,
+  dueTime,
+  link,
+  prose,
+  relativeTime,
+  toneOf,
+  withCode,
+} from '../../platform/pages/values.js';
 import { counted } from '../../platform/text/counted.js';
 import { byProject, projectNamed } from './routes.js';
-import { RUN_OUTCOMES, type ProjectItem, type ProjectRunItem } from './rules/items.js';
+import {
+  RUN_OUTCOMES,
+  type ProjectItem,
+  type ProjectJobItem,
+  type ProjectRunItem,
+} from './rules/items.js';
 import { describeProject, noExecutor } from './rules/project.js';
+import { projectJobList } from './store/jobs.js';
 import { pageProjects, setPaused } from './store/registry.js';
 import { ofProject, projectRunList } from './store/runs.js';
 
@@ -53,7 +69,7 @@ export function schedulesPage(site: Site, { db }: AdminParts): void {
           ],
           State: ({ state, problem }) => [badge(state), aside(problem)],
           Tasks: tasksOf,
-          'Next due': (project) => relativeTime(nextRunOf(project)),
+          'Next due': (project) => !project.paused && dueTime(nextRunOf(project)),
           Actions: (project) => html`<div class="tools">${pauseButton(project, visit)}</div>`,
         },
         html`No project yet. Add a folder with <code>hookwarden project add</code>.`,
@@ -62,16 +78,36 @@ export function schedulesPage(site: Site, { db }: AdminParts): void {
   });
 }
 
-const input = listInput({ ...byProject.shape, ...projectRunList.filters.shape });
+const input = listInput({ ...byProject.shape, ...projectRunList.filters.shape, jobsCursor: word });
 const pauseInput = byProject.extend({ action: z.enum(['pause', 'resume']) });
+
+/** A failure's cause is usually at the end, so that much shows without being unfolded. */
+const END_LINES = 6;
+const END_CHARS = 600;
 
 function outputOf({ output, outputTruncated, outcome }: ProjectRunItem): Content {
   if (output === '') return aside(outcome === 'running' ? 'Shown when it ends' : 'No output');
-  return html`<details class="text" ${outcome !== 'succeeded' && 'open'}>
-    <summary>${outputTruncated ? 'The end of the output' : 'Output'}</summary>
-    <pre>${stripVTControlCharacters(output)}</pre>
-  </details>`;
+  const text = stripVTControlCharacters(output).trimEnd();
+  const end =
+    outcome === 'succeeded' ? '' : text.split('\n').slice(-END_LINES).join('\n').slice(-END_CHARS);
+  return [
+    end && html`<pre class="text">${end}</pre>`,
+    (end !== text || outputTruncated) &&
+      html`<details class="text">
+        <summary>
+          ${outputTruncated ? 'All that was kept, which is the end' : 'All the output'}
+        </summary>
+        <pre>${text}</pre>
+      </details>`,
+  ];
 }
+
+const JOB_COLUMNS: Columns<ProjectJobItem> = {
+  Job: ({ id, type }) => [type, aside(id)],
+  Attempts: ({ attempts, lastError }) => [attempts, aside(lastError)],
+  Queued: ({ createdAt }) => relativeTime(createdAt),
+  Due: ({ dueAt }) => dueTime(dueAt),
+};
 
 const RUN_COLUMNS: Columns<ProjectRunItem> = {
   'Task or job': ({ task, jobId, detail }) => [task ?? `job ${jobId ?? ''}`, aside(detail)],
@@ -82,10 +118,15 @@ const RUN_COLUMNS: Columns<ProjectRunItem> = {
 };
 
 export function projectPage(site: Site, { db, log }: AdminParts): void {
-  site.page('/schedules/:name', input, async ({ name, ...filter }, visit) => {
+  site.page('/schedules/:name', input, async ({ name, jobsCursor, ...filter }, visit) => {
     const stored = await projectNamed(db, name);
     const project = describeProject(stored, new Date());
     const { state, host, directory, problem, tasks } = project;
+    const queued = await projectJobList.page(
+      db,
+      { state: 'queued', limit: filter.limit, cursor: jobsCursor },
+      ofProject(stored.id),
+    );
     const trouble = state === 'no-executor' ? noExecutor(host) : problem;
     return {
       title: name,
@@ -93,17 +134,21 @@ export function projectPage(site: Site, { db, log }: AdminParts): void {
       lead: [badge(state), ` ${host}:${directory}`],
       tools: pauseButton(project, visit),
       body: [
-        trouble && html`<p class="notice bad">${trouble}</p>`,
+        trouble && html`<p class="notice bad">${withCode(trouble)}</p>`,
         table(
           tasks,
           {
             Task: ({ task }) => link(withQuery(path('schedules', name), { task }), task),
             Rule: ({ rule }) => prose(rule),
             'Last run': (task) => [badge(task.lastOutcome), ' ', relativeTime(task.lastStartedAt)],
-            'Next due': ({ nextRunAt }) => relativeTime(nextRunAt),
+            'Next due': ({ nextRunAt }) => (project.paused ? 'once resumed' : dueTime(nextRunAt)),
           },
           "No task yet. They are read from the project's schedule file at each tick.",
         ),
+        queued.items.length > 0 && [
+          html`<h2>Queued jobs</h2>`,
+          pagedTable(visit, queued, JOB_COLUMNS, null, 'jobsCursor'),
+        ],
         html`<h2>Runs</h2>`,
         filters(visit, { task: ['Task', 'its name'], outcome: ['Outcome', RUN_OUTCOMES] }),
         pagedTable(

@@ -1,7 +1,13 @@
 import type { AdminParts } from '../../core/feature.js';
 import { whyLink } from '../../core/why/link.js';
 import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
-import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
+import {
+  filters,
+  ACTIONS_FIELDS,
+  ORDER_FIELD,
+  REPOSITORY_FIELD,
+  searchFields,
+} from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
 import { path, withQuery } from '../../platform/pages/paths.js';
 import type { Site } from '../../platform/pages/site.js';
@@ -45,10 +51,14 @@ export function runsPage(site: Site, { db }: AdminParts): void {
     lead: "Workflow runs of GitHub Actions, the latest first. A worker's own runs are on its page.",
     body: [
       filters(visit, {
+        ...searchFields('words, or #42'),
         ...REPOSITORY_FIELD,
-        status: ['Status', ['queued', 'waiting', 'in_progress', 'completed']],
-        conclusion: ['Conclusion', ['success', 'failure', 'cancelled', 'timed_out', 'skipped']],
-        branch: ['Branch', 'main'],
+        status: [
+          'Status',
+          ['requested', 'pending', 'queued', 'waiting', 'in_progress', 'completed'],
+        ],
+        ...ACTIONS_FIELDS,
+        ...ORDER_FIELD,
       }),
       pagedTable(
         visit,

@@ -4,13 +4,13 @@ import {
   type StoredRun,
 } from '../../core/repairs/run-look-ups.js';
 import type { WorkflowRunSnapshot } from '../../core/state/snapshots/workflow-run.js';
-import { byRepository, timeRange } from '../../core/state/tables/filters.js';
+import { byRepository, byWorkflowName, timeRange } from '../../core/state/tables/filters.js';
 import { UNDER_CURRENT_NAME } from '../../core/state/tables/item-columns.js';
 import { word } from '../../platform/http/parameters.js';
 import { githubId } from '../../platform/http/schemas.js';
 import { countRows } from '../../platform/postgres/count.js';
 import type { Sql } from '../../platform/postgres/database.js';
-import { defineList, filter, type FilterOf } from '../../platform/postgres/list.js';
+import { defineList, filter, searchFilters, type FilterOf } from '../../platform/postgres/list.js';
 import { selectPage, type Page, type PageRequest } from '../../platform/postgres/page.js';
 import { ago, fromNow } from '../../platform/postgres/time.js';
 import { storableText } from '../../platform/text/safe-text.js';
@@ -22,12 +22,15 @@ export const workflowRunList = defineList({
   item: workflowRunItem,
   computed: UNDER_CURRENT_NAME,
   from: 'github_workflow_runs',
+  search: { column: 'name', number: 'run_number = ? OR id = ?' },
   filters: {
+    ...searchFilters,
     repository: byRepository,
     ...timeRange('githubCreatedAt', CREATION),
     status: filter(word, 'status = ?'),
     conclusion: filter(word, 'conclusion = ?'),
     workflowId: filter(githubId.optional(), 'workflow_id = ?'),
+    workflowName: byWorkflowName('name'),
     event: filter(word.describe('The event that started the run'), 'event = ?'),
     branch: filter(word, 'head_branch = ?'),
     headSha: filter(word, 'head_sha = ?'),

@@ -5,9 +5,21 @@ const fitsBigint = (text: string) => /^\d{1,19}$/.test(text) && BigInt(text) < 2
 /** A GitHub id in a path, a query or a body. */
 export const githubId = z.string().refine(fitsBigint, 'must be a GitHub id: digits');
 
-export const timeParameter = z.iso
-  .datetime({ offset: true, error: 'must be an ISO 8601 time, such as 2026-01-31T12:00:00Z' })
-  .or(z.iso.date().transform((date) => `${date}T00:00:00Z`));
+const TIME_RULE = 'must be an ISO 8601 time, such as 2026-01-31T12:00:00Z';
+
+export const timeParameter = z.union(
+  [
+    z.iso.datetime({ offset: true, error: TIME_RULE }),
+    z.iso.date().transform((date) => `${date}T00:00:00Z`),
+    // As the dashboard prints it.
+    z
+      .string()
+      .regex(/^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)? UTC$/)
+      .transform((text) => text.replace(' ', 'T').replace(' UTC', 'Z'))
+      .pipe(z.iso.datetime(TIME_RULE)),
+  ],
+  TIME_RULE,
+);
 
 /** A list's query string. An unknown parameter is refused, since a mistyped filter would list all. */
 export function listQuery<Filters extends z.ZodRawShape>(filters: Filters) {

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { FastifyInstance } from 'fastify';
+import { REFRESH_SCRIPT } from './refresh-script.js';
 import { CONTENT_STYLE } from './style-content.js';
 import { FRAME_STYLE } from './style-frame.js';
 
@@ -9,6 +10,8 @@ function asset(name: string, type: string, text: string) {
 }
 
 export const STYLE = asset('style.css', 'text/css; charset=utf-8', FRAME_STYLE + CONTENT_STYLE);
+
+export const SCRIPT = asset('refresh.js', 'text/javascript; charset=utf-8', REFRESH_SCRIPT);
 
 export const ICON = asset(
   'icon.svg',
@@ -21,7 +24,7 @@ export const ICON = asset(
 
 /** They need no login, since its page uses them. A page asks for them by digest. */
 export function assetRoutes(app: FastifyInstance): void {
-  for (const { name, digest, type, text } of [STYLE, ICON]) {
+  for (const { name, digest, type, text } of [STYLE, SCRIPT, ICON]) {
     app.get<{ Querystring: { v?: string } }>(`/${name}`, ({ query }, reply) => {
       // During an upgrade, a page of one version may reach a server of another.
       if (query.v === digest) void reply.header('cache-control', 'max-age=31536000, immutable');

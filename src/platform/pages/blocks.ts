@@ -3,7 +3,7 @@ import type { Page } from '../postgres/page.js';
 import { html, type Content, type Html } from './html.js';
 import type { Visit } from './layout.js';
 import { queryOf, withQuery } from './paths.js';
-import { exactTime } from './values.js';
+import { exactTime, withCode } from './values.js';
 
 // What pages are made of.
 
@@ -45,14 +45,17 @@ export function table<Row>(rows: readonly Row[], columns: Columns<Row>, empty: C
 
 /** A table with links to the next page and the first, which keep the filters. */
 export function pagedTable<Row>(
-  { address }: Visit,
+  { address, problems }: Visit,
   { items, nextCursor }: Page<Row>,
   columns: Columns<Row>,
   empty: Content,
   parameter = 'cursor',
 ): Content {
+  if (problems?.size) return table([], columns, 'Correct or clear the filter to see the list.');
   const query = queryOf(address);
-  const narrowed = [...query].some(([name, value]) => name !== 'limit' && value !== '');
+  const narrowed = [...query].some(
+    ([name, value]) => !['limit', 'orderBy'].includes(name) && value !== '',
+  );
   const step = (label: string, cursor: string | null) =>
     html`<a class="button" href="${withQuery(address, { [parameter]: cursor })}">${label}</a>`;
   const steps = [
@@ -93,6 +96,6 @@ export function timeline(entries: { at: Date; text: Content }[]): Html {
 
 export function bullets(items: Content[]): Html {
   return html`<ul>
-    ${items.map((item) => html`<li>${item}</li>`)}
+    ${items.map((item) => html`<li>${typeof item === 'string' ? withCode(item) : item}</li>`)}
   </ul>`;
 }

@@ -1,20 +1,54 @@
+import { randomUUID } from 'node:crypto';
 import { html, type Html } from './html.js';
 import type { Visit } from './layout.js';
 import { queryOf } from './paths.js';
-import { inWords } from './values.js';
+import { cut, inWords } from './values.js';
 
 /** By parameter: its label, and either an example of what to type or the choices. */
 type Fields = Record<string, [label: string, takes: string | readonly string[]]>;
 
 export const REPOSITORY_FIELD: Fields = { repository: ['Repository', 'owner/name'] };
 
-export function filters({ address }: Visit, fields: Fields): Html {
+/** What runs and jobs have in common. */
+export const ACTIONS_FIELDS: Fields = {
+  conclusion: [
+    'Conclusion',
+    [
+      'success',
+      'failure',
+      'cancelled',
+      'timed_out',
+      'skipped',
+      'neutral',
+      'action_required',
+      'startup_failure',
+      'stale',
+    ],
+  ],
+  workflowName: ['Workflow', 'its name'],
+  branch: ['Branch', 'main'],
+};
+export const searchFields = (example: string): Fields => ({ q: ['Search', example] });
+export const ORDER_FIELD: Fields = { orderBy: ['First the', ['oldest']] };
+
+const PAGING = /^(limit|loopsFrom)$|cursor$/i;
+
+export function filters({ address, problems }: Visit, offered: Fields): Html {
   const query = queryOf(address);
+  // A filter that only the address has gets a field too, or it would narrow the list unseen.
+  const others = [...query].filter(
+    ([name, value]) => value !== '' && !Object.hasOwn(offered, name) && !PAGING.test(name),
+  );
+  const fields: Fields = {
+    ...offered,
+    ...Object.fromEntries(others.map(([name]) => [name, [cut(name, 40), '']])),
+  };
   const controls = Object.entries(fields).map(([name, [label, takes]]) => {
     const value = query.get(name) ?? '';
+    const marks = problems?.has(name) && html`aria-invalid="true" aria-describedby="problems"`;
     const option = (choice: string) =>
       html`<option value="${choice}" ${choice === value && 'selected'}>
-        ${inWords(choice) || 'any'}
+        ${cut(inWords(choice), 40) || (name === 'orderBy' ? 'newest' : 'any')}
       </option>`;
     const control =
       typeof takes === 'string'
@@ -23,9 +57,10 @@ export function filters({ address }: Visit, fields: Fields): Html {
             value="${value}"
             placeholder="${takes}"
             autocapitalize="none"
+            ${marks}
           />`
-        : html`<select name="${name}">
-            ${['', ...takes].map(option)}
+        : html`<select name="${name}" ${marks}>
+            ${[...new Set(['', ...takes, value])].map(option)}
           </select>`;
     return html`<label>${label}${control}</label>`;
   });
@@ -45,9 +80,9 @@ export interface Button {
   fields?: Record<string, string | null>;
 }
 
-/** Posts, and comes back to this page. */
+/** Posts, acts once however often it is pressed, and comes back to this page. */
 export function button({ address, csrf }: Visit, { label, subject, action, fields }: Button): Html {
-  const hidden = Object.entries({ ...fields, csrf, back: address }).map(
+  const hidden = Object.entries({ ...fields, csrf, back: address, formId: randomUUID() }).map(
     ([name, value]) => html`<input type="hidden" name="${name}" value="${value}" />`,
   );
   return html`<form method="post" action="${action}">

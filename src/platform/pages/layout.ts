@@ -1,6 +1,7 @@
-import { ICON, STYLE } from './assets.js';
+import { ICON, SCRIPT, STYLE } from './assets.js';
 import { html, type Content } from './html.js';
 import { path, ROOT, withQuery } from './paths.js';
+import { cut, withCode } from './values.js';
 
 export const HTML_TYPE = 'text/html; charset=utf-8';
 
@@ -16,6 +17,7 @@ export interface View {
   /** Buttons and links beside the title. */
   tools?: Content;
   body: Content;
+  /** Its content is fetched again this often. */
   refreshSeconds?: number | undefined;
 }
 
@@ -24,12 +26,14 @@ export interface Visit {
   /** With its query. */
   address: string;
   csrf: string;
+  /** What is wrong with the address's parameters, by name. A list is then not shown. */
+  problems?: Map<string, string>;
 }
 
 const addressOf = ({ name, digest }: typeof STYLE) => withQuery(path(name), { v: digest });
 const BRAND = html`<img src="${addressOf(ICON)}" alt="" width="26" height="26" /> Hookwarden`;
 
-function wholeDocument(title: string, body: Content) {
+function wholeDocument(title: string, body: Content, refreshSeconds?: number) {
   return html`<!doctype html>
     <html lang="en">
       <head>
@@ -38,8 +42,13 @@ function wholeDocument(title: string, body: Content) {
         <title>${title} · Hookwarden</title>
         <link rel="stylesheet" href="${addressOf(STYLE)}" />
         <link rel="icon" href="${addressOf(ICON)}" />
+        ${
+          refreshSeconds &&
+          html`<script defer src="${addressOf(SCRIPT)}"></script>
+            <noscript><meta http-equiv="refresh" content="${refreshSeconds}" /></noscript>`
+        }
       </head>
-      <body>
+      <body ${refreshSeconds && html`data-refresh="${refreshSeconds}"`}>
         ${body}
       </body>
     </html>`.toString();
@@ -57,7 +66,12 @@ export function barePage(title: string, body: Content): string {
   );
 }
 
-export function fullPage(view: View, { csrf }: Visit, menu: Menu, notice?: string): string {
+export function fullPage(
+  view: View,
+  { csrf, problems = new Map() }: Visit,
+  menu: Menu,
+  notice?: string,
+): string {
   const { title, section = title, lead, tools, body } = view;
   const links = menu.map(
     ([name, address]) =>
@@ -74,7 +88,7 @@ export function fullPage(view: View, { csrf }: Visit, menu: Menu, notice?: strin
             name="thing"
             required
             aria-label="What to look up"
-            placeholder="Delivery GUID, owner/repo#123, or a GitHub URL"
+            placeholder="A title, a branch, owner/repo#123, a GUID or a URL"
           />
           <button>Look up</button>
         </form>
@@ -85,7 +99,8 @@ export function fullPage(view: View, { csrf }: Visit, menu: Menu, notice?: strin
         <nav aria-label="Pages">${links}</nav>
       </header>
       <main id="content" tabindex="-1">
-        ${notice && html`<p class="notice" role="status">${notice}</p>`}
+        ${notice && html`<p class="notice" role="status">${withCode(notice)}</p>`}
+        ${problems.size > 0 && html`<p class="notice bad" role="alert" id="problems">${[...problems].map(([name, problem]) => html`<code>${cut(name, 60)}</code> ${withCode(cut(problem))} `)}</p>`}
         <div class="heading">
           <div>
             <h1>${title}</h1>
@@ -95,5 +110,6 @@ export function fullPage(view: View, { csrf }: Visit, menu: Menu, notice?: strin
         </div>
         ${body}
       </main>`,
+    view.refreshSeconds,
   );
 }

@@ -1,30 +1,49 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { z } from 'zod';
 import { withDeadline } from '../deadline.js';
-import { SECOND } from '../duration.js';
+import { MINUTE, SECOND } from '../duration.js';
 import { Problem } from '../http/problem.js';
+import { suggest } from '../text/suggest.js';
 import { fullPage, HTML_TYPE, type Menu, type View, type Visit } from './layout.js';
 import { formOf } from './login.js';
 import { ownPage } from './paths.js';
 import type { Sessions } from './session.js';
 
 const PAGE_DEADLINE_MS = 5 * SECOND;
+const FORM_MEMORY_MS = 10 * MINUTE;
 
 export type Site = ReturnType<typeof createSite>;
 
 /** How pages, buttons and downloads are added. A schema covers the path and the query or form. */
 export function createSite(scope: FastifyInstance, sessions: Sessions, menu: Menu) {
+  const recentForms = new Map<string, Promise<string>>();
+
+  /** The second post of a double click gets the result of the first. In memory, so that it works in any outage. */
+  function once(request: FastifyRequest, act: () => Promise<string>): Promise<string> {
+    const { formId } = formOf(request);
+    if (typeof formId !== 'string') return act();
+    const key = `${request.url} ${formId}`.slice(0, 1000);
+    const known = recentForms.get(key);
+    if (known) return known;
+    const result = act();
+    recentForms.set(key, result);
+    const forget = () => recentForms.delete(key);
+    result.then(() => setTimeout(forget, FORM_MEMORY_MS).unref(), forget);
+    return result;
+  }
+
   return {
     page<Input>(
       route: string,
-      schema: z.ZodType<Input>,
+      schema: z.ZodType<Input> & { shape: object },
       render: (input: Input, visit: Visit) => Promise<View>,
     ) {
       scope.get(route, async (request, reply) => {
-        const visit = { address: ownPage(request.url), csrf: sessions.csrfOf(request) ?? '' };
-        const rendering = render(inputOf(request, schema), visit);
-        const view = await withDeadline(rendering, PAGE_DEADLINE_MS, 'PostgreSQL');
-        if (view.refreshSeconds) void reply.header('refresh', view.refreshSeconds);
+        const { input, problems } = pageInputOf(request, schema);
+        const csrf = sessions.csrfOf(request) ?? '';
+        const visit = { address: ownPage(request.url), csrf, problems };
+        const view = await withDeadline(render(input, visit), PAGE_DEADLINE_MS, 'PostgreSQL');
+        if (problems.size > 0) void reply.code(400);
         return reply.type(HTML_TYPE).send(fullPage(view, visit, menu, sessions.takeNotice(reply)));
       });
     },
@@ -32,7 +51,7 @@ export function createSite(scope: FastifyInstance, sessions: Sessions, menu: Men
     /** `act` returns what it did, which is then shown on the page that the button was on. */
     action<Input>(route: string, schema: z.ZodType<Input>, act: (input: Input) => Promise<string>) {
       scope.post(route, async (request, reply) => {
-        sessions.leaveNotice(reply, await act(inputOf(request, schema)));
+        sessions.leaveNotice(reply, await once(request, () => act(inputOf(request, schema))));
         return reply.redirect(ownPage(formOf(request).back), 303);
       });
     },
@@ -53,14 +72,51 @@ export function createSite(scope: FastifyInstance, sessions: Sessions, menu: Men
   };
 }
 
-function inputOf<Input>(request: FastifyRequest, schema: z.ZodType<Input>): Input {
+function filledFields(request: FastifyRequest): Map<string, unknown> {
   const fields = request.method === 'POST' ? formOf(request) : (request.query as object);
   // A form sends its empty fields too, and pasted text often has a space at its end.
-  const filled = Object.entries(fields)
-    .map(([name, value]) => [name, typeof value === 'string' ? value.trim() : (value as unknown)])
-    .filter(([, value]) => value !== '');
-  const result = schema.safeParse({ ...Object.fromEntries(filled), ...(request.params as object) });
-  if (result.success) return result.data;
-  const problems = result.error.issues.map(({ path, message }) => `${path.join('.')}: ${message}.`);
+  const trimmed = Object.entries(fields).map(
+    ([name, value]) =>
+      [name, typeof value === 'string' ? value.trim() : (value as unknown)] as const,
+  );
+  return new Map(trimmed.filter(([, value]) => value !== ''));
+}
+
+const parse = <Input>(
+  request: FastifyRequest,
+  schema: z.ZodType<Input>,
+  fields: Map<string, unknown>,
+) => schema.safeParse({ ...Object.fromEntries(fields), ...(request.params as object) });
+
+function refuse({ issues }: z.ZodError): never {
+  const problems = issues.map(({ path, message }) => `${path.join('.')}: ${message}.`);
   throw new Problem(400, `${problems.join(' ')} Go back and correct it.`);
+}
+
+function inputOf<Input>(request: FastifyRequest, schema: z.ZodType<Input>): Input {
+  const result = parse(request, schema, filledFields(request));
+  return result.success ? result.data : refuse(result.error);
+}
+
+/** Leaves out the parameters that are wrong or unknown, so that the page can show its form with them marked. */
+function pageInputOf<Input>(request: FastifyRequest, schema: z.ZodType<Input> & { shape: object }) {
+  const fields = filledFields(request);
+  const known = Object.keys(schema.shape).filter((name) => !(name in (request.params as object)));
+  const problems = new Map<string, string>();
+  for (const name of [...fields.keys()].filter((name) => !known.includes(name)))
+    problems.set(
+      name,
+      `is no parameter of this page${known.length > 0 ? `. ${suggest(name, known)}` : '.'}`,
+    );
+  const first = parse(request, schema, fields);
+  if (first.success) return { input: first.data, problems };
+  for (const { path, message } of first.error.issues) {
+    problems.set(
+      String(path[0]),
+      message.startsWith('must') ? `${message}.` : `is wrong. ${message}.`,
+    );
+    fields.delete(String(path[0]));
+  }
+  const second = parse(request, schema, fields);
+  return { input: second.success ? second.data : refuse(first.error), problems };
 }

@@ -74,6 +74,9 @@ button:hover, .button:hover { background: var(--wash); }
 button.primary { border-color: var(--accent); background: var(--accent); color: var(--on-accent); }
 button.quiet { border-color: transparent; color: var(--muted); }
 td button, td .button { min-height: 1.65rem; padding: 0 0.55rem; font-size: 0.78rem; }
+[aria-invalid=true] { border: 2px solid var(--bad); }
+/* With no script, a page refreshes by reloading, which would wipe what is typed. */
+@media (scripting: none) { [data-refresh] [role=search] { display: none; } }
 .filters { align-items: end; }
 .filters label { flex: 1 1 8rem; max-width: 12rem; }
 .filters a { padding: 0.4rem; }

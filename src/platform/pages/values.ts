@@ -4,10 +4,10 @@ import { html, type Content, type Html } from './html.js';
 // How single values are shown.
 
 const TONES = {
-  good: 'ok up applied succeeded success active done delivered',
+  good: 'ok up applied succeeded success active done delivered merged approved',
   busy: 'running in_progress claimed open due',
-  warn: 'degraded throttled held paused backing-off not-started stopped unknown warning expiring_soon interrupted gave_up action_required',
-  bad: 'failing rejecting down dead failed failure overdue stalled critical expired invalid unreachable timed_out set_aside broken no-executor startup_failure',
+  warn: 'degraded throttled held paused backing-off not-started stopped unknown warning expiring_soon interrupted gave_up action_required changes_requested',
+  bad: 'failing rejecting down dead failed failure error overdue stalled critical expired invalid unreachable timed_out set_aside broken no-executor startup_failure',
 };
 
 export type Tone = keyof typeof TONES | 'plain';
@@ -50,6 +50,20 @@ export function relativeTime(time: Date | null): Content {
   return html`<time datetime="${time.toISOString()}" title="${inUtc(time)}">${words}</time>`;
 }
 
+/** For a time at which something should happen. One that has passed is not shown as history. */
+export function dueTime(time: Date | null): Content {
+  return isTime(time) && time.getTime() < Date.now() - SECOND
+    ? ['overdue since ', exactTime(time)]
+    : relativeTime(time);
+}
+
+/** Our messages mark commands and names with backticks, for the terminal and the logs. */
+export function withCode(message: string): Content {
+  return message
+    .split(/`([^`\n]+)`/)
+    .map((part, index) => (index % 2 === 1 ? html`<code>${part}</code>` : part));
+}
+
 export const link = (address: string, label: Content): Html =>
   html`<a href="${address}">${label}</a>`;
 
@@ -61,11 +75,11 @@ export function outsideLink(url: string | null, label: Content): Content {
 
 /** A second, fainter line. */
 export const aside = (text: Content): Content =>
-  text && html`<small>${typeof text === 'string' ? cut(text) : text}</small>`;
+  text && html`<small>${typeof text === 'string' ? withCode(cut(text)) : text}</small>`;
 
 /** Other people's words, which may be long and have no place to break. */
 export const prose = (text: string | null): Content =>
-  text && html`<span class="text">${cut(text)}</span>`;
+  text && html`<span class="text">${withCode(cut(text))}</span>`;
 
 export const numbered = (item: { id: string; repository: string | null; number: number | null }) =>
   item.number === null ? `id ${item.id}` : `${item.repository ?? ''}#${item.number}`;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Sql } from './database.js';
 import { selectPage, type Conditions, type Listing, type PageRequest } from './page.js';
+import { SEARCH_PARAMETERS, searchPage, type Search } from './search.js';
 
 type Narrow<Value> = (value: Value, sql: Sql) => Conditions | Promise<Conditions>;
 
@@ -24,7 +25,15 @@ interface ListDefinition<Item, Filters> extends Pick<Listing, 'from' | 'orderBy'
   /** As for `itemColumns`. */
   computed?: Record<string, string>;
   filters: Filters;
+  /** What `q` searches, in a list whose filters include `searchFilters`. Its first key must be a time. */
+  search?: Search;
 }
+
+/** `page` acts on these two itself. */
+export const searchFilters = {
+  q: filter(SEARCH_PARAMETERS.q, () => []),
+  orderBy: filter(SEARCH_PARAMETERS.orderBy, () => []),
+};
 
 /** The type of a list's filters, as the store and the SDK take them. */
 export type FilterOf<List extends { filters: z.ZodType }> = z.output<List['filters']>;
@@ -34,6 +43,7 @@ export function defineList<Item extends z.ZodObject, Filters extends Record<stri
   item,
   computed,
   filters,
+  search,
   ...listing
 }: ListDefinition<Item, Filters>) {
   const select = itemColumns(item, computed);
@@ -52,7 +62,12 @@ export function defineList<Item extends z.ZodObject, Filters extends Record<stri
       for (const [name, { narrow }] of Object.entries(filters)) {
         where.push(...(await narrow((query as Record<string, unknown>)[name] as never, sql)));
       }
-      return selectPage<z.output<Item>>(sql, { ...listing, select, where }, query);
+      const { q, orderBy } = query as { q?: string; orderBy?: string };
+      const whole: Listing = { ...listing, select, where };
+      if (search && orderBy === 'oldest') whole.direction = 'ASC';
+      return search && q
+        ? searchPage<z.output<Item>>(sql, whole, search, q, query)
+        : selectPage<z.output<Item>>(sql, whole, query);
     },
 
     async find(sql: Sql, id: string): Promise<z.output<Item> | undefined> {

@@ -27,6 +27,8 @@ export interface StartedRun {
   workflowId: string;
 }
 
+export const oneOffId = (worker: string, runId: string) => `run:${worker}:${runId}`;
+
 /** Starts one run outside the loop, and returns without waiting for it. */
 export async function startRun(
   temporal: Temporal,
@@ -37,7 +39,7 @@ export async function startRun(
   const input: LoopInput = { ...options, repository: repository ?? undefined, once: true, runId };
   const problem = loopInputProblem(input);
   if (problem !== undefined) throw new UsageError(`${problem}.`);
-  const workflowId = `run:${worker}:${runId}`;
+  const workflowId = oneOffId(worker, runId);
   await temporal.call((client) =>
     client.workflow.start(workflowType(worker), {
       workflowId,

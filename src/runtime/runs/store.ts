@@ -119,3 +119,12 @@ export async function lastFinishedRun(
   );
   return run;
 }
+
+/** The runs outside a loop that are under way. */
+export function listOneOffRuns(sql: Sql, worker?: string): Promise<RunRecord[]> {
+  return sql.query(
+    `SELECT ${runList.select} FROM worker_runs
+     WHERE outcome = 'running' AND trigger = 'once' AND worker = coalesce($1, worker) ORDER BY started_at LIMIT 50`,
+    [worker],
+  );
+}

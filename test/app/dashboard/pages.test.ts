@@ -67,18 +67,20 @@ describe('with rows', () => {
       '/deliveries?repository=ACME/storefront&state=&event=',
       /pull_request.opened sample acme\/storefront applied/,
     ],
+    ['/deliveries?id=SAMPLE', /pull_request.opened sample/],
+    ['/deliveries/SaMPLE', /Received from GitHub/],
     ['/deliveries?id=+sample+', /pull_request.opened sample/],
     ['/deliveries?source=relay', /Nothing matches/],
     ['/deliveries/sample', /Received from GitHub.*Applied to the state tables.*"action": "opened"/],
     ['/idle-pull-requests', /#413 due 0 of.*#412 due 2 of.*#411 waiting/],
     ['/jobs?runId=71', /Unit tests Nightly build acme\/api queued/],
-    ['/jobs/81', /Next stale-queued-jobs/],
+    ['/jobs/81', /Next Nothing: stale-queued-jobs is disabled/],
     ['/runs?conclusion=failure', /Nightly build #208.*failure/],
     ['/issues?kind=bug', /Items vanish after logging in. model-labelled by llama3.2/],
     ['/schedules', /reports .* 1 task 1 failed/],
     ['/schedules/reports', /daily at 06:00.*214 rows The mail server refused <ops@example.com> /],
     ['/certificates', /hooks.example.com:443 Example CA ok/],
-    ['/alerts', /Quiet.*It was renewed/],
+    ['/alerts', /Recovered.*It was renewed/],
     ['/search?thing=https://github.com/acme/api/pull/412', /acme\/api#412.*What happens next/],
     ['/search?thing=sample', /Timeline and payload/],
   ])('/dashboard%s shows %s', async (path, pattern) => {
@@ -92,7 +94,7 @@ describe('with rows', () => {
     ['/deliveries?repository=api', 400, 'must be owner/name'],
     ['/deliveries?cursor=x', 400, 'The cursor is not one'],
     ['/deliveries?event=%00', 400, 'cannot be used'],
-    ['/search?thing=what+now', 400, 'owner/repo#123'],
+    ['/search?thing=what+now', 200, 'owner/repo#123'],
     ['?range=1y', 400, 'range'],
     ['/deliveries/unheard-of', 404, 'No stored delivery'],
     ['/jobs/5', 404, 'No job'],
@@ -153,7 +155,10 @@ describe('with rows', () => {
     await system.db.query(
       `INSERT INTO forwards (delivery_id, destination, state) VALUES ('again', 'bot', 'set_aside')`,
     );
-    const page = await user.open('/deliveries/again');
+    const [page, stale] = [
+      await user.open('/deliveries/again'),
+      await user.open('/deliveries/again'),
+    ];
     expect((await user.press(page, 'Forward again')).text).toContain('Queued for bot');
     expect((await system.deliveryRow('again')).state).toBe('applied');
 
@@ -161,7 +166,7 @@ describe('with rows', () => {
       /will be applied.*State pending.*Replayed/,
     );
     expect((await user.open('/deliveries/again')).text).not.toContain('will be applied');
-    expect(await user.press(page, 'Replay')).toMatchObject({
+    expect(await user.press(stale, 'Replay')).toMatchObject({
       status: 409,
       text: expect.stringContaining('It is pending'),
     });
@@ -181,6 +186,6 @@ describe('with rows', () => {
     await expect
       .poll(async () => (await user.open()).text)
       .toMatch(/needs attention.* firing. .*certificate:hooks/);
-    expect((await user.open('/alerts')).text).toMatch(/Firing.*expired critical.*Quiet/);
+    expect((await user.open('/alerts')).text).toMatch(/Firing.*expired critical.*Recovered/);
   });
 });

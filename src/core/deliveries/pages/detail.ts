@@ -31,9 +31,9 @@ export function deliveryPage(site: Site, parts: AdminParts): void {
   const isDestination = (name: string) =>
     config.settings.destinations.some((known) => known.name === name);
 
-  site.page('/deliveries/:guid', byGuid, async ({ guid }, visit) => {
-    const delivery = (await findDeliveryDetail(db, guid)) ?? missing();
-    const { state, repository, source, bytes, receivedAt, headers, forwards } = delivery;
+  site.page('/deliveries/:guid', byGuid, async (typed, visit) => {
+    const delivery = (await findDeliveryDetail(db, typed.guid)) ?? missing();
+    const { id: guid, state, repository, source, bytes, receivedAt, headers, forwards } = delivery;
     const action = path('deliveries', guid, 'replay');
     return {
       title: cut(eventName(delivery)),

@@ -38,11 +38,12 @@ export function deliveriesPage(site: Site, { db }: AdminParts): void {
       filters(visit, {
         id: ['GUID', 'the whole of it'],
         ...REPOSITORY_FIELD,
-        event: ['Event', 'pull_request'],
+        event: ['Event', 'pull_request.opened'],
         state: ['State', DELIVERY_STATES],
         source: ['Source', DELIVERY_SOURCES],
         forward: ['With a forward that is', ['pending', 'set_aside']],
-        until: ['Received before', '2026-01-31T12:00:00Z'],
+        since: ['Received from', '2026-01-31'],
+        until: ['Received before', '2026-01-31 12:00:00 UTC'],
       }),
       pagedTable(
         visit,

@@ -83,7 +83,16 @@ export const deliveryList = defineList({
   filters: {
     repository: byRepository,
     ...timeRange('receivedAt', 'received_at'),
-    event: filter(word, 'event = ?'),
+    event: filter(
+      word.describe('Such as `pull_request`, or with its action, `pull_request.opened`'),
+      (typed) => [
+        [
+          `event IN (?, split_part(?, '.', 1)) AND ? IN (event, event || '.' || action)`,
+          typed?.includes('.') ? typed : undefined,
+        ],
+        ['event = ?', typed?.includes('.') ? undefined : typed],
+      ],
+    ),
     action: filter(word, 'action = ?'),
     state: filter(oneOf(DELIVERY_STATES), 'state = ?'),
     source: filter(oneOf(DELIVERY_SOURCES), 'source = ?'),
@@ -101,13 +110,22 @@ export type DeliveryFilter = FilterOf<typeof deliveryList>;
 /** The dashboard and a replay may also name one delivery. */
 export type DeliveryQuery = DeliveryFilter & PageRequest & { id?: string };
 
-export function listDeliveries(sql: Sql, query: DeliveryQuery) {
-  return deliveryList.page(sql, query, [['id = ?', query.id]]);
+export async function listDeliveries(sql: Sql, query: DeliveryQuery) {
+  return deliveryList.page(sql, query, [['id = ?', query.id && (await storedGuid(sql, query.id))]]);
+}
+
+/** A GUID in the letter case in which it is stored, or as it was typed if it is not stored. */
+export async function storedGuid(sql: Sql, typed: string): Promise<string> {
+  const [row] = await sql.query<{ id: string }>(
+    'SELECT id FROM github_deliveries WHERE id IN ($1, lower($1), upper($1)) ORDER BY id = $1 DESC LIMIT 1',
+    [typed],
+  );
+  return row?.id ?? typed;
 }
 
 type DeliveryBody = Pick<Delivery, 'body' | 'encoding'>;
 
 export async function findDeliveryBody(sql: Sql, id: string): Promise<DeliveryBody | undefined> {
   const query = 'SELECT body, encoding FROM github_deliveries WHERE id = $1';
-  return (await sql.query<DeliveryBody>(query, [id]))[0];
+  return (await sql.query<DeliveryBody>(query, [await storedGuid(sql, id)]))[0];
 }

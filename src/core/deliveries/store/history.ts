@@ -6,7 +6,7 @@ import {
   type DeliveryHistory,
   type ForwardItem,
 } from '../rules/timeline.js';
-import { deliveryList } from './deliveries.js';
+import { deliveryList, storedGuid } from './deliveries.js';
 
 const noting = (kind: 'repeated' | 'replayed', which: string) => `
   INSERT INTO github_delivery_notes AS note (delivery_id, kind, times)
@@ -29,8 +29,9 @@ export async function noteReplays(sql: Sql, ids: string[]): Promise<void> {
 
 export async function findDeliveryDetail(
   sql: Sql,
-  id: string,
+  guid: string,
 ): Promise<DeliveryDetail | undefined> {
+  const id = await storedGuid(sql, guid);
   const delivery = await deliveryList.find(sql, id);
   const [facts] = await sql.query<
     Pick<DeliveryHistory, 'heldFrom' | 'releasedAt' | 'deadAt' | 'missedAt'>

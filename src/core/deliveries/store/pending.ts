@@ -96,7 +96,17 @@ export function readLocked(
 /** Tells the deliveries that this code applied from those of the first release, which have none. */
 export const APPLIED_FORMAT = 2;
 
-const FINISHED_FIELDS = ['id', 'state', 'reason', 'action', 'repositoryId', 'repository'];
+const FINISHED_FIELDS = [
+  'id',
+  'state',
+  'reason',
+  'action',
+  'repositoryId',
+  'repository',
+  'subject',
+];
+/** Only a pull request's page looks deliveries up by their subject, so no other kind is kept. */
+const NUMBERED_SUBJECT = `CASE WHEN starts_with(r.subject, 'issue:') THEN r.subject END`;
 
 /** Ends deliveries that this transaction has taken, and enqueues their forwards. */
 export async function finishTaken(
@@ -109,15 +119,24 @@ export async function finishTaken(
   await sql.query(
     `UPDATE github_deliveries d
      SET state = r.state, reason = r.reason, action = r.action, repository_id = r."repositoryId",
-       repository = r.repository, postponed_until = NULL, unfinished_attempts = 0, applied_format = ${APPLIED_FORMAT},
+       repository = r.repository, subject = ${NUMBERED_SUBJECT}, postponed_until = NULL, unfinished_attempts = 0, applied_format = ${APPLIED_FORMAT},
        applied_at = CASE r.state WHEN 'applied' THEN statement_timestamp() END,
        dead_at = CASE r.state WHEN 'dead' THEN statement_timestamp() END
      FROM json_to_recordset($1) AS r (
-       id text, state text, reason text, action text, "repositoryId" bigint, repository text)
+       id text, state text, reason text, action text, "repositoryId" bigint, repository text, subject text)
      WHERE d.id = r.id AND d.id = ANY(ARRAY(SELECT unnest($2::text[])))`,
     [JSON.stringify(readings, FINISHED_FIELDS), readings.map(({ id }) => id)],
   );
   await enqueueForwards(sql, destinations, readings, stale);
+}
+
+/** For deliveries that the first release applied. */
+export async function fillSubjects(sql: Sql, readings: Reading[]): Promise<void> {
+  await sql.query(
+    `UPDATE github_deliveries d SET subject = r.subject FROM json_to_recordset($1) AS r (id text, subject text)
+     WHERE d.id = r.id AND ${NUMBERED_SUBJECT} IS NOT NULL`,
+    [JSON.stringify(readings, ['id', 'subject'])],
+  );
 }
 
 const IF_STILL_PENDING = `id IN (SELECT id FROM ${PENDING_AMONG} FOR UPDATE SKIP LOCKED)`;

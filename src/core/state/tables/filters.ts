@@ -16,6 +16,8 @@ export const byRepository = filter(repository, inRepository);
 export const byLabel = filter(label, 'lower_labels @> ARRAY[lower(?)]');
 export const byNumber = filter(number, 'number = ?');
 export const byState = filter(openOrClosed, 'state = ?');
+export const byWorkflowName = (column: string) =>
+  filter(word.describe('In any letter case'), `lower(${column}) = lower(?)`);
 export const byAuthor = filter(word, 'lower(author) = lower(?)');
 
 /** `field` is the item's name for the time in `column`. */

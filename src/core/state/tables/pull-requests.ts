@@ -1,6 +1,11 @@
 import { flag, oneOf, repository, word } from '../../../platform/http/parameters.js';
 import type { Sql } from '../../../platform/postgres/database.js';
-import { defineList, filter, type FilterOf } from '../../../platform/postgres/list.js';
+import {
+  defineList,
+  filter,
+  searchFilters,
+  type FilterOf,
+} from '../../../platform/postgres/list.js';
 import { PROCESSING_STATES, pullRequestItem } from '../items.js';
 import type { PullRequestChange, PullRequestEvent } from '../snapshots/pull-request.js';
 import { newest } from '../snapshots/version.js';
@@ -112,7 +117,9 @@ export function repositoryCondition(repository: string | undefined, parameter = 
 export const pullRequestList = defineList({
   item: pullRequestItem,
   from: 'github_pull_requests',
+  search: { column: 'title', number: 'number = ?' },
   filters: {
+    ...searchFilters,
     repository: filter(repository, (value) => [[repositoryCondition(value), value]]),
     ...timeRange('githubUpdatedAt', LAST_CHANGE),
     number: byNumber,
@@ -122,6 +129,7 @@ export const pullRequestList = defineList({
     processingState: filter(oneOf(PROCESSING_STATES), 'processing_state = ?'),
     author: byAuthor,
     label: byLabel,
+    branch: filter(word.describe('The branch to merge'), 'head_ref = ?'),
     base: filter(word.describe('The branch to merge into'), 'base_ref = ?'),
     headSha: filter(word, 'head_sha = ?'),
   },

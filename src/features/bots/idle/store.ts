@@ -137,6 +137,21 @@ export async function spendIdleRetries(
   return retries;
 }
 
+/** Hands one back, due or not, unless its count has changed since it was shown. Needs a transaction. */
+export async function retryIdleNow(
+  sql: Sql,
+  { id, retries }: { id: string; retries: number },
+  destinations: readonly Destination[],
+): Promise<boolean> {
+  const rows = await sql.query(
+    `UPDATE github_pull_requests SET processing_state = 'IDLE', idle_retry_count = idle_retry_count + 1
+     WHERE id = $1 AND idle_retry_count = $2 AND state = 'open' AND processing_state = 'PROCESSED' RETURNING 1`,
+    [id, retries],
+  );
+  if (rows.length > 0) await publishRepairEvents(sql, destinations, 'idle_retry', [id]);
+  return rows.length > 0;
+}
+
 function retryOf(due: IdleItem): IdleRetry {
   const { id, sequence, repository, number, url } = due;
   const updatedAt = due.updatedAt.toISOString();

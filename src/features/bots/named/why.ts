@@ -1,18 +1,8 @@
 import type { Inquiry } from '../../../core/feature.js';
 import { sentence, type Explanation } from '../../../core/why/explanation.js';
 import { externalStep, relative } from '../../../core/why/timing.js';
-import { readBots } from './store/bots.js';
+import { readWork } from './store/queue.js';
 import { readStates } from './store/state.js';
-
-interface Work {
-  bot: string;
-  dueAt: Date | null;
-  isRunning: boolean;
-  failures: number;
-  note: string | null;
-  lastError: string | null;
-  handledAt: Date | null;
-}
 
 /** Adds a pull request's checks and reviews, and where it stands with each named bot. */
 export async function addBots(
@@ -31,18 +21,12 @@ export async function addBots(
   if (checks.length > 0) answer.why.push(`Checks: ${checks.join(', ')}.`);
   if (reviews.length > 0) answer.why.push(`Reviews: ${reviews.join(', ')}.`);
 
-  const bots = await readBots(db);
-  const rows = await db.query<Work>(
-    `SELECT bot, nullif(due_at, 'infinity') AS "dueAt", claim_token IS NOT NULL AND due_at > now() AS "isRunning",
-       failures, note, last_error AS "lastError", handled_at AS "handledAt"
-     FROM bot_queue WHERE bot = ANY($1) AND pull_request_id = $2 ORDER BY bot`,
-    [bots.map(({ name }) => name), answer.id],
-  );
+  const rows = await readWork(db, state.pullRequest.id);
   if (rows.length > 0 && !state.complete)
     answer.why.push(
       'Some of its checks or reviews may be missing, so the bots get `complete: false`. With credentials, bot-sync asks GitHub for them.',
     );
-  for (const { bot, dueAt, isRunning, failures, note, lastError, handledAt } of rows) {
+  for (const { bot, paused, dueAt, isRunning, failures, note, lastError, handledAt } of rows) {
     const when = handledAt ? ` ${relative(handledAt, nowMs)}` : '';
     if (failures > 0)
       answer.why.push(
@@ -56,7 +40,7 @@ export async function addBots(
     const what = `${bot} is called with it.`;
     if (isRunning)
       answer.next.push(externalStep(`${bot} finishes with it.`, 'Its handler is running now.'));
-    else if (bots.some(({ name, paused }) => name === bot && paused))
+    else if (paused)
       answer.next.push({
         ...externalStep(
           what,

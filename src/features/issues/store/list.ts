@@ -9,7 +9,13 @@ import {
 import { UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
 import { flag, oneOf } from '../../../platform/http/parameters.js';
 import type { Sql } from '../../../platform/postgres/database.js';
-import { defineList, filter, itemColumns, type FilterOf } from '../../../platform/postgres/list.js';
+import {
+  defineList,
+  filter,
+  searchFilters,
+  itemColumns,
+  type FilterOf,
+} from '../../../platform/postgres/list.js';
 import type { PageRequest } from '../../../platform/postgres/page.js';
 import {
   ISSUE_KINDS,
@@ -43,7 +49,9 @@ export const issueList = defineList({
   item: issueItem,
   computed: COMPUTED,
   from: EXPLAINED_ISSUES,
+  search: { column: 'title', number: 'number = ?' },
   filters: {
+    ...searchFilters,
     repository: byRepository,
     ...timeRange('githubUpdatedAt', LAST_CHANGE),
     number: byNumber,

@@ -77,3 +77,24 @@ export async function followScope(sql: Sql, name: string): Promise<void> {
   );
   await change('due_at = now()', `due_at = 'infinity' AND ${isInScope} AND p.state = 'open')`);
 }
+
+export interface Work {
+  bot: string;
+  paused: boolean;
+  dueAt: Date | null;
+  isRunning: boolean;
+  failures: number;
+  note: string | null;
+  lastError: string | null;
+  handledAt: Date | null;
+}
+
+/** Where a pull request stands with each bot. */
+export function readWork(sql: Sql, pullRequestId: string): Promise<Work[]> {
+  return sql.query(
+    `SELECT bot, b.paused, nullif(due_at, 'infinity') AS "dueAt", claim_token IS NOT NULL AND due_at > now() AS "isRunning",
+       q.failures, note, q.last_error AS "lastError", handled_at AS "handledAt"
+     FROM bots b JOIN bot_queue q ON q.bot = b.name AND q.pull_request_id = $1 ORDER BY bot`,
+    [pullRequestId],
+  );
+}
