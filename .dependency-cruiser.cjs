@@ -50,7 +50,7 @@ module.exports = {
         pathNot: [
           ...PURE,
           '^(node:)?(buffer|crypto|net)$',
-          'node_modules/(zod|fastest-levenshtein|json-with-bigint|luxon)/',
+          'node_modules/(zod|fastest-levenshtein|json-with-bigint|luxon|croner)/',
         ],
         ...values,
       },

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
 import type { AdminParts } from '../../core/feature.js';
-import { describeDuration } from '../../platform/duration.js';
+import { describeDuration, MINUTE } from '../../platform/duration.js';
 import { word } from '../../platform/http/parameters.js';
 import { listInput, pagedTable, table, type Columns } from '../../platform/pages/blocks.js';
 import { button, filters } from '../../platform/pages/forms.js';
@@ -13,6 +13,7 @@ import {
   aside,
   badge,
   dueTime,
+  exactTime,
   link,
   prose,
   relativeTime,
@@ -106,7 +107,8 @@ const JOB_COLUMNS: Columns<ProjectJobItem> = {
   Job: ({ id, type }) => [type, aside(id)],
   Attempts: ({ attempts, lastError }) => [attempts, aside(lastError)],
   Queued: ({ createdAt }) => relativeTime(createdAt),
-  Due: ({ dueAt }) => dueTime(dueAt),
+  Due: ({ dueAt }) =>
+    +dueAt <= Date.now() && +dueAt > Date.now() - MINUTE ? 'at the next tick' : dueTime(dueAt),
 };
 
 const RUN_COLUMNS: Columns<ProjectRunItem> = {
@@ -139,7 +141,10 @@ export function projectPage(site: Site, { db, log }: AdminParts): void {
           tasks,
           {
             Task: ({ task }) => link(withQuery(path('schedules', name), { task }), task),
-            Rule: ({ rule }) => prose(rule),
+            Rule: ({ rule, nextTimes }) => [
+              prose(rule),
+              nextTimes.map((time) => aside(exactTime(time))),
+            ],
             'Last run': (task) => [badge(task.lastOutcome), ' ', relativeTime(task.lastStartedAt)],
             'Next due': ({ nextRunAt }) => (project.paused ? 'once resumed' : dueTime(nextRunAt)),
           },

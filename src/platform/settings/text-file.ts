@@ -11,6 +11,11 @@ export function readTextFile(path: string): string | undefined {
     if (errorCode(error) === 'ENOENT') return undefined;
     throw new UsageError(`${path}: cannot be read (${describeError(error)}).`);
   }
+  return decodeText(bytes, path);
+}
+
+/** `path` names the source in errors. */
+export function decodeText(bytes: Buffer, path: string): string {
   let text: string;
   try {
     // TextDecoder drops the byte order mark.

@@ -35,6 +35,9 @@ export function parseYamlFile<Schema extends z.ZodType>(
     const line = text.split('\n')[lineCounter.linePos(syntax.pos[0]).line - 1] ?? '';
     const hint =
       (line.startsWith('```') ? 'this is a Markdown fence. Remove the ``` lines.' : undefined) ??
+      (/:\s+[*@]/.test(line)
+        ? `a value that starts with * or @ needs quotes, as in '*/5 * * * *'.`
+        : undefined) ??
       SYNTAX_HINTS[syntax.code] ??
       `${syntax.message}. Check the indentation and quotes.`;
     throw new UsageError(`${at(syntax.pos[0])}: ${hint}`);

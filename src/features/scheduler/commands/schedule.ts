@@ -1,5 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { DateTime } from 'luxon';
 import { pageLines, withPaging } from '../../../platform/cli/list.js';
@@ -10,19 +9,21 @@ import {
   table,
   type JsonFlag,
 } from '../../../platform/cli/output.js';
+import { describeNewFiles, writeNewFiles } from '../../../platform/cli/new-files.js';
 import { parseIsoTime } from '../../../platform/cli/time-option.js';
 import { DAY } from '../../../platform/duration.js';
-import { describeError, errorCode, UsageError } from '../../../platform/errors.js';
+import { UsageError } from '../../../platform/errors.js';
 import type { PageRequest } from '../../../platform/postgres/page.js';
 import { inheritedEnvironment } from '../../../platform/settings/environment.js';
 import type { LoadContext } from '../../../runtime/command-context.js';
-import { MAX_PREVIEW_RUNS, previewRuns } from '../rules/due.js';
+import { MAX_PREVIEW_RUNS, nextTimes, previewRuns } from '../rules/due.js';
 import { RUN_OUTCOMES, type ProjectItem } from '../rules/items.js';
 import { describeRule } from '../rules/task.js';
 import { loadSchedule } from '../schedule-file/load.js';
 import { SCHEDULE_TEMPLATES } from '../schedule-file/templates.js';
 import { ofProject, projectRunList, type ProjectRunFilter } from '../store/runs.js';
 import { describeProblems, NO_PROJECTS, openRegistry } from './project-context.js';
+import { scheduleImportCommand } from './schedule-import.js';
 import { describeRun, scheduleRunCommand } from './schedule-run.js';
 
 type LogFlags = JsonFlag & ProjectRunFilter & PageRequest;
@@ -31,6 +32,7 @@ export function scheduleCommand(load: LoadContext) {
   const command = new Command('schedule')
     .description("write, preview, run and look into projects' schedules")
     .addCommand(scheduleInitCommand())
+    .addCommand(scheduleImportCommand())
     .addCommand(schedulePreviewCommand())
     .addCommand(scheduleRunCommand(load));
 
@@ -100,41 +102,12 @@ export function scheduleInitCommand() {
     .argument('[dir]', "the project's folder", '.')
     .addOption(jsonOption())
     .action((directory: string, flags: JsonFlag) => {
-      const { written, kept } = writeTemplates(resolve(directory));
-      report(flags, { written, kept }, () => [
-        ...written.map((file) => `Wrote ${file}`),
-        ...kept.map((file) => `Kept ${file}, which already exists`),
+      const files = writeNewFiles(resolve(directory), SCHEDULE_TEMPLATES);
+      report(flags, files, () => [
+        ...describeNewFiles(files),
         "In stage and prod, that environment's file replaces schedule.yaml.",
       ]);
     });
-}
-
-function writeTemplates(folder: string): { written: string[]; kept: string[] } {
-  const written: string[] = [];
-  const kept: string[] = [];
-  try {
-    mkdirSync(folder, { recursive: true });
-    for (const [name, text] of Object.entries(SCHEDULE_TEMPLATES)) {
-      const file = join(folder, name);
-      (createFile(file, text) ? written : kept).push(file);
-    }
-  } catch (error) {
-    throw new UsageError(
-      `${folder}: cannot be written to (${describeError(error)}). Give a folder that you may write in.`,
-    );
-  }
-  return { written, kept };
-}
-
-/** False if the name is taken. */
-function createFile(file: string, text: string): boolean {
-  try {
-    writeFileSync(file, text, { flag: 'wx' });
-    return true;
-  } catch (error) {
-    if (errorCode(error) === 'EEXIST') return false;
-    throw error;
-  }
 }
 
 export function schedulePreviewCommand() {
@@ -159,14 +132,20 @@ export function schedulePreviewCommand() {
       report(flags, { file, items }, () => {
         if (file === null)
           return ['No schedule file, so no tasks. Run `hookwarden schedule init`.'];
-        if (runs.length === 0) return [`${file} has no run in this span.`];
+        const later = tasks
+          .filter((task) => !runs.some((run) => run.task === task))
+          .map((task) => {
+            const times = nextTimes(task, to).map((at) => showTime(at, task.timezone));
+            return `${task.id} next runs at ${times.join(', ')} (${task.timezone}).`;
+          });
+        if (runs.length === 0) return [`${file} has no run in this span.`, ...later];
         const rows = runs.map(({ task, at }) => [
           showTime(at, 'UTC'),
           showTime(at, task.timezone),
           task.id,
           describeRule(task),
         ]);
-        return [file, ...table(['UTC', "TASK'S ZONE", 'TASK', 'RULE'], rows)];
+        return [file, ...table(['UTC', "TASK'S ZONE", 'TASK', 'RULE'], rows), ...later];
       });
     });
 }

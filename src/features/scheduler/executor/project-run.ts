@@ -8,7 +8,7 @@ import { alertOnJobs, alertOnSchedule } from '../alerts.js';
 import type { DispatchKind, DispatchResult } from '../rules/dispatch.js';
 import { isDue } from '../rules/due.js';
 import { emptyResult, INTERRUPTED, type CommandResult } from '../rules/items.js';
-import { lastStartOf, type Project } from '../rules/project.js';
+import { lastStartOf, settledAt, type Project } from '../rules/project.js';
 import type { JobHandler } from '../schedule-file/format.js';
 import type { Schedule } from '../schedule-file/load.js';
 import type { SchedulerSettings } from '../settings.js';
@@ -61,7 +61,8 @@ export async function runSchedule(executor: Executor, run: ProjectRun): Promise<
   let commands = 0;
   for (const task of opened.schedule.tasks) {
     if (run.cancel.aborted || executor.shutdown.aborted) break;
-    if (!isDue(task, lastStartOf(opened.project, task.id), new Date())) continue;
+    const now = new Date();
+    if (!isDue(task, settledAt(opened.project, task, now), now)) continue;
     const ran = await inSlot(executor, run, (fresh) => runTask(executor, run, fresh, task.id));
     await alertOnSchedule(executor, run.projectId);
     if (typeof ran === 'string') return { outcome: ran, commands };
@@ -99,8 +100,8 @@ async function open({ db }: Executor, run: ProjectRun): Promise<Opened | 'inacti
   const project = await findProject(db, 'id', run.projectId);
   if (!project || project.paused) return 'inactive';
   const { summary, schedule } = readProject(project.directory, ownSelectors());
-  await saveScheduleSummary(db, project.id, summary);
-  return schedule ? { project, schedule } : 'broken';
+  const cronSince = await saveScheduleSummary(db, project.id, summary);
+  return schedule ? { project: { ...project, cronSince }, schedule } : 'broken';
 }
 
 /** The wait may be long, so the registry and the file are read again when it ends. */
@@ -121,7 +122,8 @@ async function runTask(executor: Executor, run: ProjectRun, opened: Opened, id: 
   const start = startOf(executor, run);
   const task = opened.schedule.tasks.find((candidate) => candidate.id === id);
   const last = lastStartOf(opened.project, id);
-  if (!task || !isDue(task, last, start.startedAt)) return false;
+  if (!task || !isDue(task, settledAt(opened.project, task, start.startedAt), start.startedAt))
+    return false;
   if (!(await startTask(executor.db, start, id, last))) return false;
 
   const { runId } = start;

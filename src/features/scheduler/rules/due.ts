@@ -1,5 +1,6 @@
 import { DAY, HOUR, MINUTE } from '../../../platform/duration.js';
 import { UsageError } from '../../../platform/errors.js';
+import { nextCronTime } from './cron.js';
 import type { Task, Timing } from './task.js';
 import { floorTo, localDate, nextHourAfter, timeOnDate } from './time-zone.js';
 
@@ -32,6 +33,7 @@ function firstPeriod({ rule, timezone }: Timing, now: number): number {
 function periodAfter({ rule, timezone }: Timing, startedAt: number): number {
   const nextMultiple = (periodMs: number) => floorTo(startedAt, periodMs) + periodMs;
   if (rule.kind === 'every_minutes') return nextMultiple(rule.minutes * MINUTE);
+  if (rule.kind === 'cron') return nextCronTime(rule.expression, timezone, startedAt);
   if (rule.kind === 'daily_at') return nextDaily(timezone, timeOfDay(rule), startedAt);
   switch (rule.unit) {
     case 'minute':
@@ -53,6 +55,12 @@ function nextDaily(zone: string, timeOfDayMs: number, after: number): number {
     // Written so that an invalid date, which compares false with anything, ends the search.
     if (instant !== undefined && !(instant <= after)) return instant;
   }
+}
+
+/** The times at which a rule's next periods begin. */
+export function nextTimes(task: Timing, after: Date, count = 3): Date[] {
+  let at = +after;
+  return Array.from({ length: count }, () => new Date((at = periodAfter(task, at))));
 }
 
 export const MAX_PREVIEW_RUNS = 100_000;

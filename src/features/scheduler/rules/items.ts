@@ -47,6 +47,7 @@ const taskItem = z.object({
   lastOutcome: z.enum(RUN_OUTCOMES).nullable(),
   exitCode: z.int().nullable(),
   nextRunAt: z.date().nullable().describe('When it is next due. Null while the project is paused'),
+  nextTimes: z.array(z.date()).describe("The rule's next three times"),
 });
 
 export const projectItem = z.object({

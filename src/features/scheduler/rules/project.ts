@@ -1,4 +1,4 @@
-import { nextDueAt } from './due.js';
+import { nextDueAt, nextTimes } from './due.js';
 import type { ProjectItem, ProjectRunItem } from './items.js';
 import { describeRule, type Timing } from './task.js';
 
@@ -20,6 +20,8 @@ export interface Project extends ScheduleSummary, Omit<ProjectItem, 'state' | 't
   id: string;
   /** Null if no executor holds the host's lease. */
   selectors: Record<string, string> | null;
+  /** When each `cron` task first appeared in the file. */
+  cronSince: Record<string, string>;
   history: (TaskHistory & { task: string })[];
 }
 
@@ -30,6 +32,14 @@ export function historyOf(project: Project, id: string): TaskHistory | undefined
 export function lastStartOf(project: Project, task: string): Date | null {
   const last = historyOf(project, task);
   return last ? new Date(last.startedAt) : null;
+}
+
+/** What its next period is counted from. A new `cron` task waits for its first time, as if it had just run. */
+export function settledAt(project: Project, task: Timing & { id: string }, now: Date): Date | null {
+  const lastStart = lastStartOf(project, task.id);
+  if (task.rule.kind !== 'cron') return lastStart;
+  const since = Object.hasOwn(project.cronSince, task.id) ? project.cronSince[task.id] : undefined;
+  return new Date(Math.max(Number(lastStart), since === undefined ? +now : Date.parse(since)));
 }
 
 export function describeProject(project: Project, now: Date): ProjectItem {
@@ -43,7 +53,8 @@ export function describeProject(project: Project, now: Date): ProjectItem {
       lastStartedAt,
       lastOutcome: last?.outcome ?? null,
       exitCode: last?.exitCode ?? null,
-      nextRunAt: paused ? null : nextDueAt(task, lastStartedAt, now),
+      nextRunAt: paused ? null : nextDueAt(task, settledAt(project, task, now), now),
+      nextTimes: nextTimes(task, now),
     };
   });
   const state = stateOf(project);

@@ -4,7 +4,8 @@ export type Command = string | string[];
 export type Rule =
   | { kind: 'every_minutes'; minutes: number }
   | { kind: 'every'; unit: 'minute' | 'hour' | 'day' }
-  | { kind: 'daily_at'; hour: number; minute: number };
+  | { kind: 'daily_at'; hour: number; minute: number }
+  | { kind: 'cron'; expression: string };
 
 export interface Task {
   id: string;
@@ -26,6 +27,8 @@ export function describeRule({ rule, timezone }: Timing): string {
       return rule.minutes === 1 ? 'every minute' : `every ${rule.minutes} minutes`;
     case 'every':
       return rule.unit === 'minute' ? 'every minute' : `every ${rule.unit} (${timezone})`;
+    case 'cron':
+      return `cron ${rule.expression} (${timezone})`;
     case 'daily_at':
       return `daily at ${pad(rule.hour)}:${pad(rule.minute)} (${timezone})`;
   }

@@ -7,14 +7,14 @@ import { closestWord } from '../../../platform/text/suggest.js';
  * same way. Luxon gives only the offsets: it would move 02:30 in a gap to 03:30, not to 03:00.
  */
 
-function offsetAt(zone: string, instant: number) {
+export function offsetAt(zone: string, instant: number) {
   return zone === 'UTC' ? 0 : Math.round(IANAZone.create(zone).offset(instant) * MINUTE);
 }
 
 export const floorTo = (time: number, unitMs: number) => Math.floor(time / unitMs) * unitMs;
 
 /** The instant at which the offset changes, given one before it and one at or after it. */
-function jumpBetween(zone: string, before: number, after: number): number {
+export function jumpBetween(zone: string, before: number, after: number): number {
   const offset = offsetAt(zone, before);
   while (after - before > 1) {
     const middle = Math.floor((before + after) / 2);

@@ -3,6 +3,7 @@ import { duration } from '../../../platform/settings/fields.js';
 import { parsePingUrl } from '../../../platform/settings/variables.js';
 import { keepAsTyped } from '../../../platform/settings/yaml-as-typed.js';
 import { parseYamlFile } from '../../../platform/settings/yaml-file.js';
+import { CronError, parseCron } from '../rules/cron.js';
 import type { Command, Rule, Task } from '../rules/task.js';
 import { closestTimeZone, isTimeZone } from '../rules/time-zone.js';
 
@@ -58,6 +59,19 @@ const dailyAt = readWith((text): Rule | undefined => {
   return match ? { kind: 'daily_at', hour: Number(match[1]), minute: Number(match[2]) } : undefined;
 }, 'must be one time of day as HH:MM, from 00:00 to 23:59');
 
+const cron = z
+  .string("must be five fields in quotes, such as '30 2 * * 1'")
+  .transform((text, context): Rule => {
+    const expression = text.trim().replace(/\s+/g, ' ');
+    try {
+      parseCron(expression);
+    } catch (error) {
+      if (!(error instanceof CronError)) throw error;
+      context.addIssue({ code: 'custom', message: error.message });
+    }
+    return { kind: 'cron', expression };
+  });
+
 const timezone = z
   .string('must be an IANA time zone, such as America/New_York')
   .trim()
@@ -73,12 +87,15 @@ const task = z
     every_minutes: everyMinutes.optional(),
     every: every.optional(),
     daily_at: dailyAt.optional(),
-    timezone: timezone.default('UTC'),
+    cron: cron.optional(),
+    timezone: timezone.optional(),
     timeout,
     healthcheck: readWith(parsePingUrl, "must be a check's UUID or its ping URL").optional(),
   })
-  .transform((typed, context): Task => {
-    const rules = [typed.every_minutes, typed.every, typed.daily_at].filter((rule) => !!rule);
+  .transform((typed, context): Omit<Task, 'timezone'> & { timezone: string | undefined } => {
+    const rules = [typed.every_minutes, typed.every, typed.daily_at, typed.cron].filter(
+      (rule) => !!rule,
+    );
     const [rule, another] = rules;
     if (rule && !another) {
       const { id, command, timezone, timeout: timeoutMs, healthcheck = null } = typed;
@@ -86,7 +103,7 @@ const task = z
     }
     const message = rule
       ? `has ${rules.map(({ kind }) => kind).join(' and ')}. Keep exactly one rule`
-      : 'has no rule. Add one of every_minutes, every or daily_at';
+      : 'has no rule. Add one of every_minutes, every, daily_at or cron';
     context.addIssue({ code: 'custom', message });
     return z.NEVER;
   });
@@ -114,7 +131,11 @@ const jobs = z.record(name, job, {
   error: ({ code }) => (code === 'invalid_key' ? NAME_RULE : 'must be `type: command` lines'),
 });
 
-const schema = z.strictObject({ tasks: tasks.default([]), jobs: jobs.default({}) });
+const schema = z.strictObject({
+  timezone: timezone.default('UTC'),
+  tasks: tasks.default([]),
+  jobs: jobs.default({}),
+});
 
 /** Throws a UsageError that gives each problem with its file and line. */
 export function parseSchedule(
@@ -122,5 +143,8 @@ export function parseSchedule(
   file: string,
 ): { tasks: Task[]; jobs: Map<string, JobHandler> } {
   const parsed = parseYamlFile(keepAsTyped(text, file), file, schema);
-  return { tasks: parsed.tasks, jobs: new Map(Object.entries(parsed.jobs)) };
+  return {
+    tasks: parsed.tasks.map((task) => ({ ...task, timezone: task.timezone ?? parsed.timezone })),
+    jobs: new Map(Object.entries(parsed.jobs)),
+  };
 }

@@ -17,7 +17,7 @@ export interface Schedule {
 
 type LookUp = (name: string) => Variable | undefined;
 
-const MAX_FILE_KIB = 64;
+export const MAX_FILE_KIB = 64;
 const ENVIRONMENT_VARIABLES = ['SCHEDULE_ENV', 'APP_ENV', 'HOOKWARDEN_ENV'];
 const SHORT_NAMES = new Map([
   ['production', 'prod'],

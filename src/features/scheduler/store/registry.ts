@@ -4,7 +4,7 @@ import { storableJson, storableText } from '../../../platform/text/safe-text.js'
 import type { Project, ScheduleSummary } from '../rules/project.js';
 
 const COLUMNS = `id, name, directory, host, paused, file, problem, tasks, read_at AS "readAt",
-  skipped_ticks AS "skippedTicks", created_at AS "createdAt",
+  skipped_ticks AS "skippedTicks", created_at AS "createdAt", cron_since AS "cronSince",
   (SELECT selectors FROM scheduler_hosts h WHERE h.host = p.host AND lease_until > now()),
   (SELECT coalesce(json_agg(json_build_object('task', t.task, 'startedAt', last_started_at,
      'failure', failure, 'outcome', outcome, 'exitCode', exit_code)), '[]')
@@ -51,16 +51,31 @@ export async function removeProject(sql: Sql, id: string): Promise<void> {
   await sql.query('DELETE FROM projects WHERE id = $1', [id]);
 }
 
+/**
+ * Returns `cronSince`. A new task appeared at some time since the last reading. If that was a tick ago, it
+ * counts from then, or one that was added at 02:29:30 would miss 02:30.
+ */
 export async function saveScheduleSummary(
   sql: Sql,
   id: string,
-  summary: ScheduleSummary,
-): Promise<void> {
-  const { file, problem, tasks } = summary;
-  await sql.query(
-    'UPDATE projects SET file = $2, problem = $3, tasks = $4, read_at = now() WHERE id = $1',
-    [id, file, problem && storableText(problem), storableJson(tasks)],
+  { file, problem, tasks }: ScheduleSummary,
+): Promise<Project['cronSince']> {
+  const [row] = await sql.query<Pick<Project, 'cronSince'>>(
+    `UPDATE projects SET file = $2, problem = $3, tasks = $4, read_at = now(),
+       cron_since = CASE WHEN $3::text IS NOT NULL THEN cron_since ELSE (
+         SELECT coalesce(jsonb_object_agg(task, coalesce(cron_since -> task, to_jsonb(
+           CASE WHEN coalesce(read_at, created_at) > now() - interval '90 s' THEN coalesce(read_at, created_at) ELSE now() END))), '{}')
+         FROM unnest($5::text[]) AS task) END
+     WHERE id = $1 RETURNING cron_since AS "cronSince"`,
+    [
+      id,
+      file,
+      problem && storableText(problem),
+      storableJson(tasks),
+      tasks.filter(({ rule }) => rule.kind === 'cron').map((task) => task.id),
+    ],
   );
+  return row?.cronSince ?? {};
 }
 
 /** A job that is marked as running counts as due: if a crash left it so, the run takes it back. */

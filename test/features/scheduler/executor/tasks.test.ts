@@ -136,3 +136,24 @@ test('a host with no executor alerts at the second tick, and old records are pru
   expect(Object.keys(await firing())).toEqual(['executor:gone']);
   expect(await runsOf(project)).toMatchObject([{ task: 'new' }]);
 });
+
+test('a new cron task waits for its first time, also through a broken file, and missed times are one run', async () => {
+  const { db, schedule } = await openExecutor();
+  const inHalfAnHour = new Date(Date.now() + 30 * 60_000).getUTCMinutes();
+  const file = JSON.stringify({
+    tasks: [{ id: 'a', command: 'true', cron: `${inHalfAnHour} * * * *` }],
+  });
+  const project = await createProject(db, 'shop', file);
+  await db.query(`UPDATE projects SET created_at = '2000-01-01'`);
+  expect(await schedule(project)).toMatchObject({ commands: 0 });
+  await db.query(
+    `UPDATE projects SET cron_since = jsonb_build_object('a', now() - interval '3 hours')`,
+  );
+  writeFileSync(project.path('schedule.yaml'), 'tasks: 1');
+  expect(await schedule(project)).toMatchObject({ outcome: 'broken' });
+  writeFileSync(project.path('schedule.yaml'), file);
+  expect([await schedule(project), await schedule(project)]).toMatchObject([
+    { commands: 1 },
+    { commands: 0 },
+  ]);
+});
