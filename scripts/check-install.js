@@ -5,7 +5,15 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -50,7 +58,7 @@ function install() {
     source === 'pack'
       ? pack()
       : `git+${checkoutUrl.href}#${run('git', ['rev-parse', 'HEAD'], checkout)}`;
-  writeFileSync(join(project, 'package.json'), '{ "private": true, "type": "module" }');
+  writeFileSync(join(project, 'package.json'), '{ "private": true }');
   // Our lock file and `overrides` do not apply here. With --engine-strict, a package that asks for a
   // newer Node is an error and not a warning. A git install would apply it to our build tools too.
   const strict = `--engine-strict=${source === 'pack'}`;
@@ -63,26 +71,47 @@ async function suggestedCommand(up) {
   throw new Error('`hookwarden up` ended before it was ready.');
 }
 
-async function untilPullRequestIsListed() {
+async function untilBotHasHandledIt() {
   const local = readFileSync(join(project, '.hookwarden', 'local.env'), 'utf8');
   const value = (name) => new RegExp(`^${name}=(.*)$`, 'm').exec(local)[1];
   const deadline = Date.now() + APPLY_LIMIT_MS;
   for (;;) {
-    const response = await fetch(`http://127.0.0.1:${value('ADMIN_PORT')}/api/v1/pull-requests`, {
+    const response = await fetch(`http://127.0.0.1:${value('ADMIN_PORT')}/api/v1/bots/starter`, {
       headers: { authorization: `Bearer ${value('ADMIN_TOKEN')}` },
     });
     const body = await response.json();
-    if (body.items?.length === 1) return;
-    assert.ok(Date.now() < deadline, `The delivery was not applied: ${JSON.stringify(body)}`);
+    if (body.lastSuccessAt) return;
+    assert.ok(
+      Date.now() < deadline,
+      `The starter bot has handled nothing: ${JSON.stringify(body)}`,
+    );
     await sleep(250);
   }
 }
 
+/** As docs/operate/deploy.md has it: a link to the package, which the units' command goes through. */
+function tryUnits() {
+  const current = join(project, 'current');
+  symlinkSync('node_modules/hookwarden', current);
+  assert.ok(existsSync(join(current, 'docs/operate/deploy.md')));
+  for (const unit of readdirSync(join(current, 'ops/systemd'))) {
+    const [, command] = /^ExecStart=(.*)$/m.exec(
+      readFileSync(join(current, 'ops/systemd', unit), 'utf8'),
+    );
+    assert.match(
+      run('/bin/sh', ['-c', `${command.replace('/opt/hookwarden', project)} --help`]),
+      /^Usage/,
+    );
+  }
+}
+
 async function tryInstalled() {
-  writeFileSync(join(project, 'sdk.ts'), SDK_PROGRAM);
+  run('npx', ['--no-install', 'hookwarden', 'init']);
+  assert.match(run(process.execPath, ['--test', 'bot.test.mjs']), /pass 2/);
+  writeFileSync(join(project, 'sdk.mts'), SDK_PROGRAM);
   // Without skipLibCheck, so that a type that our declarations cannot resolve is an error.
   const strictly = '--strict --module nodenext --target es2023 --types node'.split(' ');
-  run('node_modules/.bin/tsc', [...strictly, 'sdk.ts']);
+  run('node_modules/.bin/tsc', [...strictly, 'sdk.mts']);
 
   const up = spawn('node_modules/.bin/hookwarden', ['up'], {
     cwd: project,
@@ -93,8 +122,8 @@ async function tryInstalled() {
   const exited = once(up, 'exit');
   try {
     console.log(run('/bin/sh', ['-c', await suggestedCommand(up)]));
-    await untilPullRequestIsListed();
-    assert.equal(run(process.execPath, ['sdk.js']), 'succeeded');
+    await untilBotHasHandledIt();
+    assert.equal(run(process.execPath, ['sdk.mjs']), 'succeeded');
   } finally {
     up.kill('SIGINT');
     await exited;
@@ -104,9 +133,10 @@ async function tryInstalled() {
 
 try {
   install();
+  tryUnits();
   await tryInstalled();
   console.log(
-    `Installed from ${source}: up took a signed delivery, and the SDK ran with its types.`,
+    `Installed from ${source}: init and up ran the starter bot on a signed delivery, and the SDK ran with its types.`,
   );
 } finally {
   rmSync(project, { recursive: true, force: true });

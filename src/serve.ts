@@ -15,6 +15,8 @@ export interface ServeOptions {
   signal: AbortSignal;
   /** Called as soon as the intake listens, which is before the loops start. */
   onReady?(addresses: Addresses): void;
+  /** Called after that, once the database has its schema. */
+  onMigrated?(addresses: Addresses): void;
 }
 
 /** The server and the worker in one process. The intake stays up whatever happens to the rest. */
@@ -39,6 +41,7 @@ export async function serve(config: Config, log: Logger, options: ServeOptions):
       (err: unknown) => log.error({ err }, 'the database was not migrated'),
     );
     if (applied?.length) log.info({ migrations: applied }, 'the database was migrated');
+    if (applied) options.onMigrated?.(server.addresses);
     while (!signal.aborted) {
       await runWorker(config, log, { signal, onFatal }).catch((error: unknown) =>
         onFatal(describeError(error)),

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { features } from '../app/features.js';
+import { startBots } from '../dev/stack/bots.js';
 import { planStack, writeLocalEnvironment } from '../dev/stack/environment-file.js';
 import { checkListenerPorts } from '../dev/stack/ports.js';
 import { childEnvironment } from '../dev/stack/programs/programs.js';
@@ -57,6 +58,7 @@ async function serveOn(
   writeLocalEnvironment(own, stack, state);
   const { config, log } = loadContext();
   const { serve } = await import('../serve.js');
+  const ended = new AbortController();
   await serve(config, log, {
     signal,
     onReady(addresses) {
@@ -73,7 +75,11 @@ async function serveOn(
       };
       report(flags, found, () => welcome(found, own));
     },
-  });
+    onMigrated({ adminUrl }) {
+      const env = { ...inheritedEnvironment(), ADMIN_PORT: new URL(adminUrl).port };
+      startBots(config.settings.bots.startWithUp, env, AbortSignal.any([signal, ended.signal]));
+    },
+  }).finally(() => ended.abort());
 }
 
 export function demoCommand() {

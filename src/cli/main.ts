@@ -4,10 +4,12 @@ import { features } from '../app/features.js';
 import { printError } from '../platform/cli/output.js';
 import { describeError, UsageError } from '../platform/errors.js';
 import { VERSION } from '../platform/package.js';
+import { appCommand } from './app.js';
 import { configCommand } from './config.js';
 import { loadContext } from './context.js';
 import { doctorCommand } from './doctor.js';
 import { healthchecksCommand } from './healthchecks.js';
+import { initCommand } from './init.js';
 import { demoCommand, upCommand } from './local-stack.js';
 import { planCommand } from './plan.js';
 import { migrateCommand, processCommands } from './processes.js';
@@ -19,6 +21,7 @@ const program = new Command('hookwarden')
   .description('A self-hosted backend for GitHub Apps and bots.')
   .version(VERSION);
 const groups = {
+  'Set up:': [initCommand(), appCommand()],
   'Run Hookwarden:': [upCommand(), ...processCommands(), migrateCommand()],
   'Steer the workers:': [statusCommand(), planCommand(), runCommand(), ...steerCommands()],
   'Inspect and repair:': [

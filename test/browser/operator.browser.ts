@@ -155,7 +155,9 @@ test("a job's page says that its reaper is paused, with no backtick, and a stopp
   await system.sdk.pause('stale-queued-jobs');
   await expect.poll(() => read('/jobs/81')).toContain('is paused. Run hookwarden resume');
   await system.sdk.stop('stale-queued-jobs');
-  await expect.poll(() => read('/workers/stale-queued-jobs')).toContain('stale-queued-jobs stopped');
+  await expect
+    .poll(() => read('/workers/stale-queued-jobs'))
+    .toContain('stale-queued-jobs stopped');
   await press('Start stale-queued-jobs');
   await system.loop('stale-queued-jobs', { state: 'sleeping' });
 });

@@ -18,11 +18,11 @@ export function createFolder(files = {}) {
 }
 
 /** Starts a program with only the given variables. It is killed when the test ends. */
-export function startProgram(program, args, { cwd, env = {} }) {
+export function startProgram(program, args, { cwd, env = {}, stdin = 'ignore' }) {
   const child = spawn(program, args, {
     cwd,
     env: { PATH: process.env.PATH, HOME: cwd, ...env },
-    stdio: ['ignore', 'pipe', 'pipe'],
+    stdio: [stdin, 'pipe', 'pipe'],
   });
   const output = { stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));

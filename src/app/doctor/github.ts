@@ -10,14 +10,13 @@ import { proxyFor } from '../../platform/http/proxy-rules.js';
 import type { Database } from '../../platform/postgres/database.js';
 import type { Environment } from '../../platform/settings/variables.js';
 import type { Config } from '../../runtime/config.js';
-import { isPlanned } from '../../runtime/plan.js';
-import { workers } from '../workers.js';
 import { checkInstallations, checkTokenAccess } from './access.js';
 import { checkHook } from './hooks.js';
 import { failed, ok, skipped, type Finding, type Findings } from './rules/check.js';
 import { judgeClock } from './rules/clock.js';
-import { judgePermissions, neededEvents, neededPermissions, type Usage } from './rules/needs.js';
+import { judgePermissions, neededEvents, neededPermissions } from './rules/needs.js';
 import { STEP_MS, tryStep } from './time-limits.js';
+import { usageOf } from './usage.js';
 
 const API_URL_FIX =
   "Check the network and GITHUB_API_URL. An Enterprise Server's is https://HOST/api/v3.";
@@ -49,7 +48,7 @@ export async function checkGitHub(config: Config, db: Database | undefined): Pro
     return without(
       failed(
         'None are set, so no missed delivery is recovered and nothing is checked with GitHub.',
-        'Set GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY_PATH, or GITHUB_TOKEN.',
+        'Run `hookwarden app create`. Or set GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY_PATH, or GITHUB_TOKEN.',
       ),
     );
   }
@@ -115,20 +114,4 @@ function loginFailure({ kind }: GitHub, error: unknown, env: Environment): Findi
     detail,
     isRefusal(error, 404) && kind === 'app' ? `Check GITHUB_APP_ID. ${API_URL_FIX}` : API_URL_FIX,
   );
-}
-
-function usageOf(config: Config): Usage {
-  const { repositories, destinations } = config.settings;
-  const { recovery, sources } = config.settings.workers.hooks;
-  const maintenance = config.settings.workers.maintenance;
-  return {
-    workers: workers
-      .filter((worker) => isPlanned(worker, config) && (!worker.scope || repositories.length > 0))
-      .map(({ name }) => name),
-    rerunCancelled: maintenance.enabled && maintenance.rerunCancelled,
-    redelivers: recovery === 'redeliver',
-    hasRepositoryHooks: sources.some(({ repository }) => repository !== undefined),
-    hasOrganizationHooks: sources.some(({ organization }) => organization !== undefined),
-    destinations,
-  };
 }

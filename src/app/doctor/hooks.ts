@@ -69,7 +69,12 @@ export async function checkHook(parts: Parts, source: LogSource) {
       'events',
       isApp
         ? ownEvents
-        : judgeEvents(needed, [...appEvents, ...list(hook.events)], "in the hook's settings"),
+        : judgeEvents(
+            needed,
+            // Only an App can have the last one.
+            [...appEvents, ...list(hook.events), 'installation_target'],
+            "in the hook's settings",
+          ),
     ),
     named(
       'hook URL',

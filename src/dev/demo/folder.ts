@@ -6,7 +6,7 @@ import { packagePath } from '../../platform/package.js';
 import { readEnvironmentFile } from '../../platform/settings/environment.js';
 import { shellWord } from '../../platform/text/shell-word.js';
 import { loadConfig, type Config } from '../../runtime/config.js';
-import { writePrivateFile } from '../stack/private-files.js';
+import { writePrivateFile } from '../../platform/private-files.js';
 
 const CLI = packagePath('dist/cli/main.js');
 

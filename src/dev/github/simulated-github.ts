@@ -22,7 +22,7 @@
  *   secondary limit covers all routes together, which is stricter than GitHub's. The App itself has
  *   only that limit, and gets no rate limit headers.
  * - **`requests`** lists what was asked, in order of arrival.
- * - **Routes** are in api.ts and routes/. Any other answers 404.
+ * - **Routes** are in api.ts, routes/ and manifest-flow.ts. Any other answers 404.
  */
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
@@ -37,6 +37,7 @@ import { createApi } from './api.js';
 import { createAuth, type Caller, type Credentials, type Unauthorized } from './auth.js';
 import { createFaults, type LoggedRequest } from './faults.js';
 import { createLimits, type LimitSettings } from './limits.js';
+import { createManifestFlow } from './manifest-flow.js';
 import { NOT_FOUND, refuse, type Reply } from './route.js';
 import { createState } from './state.js';
 import { createWebhooks } from './webhooks.js';
@@ -72,6 +73,7 @@ export async function startSimulatedGitHub(options: Partial<SimulatedGitHubSetti
   const faults = createFaults();
   const webhooks = createWebhooks(closing.signal);
   const api = createApi({ settings, state, auth, limits, webhooks });
+  const manifestFlow = createManifestFlow(settings, state, webhooks);
   const requests: LoggedRequest[] = [];
 
   function answer(
@@ -98,6 +100,19 @@ export async function startSimulatedGitHub(options: Partial<SimulatedGitHubSetti
   async function handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const sent = await text(incoming);
     const url = new URL(`${origin}${incoming.url ?? '/'}`);
+    const registering = manifestFlow(incoming.method, url, sent);
+    if (registering) {
+      requests.push({
+        method: 'POST',
+        path: url.pathname,
+        query: {},
+        caller: 'anonymous',
+        status: registering.status,
+      });
+      return void response
+        .writeHead(registering.status, registering.headers)
+        .end(encode(registering).text);
+    }
     const caller = auth.identify(incoming.headers.authorization);
     const request: LoggedRequest = {
       method: incoming.method ?? 'GET',

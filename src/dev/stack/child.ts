@@ -14,7 +14,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../../platform/duration.js';
 import { parseJson } from '../../platform/text/raw-json.js';
-import { readIfPresent } from './private-files.js';
+import { readIfPresent } from '../../platform/private-files.js';
 import {
   identify,
   isRunning,

@@ -2,7 +2,7 @@ import { UsageError } from '../../platform/errors.js';
 import { LOCAL_DIRECTORY, LOCAL_ENVIRONMENT_FILE } from '../../platform/settings/environment.js';
 import type { Environment } from '../../platform/settings/variables.js';
 import { temporalOptions } from '../../platform/temporal/options.js';
-import { writePrivateFile } from './private-files.js';
+import { writePrivateFile } from '../../platform/private-files.js';
 import type { Stack, StackPlan } from './stack.js';
 import type { StackState } from './stack-directory.js';
 

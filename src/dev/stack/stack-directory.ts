@@ -16,7 +16,7 @@ import type { ServiceName } from '../../runtime/health/report.js';
 import { stopOrphans } from './child.js';
 import { tryLock } from './lock.js';
 import { freePort } from './ports.js';
-import { readIfPresent, writePrivateFile } from './private-files.js';
+import { readIfPresent, writePrivateFile } from '../../platform/private-files.js';
 import type { Host } from './programs/programs.js';
 
 /** A stack's directory, which this process alone uses until it calls `release`. */

@@ -43,7 +43,7 @@ export function welcome(found: StackAddresses, own: Environment): string[] {
 }
 
 /** `npx` only where it finds this copy. Anywhere else it would look in the registry. */
-function commandName(): string {
+export function commandName(): string {
   const inCheckout = relative('.', PACKAGE_ROOT) === '';
   if (inCheckout || existsSync('node_modules/.bin/hookwarden')) return 'npx hookwarden';
   const script = process.argv[1] ?? '';

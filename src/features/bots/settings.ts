@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import { reconcileFields } from '../../core/repairs/reconciler.js';
 import { DAY } from '../../platform/duration.js';
 import {
@@ -33,6 +33,10 @@ export const botSettings = section({
     'A bot with work waiting, and no contact or no success for this long, is in trouble.',
   ),
   rotationOverlap: age('1d').describe('How long the old token works after `bots rotate`.'),
+  startWithUp: z
+    .array(z.string().min(1), 'must be a list of files, such as [bot.mjs]')
+    .default([])
+    .describe('Node.js programs that `hookwarden up` runs beside Hookwarden. `serve` does not.'),
 });
 
 export const botSyncSettings = section({

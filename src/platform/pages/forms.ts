@@ -29,7 +29,7 @@ export const ACTIONS_FIELDS: Fields = {
   branch: ['Branch', 'main'],
 };
 export const searchFields = (example: string): Fields => ({ q: ['Search', example] });
-export const ORDER_FIELD: Fields = { orderBy: ['First the', ['oldest']] };
+export const ORDER_FIELD: Fields = { orderBy: ['Order', ['oldest']] };
 
 const PAGING = /^(limit|loopsFrom)$|cursor$/i;
 

@@ -88,7 +88,7 @@ export function fullPage(
             name="thing"
             required
             aria-label="What to look up"
-            placeholder="A title, a branch, owner/repo#123, a GUID or a URL"
+            placeholder="Title, branch, owner/repo#123, GUID or URL"
           />
           <button>Look up</button>
         </form>

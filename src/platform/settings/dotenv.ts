@@ -19,7 +19,11 @@ const ESCAPES: Record<string, string> = { n: '\n', r: '\r', '"': '"', '\\': '\\'
  * and cut a bare secret at its first `#`. Here a comment needs a space before it, as in a shell.
  */
 export function parseDotenv(text: string, file: string): Map<string, Variable> {
-  const variables = new Map<string, Variable>();
+  return new Map(assignmentsOf(text, file).map(({ name, variable }) => [name, variable]));
+}
+
+function assignmentsOf(text: string, file: string) {
+  const assignments: { name: string; variable: Variable; start: number; end: number }[] = [];
   let position = 0;
   let line = 1;
   const take = (pattern: RegExp) => {
@@ -33,6 +37,7 @@ export function parseDotenv(text: string, file: string): Map<string, Variable> {
   while (position < text.length) {
     if (take(BLANK)?.[0]) continue;
     const origin = `${file}:${line}`;
+    const start = position;
     const name = take(NAME)?.[1];
     if (name === undefined) {
       throw new UsageError(
@@ -49,11 +54,25 @@ export function parseDotenv(text: string, file: string): Map<string, Variable> {
         );
       }
     }
-    variables.set(name, {
-      value,
-      origin,
-      ...(single === undefined && value.includes('$') && { expandsElsewhere: true }),
-    });
+    const expands = single === undefined && value.includes('$');
+    const variable: Variable = { value, origin, ...(expands && { expandsElsewhere: true }) };
+    assignments.push({ name, variable, start, end: position });
   }
-  return variables;
+  return assignments;
+}
+
+/** The text of a `.env` file with these variables set, at its end. Its other lines stay as they are. */
+export function withVariables(text: string, values: Record<string, string>): string {
+  const quote = (value: string) =>
+    /^[\w./+=-]+$/.test(value)
+      ? value
+      : /['\n\r]/.test(value)
+        ? `"${value.replace(/["\\]/g, '\\$&').replaceAll('\r', '\\r')}"`
+        : `'${value}'`;
+  let kept = text;
+  // A value in quotes may span lines, and may hold what looks like another variable.
+  for (const { name, start, end } of assignmentsOf(text, '.env').reverse())
+    if (Object.hasOwn(values, name)) kept = kept.slice(0, start) + kept.slice(end + 1);
+  const lines = Object.entries(values).map(([name, value]) => `${name}=${quote(value)}\n`);
+  return [kept === '' || kept.endsWith('\n') ? kept : `${kept}\n`, ...lines].join('');
 }

@@ -82,7 +82,8 @@ test('an App needs what the settings use, and its installations must have accept
   expect(await doctor(env)).toMatchObject({
     permissions: like(/^ok/),
     installations: like(/^ok/),
-    events: like(/^ok/),
+    // It has the events that the first release asked for.
+    events: like(/^warning.*label/),
     'hook URL': like(/^ok/),
     'hook secret': like(/^ok/),
     'hook deliveries': like(/^skipped/),
@@ -104,7 +105,7 @@ test('an App needs what the settings use, and its installations must have accept
     'secret of bot': like(/^failed: BOT/),
   });
   expect((await doctor(env, { workers: { maintenance: { enabled: false } } })).events).toMatch(
-    /^ok/,
+    /^warning/,
   );
   expect(github.requests.filter(({ method }) => method !== 'GET')).toEqual([]);
 });
@@ -112,7 +113,7 @@ test('an App needs what the settings use, and its installations must have accept
 test('checks, statuses and reviews are asked for only once a named bot exists', async () => {
   const { env } = await startApp();
   const own = { ...env, DATABASE_URL: await createDatabase() };
-  expect(await doctor(own)).toMatchObject({ permissions: like(/^ok/), events: like(/^ok/) });
+  expect((await doctor(own)).permissions).toMatch(/^ok/);
   await query(
     own.DATABASE_URL,
     `INSERT INTO bots (name, permissions) VALUES ('merge', '{"contents": "write"}')`,
@@ -121,7 +122,7 @@ test('checks, statuses and reviews are asked for only once a named bot exists', 
     permissions: like(
       /^failed.*checks: read \(for the bot merge\), statuses: read.*contents: write/,
     ),
-    events: like(/^failed.*check_run.*status.*pull_request_review/),
+    events: like(/^warning.*check_run.*status.*pull_request_review/),
   });
 });
 

@@ -1,6 +1,6 @@
 import { REPAIR_EVENT } from '../../../core/outbox/rules/destination.js';
 import type { Fields } from '../../../core/state/snapshots/fields.js';
-import { failed, ok, type Finding } from './check.js';
+import { failed, ok, warning, type Finding } from './check.js';
 
 /** What the settings have Hookwarden do. */
 export interface Usage {
@@ -11,20 +11,22 @@ export interface Usage {
   hasRepositoryHooks: boolean;
   hasOrganizationHooks: boolean;
   destinations: { name: string; events: string[] }[];
-  bots?: { name: string; permissions: Record<string, string>; wakeOn: string[] }[];
+  bots?: { name: string; permissions: Record<string, string> }[];
 }
 
 export interface Need {
   name: string;
   /** Who needs it. */
   by: string;
+  /** The first release did without it, so its lack is only a warning. */
+  isOptional?: boolean;
 }
 export type Permission = Need & { level: string };
 
 const REAPERS = ['stale-queued-jobs', 'stale-claims', 'orphaned-runners'];
 const LEVELS: unknown[] = ['read', 'write', 'admin'];
 /** No one subscribes to these. */
-const UNASKED_EVENTS = [
+export const UNASKED_EVENTS = [
   '*',
   REPAIR_EVENT,
   'ping',
@@ -63,31 +65,41 @@ export function neededPermissions(usage: Usage): Permission[] {
   return all.flatMap(([name, level, by]) => (by ? { name, level, by } : []));
 }
 
+/** Each event that feeds a table or wakes a bot, with what it is for. */
+const USED_EVENTS = {
+  workflow_run: 'the table of runs',
+  workflow_job: 'the table of jobs',
+  issues: 'the table of issues',
+  check_run: "named bots' checks",
+  status: "named bots' checks",
+  pull_request_review: "named bots' reviews",
+  issue_comment: 'waking named bots',
+  pull_request_review_comment: 'waking named bots',
+  push: 'waking named bots',
+  repository: 'renamed repositories',
+  label: 'renamed labels',
+  installation_target: 'renamed accounts',
+};
+
+/** What `app create` subscribes to, and `doctor` looks for. */
 export function neededEvents(usage: Usage): Need[] {
-  const all: [string, string | undefined][] = [
+  const required: [string, string | undefined][] = [
     ...usage.destinations.flatMap(({ name, events }) =>
       events.map((event): [string, string] => [
         event.replace(/\..*/, ''),
         `the destination ${name}`,
       ]),
     ),
-    ...(usage.bots ?? []).flatMap(({ name, wakeOn }) =>
-      [
-        'check_run',
-        'status',
-        'pull_request_review',
-        ...(wakeOn.includes('comments') ? ['issue_comment', 'pull_request_review_comment'] : []),
-        ...(wakeOn.includes('base') ? ['push'] : []),
-      ].map((event): [string, string] => [event, `the bot ${name}`]),
-    ),
     ['pull_request', 'the table of pull requests'],
     ['workflow_run', firstOf(usage, 'maintenance')],
     ['workflow_job', firstOf(usage, ...REAPERS)],
   ];
-  const needs = all.flatMap(([name, by]) =>
-    by && !UNASKED_EVENTS.includes(name) ? { name, by } : [],
-  );
-  return [...new Map(needs.map((need) => [need.name, need])).values()];
+  const needs = new Map<string, Need>();
+  for (const [name, by] of required)
+    if (by && !UNASKED_EVENTS.includes(name)) needs.set(name, { name, by });
+  for (const [name, by] of Object.entries(USED_EVENTS))
+    if (!needs.has(name)) needs.set(name, { name, by, isOptional: true });
+  return [...needs.values()];
 }
 
 export function lackingPermissions(needed: Permission[], granted: Fields): Permission[] {
@@ -111,10 +123,11 @@ export function judgeEvents(needed: Need[], subscribed: unknown[], where: string
   const lacking = needed.filter(
     ({ name }) => !subscribed.includes(name) && !subscribed.includes('*'),
   );
-  return lacking.length === 0
-    ? ok(`GitHub sends ${needed.map(({ name }) => name).join(', ')}.`)
-    : failed(
-        `GitHub does not send ${lacking.map(({ name, by }) => `${name} (for ${by})`).join(', ')}.`,
-        `Subscribe ${where}, then run \`hookwarden backfill\` for what was never sent.`,
-      );
+  if (lacking.length === 0) return ok(`GitHub sends ${needed.map(({ name }) => name).join(', ')}.`);
+  const required = lacking.filter(({ isOptional }) => !isOptional);
+  const named = required.length > 0 ? required : lacking;
+  return (required.length > 0 ? failed : warning)(
+    `GitHub does not send ${named.map(({ name, by }) => `${name} (for ${by})`).join(', ')}.`,
+    `Subscribe ${where}, then run \`hookwarden backfill\` for what was never sent.`,
+  );
 }

@@ -6,7 +6,7 @@ import { SECOND } from '../../../platform/duration.js';
 import { UsageError } from '../../../platform/errors.js';
 import { finish, startChild, type ChildSpec } from '../child.js';
 import { LOOPBACK } from '../ports.js';
-import { readIfPresent, writePrivateFile } from '../private-files.js';
+import { readIfPresent, writePrivateFile } from '../../../platform/private-files.js';
 import type { CondaPackage } from '../programs/install.js';
 import {
   childEnvironment,

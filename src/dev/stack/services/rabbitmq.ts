@@ -4,7 +4,7 @@ import { connect } from 'amqplib';
 import { SECOND } from '../../../platform/duration.js';
 import { UsageError } from '../../../platform/errors.js';
 import { LOOPBACK } from '../ports.js';
-import { writePrivateFile } from '../private-files.js';
+import { writePrivateFile } from '../../../platform/private-files.js';
 import { plainPath } from '../programs/cache.js';
 import type { CondaPackage } from '../programs/install.js';
 import {

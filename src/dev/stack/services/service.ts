@@ -6,7 +6,7 @@ import { describeDuration, MINUTE, SECOND } from '../../../platform/duration.js'
 import { describeError } from '../../../platform/errors.js';
 import type { ServiceName } from '../../../runtime/health/report.js';
 import { describeExit, logTail, startChild, type Child, type ChildSpec } from '../child.js';
-import { removeDurably, writePrivateFile } from '../private-files.js';
+import { removeDurably, writePrivateFile } from '../../../platform/private-files.js';
 import type { Host } from '../programs/programs.js';
 
 /** How to run one service, with its ports chosen. Its data goes in the folder of its name. */

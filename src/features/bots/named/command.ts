@@ -1,4 +1,4 @@
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
 import { itemTable } from '../../../platform/cli/list.js';
 import {
   jsonOption,
@@ -7,6 +7,7 @@ import {
   report,
   type JsonFlag,
 } from '../../../platform/cli/output.js';
+import { addPermission } from '../../../platform/cli/permission-option.js';
 import { connect } from '../../../sdk/client.js';
 import {
   BOT_ACTIONS,
@@ -35,13 +36,6 @@ function describeAll(items: BotItem[]): string[] {
     ...rows,
     ...items.flatMap(({ name, detail }) => (detail === null ? [] : ['', `${name}: ${detail}`])),
   ];
-}
-
-function addPermission(text: string, before: Record<string, string> = {}): Record<string, string> {
-  const [, name, level] = /^([a-z_-]+):(read|write|admin)$/.exec(text) ?? [];
-  if (!name || !level)
-    throw new InvalidArgumentError('It must be like contents:write or pull_requests:read.');
-  return { ...before, [name.replaceAll('-', '_')]: level };
 }
 
 /** The token stands alone on standard output, so that a script can take it. */

@@ -62,7 +62,7 @@ export function pullRequestsPage(site: Site, { db }: AdminParts): void {
         branch: ['Branch', 'its name'],
         author: ['Author', 'a login'],
         label: ['Label', 'bug'],
-        processingState: ['In the unnamed queue', PROCESSING_STATES],
+        processingState: ['Processing state', PROCESSING_STATES],
         ...ORDER_FIELD,
       }),
       pagedTable(
@@ -129,7 +129,7 @@ export function pullRequestPage(site: Site, { db }: AdminParts): void {
               item.headRef && prose(`${item.headRef} into ${item.baseRef ?? 'an unknown one'}`),
             Head: prose(item.headSha?.slice(0, 12) ?? null),
             Labels: prose(item.labels.join(', ')),
-            'In the unnamed queue': badge(item.processingState),
+            'Processing state': badge(item.processingState),
             ...Object.fromEntries(work.map((row) => [`The bot ${row.bot}`, nextCall(row)])),
           }),
         ),

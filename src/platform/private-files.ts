@@ -8,7 +8,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
-import { errorCode } from '../../platform/errors.js';
+import { errorCode } from './errors.js';
 
 /** Writes a file that only its owner can read. After a crash it is whole: the old one or the new. */
 export function writePrivateFile(path: string, text: string): void {
