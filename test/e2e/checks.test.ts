@@ -18,7 +18,9 @@ test('doctor and audit work from the command line and the SDK', async () => {
   await system.start('worker');
   await github.emit('ping', {});
   const doctor = await system.cli('doctor');
-  expect(doctor.stdout).toMatch(/\n\d+ ok\.\n$/);
+  // The simulated App has only the events that the first release asked for.
+  expect(doctor.stdout).toMatch(/\nwarning +events +GitHub does not send check_run/);
+  expect(doctor.stdout).toMatch(/\n\d+ ok, 1 warning\.\n$/);
   expect(doctor.code).toBe(0);
 
   const { guid } = await github.emit('ping', {}, { drop: 401 });

@@ -23,9 +23,10 @@ export function exportedNames(build) {
     ...Object.keys(manifest.exports).map((path) => `entry ${path}`),
     ...Object.keys(manifest.bin).map((name) => `program ${name}`),
   ];
-  const isBuiltIn = (symbol) =>
+  // The language's, Node's and Octokit's names are not ours, and Octokit's types nest without end.
+  const isForeign = (symbol) =>
     symbol?.declarations?.some((node) =>
-      /node_modules\/(typescript|@types\/node)\//.test(node.getSourceFile().fileName),
+      /node_modules\/(typescript|@types\/node|@octokit)\//.test(node.getSourceFile().fileName),
     );
 
   function walk(path, type, above) {
@@ -35,7 +36,7 @@ export function exportedNames(build) {
     if (type.isStringLiteral()) return names.push(`${path} = ${type.value}`);
     if (!(type.flags & (ts.TypeFlags.Object | ts.TypeFlags.Intersection))) return;
     // Such as an array, a promise or a date, of which only what it holds is ours.
-    if (type.symbol?.flags & ts.SymbolFlags.Interface && isBuiltIn(type.symbol)) {
+    if (type.symbol?.flags & ts.SymbolFlags.Interface && isForeign(type.symbol)) {
       const isGeneric = type.objectFlags & ts.ObjectFlags.Reference;
       if (isGeneric) checker.getTypeArguments(type).forEach((held) => into('', held));
       return;
@@ -48,7 +49,7 @@ export function exportedNames(build) {
       into('()', signature.getReturnType());
     }
     for (const property of type.getProperties()) {
-      if (isBuiltIn(property) || property.name === 'prototype') continue;
+      if (isForeign(property) || property.name === 'prototype') continue;
       names.push(`${path}.${property.name}`);
       into(`.${property.name}`, checker.getTypeOfSymbol(property));
     }
