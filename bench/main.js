@@ -12,6 +12,8 @@ const FIGURES = [
   'bot-merge',
   'bot-throughput',
   'bot-claim',
+  'bot-checks',
+  'bot-pushes',
   'lag',
   'soak',
   'large',

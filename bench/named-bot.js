@@ -11,3 +11,13 @@ export async function runBot(server, name, options, handler, scope) {
   const running = bots.run(name, { ...options, signal: stop.signal }, handler);
   return () => (stop.abort(), running);
 }
+
+export async function postToBots({ adminUrl }, path, body) {
+  const response = await fetch(`${adminUrl}/api/v1/bots/${path}`, {
+    method: 'POST',
+    headers: { authorization: `Bearer ${TOKEN}`, 'content-type': 'application/json' },
+    body: JSON.stringify(body),
+  });
+  if (!response.ok) throw new Error(`${path} answered ${response.status}.`);
+  return response.json();
+}

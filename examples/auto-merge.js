@@ -1,14 +1,13 @@
 // Merges a pull request once it is approved and its checks have passed.
 import { connect } from 'hookwarden';
 
-const REQUIRED_CHECKS = ['lint', 'test'];
-
 function obstacle({ pullRequest, checks, reviews, complete }) {
   if (pullRequest.state !== 'open' || pullRequest.draft) return 'not open, or a draft';
   if (!complete) return 'waiting for its checks and reviews to be loaded';
-  const results = (name) => checks.filter((it) => it.name === name).map((it) => it.conclusion);
-  const passed = (name) => results(name).length && results(name).every((it) => it === 'success');
-  const missing = REQUIRED_CHECKS.filter((name) => !passed(name));
+  // A job is also skipped when one that it needs has failed.
+  const isOk = (it) => it.passed && (it.conclusion !== 'skipped' || checks.every((c) => c.passed));
+  const named = (name) => checks.filter((it) => it.name === name);
+  const missing = ['lint', 'test'].filter((it) => !named(it).length || !named(it).every(isOk));
   if (missing.length > 0) return `waiting for ${missing.join(', ')}`;
   if (reviews.some(({ state }) => state === 'changes_requested')) return 'changes are requested';
   const approves = (it) => it.state === 'approved' && it.commitId === pullRequest.headSha;

@@ -9,6 +9,7 @@ import { createPublicListener } from './features/intake/public-listener.js';
 import { startRelay } from './features/intake/relay/relay.js';
 import { pause } from './platform/deadline.js';
 import { SECOND } from './platform/duration.js';
+import { openGitHubLazily } from './platform/github/lazy.js';
 import { listen } from './platform/http/listen.js';
 import { WEBHOOK_PATH } from './platform/http/local-url.js';
 import type { Logger } from './platform/log.js';
@@ -74,6 +75,7 @@ export async function startServer(config: Config, log: Logger): Promise<Server> 
     const admin = await createAdminListener({
       config,
       db,
+      github: openGitHubLazily(env, config.settings.github, db),
       publisher,
       temporal,
       metrics,

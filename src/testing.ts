@@ -1,5 +1,6 @@
 // `hookwarden/testing`: runs a bot's handler in memory, with no service.
 import { Octokit } from '@octokit/rest';
+import { hasPassed } from './core/state/snapshots/check.js';
 import type { BotClaim, PullRequestState } from './features/bots/named/rules/items.js';
 import { createStep, readResult, type BotHandler } from './sdk/bot-context.js';
 
@@ -10,6 +11,7 @@ export interface DescribedState {
   checks?: Partial<PullRequestState['checks'][number]>[];
   /** A review is of the head commit unless it says otherwise. */
   reviews?: Partial<PullRequestState['reviews'][number]>[];
+  otherReviews?: PullRequestState['otherReviews'];
   complete?: boolean;
 }
 
@@ -42,6 +44,7 @@ function stateOf({
   pullRequest = {},
   checks = [],
   reviews = [],
+  otherReviews = [],
   complete = true,
 }: DescribedState): PullRequestState {
   const {
@@ -53,6 +56,7 @@ function stateOf({
   const now = new Date();
   return {
     complete,
+    otherReviews,
     pullRequest: {
       ...{
         id: '1',
@@ -104,6 +108,7 @@ function stateOf({
         app: 'github-actions',
       },
       status: check.conclusion ? 'completed' : 'in_progress',
+      passed: hasPassed(check.conclusion ?? null),
       ...check,
     })),
     reviews: reviews.map((review, index) => ({
@@ -166,8 +171,8 @@ export async function testHandler(
     step: createStep({
       keys: [...steps.keys()],
       check: () => undefined,
-      read: (key) => Promise.resolve(steps.get(key)),
-      write: (key, result) => Promise.resolve(steps.set(key, result)),
+      read: (key) => Promise.resolve({ result: steps.get(key) }),
+      write: (key, { result }) => Promise.resolve(steps.set(key, result)),
     }),
     octokit: new Octokit({ request: { fetch } }),
   });

@@ -3,8 +3,10 @@ import { fileURLToPath } from 'node:url';
 import {
   checkRunBody,
   eventEnvelope,
+  jobBody,
   pullRequestBody,
   reviewBody,
+  runBody,
 } from '../../dist/dev/github/bodies.js';
 import { botsAt } from '../named-bot.js';
 import { startNode, until } from '../rig.js';
@@ -13,12 +15,21 @@ import { shuffled } from './events.js';
 export const BOT_REPOSITORY = 'acme/web';
 const PROGRAM = fileURLToPath(new URL('bot-process.js', import.meta.url));
 const EVERY_MS = 1000;
-const KINDS = ['ready', 'ready', 'failing', 'unapproved', 'objection lost'];
+const KINDS = [
+  'ready',
+  'stranger',
+  'hidden failure',
+  'retargeted',
+  'ready',
+  'failing',
+  'unapproved',
+  'objection lost',
+];
 
 /**
  * Opens a pull request a second for two processes of the auto-merge bot. Their events come in any order.
  * They stay in GitHub's log, from which what a killed server or a wiped broker lost is recovered.
- * In one kind, a request for changes is never sent, so that only `refresh()` can prevent its merge.
+ * A request for changes, and a change of the base and back, are never sent, so that only `refresh()` can prevent those merges.
  */
 export async function startBots({ github, hook, processes, folder, track }, random) {
   const repository = github.findRepository(BOT_REPOSITORY);
@@ -46,21 +57,35 @@ export async function startBots({ github, hook, processes, folder, track }, rand
     const kind = KINDS[pulls.length % KINDS.length];
     const pull = github.addPullRequest(repository);
     pulls.push({ pull, kind });
-    const check = (name, conclusion) => [
-      'check_run',
-      { check_run: checkRunBody(github.addCheckRun(pull, { name, conclusion })) },
-    ];
+    const run = github.addRun(repository, { head_sha: pull.head.sha, head_branch: pull.head.ref });
+    const check = (name, conclusion) => {
+      const job = github.addJob(run, { name, conclusion });
+      const given = { id: job.id, name, conclusion, suite: run.check_suite_id };
+      return [
+        ['workflow_job', { workflow_job: jobBody(job) }],
+        ['check_run', { check_run: checkRunBody(github.addCheckRun(pull, given)) }],
+      ];
+    };
     const review = github.addReview(pull, {
       state: kind === 'unapproved' ? 'commented' : 'approved',
+      ...(kind === 'stranger' && { author: 'stranger', role: 'none' }),
     });
     if (kind === 'objection lost')
       github.addReview(pull, { author: 'ann', state: 'changes_requested' });
     const events = [
       ['pull_request', { action: 'opened', pull_request: pullRequestBody(pull) }],
-      ['pull_request_review', { review: reviewBody(review), pull_request: { id: pull.id } }],
-      check('lint', 'success'),
-      check('test', kind === 'failing' ? 'failure' : 'success'),
+      [
+        'pull_request_review',
+        { action: 'submitted', review: reviewBody(review), pull_request: pullRequestBody(pull) },
+      ],
+      ['workflow_run', { workflow_run: runBody(run) }],
+      ...check('lint', 'success'),
+      // A second job of this name passes after it.
+      ...(kind === 'hidden failure' ? check('test', 'failure') : []),
+      ...check('test', kind === 'failing' ? 'failure' : 'success'),
     ];
+    if (kind === 'retargeted')
+      for (const base of ['release', 'main']) github.changeBase(pull, base);
     for (const [event, payload] of shuffled(events, random))
       await github.emit(event, { ...payload, ...eventEnvelope(repository) }, { hook });
   }

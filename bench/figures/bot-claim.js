@@ -1,5 +1,6 @@
 import { quantile } from '../load.js';
-import { runAlone, TOKEN } from '../rig.js';
+import { postToBots } from '../named-bot.js';
+import { runAlone } from '../rig.js';
 
 /** Open pull requests `from` to `to`, over 500 repositories, each with 10 checks and 2 reviews. */
 const fill = (from, to) => `
@@ -14,17 +15,8 @@ const fill = (from, to) => `
 const BOTS = { 'A claim': {}, 'A claim with onePerRepository': { onePerRepository: true } };
 
 export default async function botClaim({ db, env, start }) {
-  const { adminUrl } = await start('serve', { loops: [] });
-  async function post(path, body) {
-    const headers = { authorization: `Bearer ${TOKEN}`, 'content-type': 'application/json' };
-    const response = await fetch(`${adminUrl}/api/v1/bots/${path}`, {
-      method: 'POST',
-      headers,
-      body: JSON.stringify(body),
-    });
-    if (!response.ok) throw new Error(`${path} answered ${response.status}.`);
-    return response.json();
-  }
+  const server = await start('serve', { loops: [] });
+  const post = (path, body) => postToBots(server, path, body);
 
   async function measureAt(from, to) {
     await db.query(fill(from, to));

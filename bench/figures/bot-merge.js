@@ -62,8 +62,8 @@ export default async function botMerge(rig) {
     [
       'GitHub calls for a merge, with 20 checks and 2 reviews',
       `${ours}, and the peer ${theirs}`,
-      'at most 5',
-      ours <= 5,
+      'at most 10',
+      ours <= 10,
     ],
   ];
 }

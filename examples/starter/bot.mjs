@@ -5,9 +5,7 @@ import { connect } from 'hookwarden';
 
 export function handle({ pullRequest, checks, reviews }) {
   if (pullRequest.state !== 'open') return { note: 'closed' };
-  const waiting = checks
-    .filter(({ conclusion }) => conclusion !== 'success')
-    .map(({ name }) => name);
+  const waiting = checks.filter(({ passed }) => !passed).map(({ name }) => name);
   if (!reviews.some(({ state }) => state === 'approved')) waiting.push('an approval');
   const note = waiting.length > 0 ? `waiting for ${waiting.join(', ')}` : 'ready';
   console.log(`starter: #${pullRequest.number} is ${note}`);

@@ -1,5 +1,5 @@
 import { worstReconcileMs } from '../core/repairs/reconciler.js';
-import { alignQueues, syncPullRequests } from '../features/bots/named/sync.js';
+import { alignQueues, keepSyncing, syncPullRequests } from '../features/bots/named/sync.js';
 import { botSyncSettings } from '../features/bots/settings.js';
 import { MINUTE } from '../platform/duration.js';
 import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
@@ -12,6 +12,7 @@ export const botSyncWorker = defineWorker({
   settings: botSyncSettings,
   repairs: ({ corrected }) => ({ pull_request_synced: corrected }),
   worstCycleMs: (settings) => worstReconcileMs(settings) + 2 * MINUTE,
+  background: keepSyncing,
   createSteps(services, settings) {
     const appLogin = {};
     return {

@@ -6,6 +6,7 @@ import { createBatchThread } from '../core/apply/thread.js';
 import { decodeIds } from '../core/deliveries/messages.js';
 import { backlogOf } from '../core/deliveries/store/backlogs.js';
 import { featuresOf } from '../core/feature.js';
+import { declareScopes } from '../core/outbox/store.js';
 import type { Config } from '../runtime/config.js';
 import { defineWorker, WINDOW_OVERRUN_MS, type StepsOf } from '../runtime/define-worker.js';
 import type { StepContext } from '../runtime/step.js';
@@ -39,8 +40,11 @@ export const serviceWorker = defineWorker({
     keepRereading(services, applyOptions(services.config), signal),
   createSteps({ db, config }, { maxUnfinishedAttempts }) {
     const thread = createBatchThread(config.env.DATABASE_URL);
+    let areScopesDeclared = false;
     return {
-      applyDeliveries(step: StepContext, window: Window) {
+      async applyDeliveries(step: StepContext, window: Window) {
+        if (!areScopesDeclared) await declareScopes(db, config.settings.destinations);
+        areScopesDeclared = true;
         const { log } = step;
         const options = { ...applyOptions(config), maxUnfinishedAttempts };
         return consumeWindow(step, config, window, {

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { FastifyRequest } from 'fastify';
+import type { LazyGitHub } from '../platform/github/lazy.js';
 import type { Api } from '../platform/http/api.js';
 import type { Logger } from '../platform/log.js';
 import type { Family } from '../platform/metrics.js';
@@ -22,6 +23,8 @@ import type { WhyContext } from './why/timing.js';
 export interface AdminParts {
   config: Config;
   db: Database;
+  /** Null without credentials. */
+  github: LazyGitHub;
   publisher: Publisher;
   temporal: Temporal;
   monitor: {
@@ -80,7 +83,7 @@ export interface Feature extends RuntimeFeature {
   expiring?: Record<string, Expiring>;
 }
 
-export interface Inquiry extends HealthParts {
+export interface Inquiry extends Pick<AdminParts, 'config' | 'db' | 'github'> {
   context: WhyContext;
 }
 

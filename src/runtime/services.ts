@@ -24,8 +24,8 @@ export interface Services {
 
 export function openServices(config: Config, log: Logger): Services {
   const env = requireVariables(config.env, 'DATABASE_URL', 'AMQP_URL');
-  const github = openGitHub(env, config.settings.github);
   const db = openDatabase(env.DATABASE_URL, log);
+  const github = openGitHub(env, config.settings.github, db);
   const publisher = openPublisher(env.AMQP_URL);
   let temporal: Temporal | undefined;
   return {

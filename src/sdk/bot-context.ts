@@ -3,14 +3,17 @@ import {
   MAX_STEP_BYTES,
   MAX_STEP_KEY_CHARS,
   MAX_STEPS,
+  TOO_LARGE,
+  unstoredResult,
   type BotClaim,
   type PullRequestState,
 } from '../features/bots/named/rules/items.js';
-import { UsageError } from '../platform/errors.js';
+import { readWakeAt } from '../features/bots/named/rules/wake-at.js';
+import { describeError, UsageError } from '../platform/errors.js';
 
 export interface BotContext
   extends PullRequestState, Pick<BotClaim, 'events' | 'eventsCut' | 'failures'> {
-  /** Aborts when the bot stops or the lease is lost. A handler that gives up then must throw. */
+  /** Aborts when the bot stops, the lease is lost or the `timeout` has passed. A handler that gives up then must throw. */
   signal: AbortSignal;
   /** Reads the pull request, its checks and its reviews from GitHub, stores them, and returns them. */
   refresh: () => Promise<PullRequestState>;
@@ -40,10 +43,10 @@ export function readResult(returned: unknown): { note?: string; wakeAt?: Date } 
     note?: unknown;
     wakeAt?: BotResult['wakeAt'] | null;
   };
-  const time = wakeAt == null ? undefined : new Date(wakeAt);
-  if (time && !(time.getTime() >= 0 && time.getUTCFullYear() <= 9999))
+  const time = readWakeAt(wakeAt);
+  if (wakeAt != null && !time)
     throw new UsageError(
-      'The handler returned a wakeAt that is not a time. Give a Date, or leave it out.',
+      'The handler returned a wakeAt that is not a time. Give a Date, such as new Date(Date.now() + 60_000), or leave it out.',
     );
   return { ...(typeof note === 'string' && { note }), ...(time && { wakeAt: time }) };
 }
@@ -53,31 +56,50 @@ export interface StepStore {
   keys: string[];
   /** Throws if no step may run. */
   check: () => void;
-  read: (key: string) => Promise<unknown>;
-  write: (key: string, result: unknown) => Promise<unknown>;
+  read: (key: string) => Promise<StepOutcome>;
+  write: (key: string, outcome: StepOutcome) => Promise<unknown>;
+}
+
+/** `error` says why the result of a step that ran could not be stored. */
+export interface StepOutcome {
+  result?: unknown;
+  error?: string;
+}
+
+function toOutcome(key: string, returned: unknown): StepOutcome {
+  try {
+    const json = JSON.stringify(returned, (name, value: unknown) => {
+      // The server refuses any request that has one of these.
+      if (
+        name === '__proto__' ||
+        (name === 'constructor' &&
+          Object.hasOwn(Object(value) as object, 'prototype') &&
+          typeof value === 'object')
+      )
+        throw new Error(`it has a key named ${name}`);
+      return typeof value === 'bigint' ? String(value) : value;
+    }) as string | undefined;
+    if (Buffer.byteLength(json ?? '') > MAX_STEP_BYTES) throw new Error(TOO_LARGE);
+    return { result: json === undefined ? undefined : (JSON.parse(json) as unknown) };
+  } catch (error) {
+    return { error: unstoredResult(key, describeError(error).replace(/\n.*/s, '')) };
+  }
 }
 
 /** A result goes through JSON also the first time, so that every call sees the same. */
 export function createStep({ keys, check, read, write }: StepStore): BotContext['step'] {
-  const results = new Map<string, Promise<unknown>>();
+  const results = new Map<string, Promise<StepOutcome>>();
 
-  async function run(key: string, work: () => unknown): Promise<unknown> {
+  async function run(key: string, work: () => unknown): Promise<StepOutcome> {
     if (keys.includes(key)) return read(key);
     // Before the work, which could otherwise never be recorded.
     if (new Set([...keys, ...results.keys()]).size >= MAX_STEPS)
       throw new UsageError(
         `A bot may store ${MAX_STEPS} steps for one pull request. Use fewer different keys.`,
       );
-    const json = JSON.stringify(await work(), (_name, value: unknown) =>
-      typeof value === 'bigint' ? String(value) : value,
-    ) as string | undefined;
-    if (Buffer.byteLength(json ?? '') > MAX_STEP_BYTES)
-      throw new UsageError(
-        `The step "${key}" ran, but its result is over ${MAX_STEP_BYTES} bytes of JSON, so it will run again. Return only what you need.`,
-      );
-    const result: unknown = json === undefined ? undefined : JSON.parse(json);
-    await write(key, result);
-    return result;
+    const outcome = toOutcome(key, await work());
+    await write(key, outcome);
+    return outcome;
   }
 
   return async <Result>(key: string, work: () => Result): Promise<Awaited<Result>> => {
@@ -93,11 +115,11 @@ export function createStep({ keys, check, read, write }: StepStore): BotContext[
     check();
     const result = results.get(key) ?? run(key, work);
     results.set(key, result);
-    try {
-      return (await result) as Awaited<Result>;
-    } catch (error) {
+    const outcome = await result.catch((error: unknown) => {
       results.delete(key);
       throw error;
-    }
+    });
+    if (outcome.error !== undefined) throw new UsageError(outcome.error);
+    return outcome.result as Awaited<Result>;
   };
 }

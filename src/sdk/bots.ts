@@ -35,6 +35,18 @@ export function bots(request: Request, asBot: Request) {
       name: string,
       options?: { permissions?: Record<string, string>; repositories?: string[] },
     ) => request({ ...SLOW, path: ['bots'], body: { ...options, name }, read: one(botToken) }),
+    /** Replaces what is given, and keeps its token, its queue and its steps. Null `repositories` are all. */
+    update: (
+      name: string,
+      options: { permissions?: Record<string, string>; repositories?: string[] | null } = {},
+    ) =>
+      request({
+        ...SLOW,
+        method: 'PATCH',
+        path: ['bots', name],
+        body: options,
+        read: one(botItem),
+      }),
     /** The old token works for the `overlap`, such as `1h`. */
     rotate: (name: string, options?: { overlap?: string }) =>
       request({ ...SLOW, path: ['bots', name, 'rotate'], body: options, read: one(botToken) }),

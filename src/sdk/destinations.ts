@@ -20,6 +20,8 @@ export function destinations(request: Request) {
     resume: steer('resume'),
     /** Makes every forward that is pending or set aside due now. */
     retry: steer('retry'),
+    /** Makes each name in its `repositories` mean the repository that has that name now. */
+    rebind: steer('rebind'),
     /** Posts a signed `ping`. A ping that fails is a result, not an error. */
     test: (name: string) => request({ ...post(name, 'test'), read: one(destinationTest) }),
   };

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { MAX_CLAIM_LIMIT } from '../features/bots/rules/items.js';
 import { pause } from '../platform/deadline.js';
-import { DAY, SECOND } from '../platform/duration.js';
+import { DAY, describeDuration, SECOND } from '../platform/duration.js';
 import { classifyError, describeError, isOutage, UsageError } from '../platform/errors.js';
 import { printableText } from '../platform/text/safe-text.js';
 import { keepLease, type Lease } from './lease.js';
@@ -33,6 +33,10 @@ export interface Queue<Claim extends { leaseMs: number }, Subject, Result> {
   claim: (limit: number, stopped: AbortSignal) => Promise<Claim[]>;
   /** Whether `claim` waits for work by itself. */
   waits?: boolean;
+  /** A handler that takes longer has failed. */
+  timeoutMs?: number;
+  /** Whether no other handler may run in this process meanwhile. */
+  runsAlone?: (claim: Claim) => boolean;
   subjectOf: (claim: Claim) => Subject;
   handle: (claim: Claim, call: Call) => Promise<Result>;
   renew: (claim: Claim) => Promise<{ leaseMs: number }>;
@@ -93,11 +97,15 @@ export async function runHandlerLoop<
       const claimed =
         (await persist(loop, reporter(), () => queue.claim(limit, stop.signal))) ?? [];
       for (const claim of claimed) {
-        const handling = handle(loop, reporter(queue.subjectOf(claim)), queue, claim).then(() => {
-          inHand.delete(handling);
-          wake?.();
-        });
+        const turn = queue.runsAlone?.(claim) ? Promise.all(inHand) : undefined;
+        const handling = handle(loop, reporter(queue.subjectOf(claim)), queue, claim, turn).then(
+          () => {
+            inHand.delete(handling);
+            wake?.();
+          },
+        );
         inHand.add(handling);
+        if (turn) await handling;
       }
       if (claimed.length < limit && !queue.waits) await pause(pollIntervalMs, stop.signal);
     }
@@ -114,6 +122,7 @@ async function handle<Claim extends { leaseMs: number }, Result>(
   report: Report,
   queue: Queue<Claim, unknown, Result>,
   claim: Claim,
+  turn: Promise<unknown> | undefined,
 ): Promise<void> {
   const { stopped } = loop;
   const work = new AbortController();
@@ -127,12 +136,29 @@ async function handle<Claim extends { leaseMs: number }, Result>(
   );
 
   let end: () => Promise<unknown>;
+  let timer: NodeJS.Timeout | undefined;
   try {
+    if (turn) await turn;
+    work.signal.throwIfAborted();
     stopped.throwIfAborted();
-    const result = await queue.handle(claim, {
-      signal: work.signal,
-      lease,
-      persist: (request) => persist(loop, report, request),
+    const result = await new Promise<Result>((resolve, reject) => {
+      const { timeoutMs } = queue;
+      if (timeoutMs !== undefined)
+        timer = setTimeout(() => {
+          const late = new Error(
+            `The handler did not return within its timeout of ${describeDuration(timeoutMs)}. Find what it waits for, or raise the option \`timeout\`.`,
+          );
+          reject(late);
+          lease.end(late);
+          work.abort(late);
+        }, timeoutMs);
+      queue
+        .handle(claim, {
+          signal: work.signal,
+          lease,
+          persist: (request) => persist(loop, report, request),
+        })
+        .then(resolve, reject);
     });
     end = () => queue.finish(claim, result);
   } catch (error) {
@@ -141,6 +167,7 @@ async function handle<Claim extends { leaseMs: number }, Result>(
     if (failure) report(error);
     end = () => queue.release(claim, failure);
   }
+  clearTimeout(timer);
   lease.end();
   stopped.removeEventListener('abort', abort);
   await persist(loop, report, end).catch(report);

@@ -6,7 +6,7 @@ const RENEWALS_PER_LEASE = 3;
 export interface Lease {
   /** Throws if the lease is lost, or its handler has returned. */
   check(): void;
-  end(): void;
+  end(reason?: Error): void;
 }
 
 /** Goes by lengths of time and not by the server's clock, so the two clocks need not agree. */
@@ -62,7 +62,7 @@ export function keepLease(
       if (performance.now() >= endsAtMs) expire();
       if (over) throw over.reason;
     },
-    end: () => end(ENDED),
+    end: (reason = ENDED) => end(reason),
   };
 }
 

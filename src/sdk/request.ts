@@ -26,7 +26,7 @@ export class UnreachableError extends ClassedError {
 export interface Call<Answer> {
   /** The parts of the path under `/api/v1`. Each is escaped. */
   path: readonly string[];
-  method?: 'GET' | 'POST' | 'DELETE';
+  method?: 'GET' | 'POST' | 'PATCH' | 'DELETE';
   query?: object;
   body?: object;
   /** For a call that is slow by nature, the least that its deadline may be. */

@@ -6,22 +6,28 @@ import {
   pullRequestState,
   type BotClaim,
 } from '../features/bots/named/rules/items.js';
-import { MINUTE, SECOND } from '../platform/duration.js';
+import { DAY, DURATION_EXAMPLES, MINUTE, parseDuration, SECOND } from '../platform/duration.js';
 import { describeError, UsageError } from '../platform/errors.js';
-import { retryWhileTokenIsNew } from '../platform/github/new-token.js';
 import { one, page } from './answers.js';
 import { createBatcher } from './batch.js';
-import { createStep, readResult, type BotContext, type BotHandler } from './bot-context.js';
+import {
+  createStep,
+  readResult,
+  type BotContext,
+  type BotHandler,
+  type StepOutcome,
+} from './bot-context.js';
+import { authorizeOctokit } from './bot-octokit.js';
 import {
   requireHandler,
   runHandlerLoop,
   type Call,
   type HandlerLoopOptions,
 } from './handler-loop.js';
-import { ApiError, type Request } from './request.js';
+import type { Request } from './request.js';
 
 export interface BotOptions extends HandlerLoopOptions<BotClaim['pullRequest']> {
-  /** Each as `owner/name`. They can only narrow the scope that `bots add` gave. */
+  /** Those that this process takes, as `owner/name` or `owner/*`. They must be in the bot's scope. */
   repositories?: string[];
   /** At most one handler runs in each repository, over all processes. */
   onePerRepository?: boolean;
@@ -29,6 +35,8 @@ export interface BotOptions extends HandlerLoopOptions<BotClaim['pullRequest']> 
   wakeOn?: WakeKind[];
   /** For `octokit`, where Hookwarden has no App or the bot has no permissions. */
   githubToken?: string;
+  /** After this long the signal aborts, and the call has failed. The default is `'10m'`. */
+  timeout?: string;
 }
 
 const OPTIONS = [
@@ -38,6 +46,7 @@ const OPTIONS = [
   'wakeOn',
   'signal',
   'githubToken',
+  'timeout',
   'onError',
   'pollIntervalMs',
 ];
@@ -55,7 +64,13 @@ export async function runBot(
   const unknown = Object.keys(options).find((option) => !OPTIONS.includes(option));
   if (unknown !== undefined)
     throw new UsageError(`bots.run has no option ${unknown}. It takes ${OPTIONS.join(', ')}.`);
-  const { repositories, wakeOn, onePerRepository, githubToken } = options;
+  const { repositories, wakeOn, onePerRepository, githubToken, timeout = '10m' } = options;
+  const timeoutMs = (typeof timeout === 'string' && parseDuration(timeout)) || 0;
+  if (timeoutMs === 0 || timeoutMs > 7 * DAY)
+    throw new UsageError(
+      `timeout must be a duration of up to 7d, with a unit, as in ${DURATION_EXAMPLES}.`,
+    );
+  const registered = { repositories, wakeOn, onePerRepository };
   const { Octokit } = await import('@octokit/rest');
 
   // Answers that hold no time need no schema. The type says what they have.
@@ -90,49 +105,15 @@ export async function runBot(
   }
   const [storeStep, finish] = [batched('store-step'), batched('finish')];
 
-  function createOctokit(claim: BotClaim, { lease }: Call): Octokit {
-    let known: { token: Promise<string>; untilMs: number } | undefined;
-    let issuedAtMs: number | undefined;
-    const fetchToken = () =>
-      post<{ token: string; usableForMs: number }>(
-        claim,
-        'github-token',
-        {},
-        undefined,
-        MINUTE,
-      ).then(
-        ({ token, usableForMs }) => {
-          if (known) known.untilMs = Date.now() + usableForMs;
-          // At the latest: the server may have had it for longer.
-          issuedAtMs = Date.now();
-          return token;
-        },
-        (error: unknown) => {
-          if (error instanceof ApiError && error.status === 422 && githubToken) return githubToken;
-          known = undefined;
-          throw error;
-        },
-      );
-    const octokit = new Octokit({ baseUrl: claim.githubApiUrl });
-    octokit.hook.wrap('request', async (send, options) => {
-      lease.check();
-      if (!known || Date.now() >= known.untilMs) known = { token: fetchToken(), untilMs: Infinity };
-      options.headers.authorization = `Bearer ${await known.token}`;
-      return retryWhileTokenIsNew(issuedAtMs, () => {
-        lease.check();
-        return send(options);
-      });
-    });
-    return octokit;
-  }
-
   function createContext(claim: BotClaim, call: Call): BotContext {
-    const { pullRequest, checks, reviews, complete, events, eventsCut, failures } = claim;
+    const { pullRequest, checks, reviews, otherReviews, complete, events, eventsCut, failures } =
+      claim;
     let octokit: Octokit | undefined;
     return {
       pullRequest: { ...pullRequest },
       checks,
       reviews,
+      otherReviews,
       complete,
       events,
       eventsCut,
@@ -145,15 +126,22 @@ export async function runBot(
       step: createStep({
         keys: claim.stepKeys,
         check: () => call.lease.check(),
-        read: async (key) => (await post<{ result?: unknown }>(claim, 'get-step', { key })).result,
-        async write(key, result) {
+        read: (key) => post<StepOutcome>(claim, 'get-step', { key }),
+        async write(key, outcome) {
           // The work is done, so an outage is waited out: giving up would have it done again.
-          if (!(await call.persist(() => storeStep(claim, { key, result }))))
-            call.signal.throwIfAborted();
+          const store = () =>
+            outcome.error === undefined
+              ? storeStep(claim, { key, ...outcome })
+              : post(claim, 'store-step', { key, ...outcome });
+          if (!(await call.persist(store))) call.signal.throwIfAborted();
         },
       }),
       get octokit() {
-        return (octokit ??= createOctokit(claim, call));
+        return (octokit ??= authorizeOctokit(new Octokit({ baseUrl: claim.githubApiUrl }), {
+          post: (action, body, minTimeoutMs) => post(claim, action, body, undefined, minTimeoutMs),
+          check: () => call.lease.check(),
+          githubToken,
+        }));
       },
     };
   }
@@ -164,15 +152,17 @@ export async function runBot(
         request({
           method: 'POST',
           path: ['bots', name, 'register'],
-          body: { repositories, wakeOn, onePerRepository },
+          body: registered,
           read: String,
           minTimeoutMs: 2 * MINUTE,
         }),
       waits: true,
+      timeoutMs,
+      runsAlone: ({ alone }: BotClaim) => alone,
       async claim(limit, signal) {
         const call = {
           path: ['bots', name, 'claim'],
-          body: { limit, waitMs: WAIT_MS },
+          body: { limit, waitMs: WAIT_MS, options: registered },
           minTimeoutMs: WAIT_MS + 10 * SECOND,
         };
         try {

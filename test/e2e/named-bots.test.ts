@@ -15,7 +15,7 @@ import { waitFor } from '../support/wait.js';
 
 const BOT = fileURLToPath(new URL('../../examples/auto-merge.js', import.meta.url));
 
-test('the example merges with its own token and five calls to GitHub, and `why` shows its note', async () => {
+test('the example merges with its own token and eight calls to GitHub, and `why` shows its note', async () => {
   const github = await startGitHub();
   const repository = github.addRepository('acme/api');
   const system = await createSystem({ loops: ['service', 'bot-sync'], env: github.appEnv });
@@ -43,12 +43,13 @@ test('the example merges with its own token and five calls to GitHub, and `why` 
     post('check_run', {
       check_run: checkRunBody(github.addCheckRun(pull, { name, conclusion: 'success' })),
     });
+  // First, or bot-sync might ask about a new repository's head that has no check.
+  await pass('lint');
   await post('pull_request', { action: 'opened', pull_request: pullRequestBody(pull) });
   await post('pull_request_review', {
     review: reviewBody(github.addReview(pull)),
     pull_request: { id: pull.id },
   });
-  await pass('lint');
   const why = async () => JSON.stringify((await system.api('why?thing=acme/api%231')).body);
   await waitFor(async () => (await why()).includes('waiting for test'));
   expect(await why()).toMatch(
@@ -58,7 +59,7 @@ test('the example merges with its own token and five calls to GitHub, and `why` 
   await pass('test');
   await waitFor(async () => (await why()).includes(': merged'));
   expect(pull.merged_at).not.toBeNull();
-  expect(github.requests.filter(({ path }) => path.startsWith('/repos/'))).toHaveLength(5);
+  expect(github.requests.filter(({ path }) => path.startsWith('/repos/'))).toHaveLength(8);
   expect((await cli('bots')).stdout).toMatch(/auto-merge +ok +0 .*acme\/api/);
   expect(bot.output.stderr).toBe('');
 });

@@ -8,6 +8,7 @@ import { testHandler } from '../../src/testing.js';
 import { createNamespace, onFinished } from '../support/services.js';
 
 const passed = (name) => ({ name, conclusion: 'success' });
+const skipped = { name: 'test', conclusion: 'skipped' };
 const READY = { checks: [passed('lint'), passed('test')], reviews: [{ state: 'approved' }] };
 const MERGE = 'PUT /repos/acme/api/pulls/1/merge';
 
@@ -28,6 +29,11 @@ test('auto-merge refreshes, merges the commit that it judged, and does so once',
   ).rejects.toMatchObject({ status: 405 });
 });
 
+test('auto-merge takes a neutral check, and a skipped one while all others have passed', async () => {
+  const checks = [{ name: 'lint', conclusion: 'neutral' }, skipped];
+  expect((await testHandler(autoMerge, { ...READY, checks })).result.note).toBe('merged');
+});
+
 test.each([
   [{ complete: false }, 'loaded'],
   [{ checks: [] }, 'waiting for lint, test'],
@@ -35,6 +41,11 @@ test.each([
   [{ checks: [...READY.checks, { name: 'test', conclusion: 'failure' }] }, 'waiting for test'],
   [{ reviews: [{ state: 'approved' }, { state: 'changes_requested' }] }, 'changes'],
   [{ reviews: [{ state: 'approved', commitId: 'earlier' }] }, 'approval'],
+  [
+    { checks: [passed('lint'), skipped, { name: 'build', conclusion: 'failure' }] },
+    'waiting for test',
+  ],
+  [{ checks: [passed('lint'), skipped, { name: 'build' }] }, 'waiting for test'],
   [{ pullRequest: { draft: true } }, 'draft'],
   [{ pullRequest: { state: 'closed' } }, 'not open'],
   [{ refreshed: { reviews: [{ state: 'dismissed' }] } }, 'approval'],

@@ -60,7 +60,8 @@ test.each([
   [({ step }) => step('big', () => 'x'.repeat(65_536)), 'over 65536 bytes'],
   [({ step }) => step('', () => 1), 'a key of 1 to 200'],
   [() => ({ wakeAt: 'soon' }), 'not a time'],
-  [({ octokit }) => octokit.rest.meta.get(), 'bots add bot --permission'],
+  [() => ({ wakeAt: 60_000 }), 'not a time'],
+  [({ octokit }) => octokit.rest.meta.get(), 'bots update bot --permission'],
 ])('a mistake in a handler fails its call with the cause: %$', async (handler, words) => {
   const { open, run, sdk } = await openBots();
   await open();
@@ -132,6 +133,7 @@ test.each([
   ['bot', { repository: 'acme/api' }, 'no option repository'],
   ['bot', { wakeOn: ['check'] }, 'wakeOn'],
   ['bot', { repositories: [] }, 'leave it out for all'],
+  ['bot', { timeout: 600 }, 'with a unit'],
   ['my bot', {}, 'letters, digits'],
 ])('bots.run refuses %s with %j', async (name, options, words) => {
   const { sdk } = await openBots({ credentials: 'none' });

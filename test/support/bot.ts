@@ -1,6 +1,7 @@
 import { createAdminListener } from '../../src/app/admin-listener.js';
 import { createMetrics } from '../../src/features/intake/metrics.js';
 import { connect } from '../../src/index.js';
+import { openGitHubLazily } from '../../src/platform/github/lazy.js';
 import { configIn } from './inside.js';
 import { createFolder } from './process.js';
 import { onFinished } from './services.js';
@@ -12,7 +13,14 @@ export const adminToken = 'an-admin-token';
 export async function serveAdmin(db, settings = {}, env = {}) {
   const folder = createFolder({ 'hookwarden.yaml': JSON.stringify(settings) });
   const config = configIn(folder, { ADMIN_TOKEN: adminToken, ...env });
-  const app = await createAdminListener({ config, db, metrics: createMetrics(), log });
+  const app = await createAdminListener({
+    config,
+    db,
+    github: openGitHubLazily(config.env, config.settings.github, db),
+    monitor: { report: async () => ({ workers: [] }) },
+    metrics: createMetrics(),
+    log,
+  });
   const adminUrl = await app.listen({ host: '127.0.0.1', port: 0 });
   onFinished(() => app.close());
   async function post(path, payload) {

@@ -3,8 +3,10 @@ import { insertDeliveries } from '../../src/core/deliveries/store/deliveries.js'
 import {
   checkRunBody,
   eventEnvelope,
+  jobBody,
   pullRequestBody,
   reviewBody,
+  runBody,
 } from '../../src/dev/github/bodies.js';
 import { timestamp } from '../../src/dev/github/state.js';
 import { adminToken, serveAdmin } from './bot.js';
@@ -38,9 +40,10 @@ export async function openBots({ settings = {}, credentials = 'app' } = {}) {
   }
   let clockMs = Date.now() - 3_600_000;
   const later = () => timestamp((clockMs += 1000));
-  const change = (pull, fields = {}, action = 'edited') =>
+  const change = (pull, fields = {}, action = 'edited', more = {}) =>
     send('pull_request', pull.repository, {
       action,
+      ...more,
       pull_request: pullRequestBody(Object.assign(pull, fields, { updated_at: later() })),
     });
 
@@ -48,7 +51,7 @@ export async function openBots({ settings = {}, credentials = 'app' } = {}) {
     const response = await fetch(`${admin.adminUrl}/api/v1/${path}`, {
       method,
       headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
-      body: method === 'POST' ? JSON.stringify(body) : undefined,
+      body: method.startsWith('P') ? JSON.stringify(body) : undefined,
     });
     return { ...(await response.json()), status: response.status };
   }
@@ -64,17 +67,24 @@ export async function openBots({ settings = {}, credentials = 'app' } = {}) {
     env,
     send,
     change,
+    later,
     request,
     claim,
     act,
     register: (name = 'bot', options = {}) => request(`bots/${name}/register`, options),
 
-    async open(fullName = 'acme/api', { action = 'opened', ...fields } = {}) {
+    /** Its repository has been known for long, unless it `isNew`. */
+    async open(fullName = 'acme/api', { action = 'opened', isNew = false, ...fields } = {}) {
       const pull = github.addPullRequest(
         github.findRepository(fullName) ?? github.addRepository(fullName),
         fields,
       );
       await change(pull, {}, action);
+      if (!isNew)
+        await db.query(
+          `UPDATE github_repositories SET first_seen_at = '2020-01-01' WHERE id = $1`,
+          [pull.repository.id],
+        );
       return pull;
     },
     async check(pull, { dropped = false, ...fields } = {}) {
@@ -84,6 +94,31 @@ export async function openBots({ settings = {}, credentials = 'app' } = {}) {
           action: 'created',
           check_run: checkRunBody(run),
         });
+      return run;
+    },
+    /** An attempt of an Actions run on its head, with a job and a check run for each `[name, conclusion]`. */
+    async attempt(pull, results, { rerunOf = undefined, dropped = [], ...fields } = {}) {
+      const { repository, head } = pull;
+      const run =
+        rerunOf ??
+        github.addRun(repository, { head_sha: head.sha, head_branch: head.ref, ...fields });
+      Object.assign(run, {
+        run_attempt: run.run_attempt + (rerunOf ? 1 : 0),
+        run_started_at: later(),
+      });
+      const emit = (event, body) =>
+        dropped.includes(event) || send(event, repository, { [event]: body });
+      await emit('workflow_run', runBody(run));
+      for (const [name, conclusion] of results) {
+        const job = github.addJob(run, { name, conclusion });
+        await emit('workflow_job', jobBody(job));
+        await emit(
+          'check_run',
+          checkRunBody(
+            github.addCheckRun(pull, { id: job.id, name, conclusion, suite: run.check_suite_id }),
+          ),
+        );
+      }
       return run;
     },
     async status(pull, { dropped = false, ...fields } = {}) {
@@ -96,7 +131,7 @@ export async function openBots({ settings = {}, credentials = 'app' } = {}) {
         await send('pull_request_review', pull.repository, {
           action,
           review: reviewBody(review),
-          pull_request: { id: pull.id },
+          pull_request: pullRequestBody(pull),
         });
       return review;
     },
@@ -139,3 +174,24 @@ export async function openBots({ settings = {}, credentials = 'app' } = {}) {
 
 export const numbersOf = (claims) =>
   claims.map(({ pullRequest }) => pullRequest.number).sort((a, b) => a - b);
+
+export const resultsOf = ({ checks }) =>
+  checks.map(({ name, status, conclusion }) => `${name} ${conclusion ?? status}`);
+export const verdictsOf = ({ reviews }) => reviews.map(({ author, state }) => `${author} ${state}`);
+
+/** With the bot `bot` and one open pull request. */
+export async function withOne(options = {}, fields = {}) {
+  const bots = await openBots(options);
+  await bots.register();
+  const pull = await bots.open('acme/api', fields);
+  /** What the bot would be told now, with or without `refresh()`. */
+  async function look({ refresh = false } = {}) {
+    await bots.sdk.bots.wake('bot');
+    const claims = await bots.claim();
+    const held = claims.find(({ id }) => id === String(pull.id));
+    const state = refresh ? await bots.act('refresh', held) : held;
+    for (const claim of claims) await bots.act('finish', claim);
+    return state;
+  }
+  return { ...bots, pull, look };
+}

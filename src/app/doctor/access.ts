@@ -3,6 +3,7 @@ import { describeError } from '../../platform/errors.js';
 import type { GitHub } from '../../platform/github/client.js';
 import { isRefusal } from '../../platform/github/errors.js';
 import { counted } from '../../platform/text/counted.js';
+import type { Sql } from '../../platform/postgres/database.js';
 import type { Config } from '../../runtime/config.js';
 import { failed, ok, skipped, warning, type Finding } from './rules/check.js';
 import { describePermissions, lackingPermissions, type Permission } from './rules/needs.js';
@@ -16,7 +17,13 @@ const PROBES = new Map([
   ['pull_requests', '/pulls'],
   ['actions', '/actions/runs'],
   ['issues', '/issues'],
+  ['checks', '/commits/{ref}/check-runs'],
+  ['statuses', '/commits/{ref}/status'],
 ]);
+/** These are tried before there is a bot too, since a fine-grained token can never be given the first. */
+const FOR_BOTS = ['checks', 'statuses'];
+const CHECKS_FIX =
+  'A fine-grained token cannot read check runs. Named bots need a GitHub App, or a classic token.';
 
 /** A permission that the App adds counts only once an installation's owner has accepted it. */
 export async function checkInstallations(
@@ -60,34 +67,59 @@ export async function checkInstallations(
   );
 }
 
+/** Those of the settings, or else those that events have come from. */
+export async function repositoriesToTry({ settings }: Config, sql: Sql | undefined) {
+  const known = await sql
+    ?.query<{ name: string; ref: string | null }>(
+      `SELECT lower(full_name) AS name, default_branch AS ref FROM github_repositories WHERE NOT deleted
+       ORDER BY lower(full_name) = ANY($1) DESC, updated_at DESC LIMIT ${MAX_REPOSITORIES}`,
+      [settings.repositories],
+    )
+    .catch(() => undefined);
+  const refs = new Map(known?.map(({ name, ref }) => [name, ref]));
+  const names = settings.repositories.length > 0 ? settings.repositories : [...refs.keys()];
+  return names.slice(0, MAX_REPOSITORIES).map((name) => ({ name, ref: refs.get(name) ?? 'HEAD' }));
+}
+
 /** GitHub does not list what a token may do, so this tries the reads. */
 export async function checkTokenAccess(
-  config: Config,
+  repositories: { name: string; ref: string }[],
   github: GitHub,
   needed: Permission[],
 ): Promise<Finding> {
-  const names = config.settings.repositories.slice(0, MAX_REPOSITORIES);
+  const names = repositories.map(({ name }) => name);
   if (names.length === 0)
     return skipped(
       "A token's permissions can only be tried, and `repositories` lists none to try them on.",
     );
-  const probes = names.flatMap((fullName) =>
-    needed
-      .filter(({ name }) => PROBES.has(name))
-      .map(async ({ name }) => {
+  const isNeeded = (name: string) => needed.some((need) => need.name === name);
+  const probes = repositories.flatMap(({ name: fullName, ref }) =>
+    [...PROBES]
+      .filter(([name]) => isNeeded(name) || FOR_BOTS.includes(name))
+      .map(async ([name, path]) => {
         const { request } = github.as({ kind: 'repository', fullName }, { priority: 'essential' });
         const read = () =>
-          request(`GET /repos/${fullName}${PROBES.get(name) ?? ''}`, { per_page: 1 });
+          request(`GET /repos/${fullName}${path}`, {
+            per_page: 1,
+            ...(FOR_BOTS.includes(name) && { ref }),
+          });
         const answer = await tryStep('GitHub', read);
-        return 'error' in answer ? [{ what: `${name} of ${fullName}`, error: answer.error }] : [];
+        // An empty repository has no commit to ask about.
+        return 'error' in answer && !isRefusal(answer.error, 409, 422)
+          ? [{ name, what: `${name} of ${fullName}`, error: answer.error }]
+          : [];
       }),
   );
   const failures = (await Promise.all(probes)).flat();
-  const refused = failures.filter(({ error }) => isRefusal(error)).map(({ what }) => what);
+  const refused = failures.filter(({ error }) => isRefusal(error));
+  const lacking = refused.filter(({ name }) => isNeeded(name));
   if (refused.length > 0) {
-    return failed(
-      `The token cannot read ${refused.join(', ')}.`,
-      'Check the spelling in `repositories`, and give the token read access to those, with SSO if the organization asks for it.',
+    const named = lacking.length > 0 ? lacking : refused;
+    return (lacking.length > 0 ? failed : warning)(
+      `The token cannot read ${named.map(({ what }) => what).join(', ')}.`,
+      named.every(({ name }) => name === 'checks')
+        ? CHECKS_FIX
+        : 'Check the spelling in `repositories`, and give the token read access to those, with SSO if the organization asks for it.',
     );
   }
   if (failures[0]) return skipped(`${describeError(failures[0].error)}.`);

@@ -2,7 +2,8 @@ import type { Logger } from '../../platform/log.js';
 import { openDatabase } from '../../platform/postgres/database.js';
 import type { Config } from '../../runtime/config.js';
 import { checkGitHub, checkGitHubClock } from './github.js';
-import type { DoctorReport } from './rules/check.js';
+import type { DoctorReport, Findings } from './rules/check.js';
+import { checkScopes } from './scopes.js';
 import { checkBrokers, checkPostgres, checkSecrets, checkTemporal } from './services.js';
 import { STEP_MS } from './time-limits.js';
 
@@ -13,12 +14,14 @@ export async function runDoctor(config: Config, log: Logger): Promise<DoctorRepo
   const db =
     env.DATABASE_URL === undefined ? undefined : openDatabase(env.DATABASE_URL, log, limits);
   try {
-    const groups = await Promise.all([
+    const groups: Findings[] = await Promise.all([
       checkPostgres(db),
       checkBrokers(env),
       checkTemporal(env),
       Promise.resolve(checkSecrets(config)),
       checkGitHub(config, db),
+      // A database that does not answer has a check of its own.
+      db ? checkScopes(db, config).catch(() => ({})) : Promise.resolve({}),
       checkGitHubClock(env).then((finding) => ({ 'clock: GitHub': finding })),
     ]);
     const checks = groups

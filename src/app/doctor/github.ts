@@ -10,7 +10,7 @@ import { proxyFor } from '../../platform/http/proxy-rules.js';
 import type { Database } from '../../platform/postgres/database.js';
 import type { Environment } from '../../platform/settings/variables.js';
 import type { Config } from '../../runtime/config.js';
-import { checkInstallations, checkTokenAccess } from './access.js';
+import { checkInstallations, checkTokenAccess, repositoriesToTry } from './access.js';
 import { checkHook } from './hooks.js';
 import { failed, ok, skipped, type Finding, type Findings } from './rules/check.js';
 import { judgeClock } from './rules/clock.js';
@@ -57,7 +57,7 @@ export async function checkGitHub(config: Config, db: Database | undefined): Pro
 
   const app = login.value;
   // A database that does not answer has a check of its own.
-  const bots = (await (db && readBots(db))?.catch(() => undefined)) ?? [];
+  const bots = (await (db && readBots(db, config.settings.bots))?.catch(() => undefined)) ?? [];
   const usage = { ...usageOf(config), bots };
   const permissions = neededPermissions(usage);
   const sources = [...logSources(github, config.settings.workers.hooks).values()];
@@ -67,7 +67,7 @@ export async function checkGitHub(config: Config, db: Database | undefined): Pro
   const [access, ...hooks] = await Promise.all([
     app
       ? checkInstallations(github, permissions, object(app.permissions))
-      : checkTokenAccess(config, github, permissions),
+      : checkTokenAccess(await repositoriesToTry(config, db), github, permissions),
     ...sources.map((source) => checkHook(parts, source)),
   ]);
   const noHook = skipped(

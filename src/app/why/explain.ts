@@ -10,7 +10,7 @@ import { checkedLogs } from '../../features/recovery/why.js';
 import { deliveryLogDays } from '../../platform/github/options.js';
 import { explainUnknown } from './unknown.js';
 
-type WhyParts = Pick<AdminParts, 'config' | 'db' | 'monitor'>;
+type WhyParts = Pick<AdminParts, 'config' | 'db' | 'github' | 'monitor'>;
 
 /**
  * The state of a thing, why, and what happens next and when. One that we have no row of has the

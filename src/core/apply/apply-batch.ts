@@ -17,6 +17,7 @@ export interface ApplyOptions extends WriteOptions {
 export interface Batch {
   ids: string[];
   lockWaitMs: number;
+  statementTimeoutMs?: number;
   options: ApplyOptions;
 }
 
@@ -49,7 +50,7 @@ export async function applyBatch(
 /** Deliveries leave `pending` in the transaction that writes their rows, so each counts once. */
 function commit(
   db: Database,
-  { ids, lockWaitMs, options }: Batch,
+  { ids, lockWaitMs, statementTimeoutMs, options }: Batch,
   previous: Promise<unknown> | undefined,
 ): Promise<BatchOutcome> {
   return db.transaction(
@@ -70,6 +71,6 @@ function commit(
       );
       return { kind: 'committed', finished: readings.length, dead };
     },
-    { lockWaitMs, prepare: ids.length <= MAX_PREPARED_ROWS },
+    { lockWaitMs, statementTimeoutMs, prepare: ids.length <= MAX_PREPARED_ROWS },
   );
 }

@@ -27,6 +27,8 @@ interface Context {
   thread: BatchThread | undefined;
   /** Set while batches share the thread, when running out of memory may be another's doing. */
   retryAlone?: PendingDelivery[][];
+  /** Set for the halves of a batch that timed out. */
+  statementTimeoutMs?: number;
 }
 
 const MAX_BATCH_COUNT = 500;
@@ -40,6 +42,8 @@ const COUNTED_FROM_BYTES = 256 * 1024;
 const LOCK_WAIT_MS = 1.5 * SECOND;
 // Once a lock is known to be held for long, waiting for it again only delays the rest.
 const BRIEF_LOCK_WAIT_MS = 20;
+// Each halving would otherwise take as long as the timeout that caused it.
+const BRIEF_STATEMENT_MS = SECOND;
 const POSTPONE_MS = 5 * SECOND;
 
 const LOCK_TIMEOUT = '55P03';
@@ -125,14 +129,14 @@ function lockWaitMsFor(batch: PendingDelivery[]): number {
 
 /** Runs a batch once. An attempt at a large body stays counted if it crashes or times out. */
 async function attempt(
-  { db, options, thread }: Context,
+  { db, options, thread, statementTimeoutMs }: Context,
   batch: PendingDelivery[],
   lockWaitMs: number,
 ): Promise<BatchOutcome> {
   const large = batch.filter(({ bytes }) => bytes >= COUNTED_FROM_BYTES).map(({ id }) => id);
   const begun = await beginAttempts(db, large, POSTPONE_MS);
   const ids = batch.map(({ id }) => id).filter((id) => begun.includes(id) || !large.includes(id));
-  const work = { ids, lockWaitMs, options };
+  const work = { ids, lockWaitMs, statementTimeoutMs, options };
   let outcome: BatchOutcome | undefined;
   try {
     return (outcome = await (thread ? thread(work) : applyBatch(db, work)));
@@ -160,20 +164,29 @@ async function settle(
     return 0;
   }
   const state = (outcome.kind === 'failed' && outcome.sqlState) || '';
-  if (outcome.kind === 'failed' && state !== LOCK_TIMEOUT && !DATA_ERROR.test(state))
+  // PostgreSQL has answered to say so, which makes a timeout no outage.
+  const timedOut = state === STATEMENT_TIMEOUT;
+  if (outcome.kind === 'failed' && state !== LOCK_TIMEOUT && !timedOut && !DATA_ERROR.test(state))
     throw new ClassedError(outcome.failure.errorClass, outcome.failure.message);
 
   const only = batch.length === 1 ? batch[0] : undefined;
   if (only === undefined) {
     const middle = Math.ceil(batch.length / 2);
     const waitMs = state === LOCK_TIMEOUT ? BRIEF_LOCK_WAIT_MS : lockWaitMs;
-    const finished = await settle(context, batch.slice(0, middle), waitMs);
-    return finished + (await settle(context, batch.slice(middle), waitMs));
+    const halves = timedOut ? { ...context, statementTimeoutMs: BRIEF_STATEMENT_MS } : context;
+    const finished = await settle(halves, batch.slice(0, middle), waitMs);
+    return finished + (await settle(halves, batch.slice(middle), waitMs));
   }
   const { id } = only;
   if (outcome.kind === 'exhausted') {
     const reason = `Applying the delivery took more memory than the worker has. ${TOO_COSTLY_FIX}`;
     return markDead(context, id, reason, (sql) => takeUnread(sql, [id], reason));
+  }
+  if (timedOut) {
+    // A large one was counted before it began. From now on either is tried last and alone.
+    if (only.bytes < COUNTED_FROM_BYTES) await beginAttempts(db, [id], POSTPONE_MS);
+    log.warn({ delivery_id: id }, 'applying a delivery timed out, so it is postponed');
+    return 0;
   }
   if (state === LOCK_TIMEOUT) {
     await postpone(db, id, POSTPONE_MS);

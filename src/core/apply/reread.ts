@@ -2,9 +2,10 @@ import { pause } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
 import type { Database } from '../../platform/postgres/database.js';
 import type { Services } from '../../runtime/services.js';
+import { wakeBots } from '../bot-queue/wake.js';
 import { APPLIED_FORMAT, fillSubjects, readLocked } from '../deliveries/store/pending.js';
 import { fillPullRequests } from '../state/tables/pull-requests.js';
-import { writeChecksAndWake, type WriteOptions } from '../state/write.js';
+import { writeChecks } from '../state/write.js';
 
 // The first release applied deliveries without the tables of checks and reviews, and during a rolling
 // upgrade it still does. Their stored bodies are read again, for what it left out and nothing else.
@@ -22,7 +23,7 @@ const IDLE_MS = 5 * SECOND;
 /** One batch. Returns how many deliveries it read. */
 export function rereadDeliveries(
   db: Database,
-  options: WriteOptions & { maxBodyValues?: number },
+  options: { maxBodyValues?: number },
 ): Promise<number> {
   return db.transaction(async (sql) => {
     const rows = await sql.query<{ id: string }>(
@@ -46,7 +47,13 @@ export function rereadDeliveries(
       sql,
       events.flatMap(({ pullRequests }) => pullRequests),
     );
-    await writeChecksAndWake(sql, events, options);
+    await writeChecks(sql, events);
+    // Only open pull requests are woken, and no bot is given an event twice.
+    const wakes = events.flatMap(({ wakes }) => wakes);
+    await wakeBots(
+      sql,
+      wakes.map((wake) => ({ ...wake, event: undefined, receivedAt: new Date(0) })),
+    );
     return rows.length;
   });
 }

@@ -16,7 +16,7 @@ export const serviceSettings = section({
   ...loopFields('1s'),
   ...windowFields('5m', '15m'),
   maxUnfinishedAttempts: count(MAX_UNFINISHED_ATTEMPTS, { max: 100 }).describe(
-    'A large delivery becomes dead once this many attempts at it have crashed or timed out.',
+    'A delivery becomes dead once this many attempts at it have crashed or timed out.',
   ),
   peakHours: section({
     days: z.array(z.enum(WEEKDAYS), 'must be a list of weekdays').default(['monday', 'tuesday']),

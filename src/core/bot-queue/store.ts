@@ -1,60 +1,71 @@
 import type { Sql } from '../../platform/postgres/database.js';
-import { MAX_EVENTS, type Wake } from './rules/wake.js';
+import { covers } from '../scopes/store.js';
+import { WHY_INACTIVE } from '../state/tables/repositories.js';
+import { MAX_EVENTS, type Wake, type WakeKind } from './rules/wake.js';
 
 /** The PostgreSQL channel that ends a bot's waiting claim. Its payload is the bot's name. */
 export const BOTS_CHANNEL = 'hookwarden_bots';
 
-/** Whether the pull request `p` is one that the bot `b` works on. */
-export const IN_SCOPE = `(b.repositories IS NULL OR lower(p.repository) = ANY(b.repositories))`;
+export const HOLDER = `'bot:' || b.name`;
+
+/** Whether the bot `b` may work in a repository, and one of its processes asks to. */
+export const takes = (repositoryId: string) =>
+  `(${covers(HOLDER, 'b.allowed_repositories', repositoryId)} AND ${covers(HOLDER, 'b.repositories', repositoryId)})`;
+
+export const isActive = (repositoryId: string) =>
+  `(SELECT ${WHY_INACTIVE} FROM github_repositories r WHERE r.id = ${repositoryId}) IS NULL`;
+
+/** Whether the pull request `p` is one that the bot `b` is called with. */
+export const IN_SCOPE = `(${takes('p.repository_id')} AND ${isActive('p.repository_id')})`;
 
 /** For the queue's row `q`. A lease runs on, and so does a backoff, or a bot would spin on its own events. */
-export const WAKE_ROW = `woken = true, due_at = CASE WHEN q.claim_token IS NOT NULL THEN q.due_at
+export const WAKE_ROW = `woken = true, given_up_at = NULL, due_at = CASE WHEN q.claim_token IS NOT NULL THEN q.due_at
   ELSE greatest(q.backoff_until, least(q.due_at, now())) END`;
 
 export async function hasNamedBots(sql: Sql): Promise<boolean> {
   return (await sql.query('SELECT FROM bots LIMIT 1')).length > 0;
 }
 
-/** Needs a transaction, which must take no other contended lock after it. False if there is no bot. */
-export async function lockForWaking(sql: Sql): Promise<boolean> {
-  const [row] = await sql.query<{ any: boolean }>('SELECT bots_lock_for_waking() AS any');
-  return row?.any ?? false;
+/**
+ * Needs a transaction, which must take no other contended lock after it. Gives the kinds that any bot
+ * wakes on, or null if there is no bot.
+ */
+export async function lockForWaking(sql: Sql): Promise<WakeKind[] | null> {
+  const [row] = await sql.query<{ kinds: WakeKind[] | null }>(
+    'SELECT bots_lock_for_waking() AS kinds',
+  );
+  return row?.kinds ?? null;
 }
 
-const matching = (condition: string) =>
-  `SELECT id, repository_id, repository, state FROM github_pull_requests WHERE ${condition}`;
-
-/** Call it last in the transaction that wrote what the bots are to see, so that no wake-up is lost. */
-export async function wakeBots(sql: Sql, wakes: Wake[]): Promise<void> {
-  if (wakes.length === 0 || !(await lockForWaking(sql))) return;
-  // A delivery from before a bot existed may be read again after an upgrade. Its slash command is over.
+/** Needs `lockForWaking`. */
+export async function enqueue(sql: Sql, wakes: Wake[]): Promise<void> {
+  if (wakes.length === 0) return;
+  // A delivery from before a bot existed may be recovered or replayed. Its slash command is over.
   const isRecent = `coalesce(w."receivedAt" > b.created_at - interval '1 min', true)`;
+  // Or a busy base branch would push the comments out of a waiting row's events.
+  const replacesPush = `coalesce(q.events -> -1 ->> 'event' = 'push' AND excluded.events -> 0 ->> 'event' = 'push'
+    AND (q.claim_token IS NULL OR q.event_count > q.claimed_event_count), false)`;
+  const latest = (events: string) =>
+    `jsonb_path_query_array(${events}, '$[last - ${MAX_EVENTS - 1} to last]')`;
   await sql.query(
-    `WITH given AS (
-       SELECT * FROM ROWS FROM (jsonb_to_recordset($1) AS (kind text, "repositoryId" bigint, "pullRequestId" bigint,
-         number int, "headSha" text, "baseRef" text, "receivedAt" timestamptz, event jsonb, "except" text)) WITH ORDINALITY
-       WHERE kind IS NULL OR kind = ANY(ARRAY(SELECT unnest(wake_on) FROM bots))
-     ), woken AS (
+    `WITH woken AS (
        INSERT INTO bot_queue AS q (bot, pull_request_id, repository_id, events, event_count)
        SELECT b.name, p.id, p.repository_id,
-         jsonb_path_query_array(
-           coalesce(jsonb_agg(event ORDER BY ordinality) FILTER (WHERE event IS NOT NULL AND ${isRecent}), '[]'),
-           '$[last - ${MAX_EVENTS - 1} to last]'),
+         ${latest(`coalesce(jsonb_agg(event ORDER BY ordinality) FILTER (WHERE event IS NOT NULL AND ${isRecent}), '[]')`)},
          count(event) FILTER (WHERE ${isRecent})
-       FROM given w,
-         LATERAL (${matching('w."pullRequestId" IS NOT NULL AND id = w."pullRequestId"')}
-           UNION ALL ${matching(`w.number IS NOT NULL AND number = w.number AND repository_id = w."repositoryId"`)}
-           UNION ALL ${matching(`w."headSha" IS NOT NULL AND state = 'open' AND head_sha = w."headSha" AND repository_id + 0 = w."repositoryId"`)}
-           UNION ALL ${matching(`w."baseRef" IS NOT NULL AND state = 'open' AND base_ref = w."baseRef" AND repository_id = w."repositoryId"`)}
-           OFFSET 0) AS p,
+       FROM ROWS FROM (jsonb_to_recordset($1) AS (ids bigint[], kinds text[], "receivedAt" timestamptz, event jsonb, "except" text))
+           WITH ORDINALITY AS w,
+         unnest(w.ids) AS woken_id,
+         LATERAL (SELECT id, repository_id, state FROM github_pull_requests p
+           WHERE id = woken_id AND ${isActive('p.repository_id')} LIMIT 1) AS p,
          bots b
-       WHERE ${IN_SCOPE} AND (kind IS NULL OR kind = ANY(b.wake_on)) AND b.name IS DISTINCT FROM w."except"
-         AND (p.state = 'open' OR ${isRecent})
-         AND (kind = 'comments' AND event ->> 'sender' = b.app_login) IS NOT TRUE
+       WHERE coalesce(kinds && b.wake_on, true) AND b.name IS DISTINCT FROM w."except"
+         AND (p.state = 'open' OR ${isRecent}) AND ${takes('p.repository_id')}
+         AND (kinds = '{comments}' AND event ->> 'sender' = b.app_login) IS NOT TRUE
        GROUP BY b.name, p.id, p.repository_id
        ON CONFLICT (bot, pull_request_id) DO UPDATE SET ${WAKE_ROW},
-         events = jsonb_path_query_array(q.events || excluded.events, '$[last - ${MAX_EVENTS - 1} to last]'),
-         event_count = q.event_count + excluded.event_count
+         events = ${latest(`CASE WHEN ${replacesPush} THEN q.events - -1 ELSE q.events END || excluded.events`)},
+         event_count = q.event_count + excluded.event_count - ${replacesPush}::int
        RETURNING bot)
      SELECT pg_notify('${BOTS_CHANNEL}', bot) FROM woken GROUP BY bot`,
     [JSON.stringify(wakes)],

@@ -46,6 +46,13 @@ export const deliveriesFeature: Feature = {
   expiring: {
     checkRuns: unlessOpen('github_check_runs', OF_HEAD),
     commitStatuses: unlessOpen('github_commit_statuses', OF_HEAD),
+    runAttempts: unlessOpen('github_workflow_run_attempts', OF_HEAD),
+    jobChecks: unlessOpen('github_job_checks', OF_HEAD),
+    permissions: {
+      table: 'github_permissions',
+      where: 'asked_at < $1',
+      keptMs: ({ retention }) => retention,
+    },
     reviews: unlessOpen('github_reviews', 'p.id = c.pull_request_id'),
     deliveries: {
       table: 'github_deliveries',

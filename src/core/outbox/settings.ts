@@ -5,7 +5,7 @@ import {
   count,
   duration,
   flag,
-  repositoryName,
+  scopeName,
   variableName,
 } from '../../platform/settings/fields.js';
 import { isHttpUrl } from '../../platform/settings/http-url.js';
@@ -43,10 +43,10 @@ const destination = z.strictObject({
     .default(['*'])
     .describe('"*" is all of GitHub\'s events. `hookwarden` adds our repairs.'),
   repositories: z
-    .array(repositoryName, 'must be a list')
+    .array(scopeName, 'must be a list')
     .min(1, 'must not be empty; leave it out for all')
     .optional()
-    .describe('Only events of these repositories are posted. The default is all.'),
+    .describe('Only events of these are posted: `owner/name` or `owner/*`. The default is all.'),
   finishesPullRequests: flag(false).describe('Count a 2xx as having processed the pull request.'),
   order: z
     .enum(ORDERS, 'must be subject, strict or none')

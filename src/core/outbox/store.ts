@@ -1,6 +1,7 @@
-import type { Sql } from '../../platform/postgres/database.js';
+import type { Database, Sql } from '../../platform/postgres/database.js';
 import type { ForwardItem } from '../deliveries/rules/timeline.js';
-import { wants, type Destination, type Routable } from './rules/destination.js';
+import { declareNames, lockScopes, readCoverage } from '../scopes/store.js';
+import { scopeOf, wantsEvent, type Destination, type Routable } from './rules/destination.js';
 
 /** The PostgreSQL channel that wakes the forwarder. It only makes the next poll sooner. */
 export const FORWARDS_CHANNEL = 'hookwarden_forwards';
@@ -15,6 +16,18 @@ export interface Forwardable extends Routable {
   pullRequestId: string | null;
 }
 
+/** Call it before deliveries are applied, so that each name is bound to the first repository that has it. */
+export async function declareScopes(
+  db: Database,
+  destinations: readonly Destination[],
+): Promise<void> {
+  for (const { holder, names } of destinations.flatMap((destination) => scopeOf(destination) ?? []))
+    await db.transaction(async (sql) => {
+      await lockScopes(sql);
+      await declareNames(sql, holder, names);
+    });
+}
+
 /**
  * Call it in the transaction that takes the deliveries out of `pending`. A replay enqueues them anew.
  * `stale` has those that GitHub sent late.
@@ -25,6 +38,12 @@ export async function enqueueForwards(
   deliveries: Forwardable[],
   stale?: ReadonlySet<string>,
 ): Promise<void> {
+  const holders = destinations.flatMap((destination) => scopeOf(destination)?.holder ?? []);
+  const covers = holders.length > 0 ? await readCoverage(sql, holders, deliveries) : undefined;
+  const wants = (destination: Destination, delivery: Forwardable) => {
+    const scope = scopeOf(destination);
+    return wantsEvent(destination, delivery) && (!scope || covers?.(scope, delivery));
+  };
   const rows = deliveries.flatMap((delivery) =>
     destinations
       .filter((destination) => wants(destination, delivery))

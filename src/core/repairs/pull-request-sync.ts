@@ -1,112 +1,100 @@
-import type { Octokit } from '@octokit/rest';
+import { SECOND } from '../../platform/duration.js';
 import type { Database, Sql } from '../../platform/postgres/database.js';
-import { wakeBots } from '../bot-queue/store.js';
-import { checkRunSnapshot, commitStatusSnapshot } from '../state/snapshots/check.js';
-import { UnusablePayload } from '../state/snapshots/fields.js';
-import { pullRequestSnapshot, type PullRequestSnapshot } from '../state/snapshots/pull-request.js';
-import { reviewSnapshot } from '../state/snapshots/review.js';
-import { answered } from '../state/snapshots/times.js';
-import { applyPullRequestChanges } from '../state/tables/pull-requests.js';
-import { upsertNewest } from '../state/tables/upsert-newest.js';
+import { wakeBots } from '../bot-queue/wake.js';
+import type { PullRequestSnapshot } from '../state/snapshots/pull-request.js';
+import type { Snapshot } from '../state/snapshots/version.js';
+import { OF_HEAD } from '../state/tables/checks.js';
+import { storePermissions } from '../state/tables/permissions.js';
+import { applyPullRequestChanges, noteBaseChanges } from '../state/tables/pull-requests.js';
+import { overwriteWithAnswers, tuple, upsertNewest } from '../state/tables/upsert-newest.js';
+import { upsertRunAttempts } from '../state/tables/workflow-runs.js';
+import { addJobChecks, AS_REVIEWED } from '../state/tables/write-checks.js';
+import type { PullRequestAnswer, SyncedRow } from './fetch-pull-request.js';
 
-/** A pull request's row as it was before GitHub was asked. */
-export interface SyncedRow {
-  id: string;
-  repositoryId: string | null;
-  number: number | null;
-  version: string;
-}
+/** GitHub's lists may lag behind its events, so a row that is this new stays although it is not listed. */
+const LISTING_LAG_MS = 30 * SECOND;
 
-const PER_PAGE = 100;
+/** Whether the checks or the reviews of the pull request `p` are known to be incomplete. */
+export const LACKS_CHECKS_OR_REVIEWS = `(p.complete_at IS NULL
+  OR EXISTS (SELECT FROM github_missed_deliveries m
+    WHERE m.repository_id = p.repository_id AND m.state = 'lost' AND m.delivered_at >= date_trunc('second', p.complete_at))
+  OR EXISTS (SELECT FROM github_repositories r WHERE r.id = p.repository_id AND r.unwatched_until > p.complete_at)
+  OR EXISTS (SELECT FROM github_check_runs c WHERE ${OF_HEAD} AND c.conflict_at IS NOT NULL))`;
 
-async function allPages<Item>(
-  read: (page: { page: number; per_page: number }) => Promise<Item[]>,
-): Promise<Item[]> {
-  const items: Item[] = [];
-  for (let page = 1; items.length === (page - 1) * PER_PAGE; page++)
-    items.push(...(await read({ page, per_page: PER_PAGE })));
-  return items;
-}
-
-/** Four requests, and one more for each further 100 check runs, statuses or reviews. */
-export async function fetchPullRequest(
-  rest: Octokit['rest'],
-  at: { owner: string; repo: string },
-  { id, repositoryId, number }: SyncedRow,
-) {
-  const askedAt = new Date();
-  const pull = { ...at, pull_number: Number(number) };
-  const pullRequest = pullRequestSnapshot(
-    answered((await rest.pulls.get(pull)).data),
-    repositoryId,
-  );
-  if (pullRequest.id !== id)
-    throw new UnusablePayload(`GitHub gives #${String(number)} another id`);
-  const commit = { ...at, ref: String(pullRequest.head_sha) };
-  const [runs, statuses, reviews] = await Promise.all([
-    allPages(
-      async (page) =>
-        (await rest.checks.listForRef({ ...commit, ...page, filter: 'all' })).data.check_runs,
-    ),
-    allPages(
-      async (page) =>
-        (await rest.repos.getCombinedStatusForRef({ ...commit, ...page })).data.statuses,
-    ),
-    allPages(async (page) => (await rest.pulls.listReviews({ ...pull, ...page })).data),
-  ]);
-  return {
-    askedAt,
-    pullRequest,
-    checkRuns: runs.map((run) => checkRunSnapshot(answered(run), repositoryId)),
-    statuses: statuses.map((status) =>
-      commitStatusSnapshot({ ...status, sha: commit.ref }, repositoryId),
-    ),
-    reviews: reviews.map((review) =>
-      reviewSnapshot(answered(review), { repositoryId, pullRequestId: id }),
-    ),
-  };
-}
+/** Whether we hold no check for its head, and have not asked for any. */
+export const HAS_UNASKED_HEAD = `(p.synced_head_sha IS DISTINCT FROM p.head_sha
+  AND NOT EXISTS (SELECT FROM github_check_runs c WHERE ${OF_HEAD})
+  AND NOT EXISTS (SELECT FROM github_commit_statuses c WHERE ${OF_HEAD}))`;
 
 /**
- * Stores what GitHub said, unless an event that came meanwhile is newer. If that changes anything or
+ * Stores what GitHub said, over all but the events that came meanwhile. If that changes anything or
  * closes a gap, it wakes the bots, but for `except`. Returns whether it did.
  */
 export function storePullRequest(
   db: Database,
   before: SyncedRow,
-  answer: Awaited<ReturnType<typeof fetchPullRequest>>,
+  answer: PullRequestAnswer,
   except?: string,
 ): Promise<boolean> {
+  const { id, askedAt, repositoryId } = before;
+  const { pullRequest, checkRuns, reviews, baseChangedAt } = answer;
   return db.transaction(async (sql) => {
-    const hasChanged = await storePullRequestRow(sql, before, answer.pullRequest, answer.askedAt);
-    const written = [
-      ...(await upsertNewest(sql, 'github_check_runs', answer.checkRuns)),
-      ...(await upsertNewest(sql, 'github_commit_statuses', answer.statuses)),
-      ...(await upsertNewest(sql, 'github_reviews', answer.reviews)),
+    const hasChanged = await storePullRequestRow(sql, before, pullRequest);
+    const [{ hadGap } = { hadGap: false }] = await sql.query<{ hadGap: boolean }>(
+      `SELECT ${LACKS_CHECKS_OR_REVIEWS} OR ${HAS_UNASKED_HEAD} OR (sync_requested_at IS NOT NULL AND $2) AS "hadGap"
+       FROM github_pull_requests p WHERE id = $1`,
+      [id, answer.roleError === undefined],
+    );
+    const store = async (table: string, answers: Snapshot[], kept: string[] = []) => [
+      ...(await overwriteWithAnswers(sql, table, answers, askedAt, kept)),
+      ...(await upsertNewest(sql, table, answers, { onlyIfNew: kept })),
     ];
-    if (!hasChanged && written.length === 0) return false;
-    await wakeBots(sql, [{ pullRequestId: before.id, except }]);
+    const deleteUnlisted = (table: string, of: string, key: unknown, listed: Snapshot[]) =>
+      sql.query(
+        `DELETE FROM ${table} WHERE ${of} = $1 AND repository_id + 0 = $2 AND id <> ALL($3) AND updated_at < $4 RETURNING 1`,
+        [key, repositoryId, listed.map((row) => row.id), new Date(+askedAt - LISTING_LAG_MS)],
+      );
+    // In the order in which a batch of deliveries takes the tables.
+    const changes = [
+      ...(await noteBaseChanges(sql, [{ snapshot: pullRequest, baseChangedAt }])),
+      ...(await upsertRunAttempts(sql, answer.runs)),
+      ...((await storePermissions(sql, repositoryId, answer.roles)).changed ? [id] : []),
+      ...(await addJobChecks(sql, answer.jobs)),
+      ...(await store('github_check_runs', checkRuns)),
+      ...(await deleteUnlisted('github_check_runs', 'head_sha', pullRequest.head_sha, checkRuns)),
+      ...(await store('github_commit_statuses', answer.statuses, ['creator'])),
+      ...(await store('github_reviews', reviews, AS_REVIEWED)),
+      ...(await deleteUnlisted('github_reviews', 'pull_request_id', id, reviews)),
+    ];
+    await sql.query(
+      `WITH settled AS (UPDATE github_check_runs SET conflict_at = NULL
+         WHERE head_sha = $3 AND repository_id + 0 = $4 AND conflict_at < $2)
+       UPDATE github_pull_requests SET complete_at = greatest(complete_at, $2), synced_at = now(), synced_head_sha = $3,
+         sync_requested_at = CASE WHEN $5 THEN now() WHEN sync_requested_at >= $2 THEN sync_requested_at END,
+         sync_refusal = CASE WHEN $5 THEN sync_refusal END
+       WHERE id = $1`,
+      [id, askedAt, pullRequest.head_sha, repositoryId, answer.roleError !== undefined],
+    );
+    if (!hasChanged && !hadGap && changes.length === 0) return false;
+    await wakeBots(sql, [
+      { ids: [id], except },
+      // Another pull request may have the same head.
+      ...(changes.length > 0 ? [{ repositoryId, headSha: pullRequest.head_sha, except }] : []),
+    ]);
     return true;
   });
 }
 
-/** Whether GitHub must be asked before the pull request `p` is known whole. */
-export const HAS_GAP = `(p.complete_at IS NULL OR EXISTS (SELECT FROM github_missed_deliveries m
-  WHERE m.repository_id = p.repository_id AND m.state = 'lost' AND m.delivered_at >= date_trunc('second', p.complete_at)))`;
-
 /** The columns whose change the unnamed queue would have had an event for. */
 const EVENTFUL = ['title', 'state', 'merged', 'draft', 'labels', 'head_sha', 'base_ref'];
-const tuple = (row: string, columns: string[]) =>
-  `(${columns.map((column) => `${row}.${column}`).join()})`;
 const differIn = (columns: string[]) =>
   `${tuple('p', columns)} IS DISTINCT FROM ${tuple('a', columns)}`;
 
-/** `completeAt` is when its checks and reviews were asked for too. Returns whether a bot has news. */
+/** Returns whether a bot has news. */
 export async function storePullRequestRow(
   sql: Sql,
-  before: SyncedRow,
+  before: Pick<SyncedRow, 'repositoryId' | 'version' | 'askedAt'>,
   snapshot: PullRequestSnapshot,
-  completeAt: Date | null = null,
 ): Promise<boolean> {
   // In the order in which a batch of deliveries takes them.
   await sql.query('SELECT FROM github_repositories WHERE id = $1 FOR KEY SHARE', [
@@ -116,25 +104,25 @@ export async function storePullRequestRow(
     (column) => !['id', 'url', 'version'].includes(column),
   );
   const answer = 'json_populate_record(NULL::github_pull_requests, $1) a';
-  const [row] = await sql.query<Record<'hasGap' | 'differs' | 'missedEvent' | 'wins', boolean>>(
+  const [row] = await sql.query<
+    Record<'hasConflict' | 'differs' | 'missedEvent' | 'wins', boolean>
+  >(
     // Within one second the answer wins, unless an event came while GitHub was being asked.
-    `SELECT ${HAS_GAP} AS "hasGap", ${differIn(EVENTFUL)} AS "missedEvent",
+    `SELECT p.conflict_at IS NOT NULL AS "hasConflict", ${differIn(EVENTFUL)} AS "missedEvent",
        ${differIn([...EVENTFUL, 'body', 'base_sha', 'requested_reviewers'])} AS differs,
        a.github_updated_at > coalesce(p.github_updated_at, '-infinity')
-         OR (a.github_updated_at = p.github_updated_at AND p.version = $2) AS wins
+         OR (a.github_updated_at = p.github_updated_at AND p.version = $2 AND coalesce(p.conflict_at < $3, true)) AS wins
      FROM ${answer} JOIN github_pull_requests p USING (id) FOR NO KEY UPDATE OF p`,
-    [JSON.stringify(snapshot), before.version],
+    [JSON.stringify(snapshot), before.version, before.askedAt],
   );
-  if (!row) return false;
-  // A comment moves its time too. Storing that alone would make an event that is on its way look old.
-  const writes = row.differs && row.wins;
-  if (writes && row.missedEvent)
+  if (!row?.wins || !(row.differs || row.hasConflict)) return false;
+  if (row.missedEvent)
     await applyPullRequestChanges(sql, [{ snapshot, stateIfNew: 'NEW', resetBy: undefined }]);
+  // A comment moves its time too. Storing that alone would make an event that is on its way look old.
   const assignments = `(${columns.join()}) = ${tuple('a', columns)}, version = greatest(p.version, a.version),`;
   await sql.query(
-    `UPDATE github_pull_requests p SET ${writes ? assignments : ''} complete_at = greatest(p.complete_at, $2)
-     FROM ${answer} WHERE p.id = a.id`,
-    [JSON.stringify(snapshot), completeAt],
+    `UPDATE github_pull_requests p SET ${row.differs ? assignments : ''} conflict_at = NULL FROM ${answer} WHERE p.id = a.id`,
+    [JSON.stringify(snapshot)],
   );
-  return (row.hasGap && completeAt !== null) || writes;
+  return true;
 }

@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import { MINUTE } from '../../platform/duration.js';
 import { classifyError, isOutage, type Failure } from '../../platform/errors.js';
+import type { Priority } from '../../platform/github/budget.js';
 import type { GitHub } from '../../platform/github/client.js';
 import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
 import { repositoryParameters } from '../../platform/github/parameters.js';
@@ -53,9 +54,10 @@ export type Reconciler = ReturnType<typeof createReconciler>;
 
 /** Serves one attempt of a step. Its counts and its cursor survive a crash. */
 export function createReconciler(
-  step: StepContext,
+  step: Pick<StepContext, 'signal' | 'savedProgress' | 'saveProgress'>,
   github: GitHub | null,
   settings: ReconcileSettings,
+  priority: Priority = 'repair',
 ) {
   const saved = step.savedProgress as
     { counts: Record<string, number>; cursor?: string } | undefined;
@@ -80,7 +82,7 @@ export function createReconciler(
     if (repository === null) return { kind: 'failed', reason: 'its repository is not known' };
     const octokit = github.as(
       { kind: 'repository', fullName: repository, installationId },
-      { priority: 'repair', signal: step.signal, onRequest: () => increment('github_calls') },
+      { priority, signal: step.signal, onRequest: () => increment('github_calls') },
     );
     try {
       const value = await send(octokit, repositoryParameters(repository));

@@ -4,6 +4,7 @@ import { ago, fromNow } from '../../platform/postgres/time.js';
 import { publishRepairEvents } from '../deliveries/store/repair-events.js';
 import type { Destination } from '../outbox/rules/destination.js';
 import type { WorkflowRunSnapshot } from '../state/snapshots/workflow-run.js';
+import { upsertRunAttempts } from '../state/tables/workflow-runs.js';
 
 /** A run's row as it was before GitHub was asked about it. */
 export interface StoredRun {
@@ -71,6 +72,7 @@ export async function correctRun(
   const changed = await (answer === 'vanished'
     ? completeVanishedRun(sql, run)
     : recordRunAnswer(sql, run, answer));
+  if (answer !== 'vanished') await upsertRunAttempts(sql, [answer]);
   if (changed) await publishRepairEvents(sql, destinations, 'run_corrected', [run.id]);
   return changed;
 }

@@ -5,21 +5,22 @@ import { fromNow } from '../../platform/postgres/time.js';
 import { recordVerdicts } from '../../runtime/runs/verdicts.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
-import { wakeBots } from '../bot-queue/store.js';
+import { wakeBots } from '../bot-queue/wake.js';
 import type { StateConflict } from '../state/snapshots/event.js';
 import type { Fields } from '../state/snapshots/fields.js';
 import { issueSnapshot } from '../state/snapshots/issue.js';
 import { pullRequestSnapshot } from '../state/snapshots/pull-request.js';
 import { answered } from '../state/snapshots/times.js';
 import { recordIssueAnswers } from '../state/tables/issues.js';
-import { storePullRequestRow, type SyncedRow } from './pull-request-sync.js';
+import type { SyncedRow } from './fetch-pull-request.js';
+import { storePullRequestRow } from './pull-request-sync.js';
 import { createReconciler, type ReconcileSettings, type RepositoryRef } from './reconciler.js';
 
 /** After these, the event's state stands. */
 const MAX_LOOK_UPS = 10;
 
 type Conflict = StateConflict &
-  SyncedRow &
+  Omit<SyncedRow, 'baseRef'> &
   RepositoryRef & { checkCount: number; dueAt: string; updatedAt: Date | null };
 
 function selectDue(sql: Sql, page: PageRequest) {
@@ -28,7 +29,7 @@ function selectDue(sql: Sql, page: PageRequest) {
   return selectPage<Conflict>(
     sql,
     {
-      select: `c.kind, c.id, c.check_count AS "checkCount", c.next_check_at::text AS "dueAt",
+      select: `c.kind, c.id, c.check_count AS "checkCount", c.next_check_at::text AS "dueAt", now() AS "askedAt",
         s.repository_id AS "repositoryId", s.number, s.version, s.github_updated_at AS "updatedAt",
         r.full_name AS repository, r.installation_id AS "installationId"`,
       from: `github_state_conflicts c
@@ -51,7 +52,7 @@ export function settleConflicts(
   const reconciler = createReconciler(step, github, settings);
 
   /** Whether the row changed. Undefined if the answer is older than the row, and settles nothing. */
-  async function store(row: Conflict, body: Fields, askedAt: Date) {
+  async function store(row: Conflict, body: Fields) {
     const snapshot = (row.kind === 'issue' ? issueSnapshot : pullRequestSnapshot)(
       body,
       row.repositoryId,
@@ -61,15 +62,14 @@ export function settleConflicts(
     if ((snapshot.github_updated_at ?? '') < (row.updatedAt?.toISOString() ?? '')) return undefined;
     return db.transaction(async (sql) => {
       if ('removed' in snapshot)
-        return (await recordIssueAnswers(sql, [snapshot], askedAt)).length > 0;
+        return (await recordIssueAnswers(sql, [snapshot], row.askedAt)).length > 0;
       const changed = await storePullRequestRow(sql, row, snapshot);
-      if (changed) await wakeBots(sql, [{ pullRequestId: row.id }]);
+      if (changed) await wakeBots(sql, [{ ids: [row.id] }]);
       return changed;
     });
   }
 
   async function settle(row: Conflict) {
-    const askedAt = new Date();
     const number = Number(row.number);
     const answer = await reconciler.request<Fields>(row, async ({ rest }, at) => {
       const { data } = await (row.kind === 'issue'
@@ -86,8 +86,7 @@ export function settleConflicts(
     if (answer.kind === 'deferred') return;
     if (answer.kind === 'failed')
       step.log.warn({ subject, reason: answer.reason }, 'a state could not be looked up');
-    const changed =
-      answer.kind === 'answered' ? await store(row, answer.value, askedAt) : undefined;
+    const changed = answer.kind === 'answered' ? await store(row, answer.value) : undefined;
     if (changed) reconciler.increment('corrected');
     // An event that came meanwhile has made it due again.
     const unchanged = 'kind = $1 AND id = $2 AND next_check_at = $3';

@@ -1,19 +1,26 @@
 import { packagePath } from '../../platform/package.js';
 import type { Sql } from '../../platform/postgres/database.js';
-import { isOwnComment, type Wake } from '../bot-queue/rules/wake.js';
-import { wakeBots } from '../bot-queue/store.js';
+import { isOwnComment, wakeOfMove, type Wake } from '../bot-queue/rules/wake.js';
+import { wakeBots } from '../bot-queue/wake.js';
 import { applyJobEvents } from './jobs/changes.js';
 import type { Snapshots } from './snapshots/event.js';
-import { pullRequestChanges } from './snapshots/pull-request.js';
+import { pullRequestChanges, tiedLosers } from './snapshots/pull-request.js';
 import type { Rename } from './snapshots/rename.js';
 import { recordConflicts } from './tables/conflicts.js';
 import { upsertInstallations } from './tables/installations.js';
 import { upsertIssues } from './tables/issues.js';
-import { applyPullRequestChanges, noteOpenings } from './tables/pull-requests.js';
+import { forgetPermissions } from './tables/permissions.js';
+import {
+  applyPullRequestChanges,
+  noteBaseChanges,
+  noteOpenings,
+  noteTies,
+} from './tables/pull-requests.js';
 import { followLabelRenames, lockForLabels, recordRenames } from './tables/renames.js';
-import { linkInstallations, upsertRepositories } from './tables/repositories.js';
+import { linkInstallations, recordCoverage, upsertRepositories } from './tables/repositories.js';
 import { upsertNewest } from './tables/upsert-newest.js';
 import { upsertWorkflowRuns } from './tables/workflow-runs.js';
+import { addJobChecks, upsertCheckRuns, upsertReviews } from './tables/write-checks.js';
 
 /**
  * What a feature writes along with the state tables. Batches are applied on another thread, so a hook
@@ -47,19 +54,22 @@ export async function writeSnapshots(
   events: Snapshots[],
   options: WriteOptions = {},
 ): Promise<void> {
-  const { botLogins = [], hooks = [] } = options;
+  const { appId, botLogins = [], hooks = [] } = options;
   const all = <Table extends keyof Snapshots>(table: Table) =>
     events.flatMap<Snapshots[Table][number]>((event) => event[table]);
   await upsertInstallations(sql, all('installations'));
   await recordRenames(sql, all('renames'));
   const renamed = (kind: Rename['kind']) => all('renames').filter((it) => it.kind === kind);
-  await upsertRepositories(sql, all('repositories'), renamed('account'));
+  await upsertRepositories(sql, all('repositories'), renamed('account'), all('formerNames'));
   await linkInstallations(sql, all('installationLinks'));
+  await recordCoverage(sql, all('coverageChanges'));
   const changes = pullRequestChanges(all('pullRequests'), botLogins);
   const pullRequests = changes.map(({ snapshot }) => snapshot);
   const renames = renamed('label');
   const known = await lockForLabels(sql, [...pullRequests, ...all('issues')], renames);
-  await applyPullRequestChanges(sql, changes);
+  const moved = await applyPullRequestChanges(sql, changes);
+  await noteTies(sql, tiedLosers(all('pullRequests'), changes));
+  const retargeted = await noteBaseChanges(sql, all('pullRequests'));
   await noteOpenings(sql, all('pullRequests'));
   const relabelled = await followLabelRenames(sql, 'github_pull_requests', {
     written: pullRequests,
@@ -81,21 +91,34 @@ export async function writeSnapshots(
     };
     await onApply(sql, { events, issueIds }, options);
   }
-  const wakes = relabelled
-    .filter(({ state }) => state === 'open')
-    .map(({ id }): Wake => ({ kind: 'pull_request', pullRequestId: id }));
-  await writeChecksAndWake(sql, events, options, wakes);
+  const reviewed = await forgetPermissions(sql, all('accessChanges'));
+  const reruns = (await addJobChecks(sql, all('jobChecks'))).filter((job) => job.run_attempt > 1);
+  await writeChecks(sql, events);
+  const wakes: Wake[] = [
+    ...all('wakes').filter((wake) => !isOwnComment(wake, appId, botLogins)),
+    ...moved.map(wakeOfMove),
+    {
+      kinds: ['pull_request'],
+      ids: relabelled.flatMap(({ id, state }) => (state === 'open' ? id : [])),
+    },
+    { kinds: ['reviews'], ids: [...retargeted, ...reviewed] },
+    // Runs and jobs say which of two checks with one name replaces the other.
+    ...[...all('workflowRuns'), ...reruns].map((run): Wake => ({
+      kinds: ['checks'],
+      repositoryId: run.repository_id,
+      headSha: run.head_sha,
+      ifNameRepeats: true,
+    })),
+  ];
+  await wakeBots(
+    sql,
+    wakes.filter(({ ids }) => ids?.length !== 0),
+  );
 }
 
-export async function writeChecksAndWake(
-  sql: Sql,
-  events: Snapshots[],
-  { appId, botLogins = [] }: WriteOptions,
-  more: Wake[] = [],
-): Promise<void> {
-  await upsertNewest(
+export async function writeChecks(sql: Sql, events: Snapshots[]): Promise<void> {
+  await upsertCheckRuns(
     sql,
-    'github_check_runs',
     events.flatMap(({ checkRuns }) => checkRuns),
   );
   await upsertNewest(
@@ -103,15 +126,8 @@ export async function writeChecksAndWake(
     'github_commit_statuses',
     events.flatMap(({ commitStatuses }) => commitStatuses),
   );
-  await upsertNewest(
+  await upsertReviews(
     sql,
-    'github_reviews',
     events.flatMap(({ reviews }) => reviews),
-  );
-  await wakeBots(
-    sql,
-    [...events.flatMap(({ wakes }) => wakes), ...more].filter(
-      (wake) => !isOwnComment(wake, appId, botLogins),
-    ),
   );
 }

@@ -1,5 +1,5 @@
 import type { Auth, Caller, Credentials, Narrowing } from './auth.js';
-import { ownerOf, type Body } from './bodies.js';
+import { ownerOf, permissionBody, type Body } from './bodies.js';
 import type { Limits } from './limits.js';
 import {
   createRouter,
@@ -36,9 +36,9 @@ function installationOf(repository: Repository | undefined): Reply {
   return ok(body satisfies Omit<Body<Schemas['installation']>, 'id'>);
 }
 
-function canSee(caller: Caller, { accessible, installationId, fullName }: Repository): boolean {
+function canSee(caller: Caller, { accessible, installationId, id }: Repository): boolean {
   if (caller.kind !== 'installation') return accessible;
-  const isCovered = caller.repositories?.some((name) => fullName.endsWith(`/${name}`)) ?? true;
+  const isCovered = caller.repository_ids?.includes(id) ?? true;
   return accessible && isCovered && caller.installationId === String(installationId);
 }
 
@@ -58,6 +58,13 @@ export function createApi({ settings, state, auth, limits, webhooks }: Parts) {
       ok({ id: settings.app?.id, slug: 'simulated', ...state.app } satisfies Body<
         Schemas['integration']
       >),
+    'GET /user/(\\d+)': ({ captured: [id] }) =>
+      found(
+        [...state.users].find((it) => String(it.id) === id),
+        (user) => user,
+      ),
+    'GET /users/([^/]+)': ({ captured: [login = ''] }) =>
+      found(state.findUser(login), (user) => user),
     'GET /orgs/([^/]+)/installation': ({ captured: [login] }) =>
       installationOf(installed().find((it) => ownerOf(it) === login)),
     'POST /app/installations/(\\d+)/access_tokens': ({ captured: [id = ''], body }) =>
@@ -84,6 +91,8 @@ export function createApi({ settings, state, auth, limits, webhooks }: Parts) {
     ...repositoryRoutes,
     'GET /hooks/(\\d+)': ({ repository, captured: [id] }) =>
       found(repositoryHook(repository, id), hookBody),
+    'GET /collaborators/([^/]+)/permission': ({ repository, captured: [login = ''] }) =>
+      found(state.findUser(login), (user) => permissionBody(repository, user)),
     'GET /installation': ({ repository }) => installationOf(repository),
     ...deliveryRoutes<RepositoryCall>(webhooks, settings, '/hooks/(\\d+)', (call) =>
       repositoryHook(call.repository, call.captured[0]),

@@ -14,13 +14,14 @@ export interface Credentials {
 
 /** What a request for an installation token may narrow it to. */
 export interface Narrowing {
-  repositories?: string[];
+  repository_ids?: (number | bigint)[];
   permissions?: Record<string, string>;
 }
 
 /** `name` tells rate limits apart: `anonymous`, `app`, `token 1` or `installation 7`. */
 export type Caller = { name: string } & (
-  | { kind: 'anonymous' | 'app' | 'token' }
+  | { kind: 'anonymous' | 'app' }
+  | { kind: 'token'; isFineGrained: boolean }
   | ({ kind: 'installation'; installationId: string } & Narrowing)
 );
 
@@ -65,7 +66,12 @@ export function createAuth(credentials: Credentials) {
       if (authorization === undefined) return { kind: 'anonymous', name: 'anonymous' };
       const token = authorization.replace(/^(bearer|token) /i, '');
       const position = credentials.tokens.indexOf(token) + 1;
-      if (position > 0) return { kind: 'token', name: `token ${position}` };
+      if (position > 0)
+        return {
+          kind: 'token',
+          name: `token ${position}`,
+          isFineGrained: token.startsWith('github_pat_'),
+        };
       const grant = issued.get(token);
       if (!grant) return identifyApp(token);
       const ageMs = Date.now() - grant.issuedAtMs;

@@ -7,6 +7,7 @@ import type {
   Review,
   Run,
   Schemas,
+  User,
 } from './state.js';
 
 /** A body as the API types it, less the fields that nothing here reads. */
@@ -21,11 +22,11 @@ export function repositoryBody(repository: Repository) {
     id: repository.id,
     name: repository.fullName.slice(repository.fullName.indexOf('/') + 1),
     full_name: repository.fullName,
-    owner: { login: ownerOf(repository), type: 'Organization' },
+    owner: { id: repository.ownerId, login: ownerOf(repository), type: 'Organization' },
     private: repository.private,
     html_url: home(repository),
     default_branch: repository.defaultBranch,
-    archived: false,
+    archived: repository.archived,
     updated_at: repository.updatedAt,
     pushed_at: repository.updatedAt,
   } satisfies Body<Schemas['full-repository']>;
@@ -52,6 +53,7 @@ export function jobBody({ run, ...job }: Job) {
     head_branch: run.head_branch,
     head_sha: run.head_sha,
     html_url: `${home(run.repository)}/actions/runs/${String(run.id)}/job/${String(job.id)}`,
+    check_run_url: `https://api.github.com/repos/${run.repository.fullName}/check-runs/${String(job.id)}`,
     steps: [],
   } satisfies Body<Schemas['job']>;
 }
@@ -77,8 +79,7 @@ export function issueBody(issue: Issue | PullRequest): Body<Schemas['issue']> {
 
 /** As a list gives it. Only the full form says `merged`. */
 export function listedPullRequestBody(pullRequest: PullRequest) {
-  const { repository, draft, merged_at, head } = pullRequest;
-  const ref = repository.defaultBranch;
+  const { repository, draft, merged_at, head, baseRef: ref } = pullRequest;
   return {
     ...sharedFields(pullRequest),
     html_url: `${home(repository)}/pull/${pullRequest.number}`,
@@ -102,13 +103,23 @@ export function checkRunBody({ suite, ...run }: CheckRun) {
   return {
     ...run,
     check_suite: { id: suite },
-    app: { id: 15368, slug: 'github-actions' },
   } satisfies Body<Schemas['check-run']>;
 }
 
 /** As an event gives it. The API gives `state` in upper case. */
-export function reviewBody({ author, ...review }: Review) {
-  return { ...review, user: { login: author } };
+export function reviewBody({ user, ...review }: Review) {
+  return { ...review, user: user && { ...user } };
+}
+
+/** `permission` knows neither triage nor maintain. */
+export function permissionBody(repository: Repository, user: User) {
+  const granted = repository.collaborators.get(user) ?? 'none';
+  const role_name = granted === 'none' && !repository.private ? 'read' : granted;
+  const permission =
+    role_name === 'triage' ? 'read' : role_name === 'maintain' ? 'write' : role_name;
+  return { permission, role_name, user } satisfies Body<
+    Schemas['repository-collaborator-permission']
+  >;
 }
 
 /** What every webhook about a repository carries beside its action and its subject. */

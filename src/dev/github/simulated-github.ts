@@ -30,7 +30,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
-import { JSONStringify } from 'json-with-bigint';
+import { JSONParse, JSONStringify } from 'json-with-bigint';
 import { HOUR, MINUTE } from '../../platform/duration.js';
 import { describeError } from '../../platform/errors.js';
 import { createApi } from './api.js';
@@ -120,7 +120,7 @@ export async function startSimulatedGitHub(options: Partial<SimulatedGitHubSetti
       query: Object.fromEntries(url.searchParams),
       caller: caller.name,
       status: null,
-      ...(sent !== '' && { body: JSON.parse(sent) as unknown }),
+      ...(sent !== '' && { body: JSONParse(sent) as unknown }),
     };
     requests.push(request);
     const usage = limits.usageOf(request.caller);

@@ -13,6 +13,7 @@ export type Run = Pick<Schemas['workflow-run'], Timed | 'status' | 'conclusion' 
     name: string;
     run_attempt: number;
     run_started_at: string;
+    check_suite_id: number;
     repository: Repository;
     /** Set for a run of a pull request from a fork. */
     head_repository?: Repository;
@@ -36,21 +37,41 @@ export type PullRequest = Issue & {
   head: { ref: string; sha: string };
   reviews: Review[];
   requestedReviewers: string[];
+  baseRef: string;
+  /** What its list of issue events has. */
+  events: { event: string; created_at: string }[];
 };
 export type CheckRun = Pick<
   Schemas['check-run'],
   'id' | 'name' | 'head_sha' | 'status' | 'conclusion' | 'started_at' | 'completed_at'
-> & { suite: number };
+> & { suite: number; app: { id: number; slug: string } };
 export type Status = Pick<Schemas['status'], 'state' | 'context' | 'created_at' | 'updated_at'> & {
   id: Id;
   sha: string;
 };
-export type Review = Record<'author' | 'state' | 'commit_id' | 'submitted_at', string> & { id: Id };
+export interface User {
+  id: number;
+  login: string;
+  type: 'User' | 'Bot';
+}
+export type Review = Record<
+  'state' | 'commit_id' | 'submitted_at' | 'author_association',
+  string
+> & {
+  id: Id;
+  /** Null once the account is deleted. */
+  user: User | null;
+};
+export type Role = 'none' | 'read' | 'triage' | 'write' | 'maintain' | 'admin';
 
 export interface Repository {
   id: Id;
   fullName: string;
+  ownerId: number;
   private: boolean;
+  archived: boolean;
+  /** Anyone else may read a public repository. */
+  collaborators: Map<User, Role>;
   defaultBranch: string;
   /** The head commit of each branch. */
   branches: Record<string, string>;
@@ -83,7 +104,23 @@ export function createState() {
   // Holds former names too, in lower case.
   const names = new Map<string, Repository>();
   let lastId = 1_000_000;
+  const users = new Set<User>();
   const idOr = (id?: Id | string) => toId(id ?? ++lastId);
+
+  const findUser = (login: string) =>
+    [...users].find((it) => it.login.toLowerCase() === login.toLowerCase());
+
+  /** Whoever has this login, or else a new account. Change its `login` to rename it. */
+  function user(login: string): User {
+    const found = findUser(login) ?? {
+      id: ++lastId,
+      login,
+      type: login.endsWith('[bot]') ? 'Bot' : 'User',
+    };
+    users.add(found);
+    return found;
+  }
+  const ownerIdOf = (fullName: string) => user(fullName.split('/')[0] ?? '').id;
 
   function issueFields(repository: Repository, given: Given<Issue>) {
     const number = given.number ?? repository.issues.size + repository.pullRequests.size + 1;
@@ -95,6 +132,9 @@ export function createState() {
 
   return {
     repositories,
+    users,
+    user,
+    findUser,
     meta: {
       hooks: ['192.30.252.0/22', '185.199.108.0/22', '140.82.112.0/20', '2a0a:a440::/29'],
     } as Partial<Schemas['api-overview']>,
@@ -124,7 +164,10 @@ export function createState() {
       const defaultBranch = given.defaultBranch ?? 'main';
       const repository: Repository = {
         fullName,
+        ownerId: ownerIdOf(fullName),
         private: false,
+        archived: false,
+        collaborators: new Map(),
         defaultBranch,
         branches: { [defaultBranch]: commitSha(fullName) },
         installationId: 7,
@@ -144,8 +187,9 @@ export function createState() {
       return repository;
     },
 
+    /** Under another owner, it is a transfer. */
     renameRepository(repository: Repository, fullName: string): void {
-      Object.assign(repository, { fullName, updatedAt: timestamp() });
+      Object.assign(repository, { fullName, ownerId: ownerIdOf(fullName), updatedAt: timestamp() });
       names.set(fullName.toLowerCase(), repository);
     },
 
@@ -165,6 +209,7 @@ export function createState() {
         created_at,
         updated_at: created_at,
         run_started_at: created_at,
+        check_suite_id: ++lastId,
         repository,
         ...given,
         id: idOr(given.id),
@@ -210,6 +255,8 @@ export function createState() {
         head: { ref, sha: commitSha(ref) },
         reviews: [],
         requestedReviewers: [],
+        baseRef: repository.defaultBranch,
+        events: [],
         ...given,
         id: idOr(given.id),
       };
@@ -222,6 +269,7 @@ export function createState() {
         name: 'test',
         head_sha: head.sha,
         suite: 1,
+        app: { id: 15368, slug: 'github-actions' },
         status: given.conclusion ? 'completed' : 'in_progress',
         conclusion: null,
         started_at: timestamp(),
@@ -247,9 +295,20 @@ export function createState() {
       return status;
     },
 
-    addReview({ reviews, head }: PullRequest, given: Given<Review> = {}): Review {
+    /** A reviewer who is new to the repository gets `role`. Anyone who can read may approve. */
+    addReview(
+      { repository, reviews, head }: PullRequest,
+      {
+        author = 'hubot',
+        role = 'write',
+        ...given
+      }: Given<Review> & { author?: string; role?: Role } = {},
+    ): Review {
+      const reviewer = user(author);
+      if (!repository.collaborators.has(reviewer)) repository.collaborators.set(reviewer, role);
       const review = {
-        author: 'hubot',
+        user: reviewer,
+        author_association: role === 'none' ? 'NONE' : 'COLLABORATOR',
         state: 'approved',
         commit_id: head.sha,
         submitted_at: timestamp(),
@@ -258,6 +317,22 @@ export function createState() {
       };
       reviews.push(review);
       return review;
+    },
+
+    /** Returns the `changes` of the `edited` event. */
+    changeBase(pullRequest: PullRequest, baseRef: string, at = timestamp()) {
+      const changes = { base: { ref: { from: pullRequest.baseRef } } };
+      pullRequest.events.push({ event: 'base_ref_changed', created_at: at });
+      Object.assign(pullRequest, { baseRef, updated_at: at });
+      return changes;
+    },
+
+    /** From then on the API gives each approval the new commit, as field reports say that GitHub may. */
+    forcePush(pullRequest: PullRequest, sha: string, at = timestamp()): void {
+      pullRequest.events.push({ event: 'head_ref_force_pushed', created_at: at });
+      Object.assign(pullRequest, { head: { ...pullRequest.head, sha }, updated_at: at });
+      for (const review of pullRequest.reviews)
+        if (review.state === 'approved') review.commit_id = sha;
     },
   };
 }

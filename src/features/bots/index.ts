@@ -11,7 +11,7 @@ import { botsPage } from './named/page.js';
 import { botsRoutes } from './named/routes.js';
 import { addBots } from './named/why.js';
 import { pullRequestPage, pullRequestsPage } from './pull-requests/pages.js';
-import { botSettings, claimSettings } from './settings.js';
+import { botSettings, claimSettings, SYNC_TASK, WAKE_TASK } from './settings.js';
 import { whyPullRequest } from './why.js';
 
 /**
@@ -32,9 +32,15 @@ export const botsFeature: Feature = {
   metrics: { bots: botMetrics },
   health: botsHealth,
   healthSubjectPrefix: 'bot:',
+  backgroundTasks: [WAKE_TASK, SYNC_TASK],
   why: whyPullRequest,
   extendWhy: addBots,
   expiring: {
+    earlyWakes: {
+      table: 'bot_early_wakes',
+      where: 'created_at < $1',
+      keptMs: ({ retention }) => retention,
+    },
     // Its steps go with it.
     botQueue: {
       table: 'bot_queue',

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { reconcileFields } from '../../core/repairs/reconciler.js';
-import { DAY } from '../../platform/duration.js';
+import { DAY, SECOND } from '../../platform/duration.js';
 import {
   age,
   backoffRange,
@@ -32,6 +32,25 @@ export const botSettings = section({
   stalledAfter: age('15m', { minMs: 1 }).describe(
     'A bot with work waiting, and no contact or no success for this long, is in trouble.',
   ),
+  maxSelfWakes: count(10).describe(
+    'A pull request on which a bot has woken itself this many times in a row is slowed, and reported.',
+  ),
+  maxFailuresWhenClosed: count(20).describe(
+    'A closed pull request is given up once a bot has failed on it this many times in a row.',
+  ),
+  optionsKeptFor: age('1d', { minMs: 1 }).describe(
+    "How long the options of a bot's process still count, after it has stopped and others go on.",
+  ),
+  approvingApps: z
+    .array(z.string().min(1), 'must be a list of Apps, such as [renovate-approve]')
+    .default([])
+    .describe('The Apps whose approvals count.'),
+  permissionsKeptFor: age('5m', { minMs: SECOND }).describe(
+    "How long GitHub's answer about a reviewer's permission is used.",
+  ),
+  newRepositoryFor: age('1d').describe(
+    'For this long after a repository is first seen, a head with no checks is a gap, since they may have run before.',
+  ),
   rotationOverlap: age('1d').describe('How long the old token works after `bots rotate`.'),
   startWithUp: z
     .array(z.string().min(1), 'must be a list of files, such as [bot.mjs]')
@@ -47,6 +66,9 @@ export const botSyncSettings = section({
     'The wait before GitHub is asked about a pull request again. It grows from initial to max while nothing happens.',
   ),
 });
+
+export const WAKE_TASK = { name: 'bot-wakes', title: 'Waking the bots for many pull requests' };
+export const SYNC_TASK = { name: 'bot-gaps', title: "Filling the bots' new gaps" };
 
 export type BotSettings = z.infer<typeof botSettings>;
 export type BotSyncSettings = z.infer<typeof botSyncSettings>;

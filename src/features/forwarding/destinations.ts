@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import pMap from 'p-map';
 import type { HealthParts } from '../../core/feature.js';
+import { scopeOf } from '../../core/outbox/rules/destination.js';
 import { destinationSecret, maskedDestination } from '../../core/outbox/settings.js';
+import { lockScopes, rebindNames } from '../../core/scopes/store.js';
 import { SECOND } from '../../platform/duration.js';
 import { Problem } from '../../platform/http/problem.js';
 import type { Config } from '../../runtime/config.js';
@@ -81,10 +83,14 @@ export async function steerDestination(
   name: string,
   action: DestinationAction,
 ): Promise<DestinationItem> {
-  findTarget(parts.config, name);
-  await (action === 'retry'
-    ? retryForwards(parts.db, name)
-    : setPaused(parts.db, name, action === 'pause'));
+  const scope = scopeOf(findTarget(parts.config, name));
+  if (action === 'retry') await retryForwards(parts.db, name);
+  else if (action !== 'rebind') await setPaused(parts.db, name, action === 'pause');
+  else if (scope)
+    await parts.db.transaction(async (sql) => {
+      await lockScopes(sql);
+      await rebindNames(sql, scope.holder, scope.names);
+    });
   return getDestination(parts, name);
 }
 

@@ -13,5 +13,9 @@ export async function whyJob({ db, config, context }: Inquiry, reference: Refere
   // The number in an older address may happen to be the id of another run's job.
   if (runId !== null && detail.runId !== null && detail.runId !== runId) return undefined;
   const { finishedRetention } = retentionOf(config);
-  return explainJob({ detail, row }, { ...jobs, finishedRetention }, context);
+  const answer = explainJob({ detail, row }, { ...jobs, finishedRetention }, context);
+  const deleted = 'SELECT FROM github_repositories WHERE id = $1 AND deleted';
+  if (detail.status === 'queued' && (await db.query(deleted, [detail.repositoryId])).length > 0)
+    answer.why.push('Its repository is deleted, so no runner gets it.');
+  return answer;
 }

@@ -2,6 +2,7 @@ import { Octokit } from '@octokit/rest';
 import { ClassedError, describeError } from '../errors.js';
 import { NO_FAILURES, withFailure, type FailureCount } from '../failure-count.js';
 import { VERSION } from '../package.js';
+import type { Sql } from '../postgres/database.js';
 import type { Environment } from '../settings/variables.js';
 import { createBudget, hasSecondaryLimit, type Budget, type Priority } from './budget.js';
 import { GitHubRefusal, isRefusal, RateLimitedError } from './errors.js';
@@ -9,6 +10,7 @@ import { guardedFetch } from './fetch.js';
 import { createIdentities, type Identity, type Scope } from './identities.js';
 import { retryWhileTokenIsNew } from './new-token.js';
 import { gitHubCredentials, isHostedByGitHub, type GitHubCredentials } from './options.js';
+import { pauseRequests, refuseIfPaused } from './pauses.js';
 import { retryAfterMs, type Quota } from './rate-limit.js';
 import type { GitHubSettings } from './settings.js';
 
@@ -44,8 +46,8 @@ const ignore = () => undefined;
 // Octokit would write each failed request to the console.
 const SILENT = { debug: ignore, info: ignore, warn: ignore, error: ignore };
 
-/** The one place that makes an Octokit. Null if no credentials are set. */
-export function openGitHub(env: Environment, settings: GitHubSettings): GitHub | null {
+/** The one place that makes an Octokit. Null if no credentials are set. With `db`, processes share their rate limits. */
+export function openGitHub(env: Environment, settings: GitHubSettings, db?: Sql): GitHub | null {
   const credentials = gitHubCredentials(env);
   if (!credentials) return null;
   const budgets = new Map<string, Budget>();
@@ -91,6 +93,7 @@ export function openGitHub(env: Environment, settings: GitHubSettings): GitHub |
       async function attempt(identity: Identity) {
         const budget = budgetOf(identity);
         await budget.admit(priority, write, signal);
+        if (db) await refuseIfPaused(db, identity.name);
         onRequest?.();
         if (identity.token !== undefined)
           request.headers.authorization = `Bearer ${identity.token}`;
@@ -100,8 +103,12 @@ export function openGitHub(env: Environment, settings: GitHubSettings): GitHub |
         } catch (error) {
           signal?.throwIfAborted();
           const { response, cause } = error as { response?: Answer; cause?: unknown };
-          if (response) throw failureOf(response, what, budget);
-          throw new ClassedError('network', `GitHub: ${what}`, { cause: cause ?? error });
+          if (!response)
+            throw new ClassedError('network', `GitHub: ${what}`, { cause: cause ?? error });
+          const failure = failureOf(response, what, budget);
+          if (db && failure instanceof RateLimitedError)
+            await pauseRequests(db, identity.name, failure.retryAfterMs);
+          throw failure;
         }
         // Only a write gets here with a redirect, which it must not follow.
         if (answer.status >= 300) throw failureOf(answer, what, budget);

@@ -4,7 +4,7 @@ import { MINUTE, SECOND } from '../duration.js';
 import { createCache, TOKEN_TTL_MS } from './cache.js';
 import { isRefusal, type GitHubRefusal } from './errors.js';
 import type { GitHubCredentials } from './options.js';
-import { idParameter, repositoryParameters } from './parameters.js';
+import { idParameter, installationName, repositoryParameters } from './parameters.js';
 
 /** On whose behalf a request is made. With a token, each is the token's user. */
 export type Scope =
@@ -67,7 +67,7 @@ export function createIdentities(credentials: GitHubCredentials, asApp: () => Oc
       });
       let isCached = true;
       return {
-        name: `installation ${id}`,
+        name: installationName(id),
         token: answer.data.token,
         issuedAtMs: Date.now(),
         renew() {

@@ -7,3 +7,6 @@ export function repositoryParameters(fullName: string): { owner: string; repo: s
   const [owner = '', repo = ''] = fullName.split('/');
   return { owner, repo };
 }
+
+/** Names an installation's rate limit. */
+export const installationName = (id: string) => `installation ${id}`;

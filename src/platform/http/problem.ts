@@ -7,9 +7,11 @@ import { sqlState } from '../postgres/database.js';
 /** Thrown by a route to answer with a problem. The detail names the cause and the fix. */
 export class Problem extends Error {
   readonly statusCode: number;
+  readonly retryAfterMs: number | undefined;
 
-  constructor(statusCode: number, detail: string) {
+  constructor(statusCode: number, detail: string, retryAfterMs?: number) {
     super(detail);
+    this.retryAfterMs = retryAfterMs;
     this.statusCode = statusCode;
   }
 }
@@ -31,6 +33,8 @@ export function answerErrorsWithProblems(app: FastifyInstance, log: Logger): voi
   );
   app.setErrorHandler((error: FastifyError, request, reply) => {
     const { statusCode = 500 } = error;
+    if (error instanceof Problem && error.retryAfterMs !== undefined)
+      void reply.header('retry-after', Math.ceil(error.retryAfterMs / 1000));
     if (error instanceof Problem || statusCode < 500) {
       return sendProblem(reply, statusCode, error.message);
     }

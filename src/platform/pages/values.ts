@@ -7,7 +7,7 @@ const TONES = {
   good: 'ok up applied succeeded success active done delivered merged approved',
   busy: 'running in_progress claimed open due',
   warn: 'degraded throttled held paused backing-off not-started stopped unknown warning expiring_soon interrupted gave_up action_required changes_requested',
-  bad: 'failing rejecting down dead failed failure error overdue stalled critical expired invalid unreachable timed_out set_aside broken no-executor startup_failure',
+  bad: 'failing rejecting down dead failed failure error overdue stalled looping critical expired invalid unreachable timed_out set_aside broken no-executor startup_failure',
 };
 
 export type Tone = keyof typeof TONES | 'plain';

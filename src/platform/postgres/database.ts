@@ -34,6 +34,8 @@ export interface TransactionOptions {
   prepare?: boolean;
   /** A longer wait for a lock is an error. */
   lockWaitMs?: number;
+  /** Shortens the limit of each statement. */
+  statementTimeoutMs?: number;
 }
 
 export interface Database extends Sql {
@@ -67,7 +69,8 @@ export function openDatabase(url: string, log: Logger, options: DatabaseOptions 
   // The pool listens to idle clients only. A busy one reports the same error through its query.
   pool.on('connect', (client) => client.on('error', () => undefined));
 
-  const limit = { statement_timeout: Math.ceil(queryTimeoutMs * SERVER_SHARE) };
+  // Compiling a statement with many subqueries takes far longer than running it.
+  const limit = { statement_timeout: Math.ceil(queryTimeoutMs * SERVER_SHARE), jit: 'off' };
   const plain = { pool, settings: localSettings(limit) };
   const prepared = { pool, settings: localSettings({ ...limit, ...PREPARED_SETTINGS }) };
   const mayPrepare = <T>(
@@ -84,12 +87,13 @@ export function openDatabase(url: string, log: Logger, options: DatabaseOptions 
 
   async function transact<T>(
     work: (sql: Transaction) => Promise<T>,
-    { prepare = false, lockWaitMs }: TransactionOptions,
+    { prepare = false, lockWaitMs, statementTimeoutMs = Infinity }: TransactionOptions,
   ): Promise<T> {
     const client = await pool.connect().catch(rethrowClassed);
     const run = (text: string) => rowsOf({ client }, { text });
     const settings = localSettings({
       ...limit,
+      statement_timeout: Math.min(limit.statement_timeout, statementTimeoutMs),
       // A frozen process must not keep its row locks from the one that takes over.
       idle_in_transaction_session_timeout: '10s',
       ...(lockWaitMs !== undefined && { lock_timeout: lockWaitMs }),

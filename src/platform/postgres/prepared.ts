@@ -10,7 +10,6 @@ import type pg from 'pg';
 export const PREPARED_SETTINGS = {
   plan_cache_mode: 'force_generic_plan',
   enable_seqscan: 'off',
-  jit: 'off',
 };
 
 /** A join over more rows than this is worth a plan of its own. */

@@ -63,6 +63,18 @@ export const repositoryName = z
   )
   .overwrite((text) => parseRepositoryName(text) ?? text);
 
+const parseScopeName = (text: string) =>
+  /^[\w-]+\/\*$/.test(text.trim()) ? text.trim().toLowerCase() : parseRepositoryName(text);
+
+/** One repository, or all of an owner's. */
+export const scopeName = z
+  .string('must be owner/name or owner/*')
+  .refine(
+    (text) => parseScopeName(text) !== undefined,
+    "must be owner/name, owner/* or a repository's URL",
+  )
+  .overwrite((text) => parseScopeName(text) ?? text);
+
 /** What every worker has. */
 export function loopFields(sleep: string) {
   return {

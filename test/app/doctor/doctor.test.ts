@@ -150,6 +150,20 @@ test('the clock is read even when GitHub refuses the App', async () => {
   });
 });
 
+test('a fine-grained token cannot read check runs, which fails once there is a bot', async () => {
+  const github = await startGitHub({ tokens: ['github_pat_1'] });
+  github.addRepository('acme/api');
+  const env = { ...github.env, GITHUB_TOKEN: 'github_pat_1', DATABASE_URL: await createDatabase() };
+  await query(
+    env.DATABASE_URL,
+    `INSERT INTO github_repositories (id, owner, name) VALUES (1, 'acme', 'api')`,
+  );
+  expect((await doctor(env)).permissions).toMatch(/^warning.*checks of acme\/api.*fine-grained/);
+  await query(env.DATABASE_URL, `INSERT INTO bots (name) VALUES ('bot')`);
+  github.addFault({ path: /status$/, status: 403 });
+  expect((await doctor(env)).permissions).toMatch(/^failed.*checks of acme\/api, statuses of/);
+});
+
 test("a token's access is tried, and its listed hooks are checked", async () => {
   const github = await startGitHub();
   const repository = github.addRepository('acme/api');

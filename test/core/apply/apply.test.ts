@@ -248,12 +248,22 @@ test('a large delivery whose attempts never end is tried last and alone, and the
   expect(await attempts(state)).toEqual([0, 0, 0]);
 });
 
-test.each([
-  ['disk_full', 0],
-  ['query_canceled', 1],
-])('after %s, a large delivery has %i unfinished attempts', async (error, count) => {
+test('an outage counts as no attempt at a large delivery', async () => {
   const state = await openState();
-  await beforeEachWrite(state.db, `RAISE ${error};`);
+  await beforeEachWrite(state.db, 'RAISE disk_full;');
   await expect(state.apply(largePull(1), pull(2))).rejects.toThrow('PostgreSQL');
-  expect(await attempts(state)).toEqual([count, 0]);
+  expect(await attempts(state)).toEqual([0, 0]);
+});
+
+test('a batch that times out is halved, and the slow delivery is tried alone until it is dead', async () => {
+  const state = await openState();
+  await beforeEachWrite(state.db, 'IF NEW.id = 3 THEN RAISE query_canceled; END IF;');
+  expect(await state.apply(pull(1), pull(2), pull(3), pull(4))).toBe(3);
+  expect(await attempts(state)).toEqual([0, 0, 1, 0]);
+  for (let sweeps = 0; sweeps < 3; sweeps++) {
+    expect((await states(state))[2]).toBe('pending');
+    await state.db.query('UPDATE github_deliveries SET postponed_until = NULL');
+    await sweepDeliveries(state.db, log);
+  }
+  expect(await states(state)).toEqual(['applied', 'applied', 'dead', 'applied']);
 });

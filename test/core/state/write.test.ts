@@ -121,6 +121,9 @@ const OUR_COLUMNS = [
   'approved_at',
   'maybe_waiting',
   'complete_at',
+  'conflict_at',
+  'first_seen_at',
+  'unwatched_until',
 ];
 const someEvents = fc.array(everyEvent, { minLength: 2, maxLength: 22, size: 'max' });
 const withOtherArrival = someEvents.chain((events) =>
@@ -155,7 +158,13 @@ test('a batch leaves the processing state and retry count that its events would 
       `UPDATE github_pull_requests SET processing_state = 'PROCESSED', idle_retry_count = 3`,
     );
     for (const batch of batches) await applyAll(state, batch);
-    return contents(state, ['updated_at', 'sequence', 'complete_at']);
+    return contents(state, [
+      'updated_at',
+      'sequence',
+      'complete_at',
+      'conflict_at',
+      'first_seen_at',
+    ]);
   };
   await fc.assert(
     fc.asyncProperty(events(3), events(6), async (earlier, batch) => {

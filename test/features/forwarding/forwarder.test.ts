@@ -1,9 +1,11 @@
 import { expect, it } from 'vitest';
 import { sweepDeliveries } from '../../../src/core/apply/apply.js';
 import { sign } from '../../../src/core/deliveries/rules/signature.js';
+import { insertDeliveries } from '../../../src/core/deliveries/store/deliveries.js';
 import { storeBatch } from '../../../src/core/deliveries/store-batch.js';
 import { replayDeliveries } from '../../../src/core/deliveries/store/replay.js';
-import { wants } from '../../../src/core/outbox/rules/destination.js';
+import { enqueueForwards } from '../../../src/core/outbox/store.js';
+import { openState } from '../../support/state.js';
 import { startEndpoint } from '../../support/endpoint.js';
 import { openForwarder } from '../../support/forwarder.js';
 import { at, delivery, pullRequestPayload } from '../../support/payloads.js';
@@ -209,11 +211,19 @@ it.each([
   [['hookwarden.idle_retry'], undefined, 'hookwarden', 'idle_retry', 'acme/api', true],
   [['issues.opened'], undefined, 'issues', 'closed', 'acme/api', false],
   [['issues'], ['acme/api'], 'issues', 'closed', 'Acme/API', true],
+  [['issues'], ['acme/*'], 'issues', 'closed', 'Acme/API', true],
   [['issues'], ['acme/api'], 'issues', 'closed', 'acme/web', false],
   [['*'], ['acme/api'], 'installation', 'created', null, false],
 ])(
   'with the events %j and repositories %j, wants %s.%s of %s: %s',
-  (events, repositories, event, action, repository, wanted) => {
-    expect(wants({ events, repositories }, { event, action, repository })).toBe(wanted);
+  async (events, repositories, event, action, repository, wanted) => {
+    const { db } = await openState();
+    const [id] = await insertDeliveries(db, [delivery(event, {})]);
+    await enqueueForwards(
+      db,
+      [{ name: 'bot', events, repositories }],
+      [{ id, event, action, repository, repositoryId: null }],
+    );
+    expect(await db.query('SELECT FROM forwards')).toHaveLength(Number(wanted));
   },
 );

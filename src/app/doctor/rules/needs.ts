@@ -54,6 +54,7 @@ export function neededPermissions(usage: Usage): Permission[] {
     ['organization_hooks', hooks, usage.hasOrganizationHooks && 'workers.hooks.sources'],
     ['checks', 'read', bot],
     ['statuses', 'read', bot],
+    ['actions', 'read', bot],
     ...bots.flatMap(({ name, permissions }) =>
       Object.entries(permissions).map(([permission, level]): [string, string, string] => [
         permission,
@@ -62,7 +63,9 @@ export function neededPermissions(usage: Usage): Permission[] {
       ]),
     ),
   ];
-  return all.flatMap(([name, level, by]) => (by ? { name, level, by } : []));
+  const needs = all.flatMap(([name, level, by]) => (by ? { name, level, by } : []));
+  const isSame = (a: Permission, b: Permission) => a.name === b.name && a.level === b.level;
+  return needs.filter((need) => needs.find((other) => isSame(need, other)) === need);
 }
 
 /** Each event that feeds a table or wakes a bot, with what it is for. */

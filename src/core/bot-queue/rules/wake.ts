@@ -1,4 +1,5 @@
 import { id, integer, login, object, text, type Fields } from '../../state/snapshots/fields.js';
+import type { MovedPullRequest } from '../../state/tables/pull-requests.js';
 
 export const WAKE_KINDS = ['pull_request', 'checks', 'reviews', 'comments', 'base'] as const;
 export type WakeKind = (typeof WAKE_KINDS)[number];
@@ -7,16 +8,19 @@ export type WakeKind = (typeof WAKE_KINDS)[number];
 export const MAX_EVENTS = 100;
 export const MAX_COMMENT_CHARS = 4000;
 
-/** Which pull requests: one by its id or number, or the open ones with this head or this base. */
-type Target =
-  | { pullRequestId: string | null }
-  | { number: number | null }
-  | { headSha: string | null }
-  | { baseRef: string | null };
+/** Which pull requests: by id, one by its number, or the open ones with this head or this base. */
+export interface Target {
+  ids?: string[];
+  number?: number | null;
+  headSha?: string | null;
+  /** With `headSha`: only if two of the commit's checks have one name. */
+  ifNameRepeats?: boolean;
+  baseRef?: string | null;
+}
 
-/** A reason to call the bots. One with no kind concerns them all, whatever their `wakeOn`. */
+/** A reason to call the bots. One with no kinds concerns them all, whatever their `wakeOn`. */
 export type Wake = Target & {
-  kind?: WakeKind;
+  kinds?: WakeKind[];
   repositoryId?: string | null;
   receivedAt?: Date;
   event?: {
@@ -33,33 +37,61 @@ export type Wake = Target & {
   except?: string;
 };
 
-function targetOf(event: string, payload: Fields): (Target & { kind: WakeKind }) | undefined {
-  const pullRequestId = () => id(object(payload.pull_request).id);
+function targetOf(event: string, payload: Fields): Wake | undefined {
+  const byId = (...kinds: WakeKind[]) => {
+    const pullRequestId = id(object(payload.pull_request).id);
+    return { kinds, ids: pullRequestId === null ? [] : [pullRequestId] };
+  };
+  // By the commit, since GitHub lists no pull request in a check of one from a fork.
+  const byHead = (sha: unknown): Wake => ({ kinds: ['checks'], headSha: text(sha) });
   const issue = object(payload.issue);
   const ref = text(payload.ref);
   switch (event) {
     case 'pull_request':
-      return { kind: 'pull_request', pullRequestId: pullRequestId() };
+      return byId('pull_request');
     case 'pull_request_review':
-      return { kind: 'reviews', pullRequestId: pullRequestId() };
+      return byId('reviews');
+    case 'pull_request_review_thread':
+      return byId('reviews', 'comments');
     case 'pull_request_review_comment':
-      return { kind: 'comments', pullRequestId: pullRequestId() };
+      return byId('comments');
     case 'issue_comment':
       return issue.pull_request == null
         ? undefined
-        : { kind: 'comments', number: integer(issue.number) };
-    // By the commit, since GitHub lists no pull request in a check run of one from a fork.
+        : { kinds: ['comments'], number: integer(issue.number) };
     case 'check_run':
-      return { kind: 'checks', headSha: text(object(payload.check_run).head_sha) };
+      return byHead(object(payload.check_run).head_sha);
+    // "Re-run all checks". What the other actions say, the check runs' own events do too.
+    case 'check_suite':
+      return payload.action === 'rerequested'
+        ? byHead(object(payload.check_suite).head_sha)
+        : undefined;
     case 'status':
-      return { kind: 'checks', headSha: text(payload.sha) };
+      return byHead(payload.sha);
     case 'push':
       return ref?.startsWith('refs/heads/')
-        ? { kind: 'base', baseRef: ref.slice('refs/heads/'.length) }
+        ? { kinds: ['base'], baseRef: ref.slice('refs/heads/'.length) }
         : undefined;
     default:
       return undefined;
   }
+}
+
+/** A new head brings other checks, which may have arrived before it. A new base ends the approvals. */
+export function wakeOfMove({ id, hasOpened, hasNewHead, hasNewBase }: MovedPullRequest): Wake {
+  if (hasOpened) return { ids: [id] };
+  const kinds: WakeKind[] = hasNewBase ? ['base', 'reviews'] : [];
+  return { ids: [id], kinds: hasNewHead ? [...kinds, 'checks'] : kinds };
+}
+
+/** Of the wake-ups that say the same of one commit or one base branch, only the last is kept. */
+export function foldWakes(wakes: Wake[]): Wake[] {
+  const keyOf = (wake: Wake) =>
+    wake.baseRef != null || wake.ifNameRepeats
+      ? JSON.stringify([wake.repositoryId, wake.baseRef, wake.headSha])
+      : wake;
+  const last = new Map(wakes.map((wake) => [keyOf(wake), wake]));
+  return wakes.filter((wake) => last.get(keyOf(wake)) === wake);
 }
 
 export function wakesOf(event: string, payload: Fields, guid: string, receivedAt: Date): Wake[] {
@@ -89,11 +121,11 @@ export function wakesOf(event: string, payload: Fields, guid: string, receivedAt
 
 /** Whether it is a comment by our own App, or by one of `botLogins`. */
 export function isOwnComment(
-  { kind, appIds, event }: Wake,
+  { kinds, appIds, event }: Wake,
   appId: string | undefined,
   botLogins: string[],
 ): boolean {
-  if (kind !== 'comments') return false;
+  if (kinds?.join() !== 'comments') return false;
   const sender = event?.sender?.toLowerCase();
   return (
     (appId !== undefined && appIds?.includes(appId) === true) ||

@@ -9,7 +9,7 @@ export interface Destination {
   secretEnv: string;
   /** `push`, `issues.opened`, `*` for all of GitHub's, and `hookwarden` for our repairs. */
   events: string[];
-  /** In lower case. Left out: any repository, and events that have none. */
+  /** `owner/name` or `owner/*`, in lower case. Left out: any repository, and events that have none. */
   repositories?: string[];
   finishesPullRequests: boolean;
   order: (typeof ORDERS)[number];
@@ -24,15 +24,16 @@ export interface Destination {
 export interface Routable {
   event: string;
   action: string | null;
+  repositoryId: string | null;
   repository: string | null;
 }
 
-export function wants(
-  { events, repositories }: Destination,
-  { event, action, repository }: Routable,
-): boolean {
+export function wantsEvent({ events }: Destination, { event, action }: Routable): boolean {
   const named =
     events.includes(event) || (action !== null && events.includes(`${event}.${action}`));
-  if (!named && !(events.includes('*') && event !== REPAIR_EVENT)) return false;
-  return repositories === undefined || repositories.includes(repository?.toLowerCase() ?? '');
+  return named || (events.includes('*') && event !== REPAIR_EVENT);
 }
+
+/** Undefined for a destination that takes every repository. */
+export const scopeOf = ({ name, repositories }: Pick<Destination, 'name' | 'repositories'>) =>
+  repositories && { holder: `destination:${name}`, names: repositories };

@@ -1,30 +1,58 @@
-import { id, login, object, requiredId, text, time, type Fields } from './fields.js';
+import { id, integer, login, object, requiredId, text, time, type Fields } from './fields.js';
 import { versioned } from './version.js';
 
 export type CheckRunSnapshot = ReturnType<typeof checkRunSnapshot>;
 export type CommitStatusSnapshot = ReturnType<typeof commitStatusSnapshot>;
+export type JobCheck = NonNullable<ReturnType<typeof jobCheck>>;
+
+export const ACTIONS_APP = 'github-actions';
+
+/** As GitHub counts a required check. */
+export const hasPassed = (conclusion: string | null) =>
+  conclusion === 'success' || conclusion === 'neutral' || conclusion === 'skipped';
 
 export function checkRunSnapshot(run: Fields, repositoryId: string | null) {
+  const status = text(run.status);
+  const isCompleted = status === 'completed';
+  const [conclusion, completedAt] = [text(run.conclusion), time(run.completed_at)];
   const columns = {
     id: requiredId(run, 'check_run'),
     repository_id: repositoryId,
     head_sha: text(run.head_sha),
     name: text(run.name),
-    status: text(run.status),
-    conclusion: text(run.conclusion),
+    status,
+    // One that its App has started again may still carry its old end.
+    conclusion: isCompleted ? conclusion : null,
     url: text(run.html_url),
     app: text(object(run.app).slug),
     app_id: id(object(run.app).id),
     check_suite_id: id(object(run.check_suite).id),
     started_at: time(run.started_at),
-    completed_at: time(run.completed_at),
+    completed_at: isCompleted ? completedAt : null,
   };
-  const isCompleted = columns.status === 'completed';
-  // A check run has no time of its last change. An App may start a completed one again, so the
-  // latest of its times goes first. One that ends with no time is final.
-  const endedAt = isCompleted ? (columns.completed_at ?? '9') : '';
+  const hasEnded = isCompleted || conclusion !== null;
+  // A check run has no time of its last change, so the latest of its times goes first. One that
+  // ends with no time is final.
+  const endedAt = hasEnded ? (completedAt ?? (isCompleted ? '9' : '')) : '';
   const latest = [columns.started_at ?? '', endedAt].sort().at(-1) || null;
-  return versioned(columns, [latest, isCompleted, columns.status === 'in_progress']);
+  // This word sorts after any digest, so in a tie a failure stands.
+  const failure = hasEnded && !hasPassed(columns.conclusion) ? ['unsuccessful'] : [];
+  return versioned(columns, [latest, hasEnded, status === 'in_progress', ...failure]);
+}
+
+/** Which run and attempt a job's check run belongs to. Only the job says so. */
+export function jobCheck(job: Fields, repositoryId: string | null) {
+  const checkRunId = id(text(job.check_run_url)?.split('/').at(-1)) ?? id(job.id);
+  const [runId, attempt] = [id(job.run_id), integer(job.run_attempt)];
+  if (checkRunId === null || runId === null || attempt === null) return undefined;
+  return {
+    id: checkRunId,
+    repository_id: repositoryId,
+    head_sha: text(job.head_sha),
+    name: text(job.name),
+    run_id: runId,
+    run_attempt: attempt,
+  };
 }
 
 /** A `status` event is the status itself. Only an event names its creator, so it wins over the API's answer. */

@@ -1,23 +1,33 @@
 import { wakesOf, type Wake } from '../../bot-queue/rules/wake.js';
 import {
+  accessChanges,
+  coverageChanges,
+  type AccessChange,
+  type CoverageChange,
+} from './access.js';
+import {
   checkRunSnapshot,
   commitStatusSnapshot,
+  jobCheck,
+  type JobCheck,
   type CheckRunSnapshot,
   type CommitStatusSnapshot,
 } from './check.js';
 import { id, list, login, object, requiredId, text, time, type Fields } from './fields.js';
 import { installationSnapshot, type InstallationSnapshot } from './installation.js';
 import { issueSnapshot, type IssueSnapshot } from './issue.js';
-import { pullRequestSnapshot, type PullRequestEvent } from './pull-request.js';
+import { baseChangedAt, pullRequestSnapshot, type PullRequestEvent } from './pull-request.js';
 import {
+  formerName,
   installationLink,
+  type NamedRepository,
   repositorySnapshot,
   type InstallationLink,
   type RepositorySnapshot,
 } from './repository.js';
 import { renamesOf, type Rename } from './rename.js';
 import { readTimes } from './times.js';
-import { reviewSnapshot, type ReviewSnapshot } from './review.js';
+import { reviewSnapshot, type ReviewEvent } from './review.js';
 import { runnerJobSnapshot, type RunnerJobSnapshot } from './runner-job.js';
 import { workflowRunSnapshot, type WorkflowRunSnapshot } from './workflow-run.js';
 
@@ -44,7 +54,11 @@ export interface Snapshots {
   runnerJobs: RunnerJobSnapshot[];
   checkRuns: CheckRunSnapshot[];
   commitStatuses: CommitStatusSnapshot[];
-  reviews: ReviewSnapshot[];
+  jobChecks: JobCheck[];
+  reviews: ReviewEvent[];
+  formerNames: NamedRepository[];
+  accessChanges: AccessChange[];
+  coverageChanges: CoverageChange[];
   renames: Rename[];
   conflicts: StateConflict[];
   wakes: Wake[];
@@ -70,7 +84,11 @@ export function eventSnapshots(
     runnerJobs: [],
     checkRuns: [],
     commitStatuses: [],
+    jobChecks: [],
     reviews: [],
+    formerNames: event === 'repository' ? formerName(payload) : [],
+    accessChanges: accessChanges(event, payload),
+    coverageChanges: coverageChanges(event, payload, receivedAt),
     renames: renamesOf(event, payload, receivedAt),
     conflicts: conflicts(event, payload),
     wakes: wakesOf(event, payload, guid, receivedAt),
@@ -83,6 +101,7 @@ export function eventSnapshots(
       snapshot,
       sender: login(payload.sender),
       openedAt: action === 'opened' ? receivedAt : undefined,
+      baseChangedAt: baseChangedAt(payload, snapshot),
     });
   } else if (event === 'workflow_run') {
     const run = object(payload.workflow_run);
@@ -90,15 +109,19 @@ export function eventSnapshots(
   } else if (event === 'workflow_job') {
     const origin = { repositoryId, installationId, receivedAt };
     snapshots.runnerJobs.push(runnerJobSnapshot(object(payload.workflow_job), origin, action));
+    const check = jobCheck(object(payload.workflow_job), repositoryId);
+    if (check) snapshots.jobChecks.push(check);
   } else if (event === 'check_run' && hasId(payload.check_run)) {
     snapshots.checkRuns.push(checkRunSnapshot(object(payload.check_run), repositoryId));
   } else if (event === 'status' && hasId(payload)) {
     snapshots.commitStatuses.push(commitStatusSnapshot(payload, repositoryId));
   } else if (event === 'pull_request_review' && hasId(payload.review)) {
-    const pullRequestId = id(object(payload.pull_request).id);
-    snapshots.reviews.push(
-      reviewSnapshot(object(payload.review), { repositoryId, pullRequestId }, action),
-    );
+    const pull = object(payload.pull_request);
+    const of = { repositoryId, pullRequestId: id(pull.id), baseRef: text(object(pull.base).ref) };
+    snapshots.reviews.push({
+      snapshot: reviewSnapshot(object(payload.review), of, action),
+      isSubmission: action === 'submitted',
+    });
   }
   return snapshots;
 }
@@ -135,7 +158,10 @@ function repositories(
   if (event === 'repository') requiredId(object(payload.repository), 'repository');
   const action = event === 'repository' ? text(payload.action) : null;
   const listed = isAboutInstallation(event)
-    ? [...list(payload.repositories), ...list(payload.repositories_added)]
+    ? [...list(payload.repositories), ...list(payload.repositories_added)].map((short) => ({
+        owner: installation.account,
+        ...object(short),
+      }))
     : [];
   const covered = [payload.repository, ...listed].flatMap(
     (repository) => repositorySnapshot(object(repository), action, subjectTime) ?? [],
@@ -145,7 +171,12 @@ function repositories(
       ? []
       : covered.map((repository) => {
           const at = repository.github_updated_at ?? time(installation.updated_at);
-          return installationLink(repository.id, installationId, at);
+          return installationLink(
+            repository.id,
+            installationId,
+            at,
+            listed.length > 0 ? null : subjectTime,
+          );
         });
   // Where an issue was transferred to. The installation need not cover it.
   const destination = repositorySnapshot(object(object(payload.changes).new_repository));

@@ -19,6 +19,7 @@ export interface PullRequestEvent {
   sender: string | null;
   /** When its `opened` event was received. */
   openedAt?: Date | undefined;
+  baseChangedAt?: string | null;
 }
 
 /** What a batch of events asks of one pull request's row. */
@@ -79,6 +80,23 @@ export function pullRequestSnapshot(
   // Reviewers who are requested together come as one event each too.
   return Object.assign(extended(snapshot, details, [reviewers.length]), {
     label_ids: labelIds(pullRequest.labels),
+  });
+}
+
+/** The time of an `edited` event that gave the pull request another base branch. */
+export function baseChangedAt(payload: Fields, snapshot: PullRequestSnapshot): string | null {
+  const from = text(object(object(object(payload.changes).base).ref).from);
+  return from === null || from === snapshot.base_ref ? null : snapshot.github_updated_at;
+}
+
+/** The events that lost to another of the same second in their batch. */
+export function tiedLosers(events: PullRequestEvent[], changes: PullRequestChange[]) {
+  if (events.length === changes.length) return [];
+  const winners = new Map(changes.map(({ snapshot }) => [snapshot.id, snapshot]));
+  return events.flatMap(({ snapshot }) => {
+    const winner = winners.get(snapshot.id);
+    const isTied = winner?.github_updated_at === snapshot.github_updated_at;
+    return isTied && winner.version !== snapshot.version ? snapshot : [];
   });
 }
 

@@ -64,10 +64,29 @@ export function repositorySnapshot(
   });
 }
 
-/** That an installation covered a repository at some time. On a tie the newer installation wins. */
-export function installationLink(repositoryId: string, installationId: string, at: string | null) {
+/**
+ * That an installation covered a repository at some time. On a tie the newer installation wins.
+ * `seenAt` is the time of the event's subject.
+ */
+export function installationLink(
+  repositoryId: string,
+  installationId: string,
+  at: string | null,
+  seenAt: string | null = null,
+) {
   const columns = { id: repositoryId, installation_id: installationId };
-  return versioned(columns, [at, installationId.padStart(19, '0')]);
+  return Object.assign(versioned(columns, [at, installationId.padStart(19, '0')]), {
+    seen_at: seenAt,
+  });
+}
+
+export type NamedRepository = Pick<RepositorySnapshot, 'id' | 'owner' | 'name' | 'owner_id'>;
+
+/** The name that a `repository.renamed` event says it had. */
+export function formerName(payload: Fields): NamedRepository[] {
+  const name = text(object(object(object(payload.changes).repository).name).from);
+  const present = repositorySnapshot(object(payload.repository));
+  return present && name !== null ? [{ ...present, name }] : [];
 }
 
 /** For what GitHub has just answered, whose name is therefore the present one. */

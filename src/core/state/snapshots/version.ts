@@ -49,10 +49,14 @@ export function extended<Base extends Snapshot, More extends object>(
 }
 
 /** The greatest snapshot of each row. */
-export function newest<Row extends Snapshot>(snapshots: Row[]): Row[] {
-  const byId = new Map<string, Row>();
+export function newest<Row extends Snapshot>(
+  snapshots: Row[],
+  keyOf = (row: Row) => row.id,
+): Row[] {
+  const byKey = new Map<string, Row>();
   for (const snapshot of snapshots) {
-    if (snapshot.version > (byId.get(snapshot.id)?.version ?? '')) byId.set(snapshot.id, snapshot);
+    const key = keyOf(snapshot);
+    if (snapshot.version > (byKey.get(key)?.version ?? '')) byKey.set(key, snapshot);
   }
-  return [...byId.values()];
+  return [...byKey.values()];
 }

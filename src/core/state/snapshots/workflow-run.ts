@@ -37,5 +37,8 @@ export function workflowRunSnapshot(
     STATUS_ORDER.indexOf(columns.status ?? '') + 1,
     columns.conclusion !== null,
   ]);
-  return Object.assign(snapshot, { head_repository_id: id(object(run.head_repository).id) });
+  return Object.assign(snapshot, {
+    head_repository_id: id(object(run.head_repository).id),
+    check_suite_id: id(run.check_suite_id),
+  });
 }

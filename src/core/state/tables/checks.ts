@@ -61,11 +61,3 @@ export type ReviewFilter = FilterOf<typeof reviewList>;
 
 /** Whether the row `c` is of the head of the pull request `p`. The `+ 0` keeps the planner on the commit's index. */
 export const OF_HEAD = 'c.head_sha = p.head_sha AND c.repository_id + 0 = p.repository_id';
-
-/** Whether no later row has replaced the check run, or the status, `c`. */
-export const CHECK_RUN_STANDS = `NOT EXISTS (SELECT FROM github_check_runs later
-  WHERE later.head_sha = c.head_sha AND later.id + 0 > c.id AND later.name = c.name
-    AND (later.repository_id, later.app_id, later.check_suite_id) IS NOT DISTINCT FROM (c.repository_id, c.app_id, c.check_suite_id))`;
-export const STATUS_STANDS = `NOT EXISTS (SELECT FROM github_commit_statuses later
-  WHERE later.head_sha = c.head_sha AND later.id + 0 > c.id AND later.repository_id + 0 = c.repository_id
-    AND lower(later.context) = lower(c.context))`;

@@ -5,8 +5,10 @@ import type { StateConflict } from '../snapshots/event.js';
 export async function recordConflicts(sql: Sql, conflicts: StateConflict[]): Promise<void> {
   if (conflicts.length === 0) return;
   await sql.query(
-    `INSERT INTO github_state_conflicts (kind, id)
-     SELECT DISTINCT kind, id FROM json_populate_recordset(NULL::github_state_conflicts, $1) ORDER BY kind, id
+    `WITH given AS (SELECT DISTINCT kind, id FROM json_populate_recordset(NULL::github_state_conflicts, $1)),
+       marked AS (UPDATE github_pull_requests SET conflict_at = clock_timestamp()
+         WHERE id = ANY(ARRAY(SELECT id FROM given WHERE kind = 'pull_request')))
+     INSERT INTO github_state_conflicts (kind, id) SELECT * FROM given ORDER BY kind, id
      ON CONFLICT (kind, id) DO UPDATE SET next_check_at = now(), check_count = 0`,
     [JSON.stringify(conflicts)],
   );

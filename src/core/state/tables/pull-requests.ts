@@ -7,18 +7,41 @@ import {
   type FilterOf,
 } from '../../../platform/postgres/list.js';
 import { PROCESSING_STATES, pullRequestItem } from '../items.js';
-import type { PullRequestChange, PullRequestEvent } from '../snapshots/pull-request.js';
+import type {
+  PullRequestChange,
+  PullRequestEvent,
+  PullRequestSnapshot,
+} from '../snapshots/pull-request.js';
 import { newest } from '../snapshots/version.js';
 import { byAuthor, byLabel, byNumber, byState, isRepositoryName, timeRange } from './filters.js';
+import { tuple } from './upsert-newest.js';
 
 const LAST_CHANGE = `coalesce(github_updated_at, 'epoch')`;
+
+/** Whether two rows differ in what a bot is given. Lists count in any order, and the base's commit moves by itself. */
+function pullRequestsDiffer(a: string, b: string): string {
+  const columns = ['title', 'body', 'state', 'merged', 'draft', 'head_sha', 'base_ref'];
+  const lists = ['labels', 'requested_reviewers'].map(
+    (list) => `NOT (${a}.${list} @> ${b}.${list} AND ${a}.${list} <@ ${b}.${list})`,
+  );
+  return `(${tuple(a, columns)} IS DISTINCT FROM ${tuple(b, columns)} OR ${lists.join(' OR ')})`;
+}
+
+/** A row that is new, or whose state, head or base has changed. */
+export interface MovedPullRequest {
+  id: string;
+  isNew: boolean;
+  hasOpened: boolean;
+  hasNewHead: boolean;
+  hasNewBase: boolean;
+}
 
 /** Needs a transaction, in which the repositories are already written. */
 export async function applyPullRequestChanges(
   sql: Sql,
   changes: PullRequestChange[],
-): Promise<void> {
-  if (changes[0] === undefined) return;
+): Promise<MovedPullRequest[]> {
+  if (changes[0] === undefined) return [];
   // Holds off a rename, which would not see our new rows. Other writes to a repository go ahead.
   await sql.query('SELECT FROM github_repositories WHERE id = ANY($1) ORDER BY id FOR KEY SHARE', [
     changes.map(({ snapshot }) => snapshot.repository_id),
@@ -36,8 +59,8 @@ export async function applyPullRequestChanges(
     resetBy ? [[resetBy.id, resetBy.github_updated_at ?? '-infinity'] as const] : [],
   );
   // An event of the same second may lose the tie for GitHub's columns, but the bot must still see it.
-  await sql.query(
-    `INSERT INTO github_pull_requests AS stored (${copied.join()}, repository, url, processing_state)
+  return sql.query(
+    `WITH written AS (INSERT INTO github_pull_requests AS stored (${copied.join()}, repository, url, processing_state)
      SELECT ${copied.map((column) => `incoming.${column}`).join()},
        r.full_name, github_url_under(r.full_name, incoming.url), incoming.processing_state
      FROM json_populate_recordset(NULL::github_pull_requests, $1) AS incoming
@@ -45,6 +68,8 @@ export async function applyPullRequestChanges(
      ORDER BY incoming.id
      ON CONFLICT (id) DO UPDATE SET ${assignments.join()},
        processing_state = 'UPDATED',
+       conflict_at = CASE WHEN excluded.github_updated_at IS DISTINCT FROM stored.github_updated_at THEN NULL
+         WHEN ${pullRequestsDiffer('excluded', 'stored')} THEN clock_timestamp() ELSE stored.conflict_at END,
        -- While it was closed for that long, cleanup may have deleted its checks and reviews.
        complete_at = CASE WHEN stored.state = 'open' OR stored.updated_at > now() - interval '3 days'
          THEN stored.complete_at END,
@@ -54,9 +79,43 @@ export async function applyPullRequestChanges(
          THEN 0 ELSE stored.idle_retry_count END,
        updated_at = now()
      WHERE stored.github_updated_at IS NULL
-       OR excluded.github_updated_at >= stored.github_updated_at`,
+       OR excluded.github_updated_at >= stored.github_updated_at
+     RETURNING id, state, head_sha, base_ref)
+     SELECT w.id, old.id IS NULL AS "isNew", w.state = 'open' AND old.state IS DISTINCT FROM 'open' AS "hasOpened",
+       coalesce(w.head_sha <> old.head_sha, false) AS "hasNewHead", coalesce(w.base_ref <> old.base_ref, false) AS "hasNewBase"
+     FROM written w LEFT JOIN LATERAL (SELECT id, state, head_sha, base_ref FROM github_pull_requests WHERE id = w.id LIMIT 1) old ON true
+     WHERE (w.state, w.head_sha, w.base_ref) IS DISTINCT FROM (old.state, old.head_sha, old.base_ref)`,
     [JSON.stringify(rows), JSON.stringify(Object.fromEntries(resetTimes))],
   );
+}
+
+/** Marks the rows that one of these events, of the same second, contradicts. Call it once they are written. */
+export async function noteTies(sql: Sql, losers: PullRequestSnapshot[]): Promise<void> {
+  if (losers.length === 0) return;
+  await sql.query(
+    `UPDATE github_pull_requests p SET conflict_at = clock_timestamp()
+     FROM json_populate_recordset(NULL::github_pull_requests, $1) loser
+     WHERE p.id = loser.id AND p.github_updated_at = loser.github_updated_at AND ${pullRequestsDiffer('p', 'loser')}`,
+    [JSON.stringify(losers)],
+  );
+}
+
+/** An event that is too late to change its row still says when the base was changed. Returns the rows that learnt of it. */
+export async function noteBaseChanges(
+  sql: Sql,
+  events: Pick<PullRequestEvent, 'snapshot' | 'baseChangedAt'>[],
+): Promise<string[]> {
+  const changes = events.flatMap(({ snapshot: { id }, baseChangedAt: at }) =>
+    at ? { id, at } : [],
+  );
+  if (changes.length === 0) return [];
+  const rows = await sql.query<{ id: string }>(
+    `UPDATE github_pull_requests p SET base_changed_at = c.at
+     FROM (SELECT id, max(at) AS at FROM json_to_recordset($1) AS given (id bigint, at timestamptz) GROUP BY id) c
+     WHERE p.id = c.id AND coalesce(p.base_changed_at < c.at, true) RETURNING p.id`,
+    [JSON.stringify(changes)],
+  );
+  return rows.map(({ id }) => id);
 }
 
 /** Of a pull request whose opening we saw, we have seen all. Call it once its row is written. */
@@ -88,6 +147,7 @@ export async function fillPullRequests(sql: Sql, events: PullRequestEvent[]): Pr
     [JSON.stringify(rows)],
   );
   await noteOpenings(sql, events);
+  await noteBaseChanges(sql, events);
 }
 
 /** Copies these repositories' names to their pull requests. The bot is not given them again for that. */

@@ -8,4 +8,11 @@ export async function upsertWorkflowRuns(
   snapshots: WorkflowRunSnapshot[],
 ): Promise<void> {
   await dropRevivedRuns(sql, await upsertNewest(sql, 'github_workflow_runs', snapshots));
+  await upsertRunAttempts(sql, snapshots);
+}
+
+export function upsertRunAttempts(sql: Sql, snapshots: WorkflowRunSnapshot[]): Promise<string[]> {
+  return upsertNewest(sql, 'github_workflow_run_attempts', snapshots, {
+    key: ['id', 'run_attempt'],
+  });
 }

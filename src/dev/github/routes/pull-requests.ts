@@ -5,7 +5,9 @@ import { NOT_FOUND, ok, refuse, type RepositoryCall, type Routes } from '../rout
 import { commitSha, timestamp } from '../state.js';
 
 export const pullRequestRoutes: Routes<RepositoryCall> = {
-  'GET /commits/(.+)/check-runs': ({ url, repository, captured: [sha] }) => {
+  'GET /commits/(.+)/check-runs': ({ url, repository, caller, captured: [sha] }) => {
+    if (caller.kind === 'token' && caller.isFineGrained)
+      return refuse(403, 'Resource not accessible by personal access token');
     const runs = repository.checkRuns.filter(({ head_sha }) => head_sha === sha);
     return numberedPage(url, runs, (page) => ({
       total_count: runs.length,
@@ -29,6 +31,10 @@ export const pullRequestRoutes: Routes<RepositoryCall> = {
     const listed = (page: NonNullable<typeof reviews>) =>
       page.map((review) => ({ ...reviewBody(review), state: review.state.toUpperCase() }));
     return reviews ? numberedPage(url, reviews, listed) : NOT_FOUND;
+  },
+  'GET /issues/(\\d+)/events': ({ url, repository, captured: [number] }) => {
+    const events = repository.pullRequests.get(Number(number))?.events;
+    return events ? numberedPage(url, events, (page) => page) : NOT_FOUND;
   },
   // It knows no branch protection, so it merges whatever the checks say.
   'PUT /pulls/(\\d+)/merge': ({ repository, caller, body, captured: [number] }) => {

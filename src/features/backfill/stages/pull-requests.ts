@@ -1,9 +1,11 @@
-import { hasNamedBots, wakeBots } from '../../../core/bot-queue/store.js';
+import { hasNamedBots } from '../../../core/bot-queue/store.js';
+import { wakeBots } from '../../../core/bot-queue/wake.js';
 import {
   fetchPullRequest,
-  storePullRequest,
+  SYNCED_ROW,
   type SyncedRow,
-} from '../../../core/repairs/pull-request-sync.js';
+} from '../../../core/repairs/fetch-pull-request.js';
+import { storePullRequest } from '../../../core/repairs/pull-request-sync.js';
 import { UnusablePayload, type Fields } from '../../../core/state/snapshots/fields.js';
 import { pullRequestSnapshot } from '../../../core/state/snapshots/pull-request.js';
 import { answered } from '../../../core/state/snapshots/times.js';
@@ -41,7 +43,7 @@ export const loadChecksAndReviews: Stage<{ afterId?: string }> = async (
 ) => {
   if (dryRun || !(await hasNamedBots(db))) return {};
   const [row] = await db.query<SyncedRow>(
-    `SELECT id, repository_id AS "repositoryId", number, version FROM github_pull_requests
+    `SELECT ${SYNCED_ROW} FROM github_pull_requests p
      WHERE repository_id = $1 AND state = 'open' AND id > $2 ORDER BY id LIMIT 1`,
     [repository.id, afterId],
   );
@@ -90,7 +92,7 @@ async function store(
     if (!dryRun)
       await wakeBots(
         sql,
-        changes.map(({ snapshot }) => ({ pullRequestId: snapshot.id })),
+        changes.map(({ snapshot }) => ({ ids: [snapshot.id] })),
       );
   });
 }

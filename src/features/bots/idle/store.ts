@@ -39,12 +39,11 @@ export function withIdlePolicy<T>(
   work: (sql: Sql) => Promise<T>,
 ): Promise<T> {
   return db.transaction(async (sql) => {
-    // The planner counts the view's look-ups for every row, and would compile the query for longer
-    // than it runs. The memory keeps its sorts off the disk.
+    // The memory keeps the view's sorts off the disk.
     await sql.query(
       `SELECT set_config('hookwarden.idle_step_ms', $1, true),
          set_config('hookwarden.idle_max_retries', $2, true),
-         set_config('jit', 'off', true), set_config('work_mem', '32MB', true)`,
+         set_config('work_mem', '32MB', true)`,
       [idleStep, maxRetries],
     );
     return work(sql);

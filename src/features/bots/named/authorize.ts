@@ -1,12 +1,13 @@
 import type { FastifyRequest } from 'fastify';
 import type { HealthParts } from '../../../core/feature.js';
+import { findRepositoryIds } from '../../../core/state/tables/filters.js';
 import { bearerOf } from '../../../platform/http/admin-token.js';
 import { Problem } from '../../../platform/http/problem.js';
 import { githubId } from '../../../platform/http/schemas.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import { TOKEN_PREFIX } from './bots.js';
 import { BATCH_PATH, CLAIM_PATH } from './claim-routes.js';
-import { findBotByToken } from './store/bots.js';
+import { findBotByToken, mayRead } from './store/bots.js';
 
 const QUEUE_ROUTES = ['GET /bots/:name', 'POST /bots/:name/register', 'POST /bots/:name/claim'];
 
@@ -21,22 +22,23 @@ const STATE_TABLES = new Map([
   ['jobs', 'runner_jobs'],
 ]);
 
-/** The `owner/name` of the repository that a request for one item, or for a list, is about. */
-async function repositoryAsked(
+/** The repositories that a request for one item, or for a list, is about. A name may have had several. */
+async function repositoriesAsked(
   sql: Sql,
   table: string,
   { params, query }: FastifyRequest,
-): Promise<unknown> {
+): Promise<string[]> {
   const { id } = params as { id?: string };
   const asked = id ?? (query as { repository?: unknown }).repository;
-  if (!githubId.safeParse(asked).success) return id === undefined ? asked : undefined;
-  const repositoryId =
-    id === undefined ? '$1' : `(SELECT repository_id FROM ${table} WHERE id = $1)`;
-  const [row] = await sql.query<{ name: string }>(
-    `SELECT full_name AS name FROM github_repositories WHERE id = ${repositoryId}`,
-    [asked],
+  if (typeof asked !== 'string') return [];
+  if (!githubId.safeParse(asked).success)
+    return id === undefined ? findRepositoryIds(sql, asked) : [];
+  if (id === undefined) return [asked];
+  const rows = await sql.query<{ id: string }>(
+    `SELECT repository_id AS id FROM ${table} WHERE id = $1`,
+    [id],
   );
-  return row?.name;
+  return rows.map((row) => row.id);
 }
 
 /** A bot's token opens its own queue, and lets it read the state of its repositories. */
@@ -58,11 +60,15 @@ export async function authorizeBot(request: FastifyRequest, { db }: HealthParts)
       `The token is that of the bot ${bot.name}. It works only for that bot's queue and its repositories' state.`,
     );
   if (bot.allowedRepositories === null) return true;
-  const asked = await repositoryAsked(db, table, request);
-  if (typeof asked === 'string' && bot.allowedRepositories.includes(asked.toLowerCase()))
-    return true;
+  const ids = await repositoriesAsked(db, table, request);
+  const allowed = await Promise.all(ids.map((id) => mayRead(db, bot.name, id)));
+  const { repository } = request.query as { repository?: unknown };
+  // A name in its scope that no repository has had yet gives an empty list.
+  const isUnseen =
+    !path.includes(':') && bot.allowedRepositories.includes(String(repository).toLowerCase());
+  if (ids.length > 0 ? allowed.every(Boolean) : isUnseen) return true;
   throw new Problem(
     403,
-    `${bot.name} may read only ${bot.allowedRepositories.join(', ')}. In a list, name one as \`repository\`.`,
+    `${bot.name} may read only ${bot.allowedRepositories.join(', ')}. In a list, name one as \`repository\`, by its present name or its id.`,
   );
 }

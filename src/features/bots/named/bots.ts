@@ -1,21 +1,16 @@
 import { randomBytes } from 'node:crypto';
-import { isDeepStrictEqual } from 'node:util';
 import pMap from 'p-map';
 import { healthFinding, type HealthFinding } from '../../../core/alerts/rules/finding.js';
 import type { HealthParts } from '../../../core/feature.js';
+import { MINUTE } from '../../../platform/duration.js';
 import { Problem } from '../../../platform/http/problem.js';
 import type { Database } from '../../../platform/postgres/database.js';
 import type { BotAction, BotItem } from './rules/items.js';
-import { stateOf } from './rules/state.js';
-import {
-  countWork,
-  readBots,
-  setPaused,
-  setRunOptions,
-  type Bot,
-  type RunOptions,
-} from './store/bots.js';
+import { describeRefusal, stateOf } from './rules/state.js';
+import { changeAccess, changeBots, countWork, findBot, readBots, setPaused } from './store/bots.js';
 import { enqueueMissing, followScope, wakeAll } from './store/queue.js';
+import { findForbidden, register, uniteOptions, type RunOptions } from './store/registrations.js';
+import { findRefusal, retryRefused } from './store/sync.js';
 
 // What an operator can see of a bot, and do to it.
 
@@ -30,7 +25,7 @@ export function noSuchBot(name: string): never {
 }
 
 async function judgeBots({ db, config }: HealthParts, name?: string) {
-  return (await readBots(db, name)).map((bot) => ({
+  return (await readBots(db, config.settings.bots, name)).map((bot) => ({
     ...bot,
     ...stateOf(bot, config.settings.bots, Date.now()),
   }));
@@ -52,9 +47,10 @@ export async function steerBot(
   name: string,
   action: BotAction,
 ): Promise<BotItem> {
-  await (action === 'wake'
-    ? wakeAll(parts.db, name)
-    : setPaused(parts.db, name, action === 'pause'));
+  if (action === 'wake') {
+    await wakeAll(parts.db, name);
+    await retryRefused(parts.db);
+  } else await setPaused(parts.db, name, action === 'pause');
   return getBot(parts, name);
 }
 
@@ -64,34 +60,64 @@ export async function alignQueue(db: Database, name: string): Promise<number> {
   return enqueueMissing(db, name);
 }
 
-/** What `bots.run` does first. `known` is the bot as it stands, if it exists. */
+/** What `bots.run` does first. */
 export async function registerBot(
-  db: Database,
+  { db, config }: HealthParts,
   name: string,
-  known: Bot | undefined,
-  given: RunOptions,
+  options: RunOptions,
 ): Promise<void> {
-  const allowed = known?.allowedRepositories ?? null;
-  const options = { ...given, repositories: given.repositories ?? allowed };
-  const isSame = known && isDeepStrictEqual({ ...known, ...options }, known);
-  if (!isSame && !(await setRunOptions(db, name, options))) {
-    throw new Problem(
-      403,
-      `${name} may work only on ${allowed?.join(', ') ?? 'some repositories'}. Narrow \`repositories\`, or remove the bot and add it with a wider scope.`,
-    );
-  }
+  await changeBots(db, async (sql) => {
+    await register(sql, name, options);
+    const forbidden = await findForbidden(sql, name, options.repositories ?? []);
+    if (forbidden.length > 0) {
+      const allowed = (await findBot(sql, name))?.allowedRepositories?.join(', ');
+      throw new Problem(
+        403,
+        `${name} may work only on ${String(allowed)}. Take ${forbidden.join(', ')} out of \`repositories\`, or widen its scope with \`hookwarden bots update\`.`,
+      );
+    }
+    await uniteOptions(sql, name, config.settings.bots.optionsKeptFor);
+  });
   await alignQueue(db, name);
 }
 
+/** A process that waits for work is in contact more often than this. */
+const STOPPED_AFTER_MS = MINUTE;
+
+/** Keeps its token, its queue and its steps. */
+export async function updateBot(
+  parts: HealthParts,
+  name: string,
+  access: Parameters<typeof changeAccess>[2],
+): Promise<BotItem> {
+  await changeBots(parts.db, async (sql) => {
+    if (!(await changeAccess(sql, name, access))) noSuchBot(name);
+    await uniteOptions(sql, name, STOPPED_AFTER_MS);
+  });
+  await alignQueue(parts.db, name);
+  return getBot(parts, name);
+}
+
 export async function botsHealth(parts: HealthParts): Promise<HealthFinding[]> {
-  return (await judgeBots(parts)).map(({ name, state, detail }) =>
+  const bots = await judgeBots(parts);
+  if (bots.length === 0) return [];
+  const refusal = await findRefusal(parts.db);
+  const findings = bots.map(({ name, state, detail }) =>
     healthFinding(
       `bot:${name}`,
-      state === 'failing' || state === 'stalled'
-        ? { level: 'degraded', summary: `The bot ${name} is ${state}`, detail }
-        : undefined,
+      state === 'ok' || state === 'paused'
+        ? undefined
+        : { level: 'degraded', summary: `The bot ${name} is ${state}`, detail },
       state,
       `The bot ${name} ${state === 'paused' ? 'is paused' : 'works again'}.`,
     ),
   );
+  // No bot can have this name. The finding is withdrawn once the refusal has ended.
+  if (!refusal) return findings;
+  const problem = {
+    level: 'degraded',
+    summary: 'GitHub refuses to tell bot-sync what the bots are missing',
+    detail: `${refusal.subject} stays incomplete. ${describeRefusal(refusal.reason, refusal.bot)}`,
+  } as const;
+  return [...findings, healthFinding('bot:*', problem, 'refused', '')];
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { AdminParts } from '../../../core/feature.js';
+import { HOUR } from '../../../platform/duration.js';
 import type { Api } from '../../../platform/http/api.js';
 import { Problem } from '../../../platform/http/problem.js';
 import { githubId, pageOf } from '../../../platform/http/schemas.js';
@@ -7,7 +8,7 @@ import { withToken } from '../claims/routes.js';
 import { MAX_CLAIM_LIMIT } from '../rules/items.js';
 import { createClaimer } from './claimer.js';
 import { createGitHubAccess } from './github.js';
-import { byName } from './routes.js';
+import { byName, runOptions } from './routes.js';
 import {
   botClaim,
   MAX_NOTE_CHARS,
@@ -16,17 +17,19 @@ import {
   MAX_STEPS,
   MAX_WAIT_MS,
   pullRequestState,
+  TOO_LARGE,
+  unstoredResult,
 } from './rules/items.js';
+import { readWakeAt } from './rules/wake-at.js';
 import {
   failClaim,
-  findLeased,
   finishClaim,
   finishClaims,
   noteContact,
   releaseClaim,
-  renewLease,
   type Held,
 } from './store/claims.js';
+import { renewLease } from './store/leases.js';
 import { findStep, storeStep, storeSteps } from './store/steps.js';
 
 export const CLAIM_PATH = '/bots/:name/claims/:id';
@@ -44,7 +47,10 @@ const withKey = withToken.extend({
 });
 
 const withResult = withKey.extend({ result: z.unknown().optional() });
-const wakeAt = z.iso.datetime({ offset: true }).transform((time) => new Date(time));
+const wakeAt = z.iso
+  .datetime({ offset: true })
+  .refine(readWakeAt, 'must be a time since 2008')
+  .transform((time) => new Date(time));
 const withSuccess = withToken.extend({ note: words.nullish(), wakeAt: wakeAt.nullish() });
 
 const jsonOf = (result: unknown) => (result === undefined ? null : JSON.stringify(result));
@@ -59,7 +65,7 @@ function refuse({ id }: Held): never {
 
 export function botClaimRoutes(api: Api, parts: AdminParts): void {
   const { db, config } = parts;
-  const { lease: leaseMs, resyncEvery } = config.settings.bots;
+  const { lease: leaseMs } = config.settings.bots;
   const claimer = createClaimer(parts);
   const github = createGitHubAccess(parts);
   api.addHook('preClose', (done) => {
@@ -78,6 +84,7 @@ export function botClaimRoutes(api: Api, parts: AdminParts): void {
           .strictObject({
             limit: z.int().min(1).max(MAX_CLAIM_LIMIT).default(1),
             waitMs: z.int().min(0).max(MAX_WAIT_MS).default(0),
+            options: runOptions.optional().describe('As this process registered them'),
           })
           .prefault({}),
         response: { 200: pageOf(botClaim) },
@@ -128,7 +135,7 @@ export function botClaimRoutes(api: Api, parts: AdminParts): void {
     'finish',
     'End a claim as a success, with a note and a time to come back',
     [withSuccess, done],
-    async (held, result) => (await finishClaim(db, held, result, resyncEvery)) && {},
+    async (held, result) => (await finishClaim(db, held, result, config.settings)) && {},
   );
 
   onClaim(
@@ -138,18 +145,26 @@ export function botClaimRoutes(api: Api, parts: AdminParts): void {
     async (held, { error }) =>
       (await (error === undefined
         ? releaseClaim(db, held)
-        : failClaim(db, held, error, config.settings.claims.backoff))) && {},
+        : failClaim(db, held, error, config.settings))) && {},
   );
 
   onClaim(
     'get-step',
     "Get a step's stored result",
-    [withKey, z.object({ found: z.boolean(), result: z.unknown().optional() })],
+    [
+      withKey,
+      z.object({
+        found: z.boolean(),
+        result: z.unknown().optional(),
+        error: z.string().optional(),
+      }),
+    ],
     async (held, { key }) => {
       const step = await findStep(db, held, key);
       return (
         step && {
           found: step.found,
+          error: step.error ?? undefined,
           result: step.result === null ? undefined : (JSON.parse(step.result) as unknown),
         }
       );
@@ -158,16 +173,16 @@ export function botClaimRoutes(api: Api, parts: AdminParts): void {
 
   onClaim(
     'store-step',
-    "Store a step's result, unless it has one",
-    [withResult, done],
-    async (held, { key, result }) => {
+    "Store a step's result, unless it has one. With an `error`, record only that it ran",
+    [withResult.extend({ error: words.optional() }), done],
+    async (held, { key, result, error }) => {
       const json = jsonOf(result);
-      if (!fits(json))
-        throw new Problem(
-          413,
-          `A step's result may be ${MAX_STEP_BYTES} bytes of JSON. Store only what you need of it.`,
-        );
-      if (await storeStep(db, held, key, json)) return {};
+      const tooLarge = fits(json) ? undefined : unstoredResult(key, TOO_LARGE);
+      const failure = error ?? tooLarge;
+      if (await storeStep(db, held, key, failure === undefined ? { json } : { error: failure })) {
+        if (tooLarge !== undefined) throw new Problem(413, tooLarge);
+        return {};
+      }
       if (!(await findStep(db, held, key))) return false;
       throw new Problem(
         422,
@@ -200,7 +215,7 @@ export function botClaimRoutes(api: Api, parts: AdminParts): void {
   }
 
   onClaims('finish', withSuccess.extend({ id: githubId }), (name, items) =>
-    finishClaims(db, name, items, resyncEvery),
+    finishClaims(db, name, items, config.settings),
   );
   onClaims('store-step', withResult.extend({ id: githubId }), (name, items) => {
     const steps = items.map(({ result, ...step }) => ({ ...step, json: jsonOf(result) }));
@@ -215,19 +230,29 @@ export function botClaimRoutes(api: Api, parts: AdminParts): void {
     'refresh',
     'Read the pull request, its checks and its reviews from GitHub, and store them',
     [withToken, pullRequestState],
-    async (held) => {
-      const row = await findLeased(db, held);
-      return row && github.refresh(row, held.name);
-    },
+    github.refresh,
   );
 
   onClaim(
     'github-token',
-    "Get an installation token for this repository, with the bot's permissions. 422 if there can be none",
-    [withToken, z.object({ token: z.string(), usableForMs: z.int() })],
-    async (held) => {
-      const row = await findLeased(db, held);
-      return row && github.token(row, held.name);
-    },
+    "Get an installation token for this repository, with the bot's permissions. 422 if there can be none, and 429 during a rate limit",
+    [
+      withToken.extend({ write: z.boolean().default(true).describe('Whether it is for a write') }),
+      z.object({ token: z.string(), usableForMs: z.int() }),
+    ],
+    (held, { write }) => github.token(held, write),
+  );
+
+  onClaim(
+    'rate-limit',
+    "Report a rate limit of GitHub's. It pauses that installation's requests in every process",
+    [
+      withToken.extend({
+        waitMs: z.int().min(1).max(HOUR),
+        refused: z.boolean().default(true).describe('If so, the call is repeated after the wait'),
+      }),
+      done,
+    ],
+    (held, { waitMs, refused }) => github.pause(held, waitMs, refused),
   );
 }

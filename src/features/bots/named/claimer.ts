@@ -3,11 +3,20 @@ import { BOTS_CHANNEL } from '../../../core/bot-queue/store.js';
 import type { AdminParts } from '../../../core/feature.js';
 import { SECOND } from '../../../platform/duration.js';
 import { listen } from '../../../platform/postgres/listen.js';
-import { noSuchBot } from './bots.js';
+import { noSuchBot, registerBot } from './bots.js';
 import type { BotClaim } from './rules/items.js';
-import { findBot } from './store/bots.js';
-import { leasePullRequests, noteContact, recheckLater, releaseClaim } from './store/claims.js';
-import { readStates } from './store/state.js';
+import { countSelfWakes } from './rules/self-wakes.js';
+import { createStateReader } from './states.js';
+import { failLapsedClaims, noteContact, releaseClaim } from './store/claims.js';
+import {
+  findClaimant,
+  leasePullRequests,
+  recheckLater,
+  renewLease,
+  storeSelfWakes,
+} from './store/leases.js';
+import { DEFAULT_OPTIONS, keepRegistered, type RunOptions } from './store/registrations.js';
+import { requestSync } from './store/state.js';
 
 /** Timers and lapsed leases send no notification, and behind a transaction pooler nothing does. */
 const POLL_MS = SECOND / 2;
@@ -15,39 +24,81 @@ const CONTACT_EVERY_MS = 5 * SECOND;
 /** A bot that saw a gap which closes by itself is called again after this. */
 const RECHECK_MS = 15 * SECOND;
 
+interface ClaimRequest {
+  limit: number;
+  waitMs: number;
+  /** Those of the process that asks, if it says. */
+  options?: RunOptions;
+}
+
 /** Serves the claims of one server process. They wait in memory, and hold no connection meanwhile. */
-export function createClaimer({ db, config }: Pick<AdminParts, 'db' | 'config'>) {
-  const { lease: leaseMs } = config.settings.bots;
+export function createClaimer(parts: Pick<AdminParts, 'db' | 'config' | 'github'>) {
+  const { db, config } = parts;
+  const { lease: leaseMs, optionsKeptFor } = config.settings.bots;
   const closing = new AbortController();
   const news = new EventEmitter().setMaxListeners(0);
-  const contactNotedMs = new Map<string, number>();
+  const readStates = createStateReader(parts);
+  const inContact = new Set<string>();
+  /** The bots whose last claim ran alone. The others get a turn before the next such. */
+  const ranAlone = new Set<string>();
   let listening: Promise<void> | undefined;
 
-  async function claimNow(name: string, limit: number): Promise<BotClaim[]> {
-    const bot = (await findBot(db, name)) ?? noSuchBot(name);
-    if (Date.now() - (contactNotedMs.get(name) ?? 0) > CONTACT_EVERY_MS) {
-      contactNotedMs.set(name, Date.now());
-      await noteContact(db, name);
+  async function keepInContact(name: string, options: RunOptions | undefined): Promise<void> {
+    const key = JSON.stringify([name, options]);
+    if (inContact.has(key)) return;
+    await noteContact(db, name);
+    if (!(await keepRegistered(db, name, options, optionsKeptFor)))
+      await registerBot(parts, name, options ?? DEFAULT_OPTIONS);
+    inContact.add(key);
+    setTimeout(() => inContact.delete(key), CONTACT_EVERY_MS).unref();
+  }
+
+  async function leaseNow(name: string, { limit, options }: ClaimRequest) {
+    let bot = (await findClaimant(db, name)) ?? noSuchBot(name);
+    await keepInContact(name, options);
+    if (bot.hasLapsed) {
+      await failLapsedClaims(db, name, config.settings);
+      bot = (await findClaimant(db, name)) ?? noSuchBot(name);
     }
-    const leased = await leasePullRequests(db, bot, limit, leaseMs);
+    const turns = bot.hasAlone ? [!ranAlone.has(name), ranAlone.has(name)] : [false];
+    ranAlone.delete(name);
+    for (const alone of turns) {
+      const request = { limit, leaseMs, repositories: options?.repositories ?? null, alone };
+      const leased = await leasePullRequests(db, bot, request);
+      if (leased.length === 0) continue;
+      if (alone) ranAlone.add(name);
+      return { bot, leased };
+    }
+    return { bot, leased: [] };
+  }
+
+  async function claimNow(name: string, request: ClaimRequest): Promise<BotClaim[]> {
+    const { bot, leased } = await leaseNow(name, request);
     if (leased.length === 0) return [];
+    const leasedAtMs = Date.now();
     // Read after the claim has committed: what is written from now on wakes the row again.
     const states = await readStates(
-      db,
       leased.map(({ id }) => id),
       name,
     );
-    const passing = leased.filter(({ id }) => states.get(id)?.hasPassingGap);
-    await recheckLater(
-      db,
-      name,
-      passing.map(({ id }) => id),
-      RECHECK_MS,
-    );
-    return leased.flatMap((claim) => {
-      const state = states.get(claim.id);
-      return state ? { ...state, ...claim, leaseMs, githubApiUrl: config.env.GITHUB_API_URL } : [];
-    });
+    const stateOf = new Map(states.map((state) => [state.pullRequest.id, state]));
+    const ownLogins = [...config.settings.botLogins, ...(bot.appLogin ? [bot.appLogin] : [])];
+    const hasWaited = Date.now() - leasedAtMs > leaseMs / 100;
+    const claims: BotClaim[] = [];
+    for (const row of leased) {
+      const state = stateOf.get(row.id);
+      if (!state) continue;
+      const held = { name, ...row };
+      const claim = { ...state, ...row, leaseMs, githubApiUrl: config.env.GITHUB_API_URL };
+      const selfWakes = countSelfWakes(row, claim, ownLogins);
+      if (selfWakes) await storeSelfWakes(db, held, selfWakes);
+      if (state.hasPassingGap) await recheckLater(db, held, RECHECK_MS);
+      if (state.needsAsking) await requestSync(db, row.id);
+      // The bot counts its lease from this answer.
+      if (hasWaited) await renewLease(db, held, leaseMs);
+      claims.push(claim);
+    }
+    return claims;
   }
 
   return {
@@ -57,11 +108,8 @@ export function createClaimer({ db, config }: Pick<AdminParts, 'db' | 'config'>)
     },
 
     /** `left` aborts if the caller has gone. */
-    async claim(
-      name: string,
-      { limit, waitMs }: { limit: number; waitMs: number },
-      left: AbortSignal,
-    ): Promise<BotClaim[]> {
+    async claim(name: string, request: ClaimRequest, left: AbortSignal): Promise<BotClaim[]> {
+      const { waitMs } = request;
       const { DATABASE_URL: url } = config.env;
       if (url !== undefined && waitMs > 0)
         listening ??= listen(url, BOTS_CHANNEL, closing.signal, (bot) => news.emit('news', bot));
@@ -73,7 +121,7 @@ export function createClaimer({ db, config }: Pick<AdminParts, 'db' | 'config'>)
         while (!left.aborted) {
           // Made before the claim, so that news during it is not missed.
           const woken = new Promise<void>((resolve) => (wake = resolve));
-          const claims = await claimNow(name, limit);
+          const claims = await claimNow(name, request);
           if (left.aborted as boolean)
             for (const claim of claims) await releaseClaim(db, { name, ...claim });
           if (claims.length > 0 || Date.now() >= untilMs || closing.signal.aborted) return claims;

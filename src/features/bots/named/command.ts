@@ -1,4 +1,4 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { itemTable } from '../../../platform/cli/list.js';
 import {
   jsonOption,
@@ -16,6 +16,13 @@ import {
   type BotItem,
   type BotToken,
 } from './rules/items.js';
+
+type AccessFlags = JsonFlag & {
+  permission?: Record<string, string>;
+  repository?: string[];
+  allRepositories?: boolean;
+  withoutPermissions?: boolean;
+};
 
 function describeAll(items: BotItem[]): string[] {
   if (items.length === 0) return ['None found. Add one with `hookwarden bots add`.'];
@@ -63,30 +70,46 @@ export function botsCommand(): Command {
     const page = await (await bots()).list();
     report(flags, page, () => describeAll(page.items));
   });
-  add('add <name>', 'add a bot, and print its token')
-    .option(
-      '--permission <name:level>',
-      'what its octokit may do, such as contents:write; repeatable',
-      addPermission,
+  const withAccess = (usage: string, does: string) =>
+    add(usage, does)
+      .option(
+        '--permission <name:level>',
+        'what its octokit may do, such as contents:write; repeatable',
+        addPermission,
+      )
+      .option(
+        '--repository <owner/name>',
+        'limit it to this one, or to owner/*; repeatable',
+        (name: string, before?: string[]) => [...(before ?? []), name],
+      );
+  withAccess('add <name>', 'add a bot, and print its token').action(
+    async (name: string, flags: AccessFlags) => {
+      const access = { permissions: flags.permission, repositories: flags.repository };
+      printToken(flags, await (await bots()).add(name, access));
+    },
+  );
+  withAccess(
+    'update <name>',
+    "replace a bot's permissions or its scope, and keep its token, queue and steps",
+  )
+    .addOption(
+      new Option('--all-repositories', 'lift the limit on repositories').conflicts('repository'),
     )
-    .option(
-      '--repository <owner/name>',
-      'limit it to this one; repeatable',
-      (name: string, before?: string[]) => [...(before ?? []), name],
+    .addOption(
+      new Option('--without-permissions', 'take all its permissions away').conflicts('permission'),
     )
-    .action(
-      async (
-        name: string,
-        flags: JsonFlag & { permission?: Record<string, string>; repository?: string[] },
-      ) => {
-        printToken(
-          flags,
-          await (
-            await bots()
-          ).add(name, { permissions: flags.permission, repositories: flags.repository }),
-        );
-      },
-    );
+    .action(async (name: string, flags: AccessFlags) => {
+      const item = await (
+        await bots()
+      ).update(name, {
+        permissions: flags.withoutPermissions ? {} : flags.permission,
+        repositories: flags.allRepositories ? null : flags.repository,
+      });
+      const permissions = Object.entries(item.permissions).map((pair) => pair.join(':'));
+      report(flags, item, () => [
+        `${name} may work on ${item.allowedRepositories?.join(', ') ?? 'all repositories'}, with ${permissions.join(', ') || 'no permissions'}.`,
+      ]);
+    });
   add('rotate <name>', 'print a new token for a bot')
     .option(
       '--overlap <duration>',

@@ -1,15 +1,22 @@
 import type { AdminParts } from '../../../core/feature.js';
-import { fetchPullRequest, storePullRequest } from '../../../core/repairs/pull-request-sync.js';
+import { fetchPullRequest } from '../../../core/repairs/fetch-pull-request.js';
+import { storePullRequest } from '../../../core/repairs/pull-request-sync.js';
 import { UnusablePayload } from '../../../core/state/snapshots/fields.js';
 import { MINUTE } from '../../../platform/duration.js';
 import { describeError } from '../../../platform/errors.js';
-import type { GitHub } from '../../../platform/github/client.js';
-import { isRefusal } from '../../../platform/github/errors.js';
 import { createCache, TOKEN_TTL_MS } from '../../../platform/github/cache.js';
-import { idParameter, repositoryParameters } from '../../../platform/github/parameters.js';
+import { isRefusal, RateLimitedError } from '../../../platform/github/errors.js';
+import {
+  idParameter,
+  installationName,
+  repositoryParameters,
+} from '../../../platform/github/parameters.js';
+import { pauseRequests, refuseIfPaused } from '../../../platform/github/pauses.js';
 import { Problem } from '../../../platform/http/problem.js';
-import type { findLeased } from './store/claims.js';
-import { readStates } from './store/state.js';
+import { ACCESS_FIX } from './rules/state.js';
+import { readStates } from './states.js';
+import { findLeased, type Held } from './store/claims.js';
+import { noteRequest } from './store/leases.js';
 
 type Row = NonNullable<Awaited<ReturnType<typeof findLeased>>>;
 
@@ -24,87 +31,118 @@ const explaining =
     throw new Problem(424, `${describeError(error)}. ${fix}`);
   };
 
-/** What a server process asks of GitHub for a bot. The App's key never leaves it. */
-export function createGitHubAccess({ db, config }: Pick<AdminParts, 'db' | 'config'>) {
-  const tokens = createCache<string>(TOKEN_TTL_MS);
-  let opening: Promise<GitHub | null> | undefined;
-  const open = () =>
-    (opening ??= import('../../../platform/github/client.js').then(({ openGitHub }) =>
-      openGitHub(config.env, config.settings.github),
-    ));
+function nameOf({ repository }: Row): string {
+  if (repository !== null) return repository;
+  throw new Problem(
+    422,
+    "The pull request's repository is not known. Any event from it fixes that.",
+  );
+}
 
-  function nameOf({ repository }: Row): string {
-    if (repository !== null) return repository;
-    throw new Problem(
-      422,
-      "The pull request's repository is not known. Any event from it fixes that.",
-    );
+/** What a server process asks of GitHub for a bot. The App's key never leaves it. */
+export function createGitHubAccess(parts: Pick<AdminParts, 'db' | 'config' | 'github'>) {
+  const { db } = parts;
+  const tokens = createCache<{ token: string; installationId: string }>(TOKEN_TTL_MS);
+
+  /** Gives nothing if the token holds nothing. A rate limit makes the call come back after it. */
+  async function forClaim<Answer>(held: Held, work: (row: Row) => Promise<Answer>) {
+    const row = await findLeased(db, held);
+    try {
+      return row && (await work(row));
+    } catch (error) {
+      if (!(error instanceof RateLimitedError)) throw error;
+      await noteRequest(db, held, { limitedMs: error.retryAfterMs });
+      throw new Problem(429, `${error.message}. The call is repeated then.`, error.retryAfterMs);
+    }
+  }
+
+  /** The bot's installation token, or why it has none. `limit` names the rate limit that its requests count against. */
+  async function credentialsOf(row: Row, bot: string) {
+    const github = await parts.github();
+    const limit = `the token of ${bot}`;
+    if (github?.kind !== 'app')
+      return {
+        limit,
+        whyNone: 'Hookwarden has no GitHub App, so it cannot issue a token. Set one up',
+      };
+    // Asked for with no permissions, a token would have all of the App's.
+    if (Object.keys(row.permissions).length === 0)
+      return {
+        limit,
+        whyNone: `${bot} has no permissions. Run \`hookwarden bots update ${bot} --permission …\``,
+      };
+    const at = repositoryParameters(nameOf(row));
+    const { apps } = github.as({ kind: 'tokens' }, { priority: 'essential' }).rest;
+    const issue = async (known: string | null) => {
+      const installationId = known ?? String((await apps.getRepoInstallation(at)).data.id);
+      const request = {
+        installation_id: idParameter(installationId),
+        // Octokit writes a bigint as a number, with every digit.
+        repository_ids: [BigInt(row.repositoryId ?? 0) as unknown as number],
+        permissions: row.permissions,
+      };
+      return {
+        installationId,
+        token: (await apps.createInstallationAccessToken(request)).data.token,
+      };
+    };
+    const { token, installationId } = await tokens
+      .get(JSON.stringify([row.repositoryId, row.installationId, row.permissions]), () =>
+        issue(row.installationId).catch((error: unknown) => {
+          // The App was installed anew since the last event that named an installation.
+          if (isRefusal(error, 404) && row.installationId !== null) return issue(null);
+          throw error;
+        }),
+      )
+      .catch(
+        explaining(
+          `Check with \`hookwarden doctor\` that the App is installed there, and has the permissions of ${bot}.`,
+        ),
+      );
+    return { limit: installationName(installationId), token };
   }
 
   return {
-    async refresh(row: Row, bot: string) {
-      const github = await open();
-      if (!github)
-        throw new Problem(
-          422,
-          'refresh() needs GitHub credentials. Give the server GITHUB_APP_ID and its key, or GITHUB_TOKEN.',
+    refresh: (held: Held) =>
+      forClaim(held, async (row) => {
+        const github = await parts.github();
+        if (!github)
+          throw new Problem(
+            422,
+            'refresh() needs GitHub credentials. Give the server GITHUB_APP_ID and its key, or GITHUB_TOKEN.',
+          );
+        const fullName = nameOf(row);
+        const { rest } = github.as(
+          { kind: 'repository', fullName, installationId: row.installationId },
+          { priority: 'essential' },
         );
-      const fullName = nameOf(row);
-      const { rest } = github.as(
-        { kind: 'repository', fullName, installationId: row.installationId },
-        { priority: 'essential' },
-      );
-      const answer = await fetchPullRequest(rest, repositoryParameters(fullName), row).catch(
-        explaining(
-          'Check with `hookwarden doctor` that the credentials may read pull requests, checks and commit statuses.',
-        ),
-      );
-      await storePullRequest(db, row, answer, bot);
-      const state = (await readStates(db, [row.id], null)).get(row.id);
-      // GitHub has just been asked, whatever is still being read or recovered.
-      return state && { ...state, complete: true };
-    },
+        const answer = await fetchPullRequest(rest, repositoryParameters(fullName), row).catch(
+          explaining(ACCESS_FIX),
+        );
+        await storePullRequest(db, row, answer, held.name);
+        await noteRequest(db, held, {});
+        const [state] = await readStates(parts, [row.id], null);
+        // GitHub has just been asked, whatever is still being recovered. A push may have come meanwhile.
+        return (
+          state && { ...state, complete: state.areChecksAnswered && state.unknown.length === 0 }
+        );
+      }),
 
-    async token(row: Row, bot: string) {
-      const github = await open();
-      if (github?.kind !== 'app')
-        throw new Problem(
-          422,
-          'Hookwarden has no GitHub App, so it cannot issue a token. Set one up, or give bots.run a `githubToken`.',
-        );
-      // Asked for with no permissions, a token would have all of the App's.
-      if (Object.keys(row.permissions).length === 0)
-        throw new Problem(
-          422,
-          `${bot} has no permissions. Run \`hookwarden bots add ${bot} --permission …\`, or give bots.run a \`githubToken\`.`,
-        );
-      const at = repositoryParameters(nameOf(row));
-      const { apps } = github.as({ kind: 'tokens' }, { priority: 'essential' }).rest;
-      const issue = async (installationId: string | null) => {
-        const id = installationId ?? String((await apps.getRepoInstallation(at)).data.id);
-        const request = {
-          installation_id: idParameter(id),
-          repositories: [at.repo],
-          permissions: row.permissions,
-        };
-        return (await apps.createInstallationAccessToken(request)).data.token;
-      };
-      const token = await tokens
-        .get(
-          JSON.stringify([row.repositoryId, row.repository, row.installationId, row.permissions]),
-          () =>
-            issue(row.installationId).catch((error: unknown) => {
-              // The App was installed anew since the last event that named an installation.
-              if (isRefusal(error, 404) && row.installationId !== null) return issue(null);
-              throw error;
-            }),
-        )
-        .catch(
-          explaining(
-            `Check with \`hookwarden doctor\` that the App is installed there, and has the permissions of ${bot}.`,
-          ),
-        );
-      return { token, usableForMs: USABLE_FOR_MS };
-    },
+    token: (held: Held, isWrite: boolean) =>
+      forClaim(held, async (row) => {
+        const { limit, token, whyNone } = await credentialsOf(row, held.name);
+        await refuseIfPaused(db, limit);
+        await noteRequest(db, held, { isWrite });
+        if (token !== undefined) return { token, usableForMs: USABLE_FOR_MS };
+        throw new Problem(422, `${whyNone}, or give bots.run a \`githubToken\`.`);
+      }),
+
+    /** `wasRefused` is false for a request that got through, and used the last of the quota. */
+    pause: (held: Held, waitMs: number, wasRefused: boolean) =>
+      forClaim(held, async (row) => {
+        await pauseRequests(db, (await credentialsOf(row, held.name)).limit, waitMs);
+        if (wasRefused) await noteRequest(db, held, { limitedMs: waitMs });
+        return {};
+      }),
   };
 }

@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { WAKE_KINDS } from '../../../core/bot-queue/rules/wake.js';
 import type { AdminParts } from '../../../core/feature.js';
+import { permissionMistake } from '../../../platform/github/permissions.js';
 import type { Api } from '../../../platform/http/api.js';
 import { bearsToken } from '../../../platform/http/admin-token.js';
 import { Problem } from '../../../platform/http/problem.js';
 import { pageOf } from '../../../platform/http/schemas.js';
-import { age, repositoryName } from '../../../platform/settings/fields.js';
+import { age, scopeName } from '../../../platform/settings/fields.js';
 import {
   alignQueue,
   getBot,
@@ -14,9 +15,11 @@ import {
   noSuchBot,
   registerBot,
   steerBot,
+  updateBot,
 } from './bots.js';
 import { BOT_ACTIONS, botItem, botToken, type BotAction } from './rules/items.js';
 import { addBot, findBot, removeBot, rotateToken } from './store/bots.js';
+import { DEFAULT_OPTIONS } from './store/registrations.js';
 
 export const byName = z.object({
   name: z
@@ -25,16 +28,29 @@ export const byName = z.object({
 });
 
 const repositories = z
-  .array(repositoryName)
+  .array(scopeName)
   .min(1, 'must not be empty; leave it out for all')
   .max(1000)
   .nullable()
-  .default(null);
-const permissions = z.record(
-  z.string().regex(/^[a-z_]{1,60}$/),
-  z.enum(['read', 'write', 'admin']),
-  'must be like { "contents": "write" }',
-);
+  .describe('Each as `owner/name` or `owner/*`. Null is all');
+const permissions = z
+  .record(
+    z.string().max(60),
+    z.enum(['read', 'write', 'admin']),
+    'must be like { "contents": "write" }',
+  )
+  .superRefine((all, context) => {
+    for (const [name, level] of Object.entries(all)) {
+      const message = permissionMistake(name, level);
+      if (message !== undefined) context.addIssue({ code: 'custom', message });
+    }
+  });
+
+export const runOptions = z.strictObject({
+  repositories: repositories.default(null),
+  wakeOn: z.array(z.enum(WAKE_KINDS)).default(DEFAULT_OPTIONS.wakeOn),
+  onePerRepository: z.boolean().default(false),
+});
 
 export function botsRoutes(api: Api, parts: AdminParts): void {
   const { db, config } = parts;
@@ -60,21 +76,35 @@ export function botsRoutes(api: Api, parts: AdminParts): void {
         body: z.strictObject({
           ...byName.shape,
           permissions: permissions.default({}),
-          repositories,
+          repositories: repositories.default(null),
         }),
         response: { 200: botToken },
       },
     },
     async ({ body: { name, permissions, repositories: allowedRepositories } }) => {
       const token = newToken();
-      if (!(await addBot(db, { name, permissions, allowedRepositories }, token)))
+      if (!(await addBot(db, name, { permissions, allowedRepositories }, token)))
         throw new Problem(
           409,
-          `${name} exists. Use \`hookwarden bots rotate\` for a new token, or remove it first to change what it may do.`,
+          `${name} exists. Use \`hookwarden bots rotate\` for a new token, or \`hookwarden bots update\` to change what it may do.`,
         );
       await alignQueue(db, name);
       return { name, token, previousTokenUntil: null };
     },
+  );
+
+  api.patch(
+    '/bots/:name',
+    {
+      schema: {
+        ...ofOne(
+          "Replace a bot's permissions or its scope. It keeps its token, its queue and its steps",
+        ),
+        body: z.strictObject({ permissions, repositories }).partial().prefault({}),
+      },
+    },
+    ({ params, body: { permissions, repositories: allowedRepositories } }) =>
+      updateBot(parts, params.name, { permissions, allowedRepositories }),
   );
 
   api.post(
@@ -126,24 +156,16 @@ export function botsRoutes(api: Api, parts: AdminParts): void {
     {
       schema: {
         ...ofOne(
-          'Set what a bot works on. With the admin token, it adds a bot that does not exist',
+          'Say what a process of a bot works on. With the admin token, it adds a bot that does not exist',
         ),
-        body: z
-          .strictObject({
-            repositories,
-            wakeOn: z
-              .array(z.enum(WAKE_KINDS))
-              .default(['pull_request', 'checks', 'reviews', 'comments']),
-            onePerRepository: z.boolean().default(false),
-          })
-          .prefault({}),
+        body: runOptions.prefault({}),
       },
     },
     async (request) => {
       const { name } = request.params;
       const known = await findBot(db, name);
       if (!known && !bearsToken(request, config.env.ADMIN_TOKEN)) noSuchBot(name);
-      await registerBot(db, name, known, request.body);
+      await registerBot(parts, name, request.body);
       return getBot(parts, name);
     },
   );

@@ -48,6 +48,7 @@ export const DESTINATION_ACTIONS = {
   pause: 'post nothing more to a destination; its forwards wait',
   resume: "end a destination's pause",
   retry: 'make every forward that is pending or set aside due now',
+  rebind: 'make each name in its `repositories` mean the repository that has that name now',
 };
 export type DestinationAction = keyof typeof DESTINATION_ACTIONS;
 
@@ -58,6 +59,8 @@ export function describeAction(
   const forwards = counted(backlog, 'forward');
   if (action === 'pause')
     return `${name} is paused, with ${forwards} pending. Posts under way end first.`;
+  if (action === 'rebind')
+    return `${name} gets the events of the repositories that have its names now.`;
   if (action === 'resume') return `${name} is resumed, with ${forwards} pending.`;
   return `${name} has ${forwards} due now${paused ? ', but it is paused. Resume it to post them' : ''}.`;
 }

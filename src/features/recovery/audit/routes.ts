@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import type { AdminParts } from '../../../core/feature.js';
 import { SECOND } from '../../../platform/duration.js';
-import { openGitHub, type GitHub } from '../../../platform/github/client.js';
 import type { Api } from '../../../platform/http/api.js';
 import { timeParameter } from '../../../platform/http/schemas.js';
 import { sendSlowAnswer } from '../../../platform/http/slow-answer.js';
@@ -10,10 +9,7 @@ import { audit } from './audit.js';
 
 const KEEP_ALIVE_MS = 5 * SECOND;
 
-export function auditRoutes(api: Api, { config, db, publisher, log }: AdminParts): void {
-  // Opened on first use, so that a bad key cannot keep the intake down. Audits share its pacing.
-  let github: GitHub | null | undefined;
-
+export function auditRoutes(api: Api, { config, db, github, publisher, log }: AdminParts): void {
   api.post(
     '/audit',
     {
@@ -37,10 +33,12 @@ export function auditRoutes(api: Api, { config, db, publisher, log }: AdminParts
       },
     },
     ({ body }, reply) =>
-      sendSlowAnswer(reply, KEEP_ALIVE_MS, (signal) => {
-        github ??= openGitHub(config.env, config.settings.github);
+      sendSlowAnswer(reply, KEEP_ALIVE_MS, async (signal) => {
         const since = body?.since === undefined ? undefined : new Date(body.since);
-        return audit({ config, db, publisher, github, log, signal }, { ...body, since });
+        return audit(
+          { config, db, publisher, github: await github(), log, signal },
+          { ...body, since },
+        );
       }),
   );
 }

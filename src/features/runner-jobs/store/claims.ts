@@ -34,6 +34,7 @@ export function claimJob(
        WHERE status = 'queued' AND lower_labels <@ github_lower_labels($1)
          -- A job with no labels names a runner group, which GitHub does not tell us.
          AND (cardinality(lower_labels) > 0 OR cardinality($1) = 0)
+         AND NOT EXISTS (SELECT FROM github_repositories r WHERE r.id = j.repository_id AND r.deleted)
          AND ($4::bigint[] IS NULL OR repository_id = ANY($4))
          AND ($5::text IS NULL OR ${OWNER} = lower($5))
          AND (claim_count = 0 OR coalesce(approved_at, enqueued_at) > $2)

@@ -1,14 +1,7 @@
 import { expect, test } from 'vitest';
-import { wakeBots } from '../../../../src/core/bot-queue/store.js';
-import { numbersOf, openBots } from '../../../support/named-bots.js';
+import { wakeBots } from '../../../../src/core/bot-queue/wake.js';
+import { numbersOf, openBots, withOne } from '../../../support/named-bots.js';
 import { waitFor } from '../../../support/wait.js';
-
-async function withOne(options) {
-  const bots = await openBots(options);
-  await bots.register();
-  const pull = await bots.open();
-  return { ...bots, pull };
-}
 
 test('a new bot starts with every open pull request in its scope, and no bot takes from another', async () => {
   const { open, register, claim, sdk } = await openBots();
@@ -24,7 +17,8 @@ test('a new bot starts with every open pull request in its scope, and no bot tak
 });
 
 test('each kind of event wakes only the bots that ask for it', async () => {
-  const { open, register, drain, change, check, status, review, comment, send } = await openBots();
+  const { open, register, drain, change, check, status, review, comment, send, github } =
+    await openBots();
   const pull = await open();
   const kinds = ['pull_request', 'checks', 'reviews', 'comments', 'base'];
   for (const kind of kinds) await register(kind, { wakeOn: [kind] });
@@ -48,6 +42,26 @@ test('each kind of event wakes only the bots that ask for it', async () => {
     ),
   ).toBe('comments,default');
   expect(await wokenBy(send('push', repository, { ref: 'refs/heads/main' }))).toBe('base');
+  const suite = { action: 'rerequested', check_suite: { head_sha: pull.head.sha } };
+  expect(await wokenBy(send('check_suite', repository, suite))).toBe('checks,default');
+  const thread = { action: 'resolved', pull_request: { id: pull.id } };
+  expect(await wokenBy(send('pull_request_review_thread', repository, thread))).toBe(
+    'reviews,comments,default',
+  );
+  const member = { action: 'removed', member: github.user('hubot') };
+  expect(await wokenBy(send('member', repository, member))).toBe('reviews,default');
+  // Whichever event brings the new head, its checks may have come first.
+  expect(await wokenBy(check(pull, { head_sha: 'next' }))).toBe('');
+  expect(await wokenBy(change(pull, { head: { ref: 'change', sha: 'next' } }, 'labeled'))).toBe(
+    'pull_request,checks,default',
+  );
+  expect(await wokenBy(change(pull, { baseRef: 'release' }))).toBe(
+    'pull_request,reviews,base,default',
+  );
+  expect(await wokenBy(change(pull, { state: 'closed' }, 'closed'))).toBe('pull_request,default');
+  expect(await wokenBy(change(pull, { state: 'open', baseRef: 'main' }, 'reopened'))).toBe(
+    `${kinds},default`,
+  );
 
   expect(await wokenBy(send('push', repository, { ref: 'refs/tags/main' }))).toBe('');
   expect(await wokenBy(check(pull, { head_sha: 'another commit' }))).toBe('');
@@ -92,7 +106,7 @@ test('events and comments are bounded, and say that they were cut', async () => 
 test('a wake-up is undone with its transaction', async () => {
   const { db, pull, drain } = await withOne();
   await drain();
-  const wake = (sql) => wakeBots(sql, [{ pullRequestId: String(pull.id) }]);
+  const wake = (sql) => wakeBots(sql, [{ ids: [String(pull.id)] }]);
   await expect(
     db.transaction((sql) => wake(sql).then(() => Promise.reject(new Error('No')))),
   ).rejects.toThrow('No');
@@ -189,6 +203,8 @@ test('a lease that ran out cannot be renewed, and its token is refused once anot
   await elapse('10 s');
   for (const action of ['renew', 'refresh', 'github-token'])
     expect(await act(action, first)).toMatchObject({ status: 409 });
+  expect(await claim()).toEqual([]);
+  await elapse('30 s');
   const [second] = await claim();
   expect(second).toMatchObject({ failures: 1, events: first.events });
   for (const [action, body] of [
@@ -223,9 +239,11 @@ test('a scope that is narrowed and widened again keeps the steps', async () => {
   await act('store-step', held, { key: 'greet' });
   await act('release', held);
   await open('acme/web');
-  expect(await register('bot', { repositories: ['acme/web'] })).toMatchObject({ backlog: 1 });
+  expect(await sdk.bots.update('bot', { repositories: ['acme/web'] })).toMatchObject({
+    backlog: 1,
+  });
   expect(await claim()).toMatchObject([{ pullRequest: { repo: 'web' } }]);
-  await register();
+  await sdk.bots.update('bot', { repositories: null });
   expect(await claim()).toMatchObject([{ stepKeys: ['greet'] }]);
   await sdk.bots.remove('bot');
   await register();

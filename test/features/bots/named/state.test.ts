@@ -2,26 +2,23 @@ import { expect, test } from 'vitest';
 import { rereadDeliveries } from '../../../../src/core/apply/reread.js';
 import { checkRunBody, reviewBody } from '../../../../src/dev/github/bodies.js';
 import { timestamp } from '../../../../src/dev/github/state.js';
-import { openBots } from '../../../support/named-bots.js';
-
-async function withOne(options, fields) {
-  const bots = await openBots(options);
-  await bots.register();
-  return { ...bots, pull: await bots.open('acme/api', fields) };
-}
-const results = ({ checks }) =>
-  checks.map(({ name, status, conclusion }) => `${name} ${conclusion ?? status}`);
-const verdicts = ({ reviews }) => reviews.map(({ author, state }) => `${author} ${state}`);
+import {
+  openBots,
+  resultsOf as results,
+  verdictsOf as verdicts,
+  withOne,
+} from '../../../support/named-bots.js';
 
 test('a claim has the pull request, and the checks of its head that nothing has replaced', async () => {
   const { pull, check, status, drain, open } = await withOne(
     {},
     { body: 'Why', requestedReviewers: ['hubot'] },
   );
-  await check(pull, { id: 12, name: 'lint', conclusion: 'success' });
-  await check(pull, { id: 11, name: 'lint', conclusion: 'failure' });
-  await check(pull, { id: 13, name: 'test', conclusion: 'failure', suite: 1 });
-  await check(pull, { id: 14, name: 'test', conclusion: 'success', suite: 2 });
+  const app = { id: 5, slug: 'linter' };
+  await check(pull, { id: 12, name: 'lint', conclusion: 'success', app });
+  await check(pull, { id: 11, name: 'lint', conclusion: 'failure', app });
+  await check(pull, { id: 13, name: 'test', conclusion: 'failure', suite: 1, app });
+  await check(pull, { id: 14, name: 'test', conclusion: 'success', suite: 2, app });
   await check(pull, { name: 'old', head_sha: 'an earlier commit' });
   await status(pull, { id: 22, context: 'ci', state: 'error' });
   await status(pull, { id: 21, context: 'CI', state: 'pending' });
@@ -45,7 +42,7 @@ test('a claim has the pull request, and the checks of its head that nothing has 
     'test failure',
     'test success',
   ]);
-  expect(claim.checks[2]).toMatchObject({ kind: 'check_run', app: 'github-actions' });
+  expect(claim.checks[2]).toMatchObject({ kind: 'check_run', app: 'linter', passed: true });
   expect(claim.complete).toBe(true);
 });
 
@@ -94,7 +91,7 @@ test("each reviewer's verdict stands until they give another, or it is dismissed
   expect(claim.reviews[0].commitId).toBe(pull.head.sha);
 });
 
-test('refresh finds what dropped webhooks hid in four requests, and wakes only the other bots', async () => {
+test('refresh finds what dropped webhooks hid in four requests and one for each reviewer, and wakes only the other bots', async () => {
   const { pull, github, check, status, review, claim, act, register, drain, sdk } = await withOne(
     {},
     { action: 'edited' },
@@ -114,7 +111,7 @@ test('refresh finds what dropped webhooks hid in four requests, and wakes only t
     ['ci success', 'test failure'],
     ['hubot changes_requested'],
   ]);
-  expect(github.requests.filter(({ caller }) => caller !== 'app')).toHaveLength(4);
+  expect(github.requests.filter(({ caller }) => caller !== 'app')).toHaveLength(5);
   await act('finish', held);
   expect(await claim()).toEqual([]);
   expect(await drain('other')).toMatchObject([{ complete: true, checks: fresh.checks }]);

@@ -1,4 +1,9 @@
 import { expect, test } from 'vitest';
+import { pullRequestBody } from '../../../../src/dev/github/bodies.js';
+import { botsHealth } from '../../../../src/features/bots/named/bots.js';
+import { keepSyncing } from '../../../../src/features/bots/named/sync.js';
+import { onFinished } from '../../../support/services.js';
+import { waitFor } from '../../../support/wait.js';
 import { timestamp } from '../../../../src/dev/github/state.js';
 import { openBots } from '../../../support/named-bots.js';
 import { openSteps } from '../../../support/steps.js';
@@ -81,4 +86,62 @@ test('cleanup keeps what belongs to an open pull request, however old', async ()
   await steps.run({ name: 'cleanup' }).call('deleteOldRows');
   for (const table of [...tables, 'bot_queue', 'bot_steps'])
     expect(await db.query(`SELECT FROM ${table}`), table).toHaveLength(1);
+});
+
+test.each([403, 404])(
+  'a refusal with %i backs off, and health and why name it and the fix',
+  async (status) => {
+    const { open, register, sync, github, db, config, sdk, drain } = await openSync();
+    await register();
+    await open('acme/api', { action: 'edited' });
+    const off = github.addFault({ path: /check-runs$/, status });
+    const problems = async () =>
+      (await botsHealth({ db, config })).flatMap(({ problem }) => problem ?? []);
+    const waits = [];
+    for (let n = 0; n < 3; n++) {
+      await db.query('UPDATE github_pull_requests SET next_sync_at = now()');
+      expect([(await sync()).failed, (await sync()).failed]).toEqual([1, undefined]);
+      const [{ minutes }] = await db.query(
+        `SELECT round(date_part('epoch', next_sync_at - now()) / 60) AS minutes FROM github_pull_requests`,
+      );
+      waits.push(minutes);
+    }
+    expect(waits).toEqual([10, 20, 40]);
+    const words = new RegExp(`answered ${status}.*check-runs.*doctor.*bots wake bot`);
+    expect(await problems()).toMatchObject([
+      { level: 'degraded', detail: expect.stringMatching(words) },
+    ]);
+    expect((await sdk.why('acme/api#1')).why.join()).toMatch(words);
+    off();
+    await sdk.bots.wake('bot');
+    await sync();
+    expect([await problems(), await drain()]).toMatchObject([[], [{ complete: true }]]);
+  },
+);
+
+test('a tie is settled between cycles with one request, and a permission that a claim lacked is fetched', async () => {
+  const { open, register, drain, send, review, steps, github, db } = await openSync();
+  await register();
+  const pull = await open('acme/api', { labels: ['ready'] });
+  await db.query(`UPDATE github_pull_requests SET next_sync_at = now() + interval '1 hour'`);
+  await send('pull_request', pull.repository, {
+    action: 'synchronize',
+    pull_request: pullRequestBody(pull),
+  });
+  await send('pull_request', pull.repository, {
+    action: 'labeled',
+    pull_request: pullRequestBody(Object.assign(pull, { labels: ['hold'] })),
+  });
+  expect(await drain()).toMatchObject([{ complete: false, pullRequest: { labels: ['ready'] } }]);
+  const stop = new AbortController();
+  const syncing = keepSyncing(steps, steps.config.settings.workers['bot-sync'], stop.signal);
+  onFinished(() => (stop.abort(), syncing));
+  const next = () => waitFor(async () => (await drain())[0]);
+  expect(await next()).toMatchObject({ complete: true, pullRequest: { labels: ['hold'] } });
+  expect(github.requests.filter(({ caller }) => caller !== 'app')).toHaveLength(1);
+
+  github.addFault({ path: /permission$/, status: 502, times: 1 });
+  await review(pull);
+  expect(await next()).toMatchObject({ complete: false, reviews: [] });
+  expect(await next()).toMatchObject({ complete: true, reviews: [{ state: 'approved' }] });
 });

@@ -89,7 +89,10 @@ test("an installation token is narrowed to the repository and the bot's permissi
   expect(github.requests).toMatchObject([
     {
       path: '/app/installations/7/access_tokens',
-      body: { repositories: ['api'], permissions: { contents: 'write' } },
+      body: {
+        repository_ids: [github.findRepository('acme/api').id],
+        permissions: { contents: 'write' },
+      },
     },
   ]);
   await act('finish', first);

@@ -15,7 +15,7 @@ export const MAX_STEP_KEY_CHARS = 200;
 export const MAX_STEP_BYTES = 64 * 1024;
 export const MAX_NOTE_CHARS = 1000;
 export const MAX_WAIT_MS = 30_000;
-export const BOT_STATES = ['ok', 'paused', 'failing', 'stalled'] as const;
+export const BOT_STATES = ['ok', 'paused', 'failing', 'stalled', 'looping'] as const;
 
 export const botPullRequest = pullRequestItem.extend({
   body: text,
@@ -32,6 +32,7 @@ const check = z.object({
   name: text.describe("A status's context"),
   status: text.describe('A status is `pending` or `completed`'),
   conclusion: text.describe('For a completed status: `success`, `failure` or `error`'),
+  passed: z.boolean().describe('For `success`, `neutral` and `skipped`, as GitHub counts them'),
   url: text,
   app: text.describe("The App's slug, or the login that made a status"),
 });
@@ -55,7 +56,8 @@ const event = z.object({
 export const pullRequestState = z.object({
   pullRequest: botPullRequest,
   checks: z.array(check).describe("The head commit's check runs and commit statuses"),
-  reviews: z.array(review).describe("Each reviewer's standing verdict"),
+  reviews: z.array(review).describe("Each reviewer's standing verdict, if it counts"),
+  otherReviews: z.array(review.extend({ reason: z.string() })).describe('Those that do not count'),
   complete: z.boolean().describe('False while a gap in what we have seen of it is known'),
 });
 
@@ -68,19 +70,23 @@ export const botClaim = pullRequestState.extend({
     .describe(`What woke it since its last success: the last ${MAX_EVENTS}, oldest first`),
   eventsCut: z.boolean(),
   failures: z.int().describe('In a row, on this pull request'),
+  alone: z.boolean().describe('It may have killed a process, so run nothing beside it'),
   stepKeys: z.array(z.string()).describe('The steps that have a stored result'),
   githubApiUrl: z.string(),
 });
 
 export const botItem = z.object({
   name: z.string(),
-  state: z.enum(BOT_STATES).describe('`failing` and `stalled` make health degraded'),
+  state: z.enum(BOT_STATES).describe('`failing`, `stalled` and `looping` make health degraded'),
   detail: text,
   paused: z.boolean(),
   permissions: z.record(z.string(), z.string()),
-  allowedRepositories: z.array(z.string()).nullable().describe('From `bots add`. Null is all'),
+  allowedRepositories: z
+    .array(z.string())
+    .nullable()
+    .describe('From `bots add` or `bots update`, under their present names. Null is all'),
   repositories: z.array(z.string()).nullable().describe('Those that it works on. Null is all'),
-  wakeOn: z.array(z.enum(WAKE_KINDS)),
+  wakeOn: z.array(z.enum(WAKE_KINDS)).describe('What any of its processes asks for'),
   onePerRepository: z.boolean(),
   backlog: z.int().describe('Pull requests that are due'),
   waitingSince: time.describe('Of the one that has been due for longest'),
@@ -106,7 +112,7 @@ export type BotToken = z.infer<typeof botToken>;
 export const BOT_ACTIONS = {
   pause: 'hand a bot nothing more; its work waits',
   resume: "end a bot's pause",
-  wake: 'make each of its open pull requests due now, also those that are backing off',
+  wake: 'make each of its open pull requests due now, also those that back off or were given up',
 };
 export type BotAction = keyof typeof BOT_ACTIONS;
 
@@ -114,3 +120,8 @@ export function describeAction(action: BotAction, { name, paused, backlog }: Bot
   const state = action === 'wake' ? (paused ? 'woken, but paused' : 'woken') : `${action}d`;
   return `${name} is ${state}. Pull requests that are due: ${backlog}.`;
 }
+
+export const TOO_LARGE = `it is over ${MAX_STEP_BYTES} bytes of JSON`;
+
+export const unstoredResult = (key: string, why: string) =>
+  `The step "${key}" ran, but its result could not be stored: ${why}. It does not run again, and throws this instead. Return only what you need, and catch this error or use a new key.`;

@@ -14,6 +14,8 @@ type Facts = Pick<
   | 'failedInARow'
   | 'failingSince'
   | 'lastError'
+  | 'looping'
+  | 'unserved'
 >;
 
 /** The one verdict behind health, alerts, the list and the metrics. */
@@ -36,11 +38,21 @@ export function stateOf(
       state: 'failing',
       detail: `It has failed on ${bot.failedInARow} different pull requests in a row. The last error: ${bot.lastError ?? ''}`,
     };
+  if (bot.looping !== null)
+    return {
+      state: 'looping',
+      detail: `It keeps waking itself on ${bot.looping}, which is slowed. Write only what differs from the present state, and return a wakeAt in the future.`,
+    };
   if (bot.waitingSince === null) return { state: 'ok', detail: null };
   if (since(bot.lastContactAt) >= stalledAfter)
     return {
       state: 'stalled',
       detail: `It has work waiting, and has not been in contact for ${describeDuration(since(bot.lastContactAt))}. Start it, or run \`hookwarden bots remove ${bot.name}\`.`,
+    };
+  if (bot.unserved !== null && since(bot.waitingSince) >= stalledAfter)
+    return {
+      state: 'stalled',
+      detail: `It has work waiting in ${bot.unserved}, which none of its running processes takes. Start the one that did, or run \`hookwarden bots update ${bot.name}\` to forget the options of those that have stopped.`,
     };
   const unfinishedMs = since(bot.waitingSince, bot.lastSuccessAt);
   if (unfinishedMs >= stalledAfter)
@@ -50,3 +62,9 @@ export function stateOf(
     };
   return { state: 'ok', detail: null };
 }
+
+export const ACCESS_FIX =
+  "Check with `hookwarden doctor` that the credentials may read pull requests, checks, commit statuses and Actions. A token also needs write access to learn a reviewer's permission.";
+
+export const describeRefusal = (reason: string, bot: string) =>
+  `${reason}. ${ACCESS_FIX} Then run \`hookwarden bots wake ${bot}\`.`;

@@ -1,7 +1,16 @@
 import { hash } from 'node:crypto';
-import { BOTS_CHANNEL } from '../../../../core/bot-queue/store.js';
+import { BOTS_CHANNEL, HOLDER } from '../../../../core/bot-queue/store.js';
+import {
+  covers,
+  declareNames,
+  forgetNames,
+  lockScopes,
+  presentNames,
+  rebindNames,
+} from '../../../../core/scopes/store.js';
 import type { Database, Sql } from '../../../../platform/postgres/database.js';
-import { fromNow } from '../../../../platform/postgres/time.js';
+import { ago, fromNow } from '../../../../platform/postgres/time.js';
+import type { BotSettings } from '../../settings.js';
 import type { BotItem } from '../rules/items.js';
 
 // The table `bots`: who they are, what they may do, and how they are doing.
@@ -16,7 +25,6 @@ export type Bot = Pick<
   | 'wakeOn'
   | 'onePerRepository'
 >;
-export type RunOptions = Pick<Bot, 'repositories' | 'wakeOn' | 'onePerRepository'>;
 
 export interface StoredBot
   extends Bot, Pick<BotItem, 'waitingSince' | 'lastError' | 'lastContactAt' | 'lastSuccessAt'> {
@@ -24,10 +32,16 @@ export interface StoredBot
   activeSince: Date;
   failedInARow: number;
   failingSince: Date | null;
+  /** A pull request on which it keeps waking itself. */
+  looping: string | null;
+  /** The repository of its oldest work, if only a process that has stopped takes that. */
+  unserved: string | null;
 }
 
-const BOT = `name, paused, permissions, allowed_repositories AS "allowedRepositories", repositories,
-  wake_on AS "wakeOn", one_per_repository AS "onePerRepository"`;
+const OPTIONS =
+  'name, paused, permissions, wake_on AS "wakeOn", one_per_repository AS "onePerRepository"';
+export const BOT = `${OPTIONS}, allowed_repositories AS "allowedRepositories", repositories`;
+export const holderOf = (name: string) => `bot:${name}`;
 /** A token is 256 random bits, so a fast hash is enough. */
 const hashOf = (token: string) => hash('sha256', token, 'buffer');
 
@@ -46,15 +60,28 @@ export async function findBotByToken(sql: Sql, token: string): Promise<Bot | und
   )[0];
 }
 
-/** It reads one row of each queue, however long that is. */
-export function readBots(sql: Sql, name?: string): Promise<StoredBot[]> {
+/** It reads one row of each queue, however long that is. Repositories have their present names. */
+export function readBots(
+  sql: Sql,
+  { maxSelfWakes, stalledAfter }: BotSettings,
+  name?: string,
+): Promise<StoredBot[]> {
   return sql.query(
-    `SELECT ${BOT}, greatest(created_at, resumed_at) AS "activeSince", last_error AS "lastError",
+    `SELECT ${OPTIONS}, ${presentNames(HOLDER, 'b.allowed_repositories')} AS "allowedRepositories",
+       ${presentNames(HOLDER, 'coalesce(b.repositories, b.allowed_repositories)')} AS repositories,
+       greatest(created_at, resumed_at) AS "activeSince", last_error AS "lastError",
        last_contact_at AS "lastContactAt", last_success_at AS "lastSuccessAt",
-       cardinality(failed_ids) AS "failedInARow", failing_since AS "failingSince",
-       (SELECT min(due_at) FROM bot_queue WHERE bot = name AND due_at <= now()) AS "waitingSince"
-     FROM bots WHERE name = coalesce($1, name) ORDER BY name`,
-    [name],
+       cardinality(failed_ids) AS "failedInARow", failing_since AS "failingSince", oldest.due_at AS "waitingSince",
+       (SELECT concat(repository, '#', number) FROM bot_queue JOIN github_pull_requests p ON p.id = pull_request_id
+         WHERE bot = b.name AND self_wakes > 0 AND self_wakes >= $2 AND backoff_until > now() - interval '1 min' LIMIT 1) AS looping,
+       (SELECT r.full_name FROM github_repositories r WHERE r.id = oldest.repository_id AND (
+         SELECT NOT bool_or(${covers(HOLDER, 'g.repositories', 'r.id')}) FROM bot_registrations g
+         WHERE g.bot = b.name AND g.last_contact_at > ${ago('$3::float8')})) AS unserved
+     FROM bots b LEFT JOIN LATERAL (
+       SELECT due_at, repository_id FROM bot_queue WHERE bot = b.name AND due_at <= now() ORDER BY due_at LIMIT 1) AS oldest ON true
+     WHERE name = coalesce($1, name) ORDER BY name`,
+    [name, maxSelfWakes, stalledAfter],
+    { prepare: true },
   );
 }
 
@@ -62,64 +89,85 @@ export async function countWork(sql: Sql, name: string) {
   const count = (where: string) =>
     `(SELECT count(*)::int FROM bot_queue WHERE bot = $1 AND ${where})`;
   const [row] = await sql.query<Pick<BotItem, 'backlog' | 'running' | 'failures'>>(
-    `SELECT ${count('due_at <= now()')} AS backlog, ${count('failures > 0')} AS failures,
+    `SELECT ${count('due_at <= now()')} AS backlog, ${count('failures > 0 AND given_up_at IS NULL')} AS failures,
        ${count('claim_token IS NOT NULL AND due_at > now()')} AS running`,
     [name],
   );
   return row as NonNullable<typeof row>;
 }
 
-/** Waits for the transactions that go by the list of bots as it is. Returns whether a row changed. */
-function changeList(db: Database, statement: string, values: unknown[]): Promise<boolean> {
+/** Waits for the transactions that go by the bots and their scopes as they are. */
+export function changeBots<Result>(
+  db: Database,
+  work: (sql: Sql) => Promise<Result>,
+): Promise<Result> {
   return db.transaction(async (sql) => {
-    await sql.query(`SELECT pg_advisory_xact_lock(hashtext('hookwarden bots'))`);
-    return (await sql.query(`${statement} RETURNING 1`, values)).length > 0;
+    await lockScopes(sql);
+    return work(sql);
   });
 }
+
+type Access = Pick<Bot, 'permissions' | 'allowedRepositories'>;
 
 /** False if it has a token already. One that registered itself is given one, and keeps its queue. */
 export function addBot(
   db: Database,
-  {
-    name,
-    permissions,
-    allowedRepositories,
-  }: Pick<Bot, 'name' | 'permissions' | 'allowedRepositories'>,
+  name: string,
+  { permissions, allowedRepositories }: Access,
   token: string,
 ): Promise<boolean> {
-  return changeList(
-    db,
-    `INSERT INTO bots AS b (name, permissions, allowed_repositories, repositories, token_hash) VALUES ($1, $2, $3, $3, $4)
-     ON CONFLICT (name) DO UPDATE SET permissions = $2, allowed_repositories = $3, token_hash = $4,
-       repositories = coalesce($3, b.repositories)
-     WHERE b.token_hash IS NULL`,
-    [name, JSON.stringify(permissions), allowedRepositories, hashOf(token)],
-  );
+  return changeBots(db, async (sql) => {
+    const rows = await sql.query(
+      `INSERT INTO bots AS b (name, permissions, allowed_repositories, token_hash) VALUES ($1, $2, $3, $4)
+       ON CONFLICT (name) DO UPDATE SET permissions = $2, allowed_repositories = $3, token_hash = $4
+       WHERE b.token_hash IS NULL RETURNING 1`,
+      [name, JSON.stringify(permissions), allowedRepositories, hashOf(token)],
+    );
+    if (rows.length > 0) await declareNames(sql, holderOf(name), allowedRepositories ?? []);
+    return rows.length > 0;
+  });
 }
 
-/** False if `bots add` has narrowed it meanwhile. */
-export function setRunOptions(
-  db: Database,
+/** Needs `changeBots`. What is left out stays. A name that is given means whatever has it now. */
+export async function changeAccess(
+  sql: Sql,
   name: string,
-  { repositories, wakeOn, onePerRepository }: RunOptions,
+  { permissions, allowedRepositories }: Partial<Access>,
 ): Promise<boolean> {
-  return changeList(
-    db,
-    `INSERT INTO bots AS b (name, repositories, wake_on, one_per_repository) VALUES ($1, $2, $3, $4)
-     ON CONFLICT (name) DO UPDATE SET repositories = $2, wake_on = $3, one_per_repository = $4
-     WHERE b.allowed_repositories IS NULL OR $2 <@ b.allowed_repositories`,
-    [name, repositories, wakeOn, onePerRepository],
+  const rows = await sql.query(
+    `UPDATE bots SET permissions = coalesce($2, permissions),
+       allowed_repositories = CASE WHEN $4 THEN $3 ELSE allowed_repositories END
+     WHERE name = $1 RETURNING 1`,
+    [
+      name,
+      permissions && JSON.stringify(permissions),
+      allowedRepositories,
+      allowedRepositories !== undefined,
+    ],
   );
+  if (rows.length > 0 && allowedRepositories !== undefined)
+    await rebindNames(sql, holderOf(name), allowedRepositories);
+  return rows.length > 0;
 }
 
 export async function removeBot(db: Database, name: string): Promise<boolean> {
   // First out of every scope, so that no delivery waits while a long queue is deleted.
-  await changeList(
-    db,
-    `UPDATE bots SET repositories = '{}', token_hash = NULL, previous_token_hash = NULL WHERE name = $1`,
-    [name],
-  );
+  await changeBots(db, async (sql) => {
+    await sql.query(
+      `UPDATE bots SET allowed_repositories = '{}', token_hash = NULL, previous_token_hash = NULL WHERE name = $1`,
+      [name],
+    );
+    await forgetNames(sql, holderOf(name));
+  });
   return (await db.query('DELETE FROM bots WHERE name = $1 RETURNING 1', [name])).length > 0;
+}
+
+export async function mayRead(sql: Sql, name: string, repositoryId: string): Promise<boolean> {
+  const rows = await sql.query(
+    `SELECT FROM bots b WHERE name = $1 AND ${covers(HOLDER, 'b.allowed_repositories', '$2')}`,
+    [name, repositoryId],
+  );
+  return rows.length > 0;
 }
 
 export async function rotateToken(sql: Sql, name: string, token: string, overlapMs: number) {

@@ -1,13 +1,16 @@
 import { BOTS_CHANNEL, IN_SCOPE } from '../../../../core/bot-queue/store.js';
-import { claimStatement } from '../../../../platform/postgres/claim.js';
-import type { Database, Sql } from '../../../../platform/postgres/database.js';
+import { SYNCED_ROW, type SyncedRow } from '../../../../core/repairs/fetch-pull-request.js';
+import type { RepositoryRef } from '../../../../core/repairs/reconciler.js';
+import { MINUTE, SECOND } from '../../../../platform/duration.js';
+import { unlockedRows } from '../../../../platform/postgres/claim.js';
+import type { Sql } from '../../../../platform/postgres/database.js';
 import { backoffSql, fromNow } from '../../../../platform/postgres/time.js';
 import { storableJson, storableText } from '../../../../platform/text/safe-text.js';
-import type { BotClaim } from '../rules/items.js';
+import type { Config } from '../../../../runtime/config.js';
 import type { Bot } from './bots.js';
 
-// A bot's side of `bot_queue`. As in the unnamed queue, a token holds its row until the claim ends or
-// another replaces it, so late work that nobody took over counts.
+// How a claim on a row of `bot_queue` ends. A token holds its row until then, or until the next claim
+// finds that its lease ran out, so late work that nobody has missed counts.
 
 export interface Held {
   name: string;
@@ -15,12 +18,12 @@ export interface Held {
   claimToken: string;
 }
 
-export type Leased = Pick<BotClaim, 'id' | 'claimToken' | 'events' | 'eventsCut' | 'failures'>;
+type Settings = Pick<Config['settings'], 'bots' | 'claims'>;
 
 const PREPARE = { prepare: true };
 const LAPSED = 'The lease ran out: the bot died, or lost contact.';
-/** With `onePerRepository`, how many due rows a claim looks through for different repositories. */
-const CANDIDATES = 200;
+/** The wait of a pull request on which a bot keeps waking itself. It doubles. */
+const SELF_WAKE_BACKOFF = { initial: String(SECOND), max: String(5 * MINUTE) };
 
 // Compared as text, so that a token that is no UUID is merely a wrong one.
 export const HELD = 'bot = $1 AND pull_request_id = $2 AND bot_queue.claim_token::text = $3';
@@ -30,110 +33,17 @@ const END_CLAIM = 'ended_claim_token = claim_token, claim_token = NULL';
 /** The bot's row is written at most every 5 s, or every call would queue for it. */
 const isOld = (column: string) => `coalesce(${column} < now() - interval '5 s', true)`;
 const NOTE_CONTACT = `UPDATE bots SET last_contact_at = now() WHERE name = $1 AND ${isOld('last_contact_at')}`;
-const noteFailure = (
-  id: string,
-  error: string,
-) => `last_error = ${error}, failing_since = coalesce(failing_since, now()),
-  failed_ids = (array_prepend(${id}, array_remove(failed_ids, ${id})))[1:20]`;
-
-/** The bot is read again here, so that a pause or a narrower scope counts at once. */
-const DUE = `bot = $1 AND due_at <= now() AND (SELECT NOT paused FROM bots WHERE name = $1)
-  AND (SELECT ${IN_SCOPE} FROM github_pull_requests p, bots b WHERE p.id = pull_request_id AND b.name = $1)`;
-
-/** A lease that ran out is a failure. Its row is due at the lease's end, which puts it behind those that wait. */
-async function lease(
-  sql: Sql,
-  name: string,
-  due: string,
-  limit: number,
-  leaseMs: number,
-): Promise<Leased[]> {
-  const claim = claimStatement({
-    table: 'bot_queue',
-    key: 'bot, pull_request_id',
-    due,
-    orderBy: 'due_at',
-    limit: '$2',
-    lease: { column: 'due_at', ms: '$3::integer' },
-    set: `claim_token = gen_random_uuid(), woken = false, recheck_at = NULL, claimed_event_count = event_count,
-      failures = failures + (claim_token IS NOT NULL)::int,
-      last_error = CASE WHEN claim_token IS NULL THEN last_error ELSE '${LAPSED}' END`,
-    returning: `pull_request_id AS id, claim_token AS "claimToken", events, failures,
-      event_count > jsonb_array_length(events) AS "eventsCut", coalesce(last_error = '${LAPSED}', false) AS lapsed`,
-  });
-  const rows = await sql.query<Leased & { lapsed: boolean }>(
-    claim,
-    [name, limit, leaseMs],
-    PREPARE,
-  );
-  for (const { id } of rows.filter(({ lapsed }) => lapsed))
-    await sql.query(`UPDATE bots SET ${noteFailure('$2::bigint', '$3')} WHERE name = $1`, [
-      name,
-      id,
-      LAPSED,
-    ]);
-  return rows;
-}
-
-export function leasePullRequests(
-  db: Database,
-  { name, onePerRepository }: Bot,
-  limit: number,
-  leaseMs: number,
-): Promise<Leased[]> {
-  if (!onePerRepository) return lease(db, name, DUE, limit, leaseMs);
-  return db.transaction(async (sql) => {
-    // One claim at a time, or two could each find the same repository free.
-    await sql.query(`SELECT pg_advisory_xact_lock(hashtext('hookwarden bot'), hashtext($1))`, [
-      name,
-    ]);
-    const firstOfEach = `SELECT DISTINCT ON (repository_id) pull_request_id FROM (
-        SELECT pull_request_id, repository_id, due_at FROM bot_queue
-        WHERE coalesce(repository_id, 0) <> ALL(ARRAY(
-            SELECT coalesce(repository_id, 0) FROM bot_queue WHERE bot = $1 AND claim_token IS NOT NULL AND due_at > now()))
-          AND ${DUE}
-        ORDER BY due_at LIMIT ${CANDIDATES}) AS first
-      ORDER BY repository_id, due_at`;
-    return lease(
-      sql,
-      name,
-      `bot = $1 AND pull_request_id = ANY(ARRAY(${firstOfEach})) AND due_at + interval '0' <= now()`,
-      limit,
-      leaseMs,
-    );
-  }, PREPARE);
-}
+const NOTIFY_IF_DUE = `CASE WHEN due_at <= now() OR one_per_repository THEN pg_notify('${BOTS_CHANNEL}', name) END`;
+const IS_OPEN = `EXISTS (SELECT FROM github_pull_requests WHERE id = pull_request_id AND state || '' = 'open')`;
 
 export async function noteContact(sql: Sql, name: string): Promise<void> {
   await sql.query(NOTE_CONTACT, [name], PREPARE);
 }
 
-export async function recheckLater(
-  sql: Sql,
-  name: string,
-  ids: string[],
-  waitMs: number,
-): Promise<void> {
-  for (const id of ids)
-    await sql.query(
-      `UPDATE bot_queue SET recheck_at = ${fromNow('$3')} WHERE bot = $1 AND pull_request_id = $2`,
-      [name, id, waitMs],
-    );
-}
-
-/** A lease that ran out stays lost, since another pull request of its repository may be running by now. */
-export async function renewLease(sql: Sql, held: Held, leaseMs: number): Promise<boolean> {
-  const rows = await sql.query(
-    `UPDATE bot_queue SET due_at = ${fromNow('$4')} WHERE ${HELD} AND due_at > now() RETURNING 1`,
-    [...valuesOf(held), leaseMs],
-    PREPARE,
-  );
-  return rows.length > 0;
-}
-
-const NOTIFY_IF_DUE = `CASE WHEN due_at <= now() OR one_per_repository THEN pg_notify('${BOTS_CHANNEL}', name) END`;
-
-/** Ends a claim with `set`, and notes it on the bot. It is safe to repeat. False if the token holds nothing. */
+/**
+ * Ends a claim with `set`, and notes it on the bot. A call that met a rate limit has neither failed nor
+ * succeeded, and comes back after it. It is safe to repeat. False if the token holds nothing.
+ */
 async function endClaim(
   sql: Sql,
   held: Held,
@@ -142,24 +52,36 @@ async function endClaim(
   values: unknown[],
 ): Promise<boolean> {
   const rows = await sql.query(
-    `WITH ended AS (UPDATE bot_queue SET ${END_CLAIM}, ${set} WHERE ${HELD} RETURNING due_at),
+    `WITH ended AS (UPDATE bot_queue SET ${END_CLAIM}, ${set} WHERE ${HELD} AND limited_until IS NULL
+         RETURNING pull_request_id, due_at),
        noted AS (UPDATE bots SET ${onBot} AND name = $1 AND EXISTS (SELECT FROM ended))
-     SELECT ${NOTIFY_IF_DUE}
-     FROM ended, bots WHERE name = $1`,
+     SELECT ${NOTIFY_IF_DUE} FROM ended, bots WHERE name = $1`,
     [...valuesOf(held), ...values],
     PREPARE,
   );
   if (rows.length > 0) return true;
-  const repeated =
-    'SELECT FROM bot_queue WHERE bot = $1 AND pull_request_id = $2 AND ended_claim_token::text = $3';
-  return (await sql.query(repeated, valuesOf(held))).length > 0;
+  const others = await sql.query(
+    `WITH postponed AS (
+       UPDATE bot_queue SET ${END_CLAIM}, due_at = limited_until, backoff_until = limited_until WHERE ${HELD} RETURNING 1)
+     SELECT FROM postponed
+     UNION ALL SELECT FROM bot_queue WHERE bot = $1 AND pull_request_id = $2 AND ended_claim_token::text = $3`,
+    valuesOf(held),
+  );
+  return others.length > 0;
 }
 
-/** What a success does to a row, given the SQL for its note, its `wakeAt` and `resyncEvery`. */
-function finishing(note: string, wakeAt: string, resyncMs: string): string {
-  const resyncAt = `(SELECT ${fromNow(resyncMs)} FROM github_pull_requests WHERE id = pull_request_id AND state = 'open')`;
-  return `failures = 0, backoff_until = NULL, last_error = NULL, note = ${note}, handled_at = now(),
-    due_at = CASE WHEN woken THEN now() ELSE greatest(now(), least(${wakeAt}, recheck_at, ${resyncAt}, 'infinity')) END,
+/** What a success does to a row, given the SQL for its note and its `wakeAt`. */
+function finishing(
+  note: string,
+  wakeAt: string,
+  { resyncEvery, maxSelfWakes }: Settings['bots'],
+): string {
+  const resyncAt = `CASE WHEN ${IS_OPEN} THEN ${fromNow(String(resyncEvery))} END`;
+  const slowedUntil = `CASE WHEN self_wakes >= ${maxSelfWakes}
+    THEN ${fromNow(backoffSql(SELF_WAKE_BACKOFF, `self_wakes - ${maxSelfWakes} + 1`))} END`;
+  return `failures = 0, last_error = NULL, runs_alone = false, note = ${note}, handled_at = now(),
+    backoff_until = ${slowedUntil}, asked_at_once = coalesce(${wakeAt} < now() + interval '1 s', false),
+    due_at = greatest(now(), ${slowedUntil}, CASE WHEN NOT woken THEN least(${wakeAt}, recheck_at, ${resyncAt}, 'infinity') END),
     event_count = event_count - claimed_event_count,
     events = CASE WHEN event_count = claimed_event_count THEN '[]' ELSE
       jsonb_path_query_array(events, '$[last - $n + 1 to last]', jsonb_build_object('n', event_count - claimed_event_count)) END`;
@@ -177,10 +99,10 @@ export function finishClaim(
   sql: Sql,
   held: Held,
   { note, wakeAt }: Success,
-  resyncMs: number,
+  { bots }: Settings,
 ): Promise<boolean> {
-  const values = [note == null ? null : storableText(note), wakeAt, resyncMs];
-  return endClaim(sql, held, finishing('$4', '$5::timestamptz', '$6'), NOTE_SUCCESS, values);
+  const values = [note == null ? null : storableText(note), wakeAt];
+  return endClaim(sql, held, finishing('$4', '$5::timestamptz', bots), NOTE_SUCCESS, values);
 }
 
 /**
@@ -191,70 +113,82 @@ export async function finishClaims(
   sql: Sql,
   name: string,
   claims: (Omit<Held, 'name'> & Success)[],
-  resyncMs: number,
+  { bots }: Settings,
 ): Promise<string[]> {
   const rows = await sql.query<{ token: string }>(
     `WITH given AS (
        SELECT g.id AS given_id, g.note AS given_note, g."wakeAt"
        FROM json_to_recordset($2) AS g (id bigint, "claimToken" text, note text, "wakeAt" timestamptz),
          LATERAL (SELECT FROM bot_queue WHERE bot = $1 AND pull_request_id = g.id AND claim_token::text = g."claimToken"
-           FOR NO KEY UPDATE SKIP LOCKED) AS locked
+           AND limited_until IS NULL FOR NO KEY UPDATE SKIP LOCKED) AS locked
      ), ended AS (
-       UPDATE bot_queue SET ${END_CLAIM}, ${finishing('given_note', '"wakeAt"', '$3')} FROM given
+       UPDATE bot_queue SET ${END_CLAIM}, ${finishing('given_note', '"wakeAt"', bots)} FROM given
        WHERE bot = $1 AND pull_request_id = given_id AND pull_request_id = ANY(ARRAY(SELECT given_id FROM given))
        RETURNING due_at, ended_claim_token
      ), noted AS (UPDATE bots SET ${NOTE_SUCCESS} AND name = $1 AND EXISTS (SELECT FROM ended))
      SELECT ended_claim_token AS token, ${NOTIFY_IF_DUE} FROM ended, bots WHERE name = $1`,
-    [name, storableJson(claims), resyncMs],
+    [name, storableJson(claims)],
     PREPARE,
   );
   return rows.map(({ token }) => token);
 }
 
+/** What a failure at the time `at` does to a row. Each argument is SQL. */
+function failing(error: string, at: string, { bots, claims: { backoff } }: Settings): string {
+  const waitMs = backoffSql(
+    { initial: String(backoff.initial), max: String(backoff.max) },
+    'failures + 1',
+  );
+  const until = `${at} + ${waitMs} * interval '1 ms'`;
+  // An event that came during the call gets a call of its own.
+  const givesUp = `failures + 1 >= ${bots.maxFailuresWhenClosed} AND NOT woken AND NOT ${IS_OPEN}`;
+  return `failures = failures + 1, last_error = ${error}, handled_at = now(), backoff_until = ${until},
+    given_up_at = CASE WHEN ${givesUp} THEN now() END, due_at = CASE WHEN ${givesUp} THEN 'infinity' ELSE ${until} END`;
+}
+
+/** For the rows of `ended`. One that is given up no longer counts. */
+const noteFailures = (
+  error: string,
+) => `last_error = ${error}, failing_since = coalesce(failing_since, now()),
+  failed_ids = (ARRAY(SELECT pull_request_id FROM ended WHERE due_at < 'infinity')
+    || ARRAY(SELECT unnest(failed_ids) EXCEPT SELECT pull_request_id FROM ended))[1:20]`;
+
 export function failClaim(
   sql: Sql,
   held: Held,
   error: string,
-  backoff: { initial: number; max: number },
+  settings: Settings,
 ): Promise<boolean> {
-  const until = fromNow(backoffSql({ initial: '$5', max: '$6' }, 'failures + 1'));
-  return endClaim(
-    sql,
-    held,
-    `failures = failures + 1, last_error = $4, handled_at = now(), backoff_until = ${until}, due_at = ${until}`,
-    `${noteFailure('$2::bigint', '$4')} WHERE true`,
-    [storableText(error), backoff.initial, backoff.max],
+  const set = `runs_alone = false, ${failing('$4', 'now()', settings)}`;
+  return endClaim(sql, held, set, `${noteFailures('$4')} WHERE true`, [storableText(error)]);
+}
+
+/** Any of the pull requests that a process held may have killed it, so each backs off and then runs alone. */
+export async function failLapsedClaims(sql: Sql, name: string, settings: Settings): Promise<void> {
+  await sql.query(
+    `WITH ended AS (
+       UPDATE bot_queue SET claim_token = NULL, runs_alone = true, ${failing('$2', 'due_at', settings)}
+       WHERE ${unlockedRows('bot_queue', 'ctid', 'bot = $1 AND claim_token IS NOT NULL AND due_at <= now()')}
+       RETURNING pull_request_id, due_at)
+     UPDATE bots SET ${noteFailures('$2')} WHERE name = $1 AND EXISTS (SELECT FROM ended)`,
+    [name, LAPSED],
   );
 }
 
 /** For a bot that is stopping. It is no failure, and the next process gets the row at once. */
 export function releaseClaim(sql: Sql, held: Held): Promise<boolean> {
-  return endClaim(
-    sql,
-    held,
-    `due_at = now(), last_error = nullif(last_error, '${LAPSED}')`,
-    'last_contact_at = now() WHERE true',
-    [],
-  );
+  return endClaim(sql, held, 'due_at = now()', 'last_contact_at = now() WHERE true', []);
 }
 
 /** The pull request of a lease that still runs. */
 export async function findLeased(sql: Sql, held: Held) {
-  const [row] = await sql.query<{
-    id: string;
-    number: number | null;
-    version: string;
-    repositoryId: string | null;
-    repository: string | null;
-    installationId: string | null;
-    permissions: Bot['permissions'];
-  }>(
-    `SELECT p.id, number, p.version, p.repository_id AS "repositoryId", p.repository,
-       r.installation_id AS "installationId", b.permissions
+  const [row] = await sql.query<SyncedRow & RepositoryRef & Pick<Bot, 'permissions'>>(
+    `SELECT ${SYNCED_ROW}, p.repository, b.permissions,
+       (SELECT installation_id FROM github_repositories r WHERE r.id = p.repository_id) AS "installationId"
      FROM bot_queue JOIN bots b ON b.name = bot JOIN github_pull_requests p ON p.id = pull_request_id
-       LEFT JOIN github_repositories r ON r.id = p.repository_id
      WHERE ${HELD} AND due_at > now() AND ${IN_SCOPE}`,
     valuesOf(held),
+    PREPARE,
   );
   return row;
 }

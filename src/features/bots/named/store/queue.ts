@@ -1,9 +1,12 @@
 import {
   BOTS_CHANNEL,
   IN_SCOPE,
+  HOLDER,
   lockForWaking,
   WAKE_ROW,
 } from '../../../../core/bot-queue/store.js';
+import { covers } from '../../../../core/scopes/store.js';
+import { WHY_INACTIVE } from '../../../../core/state/tables/repositories.js';
 import { unlockedRows } from '../../../../platform/postgres/claim.js';
 import type { Database, Sql } from '../../../../platform/postgres/database.js';
 
@@ -52,8 +55,8 @@ export function enqueueMissing(db: Database, name: string): Promise<number> {
 /** An operator's wake-up, which also ends a backoff. */
 export async function wakeAll(db: Database, name: string): Promise<void> {
   await db.query(
-    `UPDATE bot_queue SET backoff_until = NULL, due_at = least(due_at, now())
-     WHERE ${unlockedRows('bot_queue', 'ctid', 'bot = $1 AND failures > 0 AND claim_token IS NULL')}`,
+    `UPDATE bot_queue SET backoff_until = NULL, due_at = least(due_at, now()), given_up_at = NULL, self_wakes = 0
+     WHERE ${unlockedRows('bot_queue', 'ctid', 'bot = $1 AND backoff_until IS NOT NULL AND claim_token IS NULL')}`,
     [name],
   );
   await inBatches(db, name, 'true', `DO UPDATE SET ${WAKE_ROW}`);
@@ -72,10 +75,20 @@ export async function followScope(sql: Sql, name: string): Promise<void> {
       [name],
     );
   await change(
-    `due_at = 'infinity', claim_token = NULL, failures = 0`,
-    `due_at <= now() AND NOT ${isInScope})`,
+    `due_at = 'infinity', claim_token = NULL, failures = 0, backoff_until = NULL`,
+    `(due_at <= now() OR (failures > 0 AND claim_token IS NULL AND due_at < 'infinity')) AND NOT ${isInScope})`,
   );
-  await change('due_at = now()', `due_at = 'infinity' AND ${isInScope} AND p.state = 'open')`);
+  // What it is no longer called with cannot make it `failing`.
+  await sql.query(
+    `UPDATE bots SET failed_ids = ARRAY(SELECT pull_request_id FROM bot_queue
+       WHERE bot = $1 AND pull_request_id = ANY(failed_ids) AND due_at < 'infinity')
+     WHERE name = $1 AND failed_ids <> '{}'`,
+    [name],
+  );
+  await change(
+    'due_at = now()',
+    `due_at = 'infinity' AND given_up_at IS NULL AND ${isInScope} AND (p.state = 'open' OR event_count > 0))`,
+  );
 }
 
 export interface Work {
@@ -87,14 +100,32 @@ export interface Work {
   note: string | null;
   lastError: string | null;
   handledAt: Date | null;
+  limitedUntil: Date | null;
+  selfWakes: number;
+  isGivenUp: boolean;
+  isAllowed: boolean;
 }
 
 /** Where a pull request stands with each bot. */
 export function readWork(sql: Sql, pullRequestId: string): Promise<Work[]> {
   return sql.query(
     `SELECT bot, b.paused, nullif(due_at, 'infinity') AS "dueAt", claim_token IS NOT NULL AND due_at > now() AS "isRunning",
-       q.failures, note, q.last_error AS "lastError", handled_at AS "handledAt"
+       q.failures, note, q.last_error AS "lastError", handled_at AS "handledAt", limited_until AS "limitedUntil",
+       self_wakes AS "selfWakes", given_up_at IS NOT NULL AS "isGivenUp",
+       ${covers(HOLDER, 'b.allowed_repositories', 'q.repository_id')} AS "isAllowed"
      FROM bots b JOIN bot_queue q ON q.bot = b.name AND q.pull_request_id = $1 ORDER BY bot`,
     [pullRequestId],
   );
+}
+
+/** Why no bot is called for this repository, if there are bots. */
+export async function findWhyInactive(
+  sql: Sql,
+  repositoryId: string | null,
+): Promise<string | null> {
+  const [row] = await sql.query<{ why: string | null }>(
+    `SELECT ${WHY_INACTIVE} AS why FROM github_repositories r WHERE id = $1 AND EXISTS (SELECT FROM bots)`,
+    [repositoryId],
+  );
+  return row?.why ?? null;
 }

@@ -1,9 +1,16 @@
 import { TO_REREAD } from '../../../../core/apply/reread.js';
-import { HAS_GAP } from '../../../../core/repairs/pull-request-sync.js';
-import { CHECK_RUN_STANDS, OF_HEAD, STATUS_STANDS } from '../../../../core/state/tables/checks.js';
+import {
+  HAS_UNASKED_HEAD,
+  LACKS_CHECKS_OR_REVIEWS,
+} from '../../../../core/repairs/pull-request-sync.js';
+import { OF_HEAD } from '../../../../core/state/tables/checks.js';
 import type { Sql } from '../../../../platform/postgres/database.js';
 import { itemColumns } from '../../../../platform/postgres/list.js';
+import { ago } from '../../../../platform/postgres/time.js';
+import type { BotSettings } from '../../settings.js';
+import type { CommitChecks } from '../rules/checks.js';
 import { botPullRequest, type PullRequestState } from '../rules/items.js';
+import type { StoredReview } from '../rules/reviews.js';
 
 const PULL_REQUEST = itemColumns(botPullRequest, {
   owner: `split_part(repository, '/', 1)`,
@@ -11,55 +18,85 @@ const PULL_REQUEST = itemColumns(botPullRequest, {
   installationId: '(SELECT installation_id FROM github_repositories r WHERE r.id = repository_id)',
 });
 
-const CHECKS = `SELECT coalesce(json_agg(checks ORDER BY name, kind, id), '[]') FROM (
-  SELECT 'check_run' AS kind, c.id::text, name, status, conclusion, c.url, app
-  FROM github_check_runs c WHERE ${OF_HEAD} AND ${CHECK_RUN_STANDS}
+const asJson = (rows: string) => `(SELECT coalesce(json_agg(item), '[]') FROM (${rows}) AS item)`;
+
+const CHECKS = `SELECT 'check_run' AS kind, c.id::text, name, status, conclusion, c.url, app,
+    app_id::text AS "appId", check_suite_id::text AS "suiteId"
+  FROM github_check_runs c WHERE ${OF_HEAD}
   UNION ALL
   SELECT 'status', c.id::text, context, CASE c.state WHEN 'pending' THEN 'pending' ELSE 'completed' END,
-    nullif(c.state, 'pending'), c.url, creator
-  FROM github_commit_statuses c WHERE ${OF_HEAD} AND ${STATUS_STANDS}) AS checks`;
+    nullif(c.state, 'pending'), c.url, creator, NULL, NULL
+  FROM github_commit_statuses c WHERE ${OF_HEAD}`;
 
-// A review that only comments leaves its author's verdict as it was.
-const REVIEWS = `SELECT coalesce(json_agg(reviews), '[]') FROM (
-  SELECT DISTINCT ON (lower(v.author)) v.id::text, v.author, v.state, commit_id AS "commitId"
+const JOBS = `SELECT c.id::text, name, run_id::text AS "runId", run_attempt AS attempt
+  FROM github_job_checks c WHERE ${OF_HEAD}`;
+
+const ATTEMPTS = `SELECT c.id::text AS "runId", run_attempt AS attempt, check_suite_id::text AS "suiteId",
+    json_build_array(coalesce(workflow_id, c.id), event, head_branch, coalesce(head_repository_id, c.repository_id))::text AS series,
+    run_started_at AS "startedAt"
+  FROM github_workflow_run_attempts c WHERE ${OF_HEAD}`;
+
+// Within the second of a change, the approval may have come first.
+const reviewsSql = (
+  keptMs: string,
+) => `SELECT v.id::text, v.author, v.state, commit_id AS "commitId",
+    author_id::text AS "authorId", author_type AS "authorType", author_association AS association,
+    coalesce(v.base_ref <> p.base_ref OR submitted_at <= p.base_changed_at, false) AS "isOfOldBase",
+    (SELECT role FROM github_permissions k WHERE k.repository_id = p.repository_id AND k.login = lower(v.author)
+      AND k.user_id = coalesce(author_id, 0) AND asked_at > ${ago(keptMs)}) AS role
   FROM github_reviews v WHERE pull_request_id = p.id AND v.state <> 'pending'
-  ORDER BY lower(v.author), v.state = 'commented', submitted_at DESC NULLS LAST, v.id DESC) AS reviews`;
+  ORDER BY submitted_at NULLS FIRST, v.id`;
+
+/** Whether GitHub must be asked for all of the pull request `p`. `newForMs` is SQL. */
+export const needsFullSync = (newForMs: string) => `(${LACKS_CHECKS_OR_REVIEWS}
+  OR (EXISTS (SELECT FROM github_repositories r WHERE r.id = p.repository_id AND first_seen_at > ${ago(newForMs)})
+    AND p.state = 'open' AND ${HAS_UNASKED_HEAD}))`;
 
 /** A gap that closes without an event for this pull request, and without bot-sync. */
 const HAS_PASSING_GAP = `(EXISTS (SELECT FROM ${TO_REREAD}) OR EXISTS (SELECT FROM github_missed_deliveries m
   WHERE m.repository_id = p.repository_id AND m.state = 'pending' AND m.delivered_at >= date_trunc('second', p.complete_at)))`;
 
-export interface StoredState extends PullRequestState {
+export interface StoredState extends CommitChecks {
+  pullRequest: PullRequestState['pullRequest'];
+  reviews: StoredReview[];
+  hasGap: boolean;
   hasPassingGap: boolean;
+  /** No check of its head has been written since GitHub was asked. */
+  areChecksAnswered: boolean;
+  syncRefusal: string | null;
   stepKeys: string[];
 }
 
 /** In one statement, so that its parts agree. `stepKeys` are those of the named bot. */
-export async function readStates(
+export async function readStoredStates(
   sql: Sql,
   ids: string[],
   name: string | null,
-): Promise<Map<string, StoredState>> {
-  const rows = await sql.query<PullRequestState['pullRequest'] & Omit<StoredState, 'pullRequest'>>(
-    `SELECT ${PULL_REQUEST}, (${CHECKS}) AS checks, (${REVIEWS}) AS reviews,
-       NOT ${HAS_GAP} AS complete, ${HAS_PASSING_GAP} AS "hasPassingGap",
-       ARRAY(SELECT key FROM bot_steps WHERE bot = $2 AND pull_request_id = p.id) AS "stepKeys"
+  { permissionsKeptFor, newRepositoryFor }: BotSettings,
+): Promise<StoredState[]> {
+  const rows = await sql.query<
+    StoredState['pullRequest'] & { more: Omit<StoredState, 'pullRequest'> }
+  >(
+    `SELECT ${PULL_REQUEST}, json_build_object(
+       'checks', ${asJson(CHECKS)}, 'jobs', ${asJson(JOBS)}, 'attempts', ${asJson(ATTEMPTS)},
+       'reviews', ${asJson(reviewsSql('$3::float8'))},
+       'hasGap', p.conflict_at IS NOT NULL OR ${needsFullSync('$4::float8')}, 'hasPassingGap', ${HAS_PASSING_GAP},
+       'areChecksAnswered', coalesce(p.synced_head_sha = p.head_sha, false) AND NOT EXISTS (
+         SELECT FROM github_check_runs c WHERE ${OF_HEAD} AND c.updated_at + interval '0' > p.synced_at),
+       'syncRefusal', p.sync_refusal,
+       'stepKeys', ARRAY(SELECT key FROM bot_steps WHERE bot = $2 AND pull_request_id = p.id)) AS more
      FROM unnest($1::bigint[]) AS asked (asked_id),
        LATERAL (SELECT * FROM github_pull_requests WHERE id = asked_id LIMIT 1) AS p`,
-    [ids, name],
+    [ids, name, permissionsKeptFor, newRepositoryFor],
     { prepare: true },
   );
-  return new Map(
-    rows.map(({ checks, reviews, complete, hasPassingGap, stepKeys, ...pullRequest }) => [
-      pullRequest.id,
-      {
-        pullRequest,
-        checks,
-        reviews,
-        complete: complete && !hasPassingGap,
-        hasPassingGap,
-        stepKeys,
-      },
-    ]),
+  return rows.map(({ more, ...pullRequest }) => ({ pullRequest, ...more }));
+}
+
+/** Has bot-sync ask GitHub about it at once. */
+export async function requestSync(sql: Sql, id: string): Promise<void> {
+  await sql.query(
+    'UPDATE github_pull_requests SET sync_requested_at = now() WHERE id = $1 AND sync_requested_at IS NULL',
+    [id],
   );
 }

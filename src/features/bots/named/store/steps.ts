@@ -1,11 +1,12 @@
 import type { Sql } from '../../../../platform/postgres/database.js';
+import { storableText } from '../../../../platform/text/safe-text.js';
 import { MAX_STEPS } from '../rules/items.js';
 import { HELD, valuesOf, type Held } from './claims.js';
 
 /** Undefined if the token holds nothing. `result` is JSON, or null for a step that returned nothing. */
 export async function findStep(sql: Sql, held: Held, key: string) {
-  const [row] = await sql.query<{ found: boolean; result: string | null }>(
-    `SELECT s.key IS NOT NULL AS found, s.result FROM (SELECT FROM bot_queue WHERE ${HELD}) AS claim
+  const [row] = await sql.query<{ found: boolean; result: string | null; error: string | null }>(
+    `SELECT s.key IS NOT NULL AS found, s.result, s.error FROM (SELECT FROM bot_queue WHERE ${HELD}) AS claim
      LEFT JOIN bot_steps s ON s.bot = $1 AND s.pull_request_id = $2 AND s.key = $4`,
     [...valuesOf(held), key],
     { prepare: true },
@@ -18,14 +19,14 @@ export async function storeStep(
   sql: Sql,
   held: Held,
   key: string,
-  result: string | null,
+  { json, error }: { json?: string | null; error?: string },
 ): Promise<boolean> {
   const rows = await sql.query(
-    `INSERT INTO bot_steps AS s (bot, pull_request_id, key, result)
-     SELECT bot, pull_request_id, $4, $5 FROM bot_queue
+    `INSERT INTO bot_steps AS s (bot, pull_request_id, key, result, error)
+     SELECT bot, pull_request_id, $4, $5, $6 FROM bot_queue
      WHERE ${HELD} AND (SELECT count(*) FROM bot_steps WHERE bot = $1 AND pull_request_id = $2 AND key <> $4) < ${MAX_STEPS}
      ON CONFLICT (bot, pull_request_id, key) DO UPDATE SET result = s.result RETURNING 1`,
-    [...valuesOf(held), key, result],
+    [...valuesOf(held), key, json, error && storableText(error)],
     { prepare: true },
   );
   return rows.length > 0;

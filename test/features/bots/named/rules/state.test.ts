@@ -13,6 +13,8 @@ const QUIET = {
   lastSuccessAt: null,
   failedInARow: 0,
   failingSince: null,
+  looping: null,
+  unserved: null,
   lastError: null,
 };
 

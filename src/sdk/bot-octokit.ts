@@ -1,0 +1,76 @@
+import type { Octokit } from '@octokit/rest';
+import { MINUTE } from '../platform/duration.js';
+import { retryWhileTokenIsNew } from '../platform/github/new-token.js';
+import { quotaWaitMs, rateLimitWaitMs, readQuota } from '../platform/github/rate-limit.js';
+import { ApiError } from './request.js';
+
+interface Answer {
+  status: number;
+  headers: Record<string, string | number | undefined>;
+  data?: { message?: unknown } | null;
+}
+
+export interface OctokitParts {
+  /** Posts to one of the claim's routes. */
+  post: <Reply>(action: string, body: object, minTimeoutMs?: number) => Promise<Reply>;
+  /** Throws once the lease is lost. */
+  check: () => void;
+  githubToken: string | undefined;
+}
+
+/** Each request first asks the server, which has the token, and knows of a rate limit that any process has met. */
+export function authorizeOctokit(
+  octokit: Octokit,
+  { post, check, githubToken }: OctokitParts,
+): Octokit {
+  const firstSeenMs = new Map<string, number>();
+
+  async function fetchToken(write: boolean): Promise<string> {
+    try {
+      const { token } = await post<{ token: string }>('github-token', { write }, MINUTE);
+      // At the latest: the server may have had it for longer.
+      if (!firstSeenMs.has(token)) firstSeenMs.set(token, Date.now());
+      return token;
+    } catch (error) {
+      if (error instanceof ApiError && error.status === 422 && githubToken) return githubToken;
+      throw error;
+    }
+  }
+
+  async function reportLimit({ status, headers, data }: Answer): Promise<void> {
+    const nowMs = Date.now();
+    const refusedMs = rateLimitWaitMs(
+      { status, headers, message: String(data?.message) },
+      0,
+      nowMs,
+    );
+    // Search and GraphQL have quotas of their own.
+    const isCore = (headers['x-ratelimit-resource'] ?? 'core') === 'core';
+    const waitMs = refusedMs ?? (isCore ? quotaWaitMs(readQuota(headers, nowMs), 0, nowMs) : 0);
+    // What GitHub answered matters more to the handler than a report that got lost.
+    if (waitMs > 0)
+      await post('rate-limit', {
+        waitMs: Math.ceil(waitMs),
+        refused: refusedMs !== undefined,
+      }).catch(() => undefined);
+  }
+
+  octokit.hook.wrap('request', async (send, options) => {
+    check();
+    const token = await fetchToken(options.method !== 'GET' && options.method !== 'HEAD');
+    options.headers.authorization = `Bearer ${token}`;
+    try {
+      const answer = await retryWhileTokenIsNew(firstSeenMs.get(token), () => {
+        check();
+        return send(options);
+      });
+      await reportLimit(answer as Answer);
+      return answer;
+    } catch (error) {
+      const { response } = error as { response?: Answer };
+      if (response) await reportLimit(response);
+      throw error;
+    }
+  });
+  return octokit;
+}
