@@ -1,11 +1,13 @@
 /** Imports point one way. A layer may import those after it, and none before it. */
 const layers = [
-  '(serve|server|worker|index|testing)\\.ts|cli/|dev/',
+  '(serve|server|worker|index)\\.ts|cli/|dev/',
   'app/',
   'activities/',
   'features/',
   'core/',
   'runtime/',
+  '(client|testing)\\.ts|sdk/',
+  'contracts/',
   'platform/',
 ];
 const within = (patterns) => `^src/(${patterns.join('|')})`;
@@ -14,11 +16,12 @@ const values = { dependencyTypesNot: ['type-only'] };
 /** Modules with no I/O. Beyond these shared ones, they are in folders named `rules`. */
 const PURE = [
   '/rules/',
+  '^src/contracts/',
   '^src/platform/(backoff|duration|errors|failure-count)\\.ts',
-  '^src/platform/(text/|github/(rate-limit|repository-name)\\.ts|http/(address|form-field)\\.ts)',
-  '^src/runtime/(loops/(contract|memo|memory)|runs/(run|item)|windows/window|health/report)\\.ts',
+  '^src/platform/(text/|github/(rate-limit|repository-name)\\.ts|http/(address|form-field|parameters|schemas)\\.ts)',
+  '^src/runtime/(loops/(contract|memo|memory)|runs/run|windows/window|health/report)\\.ts',
   '^src/runtime/upgrades/(older-worker|successor)\\.ts',
-  '^src/core/(why/(explanation|reference|timing)\\.ts|state/(snapshots/|items\\.ts|jobs/(clocks|job|events|verdict)\\.ts))',
+  '^src/core/(why/(explanation|reference|timing)\\.ts|state/(snapshots/|jobs/(job|events)\\.ts))',
 ];
 
 module.exports = {
@@ -34,14 +37,17 @@ module.exports = {
       to: { path: '^src/features/', pathNot: '^src/features/$1/' },
     },
     {
-      name: 'only-commands-use-the-sdk',
-      from: { path: within(layers.slice(1)), pathNot: 'command' },
-      to: { path: '^src/sdk/' },
+      name: 'only-the-list-names-features',
+      from: {
+        path: '^src/',
+        pathNot: '^src/(features|activities|workflows)/|^src/app/features\\.ts',
+      },
+      to: { path: '^src/features/' },
     },
     {
-      name: 'the-sdk-loads-no-server-code',
-      from: { path: '^src/(sdk/|(index|testing)\\.ts)' },
-      to: { path: within(layers.slice(0, 5)), pathNot: PURE, ...values },
+      name: 'the-package-loads-no-server-code',
+      from: { path: '^src/(index\\.ts|app/client/)' },
+      to: { path: within(layers.slice(1, 5)), pathNot: '^src/app/client/', ...values },
     },
     {
       name: 'rules-do-no-io',
@@ -63,7 +69,7 @@ module.exports = {
         ...values,
       },
     },
-    { name: 'no-cycles', from: {}, to: { circular: true, viaOnly: values } },
+    { name: 'no-cycles', from: {}, to: { circular: true } },
     {
       name: 'no-dev-dependencies',
       from: {},

@@ -7,7 +7,7 @@ export default defineConfig(
   { ignores: ['dist/', '.hookwarden/'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node }, rules: { eqeqeq: ['error', 'smart'] } },
-  { files: ['**/*.ts'], extends: [tseslint.configs.recommended] },
+  { files: ['**/*.{ts,mts}'], extends: [tseslint.configs.recommended] },
   {
     files: ['src/**/*.ts'],
     extends: [tseslint.configs.strictTypeChecked],

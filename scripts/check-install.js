@@ -1,11 +1,12 @@
 // Installs Hookwarden outside the checkout as a user would, and tries the command and the SDK.
 //
-//   node scripts/check-install.js pack   from `npm pack` of the working tree
+//   node scripts/check-install.js pack   from `npm pack` of the working tree, and `hookwarden-client` beside it
 //   node scripts/check-install.js git    from the last commit, by its git URL
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import {
+  cpSync,
   existsSync,
   mkdtempSync,
   readdirSync,
@@ -36,6 +37,13 @@ console.log(result.outcome);
 await hookwarden.close();
 `;
 
+const MAX_CLIENT_MB = 30;
+// Without skipLibCheck, so that a type that our declarations cannot resolve is an error.
+const STRICTLY = '--strict --module nodenext --target es2023 --types node'.split(' ');
+const { devDependencies } = JSON.parse(readFileSync(join(checkout, 'package.json'), 'utf8'));
+const TOOLS = ['typescript', '@types/node'].map((name) => `${name}@${devDependencies[name]}`);
+const QUIETLY = ['--no-audit', '--no-fund', '--loglevel=error'];
+
 const source = process.argv[2];
 if (source !== 'pack' && source !== 'git') {
   console.error('Usage: node scripts/check-install.js pack|git');
@@ -52,8 +60,6 @@ function pack() {
 }
 
 function install() {
-  const { devDependencies } = JSON.parse(readFileSync(join(checkout, 'package.json'), 'utf8'));
-  const tools = ['typescript', '@types/node'].map((name) => `${name}@${devDependencies[name]}`);
   const wanted =
     source === 'pack'
       ? pack()
@@ -62,8 +68,7 @@ function install() {
   // Our lock file and `overrides` do not apply here. With --engine-strict, a package that asks for a
   // newer Node is an error and not a warning. A git install would apply it to our build tools too.
   const strict = `--engine-strict=${source === 'pack'}`;
-  const flags = [strict, '--no-audit', '--no-fund', '--loglevel=error'];
-  run('npm', ['install', ...flags, wanted, ...tools]);
+  run('npm', ['install', strict, ...QUIETLY, wanted, ...TOOLS]);
 }
 
 async function suggestedCommand(up) {
@@ -105,13 +110,37 @@ function tryUnits() {
   }
 }
 
+/** In a folder of its own, where it can resolve nothing of `hookwarden`. It finds the server by `project`'s files. */
+function tryClient() {
+  const folder = mkdtempSync(join(tmpdir(), 'hookwarden-client-install-'));
+  try {
+    run(process.execPath, ['scripts/pack-client.js', folder], checkout);
+    const [tarball] = readdirSync(folder);
+    writeFileSync(join(folder, 'package.json'), '{ "private": true }');
+    run('npm', ['install', '--engine-strict', ...QUIETLY, `./${tarball}`], folder);
+    assert.doesNotMatch(
+      run('npm', ['ls', '--all', '--parseable'], folder),
+      /temporalio|\/(pg|amqplib|fastify)$/m,
+    );
+    const megabytes = (parseInt(run('du', ['-sk', 'node_modules'], folder)) * 1024) / 1e6;
+    assert.ok(megabytes < MAX_CLIENT_MB, `hookwarden-client takes ${megabytes} MB.`);
+    run('npm', ['install', ...QUIETLY, ...TOOLS], folder);
+    cpSync(join(checkout, 'test/types/bot.mts'), join(folder, 'bot.mts'));
+    run('node_modules/.bin/tsc', [...STRICTLY, 'bot.mts'], folder);
+    assert.equal(run(process.execPath, [join(folder, 'bot.mjs')]), 'acme/api#42');
+    console.log(
+      `hookwarden-client takes ${megabytes.toFixed(1)} MB, and ran a bot with its types.`,
+    );
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
 async function tryInstalled() {
   run('npx', ['--no-install', 'hookwarden', 'init']);
   assert.match(run(process.execPath, ['--test', 'bot.test.mjs']), /pass 2/);
   writeFileSync(join(project, 'sdk.mts'), SDK_PROGRAM);
-  // Without skipLibCheck, so that a type that our declarations cannot resolve is an error.
-  const strictly = '--strict --module nodenext --target es2023 --types node'.split(' ');
-  run('node_modules/.bin/tsc', [...strictly, 'sdk.mts']);
+  run('node_modules/.bin/tsc', [...STRICTLY, 'sdk.mts']);
 
   const up = spawn('node_modules/.bin/hookwarden', ['up'], {
     cwd: project,
@@ -124,6 +153,7 @@ async function tryInstalled() {
     console.log(run('/bin/sh', ['-c', await suggestedCommand(up)]));
     await untilBotHasHandledIt();
     assert.equal(run(process.execPath, ['sdk.mjs']), 'succeeded');
+    if (source === 'pack') tryClient();
   } finally {
     up.kill('SIGINT');
     await exited;

@@ -1,7 +1,6 @@
 // `hookwarden/testing`: runs a bot's handler in memory, with no service.
 import { Octokit } from '@octokit/rest';
-import { hasPassed } from './core/state/snapshots/check.js';
-import type { BotClaim, PullRequestState } from './features/bots/named/rules/items.js';
+import { hasPassed, type BotClaim, type PullRequestState } from './contracts/bots.js';
 import { createStep, readResult, type BotHandler } from './sdk/bot-context.js';
 
 /** Whatever is left out is that of an open pull request, acme/api#1, with no checks or reviews. */
@@ -52,7 +51,7 @@ function stateOf({
     number = 1,
     headSha = 'a'.repeat(40),
   } = pullRequest;
-  const [owner = null, repo = null] = repository?.split('/') ?? [];
+  const [owner = '', repo = ''] = repository.split('/');
   const now = new Date();
   return {
     complete,
@@ -69,7 +68,7 @@ function stateOf({
         number,
       },
       ...{
-        url: `https://github.com/${String(repository)}/pull/${String(number)}`,
+        url: `https://github.com/${repository}/pull/${String(number)}`,
         title: 'A change',
         body: null,
       },

@@ -1,5 +1,6 @@
 import { registry, workers } from './app/workers.js';
 import { startAlertSender } from './core/alerts/sender.js';
+import { featuresOf } from './core/feature.js';
 import { drained, pause } from './platform/deadline.js';
 import { SECOND } from './platform/duration.js';
 import { describeError } from './platform/errors.js';
@@ -114,7 +115,7 @@ function createActivities(services: Services, pinger: Pinger): object {
       ([name, step]) => [`${worker.name}.${name}`, stepActivity(step, services.log)] as const,
     ),
   );
-  const ofWorkflows = services.config.features
+  const ofWorkflows = featuresOf(services.config)
     .flatMap(({ workflows = {} }) => Object.values(workflows))
     .flatMap((create) => Object.entries(create(services)));
   return {

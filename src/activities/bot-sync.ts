@@ -1,6 +1,7 @@
 import { worstReconcileMs } from '../core/repairs/reconciler.js';
-import { alignQueues, keepSyncing, syncPullRequests } from '../features/bots/named/sync.js';
 import { botSyncSettings } from '../features/bots/settings.js';
+import { syncPullRequests } from '../features/bots/subjects/pull-request/sync.js';
+import { alignQueues, keepSyncing } from '../features/bots/sync.js';
 import { MINUTE } from '../platform/duration.js';
 import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
 import type { StepContext } from '../runtime/step.js';

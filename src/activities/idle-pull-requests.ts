@@ -1,5 +1,5 @@
-import { retryIdle } from '../features/bots/idle/retry.js';
-import { idleSettings } from '../features/bots/settings.js';
+import { retryIdle } from '../features/pull-request-queue/idle/retry.js';
+import { idleSettings } from '../features/pull-request-queue/settings.js';
 import { MINUTE } from '../platform/duration.js';
 import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
 import type { StepContext } from '../runtime/step.js';

@@ -1,6 +1,6 @@
 import { reconcileFields, worstReconcileMs } from '../core/repairs/reconciler.js';
-import { JOB_VERDICTS } from '../core/state/jobs/verdict.js';
 import { reapJobs } from '../features/runner-jobs/reaper.js';
+import { JOB_VERDICTS } from '../features/runner-jobs/rules/verdict.js';
 import { countJobs } from '../features/runner-jobs/store/due.js';
 import { loopFields, section } from '../platform/settings/fields.js';
 import { defineWorker, type StepsOf } from '../runtime/define-worker.js';

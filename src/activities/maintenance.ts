@@ -1,8 +1,8 @@
 import { worstReconcileMs } from '../core/repairs/reconciler.js';
-import { settleConflicts } from '../core/repairs/state-conflicts.js';
 import { checkQuietRuns } from '../features/workflow-runs/check-runs.js';
 import { rerequestCancelledRuns } from '../features/workflow-runs/rerun.js';
 import { maintenanceSettings } from '../features/workflow-runs/settings.js';
+import { settleConflicts } from '../features/workflow-runs/state-conflicts.js';
 import { countUnfinishedRuns } from '../features/workflow-runs/store.js';
 import { defineWorker, type StepsOf } from '../runtime/define-worker.js';
 

@@ -1,4 +1,5 @@
 import { applyDeliveries, sweepDeliveries } from '../core/apply/apply.js';
+import { applyOptions } from '../core/apply/options.js';
 import { isPeakHour } from '../core/apply/peak-hours.js';
 import { keepRereading } from '../core/apply/reread.js';
 import { serviceSettings } from '../core/apply/settings.js';
@@ -6,23 +7,10 @@ import { createBatchThread } from '../core/apply/thread.js';
 import { decodeIds } from '../core/deliveries/messages.js';
 import { backlogOf } from '../core/deliveries/store/backlogs.js';
 import { featuresOf } from '../core/feature.js';
-import { declareScopes } from '../core/outbox/store.js';
-import type { Config } from '../runtime/config.js';
 import { defineWorker, WINDOW_OVERRUN_MS, type StepsOf } from '../runtime/define-worker.js';
 import type { StepContext } from '../runtime/step.js';
 import { consumeWindow } from '../runtime/windows/consume-window.js';
 import type { Window } from '../runtime/windows/window.js';
-
-function applyOptions(config: Config) {
-  const { botLogins, destinations, intake } = config.settings;
-  return {
-    botLogins,
-    destinations,
-    appId: config.env.GITHUB_APP_ID,
-    hooks: featuresOf(config).flatMap((feature) => feature.applyHook?.(config) ?? []),
-    maxBodyValues: intake.maxBodyValues,
-  };
-}
 
 /** Applies stored deliveries to the state tables. */
 export const serviceWorker = defineWorker({
@@ -40,11 +28,12 @@ export const serviceWorker = defineWorker({
     keepRereading(services, applyOptions(services.config), signal),
   createSteps({ db, config }, { maxUnfinishedAttempts }) {
     const thread = createBatchThread(config.env.DATABASE_URL);
-    let areScopesDeclared = false;
+    let isPrepared = false;
     return {
       async applyDeliveries(step: StepContext, window: Window) {
-        if (!areScopesDeclared) await declareScopes(db, config.settings.destinations);
-        areScopesDeclared = true;
+        for (const feature of isPrepared ? [] : featuresOf(config))
+          await feature.beforeApplying?.({ db, config });
+        isPrepared = true;
         const { log } = step;
         const options = { ...applyOptions(config), maxUnfinishedAttempts };
         return consumeWindow(step, config, window, {

@@ -6,8 +6,8 @@ import {
   validatorCompiler,
   type ZodTypeProvider,
 } from 'fastify-type-provider-zod';
+import type { Registry } from 'prom-client';
 import { featuresOf, type AdminParts } from '../core/feature.js';
-import type { Metrics } from '../features/intake/metrics.js';
 import { MINUTE } from '../platform/duration.js';
 import { bearsToken, NO_TOKEN_ADVICE } from '../platform/http/admin-token.js';
 import { answerErrorsWithProblems, sendProblem } from '../platform/http/problem.js';
@@ -22,9 +22,9 @@ import { whyRoutes } from './why/routes.js';
 
 /** The API, the dashboard and the metrics. Without an `ADMIN_TOKEN`, nothing that needs one is served. */
 export async function createAdminListener(
-  parts: AdminParts & { metrics: Metrics },
+  parts: AdminParts & { registry: Registry },
 ): Promise<FastifyInstance> {
-  const { config, metrics, log } = parts;
+  const { config, registry, log } = parts;
   // A GUID may be longer than the router's default of 100 characters, the more so when escaped.
   const app = fastify({ requestTimeout: MINUTE, routerOptions: { maxParamLength: 600 } });
   app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
@@ -46,7 +46,7 @@ export async function createAdminListener(
   healthzRoute(app, parts.monitor);
   const scrape = createScraper(parts);
   app.get('/metrics', { schema: { hide: true } }, async (_request, reply) =>
-    reply.type(metrics.registry.contentType).send(await scrape()),
+    reply.type(registry.contentType).send(await scrape()),
   );
   await app.register(
     async (scope) => {

@@ -18,6 +18,7 @@ import { staleQueuedJobsWorker } from '../activities/stale-queued-jobs.js';
 import { alertsFeature } from '../core/alerts/index.js';
 import { deliveriesFeature } from '../core/deliveries/index.js';
 import type { Feature } from '../core/feature.js';
+import { stateFeature } from '../core/state/index.js';
 import { backfillFeature } from '../features/backfill/index.js';
 import { botsFeature } from '../features/bots/index.js';
 import { certificatesFeature } from '../features/certificates/index.js';
@@ -25,11 +26,13 @@ import { cleanupFeature } from '../features/cleanup/index.js';
 import { forwardingFeature } from '../features/forwarding/index.js';
 import { intakeFeature } from '../features/intake/index.js';
 import { issuesFeature } from '../features/issues/index.js';
+import { pullRequestQueueFeature } from '../features/pull-request-queue/index.js';
 import { recoveryFeature } from '../features/recovery/index.js';
 import { runnerJobsFeature } from '../features/runner-jobs/index.js';
 import { schedulerFeature } from '../features/scheduler/index.js';
 import { workflowRunsFeature } from '../features/workflow-runs/index.js';
 
+// prettier-ignore
 const listed = [
   { ...deliveriesFeature, workers: [serviceWorker] },
   { ...intakeFeature, workers: [databaseServiceWorker] },
@@ -37,11 +40,10 @@ const listed = [
   { ...recoveryFeature, workers: [hooksWorker] },
   { ...backfillFeature, workers: [], workflows: { backfill: createBackfillActivities } },
   { ...cleanupFeature, workers: [cleanupWorker] },
-  { ...botsFeature, workers: [idlePullRequestsWorker, botSyncWorker] },
-  {
-    ...runnerJobsFeature,
-    workers: [staleQueuedJobsWorker, staleClaimsWorker, orphanedRunnersWorker],
-  },
+  { ...stateFeature, workers: [] },
+  { ...pullRequestQueueFeature, workers: [idlePullRequestsWorker] },
+  { ...botsFeature, workers: [botSyncWorker] },
+  { ...runnerJobsFeature, workers: [staleQueuedJobsWorker, staleClaimsWorker, orphanedRunnersWorker] },
   { ...workflowRunsFeature, workers: [maintenanceWorker] },
   { ...issuesFeature, workers: [issuePollerWorker, outboxRelayWorker, issueExplainerWorker] },
   { ...schedulerFeature, workers: [schedulerWorker] },

@@ -1,6 +1,6 @@
 import { accessSync, constants } from 'node:fs';
 import { Command, InvalidArgumentError } from 'commander';
-import { usageOf } from '../app/doctor/usage.js';
+import { readNeeds } from '../app/doctor/needs.js';
 import { buildManifest, type Wishes } from '../app/github-app/manifest.js';
 import { registerApp } from '../app/github-app/register.js';
 import { saveApp } from '../app/github-app/save.js';
@@ -41,7 +41,7 @@ export function appCommand() {
       const { config } = loadContext();
       const { env } = config;
       refuseUnlessReady(env);
-      const { manifest, unknownEvents } = buildManifest(usageOf(config), flags);
+      const { manifest, unknownEvents } = buildManifest(await readNeeds(config), flags);
       if (unknownEvents.length > 0)
         printError(
           `A destination names ${unknownEvents.join(', ')}, which we cannot subscribe to. Check the App's settings afterwards.`,

@@ -6,7 +6,12 @@ import { jsonOption, printError, report, type JsonFlag } from '../platform/cli/o
 import { readEnvironmentFile } from '../platform/settings/environment.js';
 import { maskEnvironment } from '../platform/settings/variables.js';
 import { temporalOptions } from '../platform/temporal/options.js';
-import { checkWorkerSecrets, settingsJsonSchema, settingsSchema } from '../runtime/config.js';
+import {
+  checkWorkerSecrets,
+  settingsJsonSchema,
+  settingsSchema,
+  variablesOf,
+} from '../runtime/config.js';
 import { loadContext } from './context.js';
 
 export function configCommand() {
@@ -30,7 +35,7 @@ export function configCommand() {
       const written = z.encode(settingsSchema(features), settings) as object;
       const resolved = {
         settingsFile,
-        environment: maskEnvironment(env),
+        environment: maskEnvironment(env, variablesOf(features)),
         settings: features.reduce(
           (masked, feature) => ({ ...masked, ...feature.maskSettings?.(settings) }),
           written,

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import type { Check } from '../app/doctor/rules/check.js';
+import type { Check } from '../contracts/doctor.js';
 import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
 import { loadContext } from './context.js';
 

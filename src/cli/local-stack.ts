@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { features } from '../app/features.js';
+import { featuresOf } from '../core/feature.js';
 import { startBots } from '../dev/stack/bots.js';
 import { planStack, writeLocalEnvironment } from '../dev/stack/environment-file.js';
 import { checkListenerPorts } from '../dev/stack/ports.js';
@@ -77,7 +78,11 @@ async function serveOn(
     },
     onMigrated({ adminUrl }) {
       const env = { ...inheritedEnvironment(), ADMIN_PORT: new URL(adminUrl).port };
-      startBots(config.settings.bots.startWithUp, env, AbortSignal.any([signal, ended.signal]));
+      startBots(
+        featuresOf(config).flatMap((feature) => feature.startWithUp?.(config) ?? []),
+        env,
+        AbortSignal.any([signal, ended.signal]),
+      );
     },
   }).finally(() => ended.abort());
 }

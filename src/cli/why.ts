@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import type { Explanation } from '../core/why/explanation.js';
+import type { Explanation } from '../contracts/why.js';
 import { parseReference, REFERENCE_FORMS } from '../core/why/reference.js';
 import { jsonOption, report, type JsonFlag } from '../platform/cli/output.js';
 import { connect } from '../sdk/client.js';

@@ -1,22 +1,33 @@
 import type { Command } from 'commander';
 import type { FastifyRequest } from 'fastify';
+import type { Registry } from 'prom-client';
+import type { Explanation } from '../contracts/why.js';
+import type { GitHub } from '../platform/github/client.js';
 import type { LazyGitHub } from '../platform/github/lazy.js';
 import type { Api } from '../platform/http/api.js';
 import type { Logger } from '../platform/log.js';
 import type { Family } from '../platform/metrics.js';
+import type { Content } from '../platform/pages/html.js';
 import type { Site } from '../platform/pages/site.js';
 import type { Database, Sql } from '../platform/postgres/database.js';
 import type { Publisher } from '../platform/rabbitmq/publisher.js';
 import type { Temporal } from '../platform/temporal/connection.js';
 import type { LoadContext } from '../runtime/command-context.js';
-import type { Config, RuntimeFeature } from '../runtime/config.js';
+import { workersOf, type Config, type ConfigurableFeature } from '../runtime/config.js';
+import type { PreflightDefinition, WorkerDefinition } from '../runtime/define-worker.js';
 import type { BackgroundTask, HealthReport } from '../runtime/health/report.js';
+import { isPlanned } from '../runtime/plan.js';
+import type { Services } from '../runtime/services.js';
 import type { Subject } from './alerts/rules/alert.js';
 import type { HealthFinding } from './alerts/rules/finding.js';
+import type { BoundHook } from './apply/hook.js';
+import type { Subscriber } from './deliveries/rules/repair-event.js';
+import type { Findings } from './doctor/rules/finding.js';
+import type { Needs } from './doctor/rules/needs.js';
 import type { Expiring } from './retention.js';
-import type { ApplyHook } from './state/write.js';
-import type { Explanation } from './why/explanation.js';
+import type { Fields } from './state/snapshots/fields.js';
 import type { Reference } from './why/reference.js';
+import type { SearchSection } from './why/search.js';
 import type { WhyContext } from './why/timing.js';
 
 /** What a server process has open, for routes and pages. */
@@ -51,7 +62,11 @@ export type MetricSource = (parts: AdminParts) => Promise<Family[]>;
  * All that a feature adds to the product. `app/features.ts` lists the features, and the rest follows.
  * Every command loads this list, so a feature imports Temporal's client only where it runs.
  */
-export interface Feature extends RuntimeFeature {
+export interface Feature extends ConfigurableFeature {
+  workers?: readonly WorkerDefinition[];
+  preflights?: readonly PreflightDefinition[];
+  /** Its workflows that are no loops, each with a file in `workflows/`, and their activities. */
+  workflows?: Record<string, (services: Services) => object>;
   /** Added under `/api/v1`. */
   routes?: ((api: Api, parts: AdminParts) => void | Promise<void>)[];
   /** Whether a request that lacks the admin token may go on, by a token of the feature's own. */
@@ -78,7 +93,28 @@ export interface Feature extends RuntimeFeature {
   /** Adds what it knows to another feature's answer. */
   extendWhy?(inquiry: Inquiry, answer: Explanation): Promise<void>;
   /** What it writes in the transaction that applies a batch of deliveries. */
-  applyHook?(config: Config): ApplyHook | undefined;
+  applyHook?(config: Config): BoundHook | undefined;
+  /** Runs once in a worker process, before that applies its first delivery. */
+  beforeApplying?(parts: HealthParts): Promise<void>;
+  /** Whom it passes deliveries on to. */
+  destinations?(config: Config): readonly Subscriber[];
+  /** The hooks whose delivery logs it checks. */
+  deliveryLogs?(config: Config): string[];
+  /** What it needs of the App, for `doctor` and `app create`. `db` is left out where there is none. */
+  needs?(config: Config, db?: Sql): Needs | Promise<Needs>;
+  /** Its checks in `doctor`. They only read, and end within two of its steps. */
+  doctor?(parts: DoctorParts): Promise<Findings>;
+  /** Its sections on the page of search results. */
+  search?: SearchSection[];
+  /** What it adds to the page of a pull request. */
+  describeSubject?(
+    parts: HealthParts,
+    subject: { kind: string; id: string },
+  ): Promise<SubjectDetails>;
+  /** What it starts in a server process, before the admin API. It must need no service to be up. */
+  listen?(parts: ListenParts): Promise<Listener>;
+  /** The programs that `hookwarden up` runs beside Hookwarden. */
+  startWithUp?(config: Config): string[];
   /** The rows that `cleanup` deletes once they are old, by the name that a dry run shows. */
   expiring?: Record<string, Expiring>;
 }
@@ -87,4 +123,46 @@ export interface Inquiry extends Pick<AdminParts, 'config' | 'db' | 'github'> {
   context: WhyContext;
 }
 
-export const featuresOf = (config: Config): readonly Feature[] => config.features;
+export interface DoctorParts {
+  config: Config;
+  db: Database | undefined;
+  /** Undefined without working credentials. `app` is GitHub's description of the App, or null for a token. */
+  login: Promise<{ github: GitHub; app: Fields | null } | undefined>;
+  /** What all features together need. */
+  needs: Promise<Required<Needs>>;
+}
+
+export interface SubjectDetails {
+  facts?: Record<string, Content>;
+  timeline?: { at: Date; text: Content }[];
+}
+
+export interface ListenParts extends Pick<AdminParts, 'config' | 'db' | 'publisher' | 'log'> {
+  /** For what this process counts. */
+  registry: Registry;
+}
+
+export interface Listener {
+  addresses: { webhookUrl?: string; relaySocket?: string | null };
+  /** Finishes the open requests, and accepts no more. */
+  close(): Promise<unknown>;
+  /** Closes its connections, after that. */
+  disconnect(): Promise<unknown>;
+}
+
+export const featuresOf = (config: Config) => config.features as readonly Feature[];
+
+export const hooksOf = (config: Config) =>
+  featuresOf(config).flatMap((feature) => feature.applyHook?.(config) ?? []);
+
+export const destinationsOf = (config: Config) =>
+  featuresOf(config).flatMap((feature) => feature.destinations?.(config) ?? []);
+
+/** The first of these workers that gets a loop. */
+export const firstPlanned = (config: Config, ...names: string[]) =>
+  workersOf(featuresOf(config)).find(
+    (worker) =>
+      names.includes(worker.name) &&
+      isPlanned(worker, config) &&
+      (!worker.scope || config.settings.repositories.length > 0),
+  )?.name;

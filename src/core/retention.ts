@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { DAY } from '../platform/duration.js';
 import { age } from '../platform/settings/fields.js';
-import type { Config } from '../runtime/config.js';
+import type { Config, LoopSettings } from '../runtime/config.js';
 
 /** They are settings of `cleanup`, which every feature with old rows depends on. */
 export const retentionFields = {
@@ -15,13 +15,9 @@ export const retentionFields = {
 
 export type Retention = z.infer<z.ZodObject<typeof retentionFields>>;
 
-declare module '../runtime/config.js' {
-  interface WorkerSettings {
-    cleanup: LoopSettings & Retention;
-  }
-}
-
-export const retentionOf = (config: Config): Retention => config.settings.workers.cleanup;
+export const retentionOf = (config: Config): Retention =>
+  (config.settings.workers.cleanup as (LoopSettings & Retention) | undefined) ??
+  z.object(retentionFields).parse({});
 
 /** Rows that may be deleted once they are old. */
 export interface Expiring {

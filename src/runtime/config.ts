@@ -6,10 +6,12 @@ import type { Variable } from '../platform/settings/dotenv.js';
 import { readVariables } from '../platform/settings/environment.js';
 import { section } from '../platform/settings/fields.js';
 import { readTextFile } from '../platform/settings/text-file.js';
-import { parseVariables, type Environment } from '../platform/settings/variables.js';
+import {
+  parseVariables,
+  type Environment,
+  type VariableRules,
+} from '../platform/settings/variables.js';
 import { hasKey, parseYamlFile } from '../platform/settings/yaml-file.js';
-import type { PreflightDefinition, WorkerDefinition } from './define-worker.js';
-import type { Services } from './services.js';
 import { FEWER_ACTIONS, sharedSettings, type SharedSettings } from './settings.js';
 
 export interface LoopSettings {
@@ -35,10 +37,12 @@ export interface WorkerSettings {}
 export type Settings = SharedSettings &
   FeatureSettings & { workers: Record<string, LoopSettings> & WorkerSettings };
 
-/** The part of a feature that the settings and the worker process need. */
-export interface RuntimeFeature {
+/** The part of a feature that the settings need. */
+export interface ConfigurableFeature {
   /** Its sections at the top of the settings file. */
   settings?: Record<string, z.ZodType>;
+  /** Its environment variables. */
+  variables?: VariableRules;
   /** Fills in what the settings take from the environment. */
   resolveSettings?(settings: Settings, variables: Map<string, Variable>): Partial<Settings>;
   /** The variables that its settings name as secrets. */
@@ -47,14 +51,11 @@ export interface RuntimeFeature {
   checkSecrets?(config: Config): void;
   /** Its sections that may hold a secret, as `config check` prints them. */
   maskSettings?(settings: Settings): object;
-  workers?: readonly WorkerDefinition[];
-  preflights?: readonly PreflightDefinition[];
-  /** Its workflows that are no loops, each with a file in `workflows/`, and their activities. */
-  workflows?: Record<string, (services: Services) => object>;
+  workers?: readonly Configurable[];
 }
 
 export interface Config {
-  features: readonly RuntimeFeature[];
+  features: readonly ConfigurableFeature[];
   env: Environment;
   settings: Settings;
   /** The file that the settings came from, or null if all are defaults. */
@@ -63,12 +64,15 @@ export interface Config {
   secrets: ReadonlyMap<string, string>;
 }
 
-export const workersOf = (features: readonly RuntimeFeature[]) =>
+export const workersOf = <Worker>(features: readonly { workers?: readonly Worker[] }[]) =>
   features.flatMap(({ workers = [] }) => workers);
+
+export const variablesOf = (features: readonly ConfigurableFeature[]): VariableRules =>
+  Object.fromEntries(features.flatMap(({ variables = {} }) => Object.entries(variables)));
 
 const DEFAULT_FILES = ['hookwarden.yaml', 'hookwarden.yml'];
 
-export function settingsSchema(features: readonly RuntimeFeature[]): z.ZodType<Settings> {
+export function settingsSchema(features: readonly ConfigurableFeature[]): z.ZodType<Settings> {
   const sections = features.flatMap(({ settings = {} }) => Object.entries(settings));
   const workers = workersOf(features).map(({ name, settings }) => [name, settings] as const);
   const schema: z.ZodType = sharedSettings.extend({
@@ -79,7 +83,7 @@ export function settingsSchema(features: readonly RuntimeFeature[]): z.ZodType<S
 }
 
 /** The JSON Schema that editors use to check and complete `hookwarden.yaml`. */
-export function settingsJsonSchema(features: readonly RuntimeFeature[]): object {
+export function settingsJsonSchema(features: readonly ConfigurableFeature[]): object {
   return {
     title: 'Hookwarden settings',
     ...z.toJSONSchema(settingsSchema(features), { io: 'input', target: 'draft-7' }),
@@ -88,13 +92,14 @@ export function settingsJsonSchema(features: readonly RuntimeFeature[]): object 
 
 /** Reads and checks the environment and the settings file. It needs no service. */
 export function loadConfig(
-  features: readonly RuntimeFeature[],
+  features: readonly ConfigurableFeature[],
   variables: Map<string, Variable> = readVariables(),
 ): Config {
   const workers = workersOf(features);
   const env = parseVariables(
     variables,
     workers.map(({ name }) => name),
+    variablesOf(features),
   );
   const settingsFile =
     env.HOOKWARDEN_CONFIG ?? DEFAULT_FILES.find((file) => existsSync(file)) ?? null;
@@ -129,7 +134,7 @@ export function loadConfig(
 }
 
 /** A loop with a window is left alone, since it does its work while that is open. */
-function slowRepairLoops(settings: Settings, workers: WorkerDefinition[], text: string): void {
+function slowRepairLoops(settings: Settings, workers: Configurable[], text: string): void {
   for (const worker of workers) {
     const own = settingsOf({ settings }, worker);
     if (

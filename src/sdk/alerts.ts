@@ -1,5 +1,4 @@
-import { alertSubjectItem } from '../core/alerts/rules/alert.js';
-import type { AlertFilter } from '../core/alerts/list.js';
+import { alertSubjectItem, type AlertFilter } from '../contracts/alerts.js';
 import { page } from './answers.js';
 import type { ListOptions } from './collection.js';
 import type { Request } from './request.js';

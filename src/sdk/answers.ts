@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Page } from '../platform/postgres/page.js';
+import type { Page } from '../platform/paging.js';
 
 export function one<Item>(item: z.ZodType<Item>): (text: string) => Item {
   return (text) => revive(item, JSON.parse(text)) as Item;

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import type { BackfillOptions } from '../features/backfill/rules/contract.js';
 import {
   backfillReport,
   startedBackfill,
+  type BackfillOptions,
   type BackfillReport,
-} from '../features/backfill/rules/report.js';
+} from '../contracts/backfill.js';
 import { one } from './answers.js';
 import { followBackfill } from './follow-backfill.js';
 import { ApiError, type Request } from './request.js';

@@ -1,4 +1,4 @@
-import { MAX_CLAIM_LIMIT } from '../features/bots/rules/items.js';
+import { MAX_CLAIM_LIMIT } from '../contracts/claims.js';
 
 /** So that a full batch stays under the limit of a request's body. */
 const MAX_ITEM_CHARS = 2500;

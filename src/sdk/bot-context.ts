@@ -7,9 +7,24 @@ import {
   unstoredResult,
   type BotClaim,
   type PullRequestState,
-} from '../features/bots/named/rules/items.js';
-import { readWakeAt } from '../features/bots/named/rules/wake-at.js';
+} from '../contracts/bots.js';
+import { readWakeAt } from '../contracts/wake-at.js';
 import { describeError, UsageError } from '../platform/errors.js';
+
+/** What a value is once it has been through JSON, as a step's result has. */
+export type AsJson<Value> = unknown extends Value
+  ? Value
+  : Value extends { toJSON(): infer Json }
+    ? Json
+    : Value extends bigint
+      ? string
+      : Value extends symbol | ((...args: never[]) => unknown)
+        ? undefined
+        : Value extends ReadonlyMap<unknown, unknown> | ReadonlySet<unknown>
+          ? Record<string, never>
+          : Value extends object
+            ? { [Key in keyof Value]: AsJson<Value[Key]> }
+            : Value;
 
 export interface BotContext
   extends PullRequestState, Pick<BotClaim, 'events' | 'eventsCut' | 'failures'> {
@@ -21,7 +36,7 @@ export interface BotContext
    * Runs `work` and stores its result as JSON, for this bot and pull request. Later calls return that
    * without running `work`. A crash between the two repeats it.
    */
-  step: <Result>(key: string, work: () => Result) => Promise<Awaited<Result>>;
+  step: <Result>(key: string, work: () => Result) => Promise<AsJson<Awaited<Result>>>;
   /** Narrowed to this repository and to the bot's permissions. It refuses once the lease is lost. */
   readonly octokit: Octokit;
 }
@@ -102,7 +117,7 @@ export function createStep({ keys, check, read, write }: StepStore): BotContext[
     return outcome;
   }
 
-  return async <Result>(key: string, work: () => Result): Promise<Awaited<Result>> => {
+  return async <Result>(key: string, work: () => Result): Promise<AsJson<Awaited<Result>>> => {
     if (
       typeof key !== 'string' ||
       key.length > MAX_STEP_KEY_CHARS ||
@@ -120,6 +135,6 @@ export function createStep({ keys, check, read, write }: StepStore): BotContext[
       throw error;
     });
     if (outcome.error !== undefined) throw new UsageError(outcome.error);
-    return outcome.result as Awaited<Result>;
+    return outcome.result as AsJson<Awaited<Result>>;
   };
 }

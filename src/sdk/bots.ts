@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { botItem, botToken, type BotAction } from '../features/bots/named/rules/items.js';
+import { botItem, botToken, type BotAction } from '../contracts/bots.js';
 import { MINUTE } from '../platform/duration.js';
 import { one, page } from './answers.js';
 import type { BotHandler } from './bot-context.js';

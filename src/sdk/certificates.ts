@@ -1,5 +1,4 @@
-import { certificateItem } from '../features/certificates/rules/item.js';
-import type { CertificateFilter } from '../features/certificates/store.js';
+import { certificateItem, type CertificateFilter } from '../contracts/certificates.js';
 import { page } from './answers.js';
 import type { ListOptions } from './collection.js';
 import type { Request } from './request.js';

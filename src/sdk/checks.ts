@@ -1,6 +1,6 @@
-import { doctorReport } from '../app/doctor/rules/check.js';
-import { explanation } from '../core/why/explanation.js';
-import { auditReport, type AuditOptions } from '../features/recovery/rules/audit.js';
+import { doctorReport } from '../contracts/doctor.js';
+import { auditReport, type AuditOptions } from '../contracts/recovery.js';
+import { explanation } from '../contracts/why.js';
 import { DAY, parseDuration, SECOND } from '../platform/duration.js';
 import { one } from './answers.js';
 import type { Request } from './request.js';

@@ -1,6 +1,5 @@
-import { pullRequestItem } from '../core/state/items.js';
-import type { Claim, ClaimRequest } from '../features/bots/claims/store.js';
-import { claimItem } from '../features/bots/rules/items.js';
+import { claimItem, type Claim, type ClaimRequest } from '../contracts/pull-request-queue.js';
+import { pullRequestItem } from '../contracts/pull-requests.js';
 import { one, page } from './answers.js';
 import type { Request } from './request.js';
 

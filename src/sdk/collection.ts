@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { Page, PageRequest } from '../platform/postgres/page.js';
+import type { Page, PageRequest } from '../platform/paging.js';
 import { one, page } from './answers.js';
 import type { Request } from './request.js';
 

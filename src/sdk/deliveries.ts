@@ -1,7 +1,11 @@
-import { deliveryDetail, type DeliveryDetail } from '../core/deliveries/rules/timeline.js';
-import type { DeliveryFilter } from '../core/deliveries/store/deliveries.js';
-import type { ReplayOptions } from '../core/deliveries/store/replay.js';
-import { deliveryItem, type DeliveryItem } from '../core/state/items.js';
+import {
+  deliveryDetail,
+  deliveryItem,
+  type DeliveryDetail,
+  type DeliveryFilter,
+  type DeliveryItem,
+  type ReplayOptions,
+} from '../contracts/deliveries.js';
 import { page } from './answers.js';
 import { collection, type ListOptions } from './collection.js';
 import type { Request } from './request.js';

@@ -2,7 +2,7 @@ import {
   destinationItem,
   destinationTest,
   type DestinationAction,
-} from '../features/forwarding/rules/item.js';
+} from '../contracts/destinations.js';
 import { SECOND } from '../platform/duration.js';
 import { one, page } from './answers.js';
 import type { Request } from './request.js';

@@ -1,12 +1,8 @@
-import {
-  isOver,
-  type BackfillReport,
-  type StartedBackfill,
-} from '../features/backfill/rules/report.js';
+import { isOver, type BackfillReport, type StartedBackfill } from '../contracts/backfill.js';
+import { NoWorkerError } from '../contracts/worker-runs.js';
 import { pause } from '../platform/deadline.js';
 import { SECOND } from '../platform/duration.js';
 import { classifyError, isOutage } from '../platform/errors.js';
-import { NoWorkerError } from '../runtime/loops/errors.js';
 
 export interface BackfillHandle {
   get: () => Promise<BackfillReport | undefined>;

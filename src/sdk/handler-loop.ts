@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { MAX_CLAIM_LIMIT } from '../features/bots/rules/items.js';
+import { MAX_CLAIM_LIMIT } from '../contracts/claims.js';
 import { pause } from '../platform/deadline.js';
 import { DAY, describeDuration, SECOND } from '../platform/duration.js';
 import { classifyError, describeError, isOutage, UsageError } from '../platform/errors.js';

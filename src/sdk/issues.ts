@@ -3,11 +3,11 @@ import {
   issueWithBody,
   retriedIssues,
   setAsideIssue,
+  type IssueFilter,
   type IssueItem,
   type IssueWithBody,
-} from '../features/issues/rules/items.js';
-import type { IssueFilter } from '../features/issues/store/list.js';
-import type { SetAsideFilter } from '../features/issues/store/set-aside.js';
+  type SetAsideFilter,
+} from '../contracts/issues.js';
 import { one, page } from './answers.js';
 import { collection, type ListOptions } from './collection.js';
 import type { Request } from './request.js';

@@ -3,10 +3,10 @@ import {
   jobDetail,
   jobItem,
   type JobDetail,
+  type JobFilter,
   type JobItem,
-} from '../features/runner-jobs/rules/items.js';
-import type { Runner } from '../features/runner-jobs/store/claims.js';
-import type { JobFilter } from '../features/runner-jobs/store/list.js';
+  type Runner,
+} from '../contracts/jobs.js';
 import { one } from './answers.js';
 import { collection } from './collection.js';
 import type { Request } from './request.js';

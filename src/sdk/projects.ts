@@ -5,10 +5,10 @@ import {
   projectJobItem,
   projectRunItem,
   type NewJob,
-} from '../features/scheduler/rules/items.js';
-import type { ProjectJobFilter } from '../features/scheduler/store/jobs.js';
-import type { ProjectRunFilter } from '../features/scheduler/store/runs.js';
-import type { PageRequest } from '../platform/postgres/page.js';
+  type ProjectJobFilter,
+  type ProjectRunFilter,
+} from '../contracts/projects.js';
+import type { PageRequest } from '../platform/paging.js';
 import { one, page } from './answers.js';
 import type { ListOptions } from './collection.js';
 import type { Request } from './request.js';

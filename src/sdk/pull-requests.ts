@@ -1,7 +1,9 @@
-import { pullRequestItem, type PullRequestItem } from '../core/state/items.js';
-import type { PullRequestFilter } from '../core/state/tables/pull-requests.js';
-import type { IdleFilter } from '../features/bots/idle/store.js';
-import { idleItem, type ClaimItem } from '../features/bots/rules/items.js';
+import { idleItem, type ClaimItem, type IdleFilter } from '../contracts/pull-request-queue.js';
+import {
+  pullRequestItem,
+  type PullRequestFilter,
+  type PullRequestItem,
+} from '../contracts/pull-requests.js';
 import { one, page } from './answers.js';
 import { claims } from './claims.js';
 import { collection, type ListOptions } from './collection.js';

@@ -1,11 +1,11 @@
 import type { Octokit } from '@octokit/rest';
-import type { WakeKind } from '../core/bot-queue/rules/wake.js';
 import {
   botClaim,
   MAX_NOTE_CHARS,
   pullRequestState,
   type BotClaim,
-} from '../features/bots/named/rules/items.js';
+  type WakeKind,
+} from '../contracts/bots.js';
 import { DAY, DURATION_EXAMPLES, MINUTE, parseDuration, SECOND } from '../platform/duration.js';
 import { describeError, UsageError } from '../platform/errors.js';
 import { one, page } from './answers.js';

@@ -1,5 +1,8 @@
-import { workflowRunItem, type WorkflowRunItem } from '../features/workflow-runs/rules/item.js';
-import type { WorkflowRunFilter } from '../features/workflow-runs/store.js';
+import {
+  workflowRunItem,
+  type WorkflowRunFilter,
+  type WorkflowRunItem,
+} from '../contracts/workflow-runs.js';
 import { collection } from './collection.js';
 import type { Request } from './request.js';
 

@@ -1,5 +1,5 @@
 import type { JobReaperSteps } from '../activities/job-reaper.js';
-import { JOB_VERDICTS } from '../core/state/jobs/verdict.js';
+import { JOB_VERDICTS } from '../features/runner-jobs/rules/verdict.js';
 import { loop } from './loop.js';
 
 const COUNTS = [

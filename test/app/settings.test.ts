@@ -4,7 +4,7 @@ import { parseDotenv } from '../../src/platform/settings/dotenv.js';
 import { maskEnvironment, parseVariables } from '../../src/platform/settings/variables.js';
 import { parseYamlFile } from '../../src/platform/settings/yaml-file.js';
 import { temporalOptions } from '../../src/platform/temporal/options.js';
-import { settingsSchema } from '../../src/runtime/config.js';
+import { settingsSchema, variablesOf } from '../../src/runtime/config.js';
 
 const settings = (text) => parseYamlFile(text, 'h.yaml', settingsSchema(features));
 const environment = (text) =>
@@ -97,7 +97,9 @@ it("leaves other programs' variables alone, and masks every secret of ours", () 
   expect(env.pingUrls['database-service']).toBe(
     'https://hc-ping.com/00000000-0000-4000-8000-00000000000a',
   );
-  expect(JSON.stringify(maskEnvironment(env))).not.toMatch(/hunter2|00000000000a/);
+  expect(JSON.stringify(maskEnvironment(env, variablesOf(features)))).not.toMatch(
+    /hunter2|00000000000a/,
+  );
 });
 
 it("reads Temporal's TLS variables", () => {

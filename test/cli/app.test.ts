@@ -1,9 +1,11 @@
 import { mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { readNeeds } from '../../src/app/doctor/needs.js';
 import { buildManifest, registrationUrl } from '../../src/app/github-app/manifest.js';
 import { parseDotenv, withVariables } from '../../src/platform/settings/dotenv.js';
 import { startGitHub } from '../support/github.js';
+import { configIn } from '../support/inside.js';
 import { createFolder, startCli } from '../support/process.js';
 import { waitFor } from '../support/wait.js';
 
@@ -73,20 +75,22 @@ test('a failure to save says where the key is instead', async () => {
   ]);
 });
 
-const USAGE = {
-  workers: ['maintenance'],
-  destinations: [{ name: 'a', events: ['release.created', '*'] }],
+const needsWith = (maintenance = {}) => {
+  const destinations = [{ name: 'a', url: 'https://a.test', events: ['release.created', '*'] }];
+  const settings = JSON.stringify({ workers: { maintenance }, destinations });
+  return readNeeds(configIn(createFolder({ 'hookwarden.yaml': settings }), {}));
 };
 
 test.each([
   [{}, {}, {}],
   [{ rerunCancelled: true }, {}, { actions: 'write' }],
   [{}, { permission: { contents: 'write', actions: 'read' } }, { contents: 'write' }],
-])('with %j and %j, the App may write %j', (usage, wishes, writes) => {
-  const { manifest } = buildManifest(
-    { ...USAGE, ...usage },
-    { url: 'https://a.test/', event: ['merge_group'], ...wishes },
-  );
+])('with %j and %j, the App may write %j', async (maintenance, wishes, writes) => {
+  const { manifest } = buildManifest(await needsWith(maintenance), {
+    url: 'https://a.test/',
+    event: ['merge_group'],
+    ...wishes,
+  });
   const read = 'metadata actions checks contents issues merge_queues pull_requests statuses'.split(
     ' ',
   );
@@ -103,9 +107,10 @@ test.each([
 test.each([
   [{ url: 'hooks.example.com' }, '--url must be'],
   [{ url: 'https://a.test', event: ['relase'] }, 'Did you mean release?'],
-])('%j is refused', (wishes, message) =>
-  expect(() => buildManifest(USAGE, wishes)).toThrow(message),
-);
+])('%j is refused', async (wishes, message) => {
+  const needs = await needsWith();
+  expect(() => buildManifest(needs, wishes)).toThrow(message);
+});
 
 test.each([
   ['https://api.github.com', 'https://github.com'],

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { alertBacklog } from '../../src/core/alerts/queue-store.js';
-import { connect } from '../../src/sdk/client.js';
+import { connect } from '../../src/index.js';
 import { QUICK_ALERTS, startAlertEndpoint } from '../support/alerts.js';
 import { createSystem, TOKEN } from '../support/system.js';
 import { createRoot, issue, startTlsServer } from '../support/tls.js';

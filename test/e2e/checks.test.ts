@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { connect } from '../../src/sdk/client.js';
+import { connect } from '../../src/index.js';
 import { startGitHub } from '../support/github.js';
 import { createSystem, SECRET, TOKEN } from '../support/system.js';
 import { waitFor } from '../support/wait.js';

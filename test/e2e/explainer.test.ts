@@ -1,14 +1,19 @@
 import { expect, test } from 'vitest';
+import { features } from '../../src/app/features.js';
 import { findWorker } from '../../src/app/workers.js';
 import { connect } from '../../src/index.js';
 import { maskEnvironment } from '../../src/platform/settings/variables.js';
+import { variablesOf } from '../../src/runtime/config.js';
 import { changeIssue, generated, LABEL, refused, startOllama } from '../support/ollama.js';
 import { createSystem, TOKEN } from '../support/system.js';
 import { waitFor } from '../support/wait.js';
 
 test('the explainer has no work without OLLAMA_URL, of which only the origin is ever printed', () => {
   expect(findWorker('issue-explainer').hasWork({}, { env: {} })).toBe(false);
-  const masked = maskEnvironment({ pingUrls: {}, OLLAMA_URL: 'https://token@ollama.test/key' });
+  const masked = maskEnvironment(
+    { pingUrls: {}, OLLAMA_URL: 'https://token@ollama.test/key' },
+    variablesOf(features),
+  );
   expect(masked.OLLAMA_URL).toBe('https://ollama.test/***');
 });
 

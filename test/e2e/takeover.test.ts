@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { beforeAll, expect, it } from 'vitest';
-import { connect } from '../../src/sdk/client.js';
+import { connect } from '../../src/index.js';
 import { startGitHub } from '../support/github.js';
 import { buildWithChangedWorkflows } from '../support/other-build.js';
 import { startProgram } from '../support/process.js';

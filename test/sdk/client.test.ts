@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { beforeAll, expect, test } from 'vitest';
+import { openLoops } from '../../src/app/client/loops.js';
 import { ApiError, connect, UnreachableError } from '../../src/index.js';
 import { recordRunStart } from '../../src/runtime/runs/store.js';
 import { adminOptions } from '../../src/sdk/admin-options.js';
-import { openLoops } from '../../src/sdk/loops.js';
 import { adminToken, serveAdmin } from '../support/bot.js';
 import { startEndpoint } from '../support/endpoint.js';
 import { at, delivery, issuesPayload, pullRequestPayload } from '../support/payloads.js';

@@ -156,13 +156,12 @@ test('calls that end together each keep their own result, and a lost claim among
     };
   });
   await waitFor(() => arrived === 3);
-  await db.query(
-    'UPDATE bot_queue SET claim_token = gen_random_uuid() WHERE pull_request_id = $1',
-    [String(pulls[2].id)],
-  );
+  await db.query('UPDATE bot_queue SET claim_token = gen_random_uuid() WHERE subject_id = $1', [
+    String(pulls[2].id),
+  ]);
   proceed();
   const ended = `SELECT note, result, round(date_part('epoch', due_at - now()) / 3600) AS hours
-    FROM bot_queue JOIN bot_steps USING (bot, pull_request_id) ORDER BY result`;
+    FROM bot_queue JOIN bot_steps USING (bot, subject_id) ORDER BY result`;
   await expect
     .poll(() => db.query(ended))
     .toEqual([1, 2].map((n) => ({ note: `${n} \ufffd`, result: `${n}`, hours: n })));

@@ -1,5 +1,5 @@
+import { Registry } from 'prom-client';
 import { createAdminListener } from '../../src/app/admin-listener.js';
-import { createMetrics } from '../../src/features/intake/metrics.js';
 import { connect } from '../../src/index.js';
 import { openGitHubLazily } from '../../src/platform/github/lazy.js';
 import { configIn } from './inside.js';
@@ -18,7 +18,7 @@ export async function serveAdmin(db, settings = {}, env = {}) {
     db,
     github: openGitHubLazily(config.env, config.settings.github, db),
     monitor: { report: async () => ({ workers: [] }) },
-    metrics: createMetrics(),
+    registry: new Registry(),
     log,
   });
   const adminUrl = await app.listen({ host: '127.0.0.1', port: 0 });

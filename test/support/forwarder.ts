@@ -1,4 +1,5 @@
 import { applyDeliveries, sweepDeliveries } from '../../src/core/apply/apply.js';
+import { applyOptions } from '../../src/core/apply/options.js';
 import { storeBatch } from '../../src/core/deliveries/store-batch.js';
 import { destinationsHealth } from '../../src/features/forwarding/health.js';
 import { delivery, pullRequestPayload } from './payloads.js';
@@ -40,10 +41,10 @@ export async function openForwarder(destinations, forwarder = {}, { broker = fal
         db,
         log,
         batch.map(({ id }) => id),
-        config.settings,
+        applyOptions(config),
       );
     },
-    sweep: () => sweepDeliveries(db, log, config.settings),
+    sweep: () => sweepDeliveries(db, log, applyOptions(config)),
     /** Forwards until the deadline, which by default is the end of the test. */
     forward(deadlineMs = Date.now() + 3_600_000) {
       const controller = new AbortController();

@@ -1,4 +1,5 @@
 import { applyDeliveries } from '../../src/core/apply/apply.js';
+import { applyOptions } from '../../src/core/apply/options.js';
 import { insertDeliveries } from '../../src/core/deliveries/store/deliveries.js';
 import {
   checkRunBody,
@@ -29,14 +30,15 @@ export async function openBots({ settings = {}, credentials = 'app' } = {}) {
     none: () => ({ GITHUB_API_URL: github.url }),
   };
   const env = { DATABASE_URL: state.url, ...given[credentials]() };
-  const admin = await serveAdmin(db, settings, env);
+  const admin = await serveAdmin(db, { botLogins: ['Our-Bot[bot]'], ...settings }, env);
 
+  async function apply(...deliveries) {
+    const stored = await insertDeliveries(db, deliveries);
+    await applyDeliveries(db, log, stored, applyOptions(admin.config));
+    return stored;
+  }
   async function send(event, repository, payload) {
-    const stored = await insertDeliveries(db, [
-      delivery(event, { ...eventEnvelope(repository), ...payload }),
-    ]);
-    await applyDeliveries(db, log, stored, { appId: '1', botLogins: ['Our-Bot[bot]'] });
-    return stored[0];
+    return (await apply(delivery(event, { ...eventEnvelope(repository), ...payload })))[0];
   }
   let clockMs = Date.now() - 3_600_000;
   const later = () => timestamp((clockMs += 1000));
@@ -65,6 +67,7 @@ export async function openBots({ settings = {}, credentials = 'app' } = {}) {
     ...admin,
     github,
     env,
+    apply,
     send,
     change,
     later,

@@ -2,12 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
+import { createLoops } from '../../src/app/client/loops.js';
 import { workers } from '../../src/app/workers.js';
 import { sign } from '../../src/core/deliveries/rules/signature.js';
 import { createLogger } from '../../src/platform/log.js';
 import { openDatabase } from '../../src/platform/postgres/database.js';
 import { openTemporal } from '../../src/platform/temporal/connection.js';
-import { createClient } from '../../src/sdk/client.js';
 import { runInside } from './inside.js';
 import { createFolder, startCli, startProgram } from './process.js';
 import { startProxy } from './proxy.js';
@@ -62,7 +62,7 @@ export async function createSystem({
   const db = openDatabase(databaseUrl, createLogger('silent'));
   const temporal = openTemporal({ address, namespace, taskQueue: 'hookwarden' });
   onFinished(() => Promise.all([db.close(), temporal.close()]));
-  const sdk = createClient(temporal);
+  const sdk = createLoops(temporal);
   const addresses = {};
 
   function writeSettings(next, enabled = loops) {

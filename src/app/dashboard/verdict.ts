@@ -1,9 +1,9 @@
-import type { AlertSubjectItem } from '../../core/alerts/rules/alert.js';
+import type { AlertSubjectItem } from '../../contracts/alerts.js';
 import { bullets } from '../../platform/pages/blocks.js';
 import { html, type Content, type Html } from '../../platform/pages/html.js';
 import { path } from '../../platform/pages/paths.js';
 import { aside, badge, link, withCode } from '../../platform/pages/values.js';
-import type { Page } from '../../platform/postgres/page.js';
+import type { Page } from '../../platform/paging.js';
 import { counted, withCommas } from '../../platform/text/counted.js';
 import {
   SERVICES,

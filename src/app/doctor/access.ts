@@ -1,13 +1,17 @@
+import { failed, ok, skipped, warning, type Finding } from '../../core/doctor/rules/finding.js';
+import {
+  describePermissions,
+  lackingPermissions,
+  type Permission,
+} from '../../core/doctor/rules/needs.js';
+import { tryStep } from '../../core/doctor/time-limits.js';
 import { id, list, login, object, type Fields } from '../../core/state/snapshots/fields.js';
 import { describeError } from '../../platform/errors.js';
 import type { GitHub } from '../../platform/github/client.js';
 import { isRefusal } from '../../platform/github/errors.js';
-import { counted } from '../../platform/text/counted.js';
 import type { Sql } from '../../platform/postgres/database.js';
+import { counted } from '../../platform/text/counted.js';
 import type { Config } from '../../runtime/config.js';
-import { failed, ok, skipped, warning, type Finding } from './rules/check.js';
-import { describePermissions, lackingPermissions, type Permission } from './rules/needs.js';
-import { tryStep } from './time-limits.js';
 
 const MAX_INSTALLATIONS = 100;
 const MAX_REPOSITORIES = 10;

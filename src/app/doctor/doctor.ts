@@ -1,11 +1,13 @@
+import type { DoctorReport } from '../../contracts/doctor.js';
+import type { Findings } from '../../core/doctor/rules/finding.js';
+import { STEP_MS } from '../../core/doctor/time-limits.js';
+import { featuresOf } from '../../core/feature.js';
 import type { Logger } from '../../platform/log.js';
 import { openDatabase } from '../../platform/postgres/database.js';
 import type { Config } from '../../runtime/config.js';
-import { checkGitHub, checkGitHubClock } from './github.js';
-import type { DoctorReport, Findings } from './rules/check.js';
-import { checkScopes } from './scopes.js';
-import { checkBrokers, checkPostgres, checkSecrets, checkTemporal } from './services.js';
-import { STEP_MS } from './time-limits.js';
+import { checkGitHub, checkGitHubClock, tryCredentials } from './github.js';
+import { readNeeds } from './needs.js';
+import { checkBrokers, checkPostgres, checkSecret, checkTemporal } from './services.js';
 
 /** Makes every check side by side, on connections of its own. It only reads. */
 export async function runDoctor(config: Config, log: Logger): Promise<DoctorReport> {
@@ -13,15 +15,21 @@ export async function runDoctor(config: Config, log: Logger): Promise<DoctorRepo
   const limits = { connections: 2, connectTimeoutMs: STEP_MS, queryTimeoutMs: STEP_MS };
   const db =
     env.DATABASE_URL === undefined ? undefined : openDatabase(env.DATABASE_URL, log, limits);
+  const credentials = tryCredentials(config);
+  const parts = {
+    config,
+    db,
+    login: credentials.then((login) => ('github' in login ? login : undefined)),
+    needs: readNeeds(config, db),
+  };
   try {
     const groups: Findings[] = await Promise.all([
       checkPostgres(db),
       checkBrokers(env),
       checkTemporal(env),
-      Promise.resolve(checkSecrets(config)),
-      checkGitHub(config, db),
-      // A database that does not answer has a check of its own.
-      db ? checkScopes(db, config).catch(() => ({})) : Promise.resolve({}),
+      Promise.resolve(checkSecret(env)),
+      credentials.then((login) => checkGitHub(parts, login)),
+      ...featuresOf(config).flatMap((feature) => feature.doctor?.(parts) ?? []),
       checkGitHubClock(env).then((finding) => ({ 'clock: GitHub': finding })),
     ]);
     const checks = groups

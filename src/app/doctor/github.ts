@@ -1,22 +1,25 @@
-import { list, object, text, type Fields } from '../../core/state/snapshots/fields.js';
-import { readBots } from '../../features/bots/named/store/bots.js';
-import { logSources } from '../../features/recovery/sources.js';
+import {
+  failed,
+  NEEDS_CREDENTIALS,
+  ok,
+  skipped,
+  type Finding,
+  type Findings,
+} from '../../core/doctor/rules/finding.js';
+import { judgePermissions } from '../../core/doctor/rules/needs.js';
+import { STEP_MS, tryStep } from '../../core/doctor/time-limits.js';
+import type { DoctorParts } from '../../core/feature.js';
+import { object, text, type Fields } from '../../core/state/snapshots/fields.js';
 import { describeError } from '../../platform/errors.js';
 import { openGitHub, type GitHub } from '../../platform/github/client.js';
 import { readGitHubClock } from '../../platform/github/clock.js';
 import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
 import { hasCredentials } from '../../platform/github/options.js';
 import { proxyFor } from '../../platform/http/proxy-rules.js';
-import type { Database } from '../../platform/postgres/database.js';
 import type { Environment } from '../../platform/settings/variables.js';
 import type { Config } from '../../runtime/config.js';
 import { checkInstallations, checkTokenAccess, repositoriesToTry } from './access.js';
-import { checkHook } from './hooks.js';
-import { failed, ok, skipped, type Finding, type Findings } from './rules/check.js';
 import { judgeClock } from './rules/clock.js';
-import { judgePermissions, neededEvents, neededPermissions } from './rules/needs.js';
-import { STEP_MS, tryStep } from './time-limits.js';
-import { usageOf } from './usage.js';
 
 const API_URL_FIX =
   "Check the network and GITHUB_API_URL. An Enterprise Server's is https://HOST/api/v3.";
@@ -30,56 +33,43 @@ export async function checkGitHubClock(env: Environment): Promise<Finding> {
     : skipped("GitHub's answer has no Date header.");
 }
 
-export async function checkGitHub(config: Config, db: Database | undefined): Promise<Findings> {
-  const unchecked = skipped('It needs working credentials.');
-  const without = (credentials: Finding) => ({
-    credentials,
-    permissions: unchecked,
-    events: unchecked,
-    hook: unchecked,
-  });
+type Session = NonNullable<Awaited<DoctorParts['login']>>;
+
+/** A finding says why the credentials do not work. */
+export async function tryCredentials(config: Config): Promise<Session | Finding> {
   let github;
   try {
     github = openGitHub(config.env, { ...config.settings.github, timeout: STEP_MS });
   } catch (error) {
-    return without(failed('They cannot be used.', describeError(error)));
+    return failed('They cannot be used.', describeError(error));
   }
-  if (!github) {
-    return without(
-      failed(
-        'None are set, so no missed delivery is recovered and nothing is checked with GitHub.',
-        'Run `hookwarden app create`. Or set GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY_PATH, or GITHUB_TOKEN.',
-      ),
+  if (!github)
+    return failed(
+      'None are set, so no missed delivery is recovered and nothing is checked with GitHub.',
+      'Run `hookwarden app create`. Or set GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY_PATH, or GITHUB_TOKEN.',
     );
-  }
   const login = await tryStep('GitHub', () => logIn(github));
-  if ('error' in login) return without(loginFailure(github, login.error, config.env));
+  return 'error' in login
+    ? loginFailure(github, login.error, config.env)
+    : { github, app: login.value };
+}
 
-  const app = login.value;
-  // A database that does not answer has a check of its own.
-  const bots = (await (db && readBots(db, config.settings.bots))?.catch(() => undefined)) ?? [];
-  const usage = { ...usageOf(config), bots };
-  const permissions = neededPermissions(usage);
-  const sources = [...logSources(github, config.settings.workers.hooks).values()];
-  // An App whose own hook is not ours sends us nothing.
-  const appEvents = sources.some(({ name }) => name === 'app') ? list(app?.events) : [];
-  const parts = { config, db, github, needed: neededEvents(usage), appEvents };
-  const [access, ...hooks] = await Promise.all([
-    app
-      ? checkInstallations(github, permissions, object(app.permissions))
-      : checkTokenAccess(await repositoriesToTry(config, db), github, permissions),
-    ...sources.map((source) => checkHook(parts, source)),
-  ]);
-  const noHook = skipped(
-    'No hook is known. List those that point at Hookwarden in workers.hooks.sources.',
-  );
+export async function checkGitHub(
+  { config, db, needs }: DoctorParts,
+  login: Session | Finding,
+): Promise<Findings> {
+  if (!('github' in login)) return { credentials: login, permissions: NEEDS_CREDENTIALS };
+  const { github, app } = login;
+  const { permissions } = await needs;
+  if (!app)
+    return {
+      credentials: ok('GitHub takes the token.'),
+      permissions: await checkTokenAccess(await repositoriesToTry(config, db), github, permissions),
+    };
   return {
-    credentials: ok(
-      app ? `GitHub knows the App ${String(text(app.slug))}.` : 'GitHub takes the token.',
-    ),
-    permissions: app ? judgePermissions(permissions, object(app.permissions)) : access,
-    ...(app && { installations: access }),
-    ...(hooks.length > 0 ? Object.fromEntries(hooks.flat()) : { events: noHook, hook: noHook }),
+    credentials: ok(`GitHub knows the App ${String(text(app.slug))}.`),
+    permissions: judgePermissions(permissions, object(app.permissions)),
+    installations: await checkInstallations(github, permissions, object(app.permissions)),
   };
 }
 

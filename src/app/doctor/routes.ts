@@ -1,7 +1,7 @@
+import { doctorReport } from '../../contracts/doctor.js';
 import type { AdminParts } from '../../core/feature.js';
 import type { Api } from '../../platform/http/api.js';
 import { runDoctor } from './doctor.js';
-import { doctorReport } from './rules/check.js';
 
 export function doctorRoutes(api: Api, { config, log }: AdminParts): void {
   api.get(

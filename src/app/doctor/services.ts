@@ -1,3 +1,12 @@
+import {
+  failed,
+  ok,
+  skipped,
+  warning,
+  type Finding,
+  type Findings,
+} from '../../core/doctor/rules/finding.js';
+import { STEP_MS, tryStep } from '../../core/doctor/time-limits.js';
 import { SECOND } from '../../platform/duration.js';
 import { classifyError, describeError, isOutage } from '../../platform/errors.js';
 import type { Database } from '../../platform/postgres/database.js';
@@ -13,13 +22,10 @@ import {
 } from '../../platform/temporal/connection.js';
 import { temporalOptions } from '../../platform/temporal/options.js';
 import { counted } from '../../platform/text/counted.js';
-import type { Config } from '../../runtime/config.js';
 import type { ServiceName } from '../../runtime/health/report.js';
 import { readSupervisor } from '../../runtime/supervision/client.js';
-import { failed, ok, skipped, warning, type Finding, type Findings } from './rules/check.js';
 import { judgeClock } from './rules/clock.js';
 import { unsupportedVersion } from './rules/service-versions.js';
-import { STEP_MS, tryStep } from './time-limits.js';
 
 const unset = (variable: string) =>
   failed(
@@ -160,17 +166,9 @@ async function checkWorker(temporal: Temporal): Promise<Finding> {
   }
 }
 
-export function checkSecrets({ env, settings, secrets }: Config): Findings {
-  const findings: Findings = {
+export function checkSecret({ GITHUB_WEBHOOK_SECRET: secret }: Environment): Findings {
+  return {
     'webhook secret':
-      env.GITHUB_WEBHOOK_SECRET === undefined
-        ? unset('GITHUB_WEBHOOK_SECRET')
-        : ok('GITHUB_WEBHOOK_SECRET is set.'),
+      secret === undefined ? unset('GITHUB_WEBHOOK_SECRET') : ok('GITHUB_WEBHOOK_SECRET is set.'),
   };
-  for (const { name, secretEnv } of settings.destinations) {
-    findings[`secret of ${name}`] = secrets.has(secretEnv)
-      ? ok(`${secretEnv} is set.`)
-      : failed(`${secretEnv} is not set.`, "Set it to that bot's webhook secret.");
-  }
-  return findings;
 }

@@ -1,13 +1,8 @@
+import { UNASKED_EVENTS, type Needs } from '../../core/doctor/rules/needs.js';
 import { UsageError } from '../../platform/errors.js';
 import { WEBHOOK_PATH } from '../../platform/http/local-url.js';
 import { isHttpUrl } from '../../platform/settings/http-url.js';
 import { closestWord } from '../../platform/text/suggest.js';
-import {
-  neededEvents,
-  neededPermissions,
-  UNASKED_EVENTS,
-  type Usage,
-} from '../doctor/rules/needs.js';
 
 /** The events that read access to each permission lets an App subscribe to. */
 const EVENTS_BY_PERMISSION = {
@@ -53,7 +48,10 @@ export interface Wishes {
 }
 
 /** All of the manifest but `redirect_url`, and the destinations' events that no App can subscribe to. */
-export function buildManifest(usage: Usage, { url, name, event = [], permission = {} }: Wishes) {
+export function buildManifest(
+  needs: Required<Needs>,
+  { url, name, event = [], permission = {} }: Wishes,
+) {
   if (!isHttpUrl(url, { login: false, query: false }))
     throw new UsageError(
       '--url must be the address at which GitHub reaches Hookwarden, such as https://hooks.example.com.',
@@ -67,12 +65,12 @@ export function buildManifest(usage: Usage, { url, name, event = [], permission 
       `--event ${typed} is no event that we know. ${meant ? `Did you mean ${meant}?` : "Subscribe to it in the App's settings afterwards."}`,
     );
   }
-  const wanted = [...new Set([...neededEvents(usage).map((need) => need.name), ...asked])];
+  const wanted = [...new Set([...needs.events.map((need) => need.name), ...asked])];
   const events = wanted.filter((it) => PERMISSION_OF.has(it)).sort();
   const levels = ['read', 'write', 'admin'];
   const grants = [
     ...events.map((it) => [PERMISSION_OF.get(it) ?? '', 'read'] as const),
-    ...neededPermissions(usage).map(({ name, level }) => [name, level] as const),
+    ...needs.permissions.map(({ name, level }) => [name, level] as const),
     ...Object.entries(permission),
   ].sort(([, a], [, b]) => levels.indexOf(a) - levels.indexOf(b));
   const base = new URL(url).href.replace(/\/+$/, '');

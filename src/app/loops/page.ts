@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { runItem } from '../../contracts/worker-runs.js';
 import type { AdminParts } from '../../core/feature.js';
 import { withDeadline } from '../../platform/deadline.js';
 import { describeDuration, SECOND } from '../../platform/duration.js';
@@ -10,7 +11,6 @@ import { filters, REPOSITORY_FIELD } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
 import type { Site } from '../../platform/pages/site.js';
 import { aside, badge, inWords, prose, relativeTime } from '../../platform/pages/values.js';
-import { runItem } from '../../runtime/runs/item.js';
 import { listOneOffRuns, listRuns, type RunRecord } from '../../runtime/runs/store.js';
 import { workers } from '../workers.js';
 import { loopColumns, oneOffRuns, unhealthyFirst } from './columns.js';

@@ -1,5 +1,6 @@
 import pMap from 'p-map';
 import { z } from 'zod';
+import { runItem } from '../../contracts/worker-runs.js';
 import type { AdminParts } from '../../core/feature.js';
 import { describeError } from '../../platform/errors.js';
 import type { Api } from '../../platform/http/api.js';
@@ -10,7 +11,6 @@ import { readLoop, type LoopTarget } from '../../runtime/loops/client.js';
 import { loopId, type LoopSignal } from '../../runtime/loops/contract.js';
 import { steerLoop } from '../../runtime/loops/steering.js';
 import { isPlanned, repositoriesOf } from '../../runtime/plan.js';
-import { runItem } from '../../runtime/runs/item.js';
 import { startRun } from '../../runtime/runs/one-off.js';
 import { lastFinishedRun, listRuns, runList } from '../../runtime/runs/store.js';
 import { listVerdicts } from '../../runtime/runs/verdicts.js';

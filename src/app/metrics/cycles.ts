@@ -1,6 +1,6 @@
+import { RUN_OUTCOMES } from '../../contracts/projects.js';
 import { counter, histogram, type Family, type Sample } from '../../platform/metrics.js';
 import type { Sql } from '../../platform/postgres/database.js';
-import { RUN_OUTCOMES } from '../../runtime/runs/run.js';
 import {
   CYCLE_BUCKETS_SECONDS,
   listCycleTotals,

@@ -1,5 +1,5 @@
+import type { Registry } from 'prom-client';
 import { featuresOf, type AdminParts, type MetricSource } from '../../core/feature.js';
-import type { Metrics } from '../../features/intake/metrics.js';
 import { withDeadline } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
 import { epochSeconds, gauge, render, type Family, type Sample } from '../../platform/metrics.js';
@@ -14,8 +14,8 @@ import { healthFamilies } from './health.js';
 const MAX_WAIT_MS = 1.8 * SECOND;
 
 /** Returns what makes the text of `/metrics`. Scrapes that overlap share one read. */
-export function createScraper(parts: AdminParts & { metrics: Metrics }) {
-  const { config, db, publisher, monitor, metrics, log } = parts;
+export function createScraper(parts: AdminParts & { registry: Registry }) {
+  const { config, db, publisher, monitor, registry, log } = parts;
   // Each makes one query at a time, so that a locked table leaves connections for the API.
   const sources = Object.entries<MetricSource>({
     health: async () => healthFamilies(await monitor.report()),
@@ -57,7 +57,7 @@ export function createScraper(parts: AdminParts & { metrics: Metrics }) {
 
   return async (): Promise<string> => {
     const shared = await (reading ??= readAll().finally(() => (reading = undefined)));
-    return `${await metrics.registry.metrics()}\n${shared}`;
+    return `${await registry.metrics()}\n${shared}`;
   };
 }
 

@@ -1,12 +1,11 @@
+import type { Explanation } from '../../contracts/why.js';
 import { storedGuid } from '../../core/deliveries/store/deliveries.js';
 import { featuresOf, type AdminParts, type Inquiry } from '../../core/feature.js';
 import { retentionOf } from '../../core/retention.js';
 import { findRepositoryIds } from '../../core/state/tables/filters.js';
 import { readWhyContext } from '../../core/why/context.js';
-import type { Explanation } from '../../core/why/explanation.js';
 import { hostOf, parseReference, type Reference } from '../../core/why/reference.js';
 import { whyLoopIsIdle } from '../../core/why/timing.js';
-import { checkedLogs } from '../../features/recovery/why.js';
 import { deliveryLogDays } from '../../platform/github/options.js';
 import { explainUnknown } from './unknown.js';
 
@@ -61,7 +60,7 @@ async function unknown(
     repositoryKnown:
       reference.kind !== 'delivery' &&
       (await findRepositoryIds(db, reference.repository)).length > 0,
-    hasSources: checkedLogs(config).length > 0,
+    hasSources: featuresOf(config).some((feature) => feature.deliveryLogs?.(config).length),
     logDays: deliveryLogDays(config.env),
   };
   return explainUnknown(reference, facts, context);

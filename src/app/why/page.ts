@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { AdminParts } from '../../core/feature.js';
-import type { Explanation, NextStep } from '../../core/why/explanation.js';
+import type { Explanation, NextStep } from '../../contracts/why.js';
+import { featuresOf, type AdminParts } from '../../core/feature.js';
 import { REFERENCE_FORMS } from '../../core/why/reference.js';
 import { UsageError } from '../../platform/errors.js';
 import { bullets, card } from '../../platform/pages/blocks.js';
@@ -9,7 +9,6 @@ import { path } from '../../platform/pages/paths.js';
 import type { Site } from '../../platform/pages/site.js';
 import { badge, cut, link, outsideLink, withCode } from '../../platform/pages/values.js';
 import { explain } from './explain.js';
-import { searchEverything } from './search.js';
 
 const input = z.object({
   thing: z.string(`must be words to search for, or ${REFERENCE_FORMS}`).max(2000),
@@ -37,7 +36,10 @@ export function searchPage(site: Site, parts: AdminParts): void {
     const isUnplaced =
       !answer || (answer.kind === 'unknown' && !/[/#]|^[\da-f-]{36}$/i.test(thing));
     if (isUnplaced) {
-      const found = await searchEverything(parts.db, thing);
+      const sections = featuresOf(parts.config).flatMap(({ search = [] }) => search);
+      const found = (
+        await Promise.all(sections.map((search) => search(parts.db, thing.slice(0, 200))))
+      ).filter(Boolean);
       const nothing = html`<p class="card empty">
         No title, name, number or branch matches, and it is none of these: ${REFERENCE_FORMS}.
       </p>`;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { explanation } from '../../contracts/why.js';
 import type { AdminParts } from '../../core/feature.js';
-import { explanation } from '../../core/why/explanation.js';
 import { REFERENCE_FORMS } from '../../core/why/reference.js';
 import type { Api } from '../../platform/http/api.js';
 import { explain } from './explain.js';

@@ -1,4 +1,5 @@
-import { explained, type Explanation } from '../../core/why/explanation.js';
+import type { Explanation } from '../../contracts/why.js';
+import { explained } from '../../core/why/explanation.js';
 import { REFERENCE_FORMS, type Reference } from '../../core/why/reference.js';
 import { nextStepByLoop, type WhyContext } from '../../core/why/timing.js';
 import { DAY, describeDuration } from '../../platform/duration.js';

@@ -1,10 +1,14 @@
+import {
+  alertFilter,
+  alertSubjectItem,
+  type AlertFilter,
+  type AlertSubjectItem,
+} from '../../contracts/alerts.js';
 import { withDeadline } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
-import { flag } from '../../platform/http/parameters.js';
-import { defineList, filter, type FilterOf } from '../../platform/postgres/list.js';
-import type { Page, PageRequest } from '../../platform/postgres/page.js';
+import type { Page, PageRequest } from '../../platform/paging.js';
+import { defineList } from '../../platform/postgres/list.js';
 import type { AdminParts } from '../feature.js';
-import { alertSubjectItem, type AlertSubjectItem } from './rules/alert.js';
 
 const NEVER_FAILED = 'It has not failed.';
 const DEADLINE_MS = 3 * SECOND;
@@ -21,18 +25,14 @@ export const alertList = defineList({
   from: `(SELECT subject, state, severity, detail, since, alerted_at, suspicion, observed_at FROM alert_subjects
     UNION ALL SELECT * FROM jsonb_to_recordset($1) AS unstored (subject text, state text, severity text, detail text,
       since timestamptz, "alertedAt" timestamptz, suspicion jsonb, "observedAt" timestamptz)) AS subjects`,
-  filters: {
-    firing: filter(flag, `(state <> 'ok') = ?`),
-    recovered: filter(
-      flag.describe('It has fired before, and is well again'),
-      `(state = 'ok' AND alerted_at IS NOT NULL) = ?`,
-    ),
+  filters: alertFilter,
+  conditions: {
+    firing: `(state <> 'ok') = ?`,
+    recovered: `(state = 'ok' AND alerted_at IS NOT NULL) = ?`,
   },
   orderBy: ['subject'],
   direction: 'ASC',
 });
-
-export type AlertFilter = FilterOf<typeof alertList>;
 
 /** While PostgreSQL is down it gives only those in memory, provided that the alert for that outage is among them. */
 export async function listAlerts(

@@ -1,3 +1,4 @@
+import type { AlertSubjectItem } from '../../contracts/alerts.js';
 import { word } from '../../platform/http/parameters.js';
 import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
 import { html } from '../../platform/pages/html.js';
@@ -5,7 +6,6 @@ import type { Site } from '../../platform/pages/site.js';
 import { aside, badge, inWords, prose, relativeTime } from '../../platform/pages/values.js';
 import type { AdminParts } from '../feature.js';
 import { listAlerts } from './list.js';
-import type { AlertSubjectItem } from './rules/alert.js';
 
 const COLUMNS: Columns<AlertSubjectItem> = {
   Subject: ({ subject }) => subject,

@@ -1,13 +1,13 @@
 import { classifyError, type Failure } from '../../platform/errors.js';
-import { sqlState, type Database } from '../../platform/postgres/database.js';
+import { sqlState, type Database, type Sql } from '../../platform/postgres/database.js';
 import { MAX_PREPARED_ROWS } from '../../platform/postgres/prepared.js';
 import { finishTaken, takePending } from '../deliveries/store/pending.js';
-import type { Destination } from '../outbox/rules/destination.js';
-import { findStale } from '../outbox/stale.js';
+import type { Reading } from '../state/snapshots/read-delivery.js';
 import { writeSnapshots, type WriteOptions } from '../state/write.js';
+import { loadHooks, type ApplyHook, type BoundHook } from './hook.js';
 
 export interface ApplyOptions extends WriteOptions {
-  destinations?: readonly Destination[];
+  hooks?: readonly BoundHook[];
   maxBodyValues?: number;
   maxUnfinishedAttempts?: number;
 }
@@ -48,24 +48,20 @@ export async function applyBatch(
 }
 
 /** Deliveries leave `pending` in the transaction that writes their rows, so each counts once. */
-function commit(
+async function commit(
   db: Database,
   { ids, lockWaitMs, statementTimeoutMs, options }: Batch,
   previous: Promise<unknown> | undefined,
 ): Promise<BatchOutcome> {
+  const hooks = await loadHooks(options.hooks);
   return db.transaction(
     async (sql) => {
-      const readings = await takePending(sql, ids, options.maxBodyValues);
+      const readings = await takePending(sql, ids, {
+        maxValues: options.maxBodyValues,
+        readers: hooks,
+      });
       await previous;
-      const { destinations = [] } = options;
-      const applied = readings.filter((read) => read.state === 'applied');
-      const stale = destinations.length > 0 ? await findStale(sql, applied) : undefined;
-      await writeSnapshots(
-        sql,
-        applied.map(({ snapshots }) => snapshots),
-        options,
-      );
-      await finishTaken(sql, readings, destinations, stale);
+      await writeAndFinish(sql, readings, hooks, options);
       const dead = readings.flatMap((read) =>
         read.state === 'dead' ? [{ id: read.id, reason: read.reason }] : [],
       );
@@ -73,4 +69,25 @@ function commit(
     },
     { lockWaitMs, statementTimeoutMs, prepare: ids.length <= MAX_PREPARED_ROWS },
   );
+}
+
+export async function writeAndFinish(
+  sql: Sql,
+  deliveries: Reading[],
+  hooks: ApplyHook[],
+  options: WriteOptions,
+): Promise<void> {
+  const applied = deliveries.filter((read) => read.state === 'applied');
+  const before: unknown[] = [];
+  for (const hook of hooks) before.push(await hook.beforeWrite?.(sql, deliveries));
+  const changes = await writeSnapshots(
+    sql,
+    applied.map(({ snapshots }) => snapshots),
+    options,
+  );
+  await finishTaken(sql, deliveries);
+  for (const [index, hook] of hooks.entries()) {
+    const parts = applied.map((read) => read.parts[index]);
+    await hook.afterWrite(sql, { deliveries, parts, before: before[index], changes });
+  }
 }

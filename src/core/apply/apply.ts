@@ -9,14 +9,14 @@ import {
   endAttempts,
   findOldestPending,
   findPending,
-  finishTaken,
   postpone,
   takePending,
   takeUnread,
   type PendingDelivery,
 } from '../deliveries/store/pending.js';
 import type { Reading } from '../state/snapshots/read-delivery.js';
-import { applyBatch, type ApplyOptions, type BatchOutcome } from './apply-batch.js';
+import { applyBatch, writeAndFinish, type ApplyOptions, type BatchOutcome } from './apply-batch.js';
+import { loadHooks } from './hook.js';
 import { MAX_UNFINISHED_ATTEMPTS } from './settings.js';
 import { BATCHES_AT_ONCE, type BatchThread } from './thread.js';
 
@@ -200,7 +200,9 @@ async function settle(
   const reason =
     `PostgreSQL refused the delivery with SQLSTATE ${state}; its log has the details. ` +
     `Remove the cause, then run \`hookwarden deliveries replay\`.`;
-  return markDead(context, id, reason, (sql) => takePending(sql, [id], options.maxBodyValues));
+  return markDead(context, id, reason, (sql) =>
+    takePending(sql, [id], { maxValues: options.maxBodyValues }),
+  );
 }
 
 /** Returns 1, or 0 if another worker has the delivery by now. */
@@ -216,7 +218,7 @@ async function markDead(
       state: 'dead',
       reason,
     }));
-    await finishTaken(sql, readings, options.destinations ?? []);
+    await writeAndFinish(sql, readings, await loadHooks(options.hooks), options);
     return readings.length;
   });
   if (count > 0) logDead(log, id, reason);

@@ -2,7 +2,6 @@ import { pause } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
 import type { Database } from '../../platform/postgres/database.js';
 import type { Services } from '../../runtime/services.js';
-import { wakeBots } from '../bot-queue/wake.js';
 import { APPLIED_FORMAT, fillSubjects, readLocked } from '../deliveries/store/pending.js';
 import { fillPullRequests } from '../state/tables/pull-requests.js';
 import { writeChecks } from '../state/write.js';
@@ -39,7 +38,7 @@ export function rereadDeliveries(
     const readings = await readLocked(
       sql,
       rows.map(({ id }) => id),
-      options.maxBodyValues,
+      { maxValues: options.maxBodyValues },
     );
     await fillSubjects(sql, readings);
     const events = readings.flatMap((read) => (read.state === 'applied' ? [read.snapshots] : []));
@@ -48,12 +47,6 @@ export function rereadDeliveries(
       events.flatMap(({ pullRequests }) => pullRequests),
     );
     await writeChecks(sql, events);
-    // Only open pull requests are woken, and no bot is given an event twice.
-    const wakes = events.flatMap(({ wakes }) => wakes);
-    await wakeBots(
-      sql,
-      wakes.map((wake) => ({ ...wake, event: undefined, receivedAt: new Date(0) })),
-    );
     return rows.length;
   });
 }

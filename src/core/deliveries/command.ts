@@ -1,4 +1,10 @@
 import { Command, Option } from 'commander';
+import {
+  DELIVERY_STATES,
+  FORWARD_STATES,
+  type DeliveryItem,
+  type ReplayOptions,
+} from '../../contracts/deliveries.js';
 import { itemTable, listCommand } from '../../platform/cli/list.js';
 import {
   jsonOption,
@@ -11,10 +17,7 @@ import { timeOption } from '../../platform/cli/time-option.js';
 import { UsageError } from '../../platform/errors.js';
 import { connect } from '../../sdk/client.js';
 import { paginate } from '../../sdk/collection.js';
-import type { DeliveryItem } from '../state/items.js';
-import { DELIVERY_STATES, eventName } from './rules/delivery.js';
-import { FORWARD_STATES } from './rules/timeline.js';
-import type { ReplayOptions } from './store/replay.js';
+import { eventName } from './rules/delivery.js';
 
 const deliveries = async () => (await connect()).deliveries;
 

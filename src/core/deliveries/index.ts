@@ -1,9 +1,6 @@
 import { path, withQuery } from '../../platform/pages/paths.js';
 import { REREAD_TASK } from '../apply/reread.js';
 import type { Feature } from '../feature.js';
-import type { Expiring } from '../retention.js';
-import { pullRequestsRoutes } from '../state/pull-request-routes.js';
-import { OF_HEAD } from '../state/tables/checks.js';
 import { deliveriesCommand } from './command.js';
 import { deliveriesHealth } from './health.js';
 import { readDeliveries, readLag } from './metrics.js';
@@ -15,16 +12,10 @@ import { deliverySettings } from './settings.js';
 import { countInState } from './store/figures.js';
 import { whyDelivery } from './why.js';
 
-const unlessOpen = (table: string, condition: string): Expiring => ({
-  table: `${table} c`,
-  where: `updated_at < $1 AND NOT EXISTS (SELECT FROM github_pull_requests p WHERE p.state = 'open' AND ${condition})`,
-  keptMs: ({ retention }) => retention,
-});
-
-/** Each delivery once, as its raw bytes, and the state tables that the deliveries are applied to. */
+/** Each delivery once, as its raw bytes. */
 export const deliveriesFeature: Feature = {
   settings: deliverySettings,
-  routes: [deliveriesRoutes, replayRoutes, pullRequestsRoutes],
+  routes: [deliveriesRoutes, replayRoutes],
   pages: [deliveriesPage, deliveryPage],
   menu: { Deliveries: 'deliveries' },
   tiles: ['Pending', 'Held', 'Dead'].map((title) => {
@@ -44,16 +35,6 @@ export const deliveriesFeature: Feature = {
   why: whyDelivery,
   backgroundTasks: [REREAD_TASK],
   expiring: {
-    checkRuns: unlessOpen('github_check_runs', OF_HEAD),
-    commitStatuses: unlessOpen('github_commit_statuses', OF_HEAD),
-    runAttempts: unlessOpen('github_workflow_run_attempts', OF_HEAD),
-    jobChecks: unlessOpen('github_job_checks', OF_HEAD),
-    permissions: {
-      table: 'github_permissions',
-      where: 'asked_at < $1',
-      keptMs: ({ retention }) => retention,
-    },
-    reviews: unlessOpen('github_reviews', 'p.id = c.pull_request_id'),
     deliveries: {
       table: 'github_deliveries',
       where: `received_at < $1 AND state IN ('applied', 'dead') AND NOT EXISTS (

@@ -1,14 +1,9 @@
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
 import { z } from 'zod';
+import { BODY_ENCODINGS, DELIVERY_SOURCES } from '../../contracts/deliveries.js';
 import type { Logger } from '../../platform/log.js';
-import {
-  BODY_ENCODINGS,
-  DELIVERY_SOURCES,
-  MAX_BODY_BYTES,
-  NAME_PATTERN,
-  type Delivery,
-} from './rules/delivery.js';
+import { MAX_BODY_BYTES, NAME_PATTERN, type Delivery } from './rules/delivery.js';
 
 // The two formats on the queues. Messages outlive the process that wrote them, so a change to
 // either must still read the old one.

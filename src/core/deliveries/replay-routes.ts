@@ -1,14 +1,15 @@
 import { z } from 'zod';
+import { replayResult, type ReplayOptions } from '../../contracts/deliveries.js';
 import type { Api } from '../../platform/http/api.js';
 import { notFound, Problem } from '../../platform/http/problem.js';
 import type { Logger } from '../../platform/log.js';
 import type { Database } from '../../platform/postgres/database.js';
 import { suggest } from '../../platform/text/suggest.js';
 import type { Config } from '../../runtime/config.js';
+import { destinationsOf } from '../feature.js';
 import { byGuid } from './routes.js';
-import { replayResult } from './rules/timeline.js';
 import { deliveryList, storedGuid } from './store/deliveries.js';
-import { replayDeliveries, type ReplayOptions } from './store/replay.js';
+import { replayDeliveries } from './store/replay.js';
 
 const options = {
   dryRun: z.boolean().optional(),
@@ -26,7 +27,7 @@ async function replay(
   filter: Parameters<typeof replayDeliveries>[1],
   { dryRun, destination }: ReplayOptions,
 ) {
-  const names = config.settings.destinations.map(({ name }) => name);
+  const names = destinationsOf(config).map(({ name }) => name);
   if (destination !== undefined && !names.includes(destination)) {
     throw new Problem(
       400,

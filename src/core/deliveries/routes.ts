@@ -1,10 +1,10 @@
 import { z } from 'zod';
+import { deliveryDetail } from '../../contracts/deliveries.js';
 import type { Api } from '../../platform/http/api.js';
 import { notFound, Problem } from '../../platform/http/problem.js';
 import { listRoute } from '../../platform/http/schemas.js';
 import type { AdminParts } from '../feature.js';
 import { NAME_PATTERN, NAME_RULE, payloadBytes } from './rules/delivery.js';
-import { deliveryDetail } from './rules/timeline.js';
 import { deliveryList, findDeliveryBody } from './store/deliveries.js';
 import { findDeliveryDetail } from './store/history.js';
 

@@ -1,4 +1,4 @@
-import type { Inquiry } from '../feature.js';
+import { destinationsOf, type Inquiry } from '../feature.js';
 import { retentionOf } from '../retention.js';
 import type { Reference } from '../why/reference.js';
 import { explainDelivery } from './rules/why.js';
@@ -10,7 +10,7 @@ export async function whyDelivery({ db, config, context }: Inquiry, reference: R
   const policy = {
     retention: retentionOf(config).retention,
     addressCheck: config.settings.addressCheck.enabled,
-    destinations: config.settings.destinations.map(({ name }) => name),
+    destinations: destinationsOf(config).map(({ name }) => name),
   };
   return explainDelivery(detail, policy, context);
 }

@@ -1,6 +1,6 @@
 import { SECOND } from '../../platform/duration.js';
 import type { Database, Sql } from '../../platform/postgres/database.js';
-import { wakeBots } from '../bot-queue/wake.js';
+import { announceChanges, type BoundHook } from '../apply/hook.js';
 import type { PullRequestSnapshot } from '../state/snapshots/pull-request.js';
 import type { Snapshot } from '../state/snapshots/version.js';
 import { OF_HEAD } from '../state/tables/checks.js';
@@ -28,13 +28,14 @@ export const HAS_UNASKED_HEAD = `(p.synced_head_sha IS DISTINCT FROM p.head_sha
 
 /**
  * Stores what GitHub said, over all but the events that came meanwhile. If that changes anything or
- * closes a gap, it wakes the bots, but for `except`. Returns whether it did.
+ * closes a gap, it tells the features. Returns whether it did.
  */
 export function storePullRequest(
   db: Database,
+  hooks: readonly BoundHook[],
   before: SyncedRow,
   answer: PullRequestAnswer,
-  except?: string,
+  askedBy?: string,
 ): Promise<boolean> {
   const { id, askedAt, repositoryId } = before;
   const { pullRequest, checkRuns, reviews, baseChangedAt } = answer;
@@ -76,11 +77,9 @@ export function storePullRequest(
       [id, askedAt, pullRequest.head_sha, repositoryId, answer.roleError !== undefined],
     );
     if (!hasChanged && !hadGap && changes.length === 0) return false;
-    await wakeBots(sql, [
-      { ids: [id], except },
-      // Another pull request may have the same head.
-      ...(changes.length > 0 ? [{ repositoryId, headSha: pullRequest.head_sha, except }] : []),
-    ]);
+    // Another pull request may have the same head.
+    const commit = changes.length > 0 ? { repositoryId, headSha: pullRequest.head_sha } : undefined;
+    await announceChanges(sql, hooks, { corrected: { pullRequestIds: [id], commit, askedBy } });
     return true;
   });
 }

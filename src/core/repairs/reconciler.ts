@@ -5,7 +5,7 @@ import type { Priority } from '../../platform/github/budget.js';
 import type { GitHub } from '../../platform/github/client.js';
 import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
 import { repositoryParameters } from '../../platform/github/parameters.js';
-import type { Page, PageRequest } from '../../platform/postgres/page.js';
+import type { Page, PageRequest } from '../../platform/paging.js';
 import { count, duration } from '../../platform/settings/fields.js';
 import type { StepContext } from '../../runtime/step.js';
 

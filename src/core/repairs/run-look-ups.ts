@@ -1,8 +1,9 @@
+import type { Page, PageRequest } from '../../platform/paging.js';
 import type { Sql } from '../../platform/postgres/database.js';
-import { selectPage, type Page, type PageRequest } from '../../platform/postgres/page.js';
+import { selectPage } from '../../platform/postgres/page.js';
 import { ago, fromNow } from '../../platform/postgres/time.js';
+import type { Subscriber } from '../deliveries/rules/repair-event.js';
 import { publishRepairEvents } from '../deliveries/store/repair-events.js';
-import type { Destination } from '../outbox/rules/destination.js';
 import type { WorkflowRunSnapshot } from '../state/snapshots/workflow-run.js';
 import { upsertRunAttempts } from '../state/tables/workflow-runs.js';
 
@@ -67,7 +68,7 @@ export async function correctRun(
   sql: Sql,
   run: StoredRun,
   answer: WorkflowRunSnapshot | 'vanished',
-  destinations: readonly Destination[],
+  destinations: readonly Subscriber[],
 ): Promise<boolean> {
   const changed = await (answer === 'vanished'
     ? completeVanishedRun(sql, run)

@@ -1,9 +1,9 @@
+import { pullRequestItem } from '../../contracts/pull-requests.js';
 import type { Api } from '../../platform/http/api.js';
 import { byId } from '../../platform/http/parameters.js';
 import { notFound } from '../../platform/http/problem.js';
 import { listRoute } from '../../platform/http/schemas.js';
 import type { AdminParts } from '../feature.js';
-import { pullRequestItem } from './items.js';
 import { checkRunList, commitStatusList, reviewList } from './tables/checks.js';
 import { pullRequestList } from './tables/pull-requests.js';
 

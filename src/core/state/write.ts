@@ -1,7 +1,5 @@
-import { packagePath } from '../../platform/package.js';
 import type { Sql } from '../../platform/postgres/database.js';
-import { isOwnComment, wakeOfMove, type Wake } from '../bot-queue/rules/wake.js';
-import { wakeBots } from '../bot-queue/wake.js';
+import type { Changes } from './changes.js';
 import { applyJobEvents } from './jobs/changes.js';
 import type { Snapshots } from './snapshots/event.js';
 import { pullRequestChanges, tiedLosers } from './snapshots/pull-request.js';
@@ -22,27 +20,9 @@ import { upsertNewest } from './tables/upsert-newest.js';
 import { upsertWorkflowRuns } from './tables/workflow-runs.js';
 import { addJobChecks, upsertCheckRuns, upsertReviews } from './tables/write-checks.js';
 
-/**
- * What a feature writes along with the state tables. Batches are applied on another thread, so a hook
- * is plain data: the path of a module under `dist/` that exports `onApply`, and its options.
- */
-export interface ApplyHook {
-  module: string;
-  options: unknown;
-}
-
-export type OnApply<Options> = (
-  sql: Sql,
-  written: { events: Snapshots[]; issueIds: string[] },
-  options: Options,
-) => Promise<unknown>;
-
 export interface WriteOptions {
   /** Senders whose events leave a pull request's idle retry count alone, in any letter case. */
   botLogins?: string[];
-  /** Our own App, whose comments wake no bot. */
-  appId?: string | undefined;
-  hooks?: ApplyHook[];
 }
 
 /**
@@ -52,9 +32,8 @@ export interface WriteOptions {
 export async function writeSnapshots(
   sql: Sql,
   events: Snapshots[],
-  options: WriteOptions = {},
-): Promise<void> {
-  const { appId, botLogins = [], hooks = [] } = options;
+  { botLogins = [] }: WriteOptions = {},
+): Promise<Changes> {
   const all = <Table extends keyof Snapshots>(table: Table) =>
     events.flatMap<Snapshots[Table][number]>((event) => event[table]);
   await upsertInstallations(sql, all('installations'));
@@ -85,35 +64,19 @@ export async function writeSnapshots(
   await recordConflicts(sql, all('conflicts'));
   await upsertWorkflowRuns(sql, all('workflowRuns'));
   await applyJobEvents(sql, all('runnerJobs'));
-  for (const { module, options } of hooks) {
-    const { onApply } = (await import(packagePath(`dist/${module}`))) as {
-      onApply: OnApply<unknown>;
-    };
-    await onApply(sql, { events, issueIds }, options);
-  }
   const reviewed = await forgetPermissions(sql, all('accessChanges'));
   const reruns = (await addJobChecks(sql, all('jobChecks'))).filter((job) => job.run_attempt > 1);
   await writeChecks(sql, events);
-  const wakes: Wake[] = [
-    ...all('wakes').filter((wake) => !isOwnComment(wake, appId, botLogins)),
-    ...moved.map(wakeOfMove),
-    {
-      kinds: ['pull_request'],
-      ids: relabelled.flatMap(({ id, state }) => (state === 'open' ? id : [])),
-    },
-    { kinds: ['reviews'], ids: [...retargeted, ...reviewed] },
-    // Runs and jobs say which of two checks with one name replaces the other.
-    ...[...all('workflowRuns'), ...reruns].map((run): Wake => ({
-      kinds: ['checks'],
+  return {
+    moved,
+    relabelled: relabelled.flatMap(({ id, state }) => (state === 'open' ? id : [])),
+    recounted: [...retargeted, ...reviewed],
+    rerun: [...all('workflowRuns'), ...reruns].map((run) => ({
       repositoryId: run.repository_id,
       headSha: run.head_sha,
-      ifNameRepeats: true,
     })),
-  ];
-  await wakeBots(
-    sql,
-    wakes.filter(({ ids }) => ids?.length !== 0),
-  );
+    issueIds,
+  };
 }
 
 export async function writeChecks(sql: Sql, events: Snapshots[]): Promise<void> {

@@ -1,6 +1,7 @@
+import type { NextStep } from '../../contracts/why.js';
 import { describeDuration, SECOND } from '../../platform/duration.js';
 import type { LoopHealth, LoopState } from '../../runtime/health/report.js';
-import { sentence, type NextStep } from './explanation.js';
+import { sentence } from './explanation.js';
 
 export type Loop = Pick<LoopHealth, 'worker' | 'repository' | 'state' | 'nextRunAt'> &
   Pick<LoopHealth, 'lastError'> & { sleepMs: number; enabled: boolean };

@@ -8,6 +8,7 @@ import { migrate } from '../../platform/postgres/migrate.js';
 import { shellWord } from '../../platform/text/shell-word.js';
 import type { BotHandler } from '../../sdk/bot-context.js';
 import { bots } from '../../sdk/bots.js';
+import { jobs } from '../../sdk/jobs.js';
 import { pullRequests } from '../../sdk/pull-requests.js';
 import { createRequest } from '../../sdk/request.js';
 import { serve } from '../../serve.js';
@@ -83,7 +84,7 @@ export async function runDemo(options: DemoOptions): Promise<void> {
     const subjects = await runScenarios({
       db,
       simulation,
-      jobs: config.settings.jobs,
+      jobs: jobs(request),
       say,
       signal,
     });

@@ -1,11 +1,9 @@
 import { deliveryList } from '../../core/deliveries/store/deliveries.js';
-import type { JobPolicy } from '../../core/state/jobs/job.js';
 import { pullRequestList } from '../../core/state/tables/pull-requests.js';
-import { findMissedDelivery } from '../../features/recovery/store/missed-deliveries.js';
-import { findJobDetail } from '../../features/runner-jobs/store/detail.js';
 import { pause } from '../../platform/deadline.js';
 import { describeDuration, MINUTE, SECOND } from '../../platform/duration.js';
 import type { Sql } from '../../platform/postgres/database.js';
+import type { jobs as jobCalls } from '../../sdk/jobs.js';
 import type { Simulation } from './simulation.js';
 
 const TIMEOUT_MS = 2 * MINUTE;
@@ -16,7 +14,7 @@ const POLL_MS = SECOND / 4;
 export interface ScenarioContext {
   db: Sql;
   simulation: Simulation;
-  jobs: JobPolicy;
+  jobs: ReturnType<typeof jobCalls>;
   say: (line: string) => void;
   signal: AbortSignal;
 }
@@ -85,7 +83,12 @@ async function missedDelivery({ db, simulation, say, signal }: ScenarioContext):
     drop: true,
   });
   say(`${name} was opened, but its webhook got a 502 on the way. GitHub never retries.`);
-  await waitFor('the missed delivery found', signal, () => findMissedDelivery(db, guid));
+  const missed = 'SELECT id FROM github_missed_deliveries WHERE id = $1';
+  await waitFor(
+    'the missed delivery found',
+    signal,
+    async () => (await db.query<object>(missed, [guid]))[0],
+  );
   say(`hooks found ${guid} in GitHub's log, and not in ours.`);
   await waitFor(
     'the missed delivery recovered',
@@ -97,10 +100,10 @@ async function missedDelivery({ db, simulation, say, signal }: ScenarioContext):
   return guid;
 }
 
-async function stuckJob({ db, simulation, jobs, say, signal }: ScenarioContext): Promise<string> {
+async function stuckJob({ simulation, jobs, say, signal }: ScenarioContext): Promise<string> {
   const job = await simulation.startJob();
   const id = String(job.id);
-  const read = () => findJobDetail(db, id, jobs);
+  const read = () => jobs.get(id).catch(() => undefined);
   await waitFor('the job start', signal, read, ({ status }) => status === 'running');
   await simulation.endJob(job, 'failure', { silently: true });
   say(`Job ${id} lost its runner, and GitHub sent no event. Our row still says running.`);

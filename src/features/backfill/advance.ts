@@ -1,11 +1,12 @@
 import pMap from 'p-map';
+import { destinationsOf, hooksOf } from '../../core/feature.js';
 import { backoffMs, type Backoff } from '../../platform/backoff.js';
 import { SECOND } from '../../platform/duration.js';
 import { ClassedError, classifyError, isOutage } from '../../platform/errors.js';
 import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
 import { parseRepositoryName } from '../../platform/github/repository-name.js';
 import type { Services } from '../../runtime/services.js';
-import type { Backfill, AdvanceResult } from './rules/contract.js';
+import type { AdvanceResult, Backfill } from './rules/contract.js';
 import { runStep, type BackfillContext } from './stages/steps.js';
 import { summarizeBackfill } from './store/findings.js';
 import {
@@ -40,8 +41,15 @@ export async function advanceBackfill(
     parseRepositoryName(backfill.repository) !== backfill.repository.toLowerCase()
   )
     throw new ClassedError('permanent', 'The repository must be owner/name.');
-  const { repositories, destinations, backoff } = config.settings;
-  const context: BackfillContext = { db, github, signal, destinations, dryRun: backfill.dryRun };
+  const { repositories, backoff } = config.settings;
+  const context: BackfillContext = {
+    db,
+    github,
+    signal,
+    destinations: destinationsOf(config),
+    hooks: hooksOf(config),
+    dryRun: backfill.dryRun,
+  };
   const untilMs = Date.now() + TIME_BUDGET_MS;
 
   async function workOn(first: Task): Promise<void> {

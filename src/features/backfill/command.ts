@@ -1,4 +1,11 @@
 import { Command, Option } from 'commander';
+import {
+  KINDS,
+  MAX_LISTED,
+  VERDICTS,
+  type BackfillOptions,
+  type BackfillReport,
+} from '../../contracts/backfill.js';
 import { jsonOption, printError, report, table, type JsonFlag } from '../../platform/cli/output.js';
 import { openProgress } from '../../platform/cli/progress.js';
 import { whenAborted } from '../../platform/deadline.js';
@@ -11,8 +18,7 @@ import {
   type LoadContext,
 } from '../../runtime/command-context.js';
 import { followBackfill } from '../../sdk/follow-backfill.js';
-import { describeBackfill, type BackfillOptions } from './rules/contract.js';
-import { KINDS, MAX_LISTED, VERDICTS, type BackfillReport } from './rules/report.js';
+import { describeBackfill } from './rules/contract.js';
 
 const TITLES = { pullRequests: 'pull requests', workflowRuns: 'workflow runs', jobs: 'jobs' };
 

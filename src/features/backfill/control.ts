@@ -1,5 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { WorkflowNotFoundError } from '@temporalio/client';
+import {
+  isOver,
+  type BackfillOptions,
+  type BackfillReport,
+  type StartedBackfill,
+} from '../../contracts/backfill.js';
 import { UsageError } from '../../platform/errors.js';
 import { parseRepositoryName } from '../../platform/github/repository-name.js';
 import type { Database } from '../../platform/postgres/database.js';
@@ -10,10 +16,8 @@ import {
   covers,
   describeBackfill,
   type Backfill,
-  type BackfillOptions,
   type BackfillStatus,
 } from './rules/contract.js';
-import { isOver, type BackfillReport, type StartedBackfill } from './rules/report.js';
 import { listChanges, summarizeBackfill } from './store/findings.js';
 
 export class OtherBackfillError extends Error {}

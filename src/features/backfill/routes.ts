@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { backfillReport, startedBackfill } from '../../contracts/backfill.js';
 import type { AdminParts } from '../../core/feature.js';
 import type { Api } from '../../platform/http/api.js';
 import { Problem } from '../../platform/http/problem.js';
 import { controlBackfill, OtherBackfillError } from './control.js';
-import { backfillReport, startedBackfill } from './rules/report.js';
 
 export function backfillRoutes(api: Api, { db, temporal }: AdminParts): void {
   const control = controlBackfill(temporal, db);

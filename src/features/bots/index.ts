@@ -1,40 +1,37 @@
 import type { Feature } from '../../core/feature.js';
-import { claimsRoutes } from './claims/routes.js';
-import { idlePullRequestsPage } from './idle/page.js';
-import { idlePullRequestsRoutes } from './idle/routes.js';
-import { authorizeBot } from './named/authorize.js';
-import { botsHealth } from './named/bots.js';
-import { botClaimRoutes } from './named/claim-routes.js';
-import { botsCommand } from './named/command.js';
-import { botMetrics } from './named/metrics.js';
-import { botsPage } from './named/page.js';
-import { botsRoutes } from './named/routes.js';
-import { addBots } from './named/why.js';
-import { pullRequestPage, pullRequestsPage } from './pull-requests/pages.js';
-import { botSettings, claimSettings, SYNC_TASK, WAKE_TASK } from './settings.js';
-import { whyPullRequest } from './why.js';
+import applyHook from './queue/apply-hook.js';
+import { describeWork } from './queue/page.js';
+import { botClaimRoutes } from './queue/routes.js';
+import { addBots } from './queue/why.js';
+import { authorizeBot } from './registry/authorize.js';
+import { botsHealth } from './registry/bots.js';
+import { botsCommand } from './registry/command.js';
+import { botNeeds, checkBots } from './registry/doctor.js';
+import { botMetrics } from './registry/metrics.js';
+import { botsPage } from './registry/page.js';
+import { botsRoutes } from './registry/routes.js';
+import { botSettings, SYNC_TASK, WAKE_TASK } from './settings.js';
+import { IS_OPEN } from './subjects/kinds.js';
 
-/**
- * Hands pull requests to the user's bots under a lease. Each named bot has a queue of its own, and is
- * given checks, reviews and a GitHub client. The unnamed queue is the pull requests' own table.
- */
+/** Calls the user's named bots with the present state of each subject, under a lease. Each has a queue of its own. */
 export const botsFeature: Feature = {
-  settings: { bots: botSettings, claims: claimSettings },
-  routes: [botsRoutes, botClaimRoutes, claimsRoutes, idlePullRequestsRoutes],
+  settings: { bots: botSettings },
+  routes: [botsRoutes, botClaimRoutes],
   authorize: authorizeBot,
-  pages: [pullRequestsPage, pullRequestPage, botsPage, idlePullRequestsPage],
-  menu: {
-    'Pull requests': 'pull-requests',
-    Bots: 'bots',
-    'Idle pull requests': 'idle-pull-requests',
-  },
+  pages: [botsPage],
+  menu: { Bots: 'bots' },
+  describeSubject: describeWork,
   commands: [botsCommand],
   metrics: { bots: botMetrics },
   health: botsHealth,
   healthSubjectPrefix: 'bot:',
   backgroundTasks: [WAKE_TASK, SYNC_TASK],
-  why: whyPullRequest,
   extendWhy: addBots,
+  needs: botNeeds,
+  doctor: checkBots,
+  applyHook: ({ env, settings }) =>
+    applyHook({ appId: env.GITHUB_APP_ID, botLogins: settings.botLogins }),
+  startWithUp: ({ settings }) => settings.bots.startWithUp,
   expiring: {
     earlyWakes: {
       table: 'bot_early_wakes',
@@ -44,8 +41,7 @@ export const botsFeature: Feature = {
     // Its steps go with it.
     botQueue: {
       table: 'bot_queue',
-      where: `due_at = 'infinity' AND coalesce(handled_at, '-infinity') < $1
-        AND NOT EXISTS (SELECT FROM github_pull_requests WHERE id = pull_request_id AND state = 'open')`,
+      where: `due_at = 'infinity' AND coalesce(handled_at, '-infinity') < $1 AND NOT ${IS_OPEN}`,
       keptMs: ({ retention }) => retention,
     },
   },

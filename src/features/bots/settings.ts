@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { reconcileFields } from '../../core/repairs/reconciler.js';
-import { DAY, SECOND } from '../../platform/duration.js';
+import { SECOND } from '../../platform/duration.js';
 import {
   age,
   backoffRange,
@@ -9,15 +9,6 @@ import {
   loopFields,
   section,
 } from '../../platform/settings/fields.js';
-
-export const claimSettings = section({
-  lease: duration('1h', { minMs: 100 }).describe(
-    'How long a claim, or its renewal, keeps a pull request from other callers.',
-  ),
-  backoff: backoffRange('30s', '15m').describe(
-    'The wait of a pull request that the bot failed on. It doubles from initial to max.',
-  ),
-});
 
 export const botSettings = section({
   lease: duration('30s', { minMs: 100 }).describe(
@@ -73,21 +64,8 @@ export const SYNC_TASK = { name: 'bot-gaps', title: "Filling the bots' new gaps"
 export type BotSettings = z.infer<typeof botSettings>;
 export type BotSyncSettings = z.infer<typeof botSyncSettings>;
 
-export const idleSettings = section({
-  ...loopFields('1h'),
-  retriesPerCycle: count(1, { max: 500 }).describe('How many due pull requests a cycle takes.'),
-  idleStep: duration('1d', { maxMs: 365 * DAY }).describe(
-    'The first retry is due after this long, the second after twice as long, and so on.',
-  ),
-  maxRetries: count(10, { max: 1000 }).describe('A pull request with this many is given up.'),
-});
-
 declare module '../../runtime/config.js' {
   interface FeatureSettings {
     bots: BotSettings;
-    claims: z.infer<typeof claimSettings>;
-  }
-  interface WorkerSettings {
-    'idle-pull-requests': z.infer<typeof idleSettings>;
   }
 }

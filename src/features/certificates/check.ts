@@ -1,11 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import pMap from 'p-map';
+import { CERTIFICATE_STATUSES, type CertificateItem } from '../../contracts/certificates.js';
 import { raiseAlerts, withdrawAlerts } from '../../core/alerts/raise.js';
 import { pause } from '../../platform/deadline.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
 import { probeTarget } from './probe.js';
-import { CERTIFICATE_STATUSES, type CertificateItem } from './rules/item.js';
 import type { CertificatesSettings } from './settings.js';
 import { deleteOtherCertificates, saveCertificates } from './store.js';
 import { resolveTargets } from './target.js';

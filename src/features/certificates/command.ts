@@ -1,5 +1,10 @@
 import { Command, Option } from 'commander';
 import {
+  CERTIFICATE_STATUSES,
+  type CertificateFilter,
+  type CertificateItem,
+} from '../../contracts/certificates.js';
+import {
   jsonOption,
   relativeTime,
   report,
@@ -8,8 +13,6 @@ import {
 } from '../../platform/cli/output.js';
 import { connect } from '../../sdk/client.js';
 import { paginate } from '../../sdk/collection.js';
-import { CERTIFICATE_STATUSES, type CertificateItem } from './rules/item.js';
-import type { CertificateFilter } from './store.js';
 
 const NONE =
   'None found. Targets are set in workers.certificates.targets, and show after a cycle or `hookwarden run certificates`.';

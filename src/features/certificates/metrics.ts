@@ -1,7 +1,7 @@
+import { CERTIFICATE_STATUSES } from '../../contracts/certificates.js';
 import { epochSeconds, gauge, oneOf, type Family } from '../../platform/metrics.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import type { Config } from '../../runtime/config.js';
-import { CERTIFICATE_STATUSES } from './rules/item.js';
 import { listCertificates } from './store.js';
 import { resolveTargets } from './target.js';
 

@@ -1,3 +1,4 @@
+import type { CertificateItem } from '../../contracts/certificates.js';
 import type { AdminParts } from '../../core/feature.js';
 import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
 import { button } from '../../platform/pages/forms.js';
@@ -6,7 +7,6 @@ import { path } from '../../platform/pages/paths.js';
 import type { Site } from '../../platform/pages/site.js';
 import { aside, badge, prose, relativeTime } from '../../platform/pages/values.js';
 import { listRuns } from '../../runtime/runs/store.js';
-import type { CertificateItem } from './rules/item.js';
 import { certificateList } from './store.js';
 
 const COLUMNS: Columns<CertificateItem> = {

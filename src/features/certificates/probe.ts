@@ -1,6 +1,6 @@
+import type { CertificateItem } from '../../contracts/certificates.js';
 import { pause } from '../../platform/deadline.js';
 import { tlsHandshake } from './handshake.js';
-import type { CertificateItem } from './rules/item.js';
 import { checkCertificate, verdictWithoutChain } from './rules/verdict.js';
 import type { CertificatesSettings } from './settings.js';
 import { readCaFile, type Target } from './target.js';

@@ -1,18 +1,22 @@
-import { oneOf } from '../../platform/http/parameters.js';
+import {
+  certificateFilter,
+  certificateItem,
+  type CertificateItem,
+} from '../../contracts/certificates.js';
 import type { Sql } from '../../platform/postgres/database.js';
-import { defineList, filter, type FilterOf } from '../../platform/postgres/list.js';
+import { defineList } from '../../platform/postgres/list.js';
 import { storableJson } from '../../platform/text/safe-text.js';
-import { CERTIFICATE_STATUSES, certificateItem, type CertificateItem } from './rules/item.js';
 
 export const certificateList = defineList({
   item: certificateItem,
   from: 'certificates',
-  filters: { status: filter(oneOf(CERTIFICATE_STATUSES), 'status = ?') },
+  filters: certificateFilter,
+  conditions: {
+    status: 'status = ?',
+  },
   orderBy: ['target'],
   direction: 'ASC',
 });
-
-export type CertificateFilter = FilterOf<typeof certificateList>;
 
 /** Each target's last result. There are as many rows as targets in the settings. */
 export function listCertificates(sql: Sql): Promise<CertificateItem[]> {

@@ -1,14 +1,13 @@
 import { Command } from 'commander';
-import { itemTable } from '../../platform/cli/list.js';
-import { jsonOption, relativeTime, report, type JsonFlag } from '../../platform/cli/output.js';
-import { connect } from '../../sdk/client.js';
 import {
-  describeAction,
-  describeTest,
   DESTINATION_ACTIONS,
   type DestinationAction,
   type DestinationItem,
-} from './rules/item.js';
+} from '../../contracts/destinations.js';
+import { itemTable } from '../../platform/cli/list.js';
+import { jsonOption, relativeTime, report, type JsonFlag } from '../../platform/cli/output.js';
+import { connect } from '../../sdk/client.js';
+import { describeAction, describeTest } from './rules/words.js';
 
 function describeAll(items: DestinationItem[]): string[] {
   if (items.length === 0) return ['None found. List your bots in the setting `destinations`.'];

@@ -1,14 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import pMap from 'p-map';
+import type {
+  DestinationAction,
+  DestinationItem,
+  DestinationTest,
+} from '../../contracts/destinations.js';
 import type { HealthParts } from '../../core/feature.js';
-import { scopeOf } from '../../core/outbox/rules/destination.js';
-import { destinationSecret, maskedDestination } from '../../core/outbox/settings.js';
 import { lockScopes, rebindNames } from '../../core/scopes/store.js';
 import { SECOND } from '../../platform/duration.js';
 import { Problem } from '../../platform/http/problem.js';
 import type { Config } from '../../runtime/config.js';
+import { destinationSecret, maskedDestination } from './destination-settings.js';
 import { postDelivery } from './post.js';
-import type { DestinationAction, DestinationItem, DestinationTest } from './rules/item.js';
+import { scopeOf } from './rules/destination.js';
 import { restoreStats } from './rules/outcome.js';
 import { likelyCause, stateOf } from './rules/state.js';
 import { targetsOf, type Target } from './settings.js';

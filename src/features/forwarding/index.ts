@@ -1,17 +1,20 @@
 import { z } from 'zod';
 import { backlogOf } from '../../core/deliveries/store/backlogs.js';
 import type { Feature } from '../../core/feature.js';
+import { path, withQuery } from '../../platform/pages/paths.js';
+import applyHook from './apply-hook.js';
+import { destinationsCommand } from './command.js';
 import {
   destinationSecret,
   destinationSettings,
   maskedDestination,
-} from '../../core/outbox/settings.js';
-import { path, withQuery } from '../../platform/pages/paths.js';
-import { destinationsCommand } from './command.js';
+} from './destination-settings.js';
+import { checkDestinations } from './doctor.js';
 import { destinationsHealth } from './health.js';
 import { destinationMetrics } from './metrics.js';
 import { destinationsPage } from './page.js';
 import { destinationsRoutes } from './routes.js';
+import { declareScopes } from './store/enqueue.js';
 import { addUntakenForwards } from './why.js';
 
 /** Posts deliveries to the user's webhook bots, as GitHub would. */
@@ -24,6 +27,16 @@ export const forwardingFeature: Feature = {
   maskSettings: ({ destinations }) => ({
     destinations: z.encode(destinationSettings, destinations.map(maskedDestination)),
   }),
+  applyHook: ({ settings: { destinations } }) =>
+    destinations.length > 0 ? applyHook(destinations) : undefined,
+  beforeApplying: ({ db, config }) => declareScopes(db, config.settings.destinations),
+  destinations: ({ settings }) => settings.destinations,
+  needs: ({ settings }) => ({
+    events: settings.destinations.flatMap(({ name, events }) =>
+      events.map((event) => ({ name: event.replace(/\..*/, ''), by: `the destination ${name}` })),
+    ),
+  }),
+  doctor: checkDestinations,
   routes: [destinationsRoutes],
   pages: [destinationsPage],
   menu: { Destinations: 'destinations' },

@@ -1,8 +1,8 @@
+import { DESTINATION_STATES, type DestinationItem } from '../../contracts/destinations.js';
 import type { HealthParts } from '../../core/feature.js';
 import { SECOND } from '../../platform/duration.js';
 import { counter, epochSeconds, gauge, oneOf, type Family } from '../../platform/metrics.js';
 import { listDestinations } from './destinations.js';
-import { DESTINATION_STATES, type DestinationItem } from './rules/item.js';
 
 export async function destinationMetrics(parts: HealthParts): Promise<Family[]> {
   const items = await listDestinations(parts);

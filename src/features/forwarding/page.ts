@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { DestinationItem } from '../../contracts/destinations.js';
 import type { AdminParts } from '../../core/feature.js';
 import { table, type Columns } from '../../platform/pages/blocks.js';
 import { button } from '../../platform/pages/forms.js';
@@ -8,7 +9,7 @@ import type { Site } from '../../platform/pages/site.js';
 import { aside, badge, prose, relativeTime } from '../../platform/pages/values.js';
 import { listDestinations, steerDestination, testDestination } from './destinations.js';
 import { byName } from './routes.js';
-import { describeAction, describeTest, type DestinationItem } from './rules/item.js';
+import { describeAction, describeTest } from './rules/words.js';
 
 const input = byName.extend({ action: z.enum(['pause', 'resume', 'retry', 'test']) });
 

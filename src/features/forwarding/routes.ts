@@ -1,4 +1,10 @@
 import { z } from 'zod';
+import {
+  DESTINATION_ACTIONS,
+  destinationItem,
+  destinationTest,
+  type DestinationAction,
+} from '../../contracts/destinations.js';
 import type { AdminParts } from '../../core/feature.js';
 import type { Api } from '../../platform/http/api.js';
 import { pageOf } from '../../platform/http/schemas.js';
@@ -8,12 +14,6 @@ import {
   steerDestination,
   testDestination,
 } from './destinations.js';
-import {
-  DESTINATION_ACTIONS,
-  destinationItem,
-  destinationTest,
-  type DestinationAction,
-} from './rules/item.js';
 
 export const byName = z.object({ name: z.string() });
 

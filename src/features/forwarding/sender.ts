@@ -1,12 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import { payloadBytes } from '../../core/deliveries/rules/delivery.js';
 import { readBody } from '../../core/deliveries/store/body.js';
-import { destinationSecret } from '../../core/outbox/settings.js';
 import { pause } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
 import type { Logger } from '../../platform/log.js';
 import type { Services } from '../../runtime/services.js';
 import { createByteBudget } from './byte-budget.js';
+import { destinationSecret } from './destination-settings.js';
 import { createLoader, type Forward } from './loader.js';
 import { postDelivery } from './post.js';
 import {

@@ -1,5 +1,4 @@
 import type { z } from 'zod';
-import type { Destination } from '../../core/outbox/rules/destination.js';
 import {
   age,
   backoffRange,
@@ -10,6 +9,7 @@ import {
   windowFields,
 } from '../../platform/settings/fields.js';
 import type { Config } from '../../runtime/config.js';
+import type { Destination } from './rules/destination.js';
 
 export const forwarderSettings = section({
   ...loopFields('1s'),

@@ -1,7 +1,7 @@
+import type { Explanation } from '../../contracts/why.js';
 import { eventName } from '../../core/deliveries/rules/delivery.js';
+import { numberedSubject } from '../../core/deliveries/rules/subject.js';
 import type { Inquiry } from '../../core/feature.js';
-import { numberedSubject } from '../../core/outbox/rules/subject.js';
-import type { Explanation } from '../../core/why/explanation.js';
 import { nextStepByLoop } from '../../core/why/timing.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import { judgeDestinations } from './destinations.js';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { FORWARDS_CHANNEL } from '../../core/outbox/store.js';
+import { FORWARDS_CHANNEL } from '../../core/deliveries/store/replay.js';
 import { pause, withDeadline } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
 import { joinErrors } from '../../platform/hedge.js';

@@ -1,12 +1,11 @@
-import { Counter, Histogram, Registry } from 'prom-client';
+import { Counter, Histogram, type Registry } from 'prom-client';
 import type { Acceptance } from './intake.js';
 import { REFUSALS, type RefusalReason } from './refusal.js';
 
 export type Metrics = ReturnType<typeof createMetrics>;
 
 /** What this process has counted since it started. */
-export function createMetrics() {
-  const registry = new Registry();
+export function createMetrics(registry: Registry) {
   const registers = [registry];
   const deliveries = new Counter({
     name: 'hookwarden_deliveries_total',
@@ -31,7 +30,6 @@ export function createMetrics() {
   for (const reason of Object.keys(REFUSALS)) refusals.inc({ reason }, 0);
 
   return {
-    registry,
     answerSeconds,
     countDelivery: (outcome: Acceptance | RefusalReason) => {
       const refused = outcome in REFUSALS;

@@ -1,14 +1,14 @@
 import { Command, Option } from 'commander';
-import { listCommand } from '../../platform/cli/list.js';
-import { jsonOption, relativeTime, report, type JsonFlag } from '../../platform/cli/output.js';
-import { UsageError } from '../../platform/errors.js';
-import { connect } from '../../sdk/client.js';
 import {
   ISSUE_KINDS,
   ISSUE_PRIORITIES,
   type IssueItem,
   type IssueWithBody,
-} from './rules/items.js';
+} from '../../contracts/issues.js';
+import { listCommand } from '../../platform/cli/list.js';
+import { jsonOption, relativeTime, report, type JsonFlag } from '../../platform/cli/output.js';
+import { UsageError } from '../../platform/errors.js';
+import { connect } from '../../sdk/client.js';
 
 const ISSUE_ARGUMENT = "the issue's id, or owner/name#number";
 const MAX_TITLE_CHARS = 50;

@@ -1,6 +1,9 @@
-import type { Feature } from '../../core/feature.js';
+import { neededBy } from '../../core/doctor/rules/needs.js';
+import { firstPlanned, type Feature } from '../../core/feature.js';
+import { httpUrl } from '../../platform/settings/variables.js';
+import applyHook from './apply-hook.js';
 import { issuesCommand } from './command.js';
-import { issuesPage } from './page.js';
+import { issuesPage, searchIssues } from './page.js';
 import { issuesRoutes } from './routes.js';
 import { outboxRepositories } from './store/outbox.js';
 import { repositoryValidator } from './validate-repositories.js';
@@ -14,9 +17,25 @@ export const issuesFeature: Feature = {
   menu: { Issues: 'issues' },
   commands: [issuesCommand],
   why: whyIssue,
+  search: [searchIssues],
+  variables: {
+    OLLAMA_URL: {
+      schema: httpUrl.optional(),
+      // Its path or query may hold a key.
+      mask(url) {
+        const { origin, href } = new URL(url);
+        return href === `${origin}/` ? origin : `${origin}/***`;
+      },
+    },
+  },
+  needs: (config) => ({
+    permissions: neededBy(firstPlanned(config, 'issue-poller', 'issue-explainer'), {
+      issues: 'read',
+    }),
+  }),
   applyHook(config) {
     const options = outboxRepositories(config);
-    return options.length > 0 ? { module: 'features/issues/store/outbox.js', options } : undefined;
+    return options.length > 0 ? applyHook(options) : undefined;
   },
   expiring: {
     issueEvents: {
@@ -26,3 +45,9 @@ export const issuesFeature: Feature = {
     },
   },
 };
+
+declare module '../../platform/settings/variables.js' {
+  interface FeatureVariables {
+    OLLAMA_URL?: string;
+  }
+}

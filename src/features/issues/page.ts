@@ -1,4 +1,6 @@
+import { ISSUE_KINDS, ISSUE_PRIORITIES, type IssueItem } from '../../contracts/issues.js';
 import type { AdminParts } from '../../core/feature.js';
+import { searchSection } from '../../core/why/search.js';
 import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
 import {
   filters,
@@ -17,7 +19,6 @@ import {
   prose,
   relativeTime,
 } from '../../platform/pages/values.js';
-import { ISSUE_KINDS, ISSUE_PRIORITIES, type IssueItem } from './rules/items.js';
 import { issueList, listIssues } from './store/list.js';
 
 const input = listInput(issueList.filters.shape);
@@ -62,3 +63,10 @@ export function issuesPage(site: Site, { db }: AdminParts): void {
     ],
   }));
 }
+
+export const searchIssues = searchSection('Issues', 'issues', listIssues, (item) => [
+  outsideLink(item.url, cut(item.title || 'No title')),
+  ' ',
+  badge(item.state),
+  aside(numbered(item)),
+]);

@@ -1,10 +1,10 @@
 import { z } from 'zod';
+import { issueWithBody, retriedIssues } from '../../contracts/issues.js';
 import type { AdminParts } from '../../core/feature.js';
 import type { Api } from '../../platform/http/api.js';
 import { byId } from '../../platform/http/parameters.js';
 import { notFound, Problem } from '../../platform/http/problem.js';
 import { listRoute } from '../../platform/http/schemas.js';
-import { issueWithBody, retriedIssues } from './rules/items.js';
 import { findIssue, issueList, listIssues } from './store/list.js';
 import { retrySetAside, setAsideList } from './store/set-aside.js';
 

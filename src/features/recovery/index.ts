@@ -1,9 +1,11 @@
+import { neededBy } from '../../core/doctor/rules/needs.js';
 import type { Feature } from '../../core/feature.js';
 import { auditCommand } from './audit/command.js';
 import { auditRoutes } from './audit/routes.js';
+import { checkHooks } from './doctor.js';
 import { recoveryHealth, recoveryMetrics } from './health.js';
 import { missedDeliveriesRoutes } from './routes.js';
-import { whyMissed } from './why.js';
+import { checkedLogs, whyMissed } from './why.js';
 
 /** Finds the deliveries that GitHub logged and we never stored, and recovers them. */
 export const recoveryFeature: Feature = {
@@ -12,6 +14,16 @@ export const recoveryFeature: Feature = {
   metrics: { recovery: recoveryMetrics },
   health: recoveryHealth,
   why: whyMissed,
+  doctor: checkHooks,
+  deliveryLogs: checkedLogs,
+  needs({ settings }) {
+    const { recovery, sources } = settings.workers.hooks;
+    const ofKind = (kind: 'repository' | 'organization') =>
+      neededBy(sources.some((source) => source[kind] !== undefined) && 'workers.hooks.sources', {
+        [`${kind}_hooks`]: recovery === 'redeliver' ? 'write' : 'read',
+      });
+    return { permissions: [...ofKind('repository'), ...ofKind('organization')] };
+  },
   expiring: {
     missedDeliveries: {
       table: 'github_missed_deliveries',

@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { JOB_STATUSES } from '../../core/state/jobs/job.js';
+import { JOB_STATUSES, type JobDetail, type JobItem } from '../../contracts/jobs.js';
 import { listCommand } from '../../platform/cli/list.js';
 import {
   jsonOption,
@@ -9,7 +9,6 @@ import {
   type JsonFlag,
 } from '../../platform/cli/output.js';
 import { connect } from '../../sdk/client.js';
-import type { JobDetail, JobItem } from './rules/items.js';
 
 const jobs = async () => (await connect()).jobs;
 const statusOf = ({ status, conclusion }: JobItem) =>

@@ -1,6 +1,7 @@
-import type { Feature } from '../../core/feature.js';
+import { neededBy } from '../../core/doctor/rules/needs.js';
+import { firstPlanned, type Feature } from '../../core/feature.js';
 import { jobsCommand } from './command.js';
-import { jobPage, jobsPage } from './pages.js';
+import { jobPage, jobsPage, searchJobs } from './pages.js';
 import { jobClaimsRoutes, jobsRoutes } from './routes.js';
 import { jobSettings } from './settings.js';
 import { whyJob } from './why.js';
@@ -13,6 +14,14 @@ export const runnerJobsFeature: Feature = {
   menu: { Jobs: 'jobs' },
   commands: [jobsCommand],
   why: whyJob,
+  search: [searchJobs],
+  needs(config) {
+    const by = firstPlanned(config, 'stale-queued-jobs', 'stale-claims', 'orphaned-runners');
+    return {
+      permissions: neededBy(by, { actions: 'read' }),
+      events: by ? [{ name: 'workflow_job', by }] : [],
+    };
+  },
   expiring: {
     finishedJobs: {
       table: 'runner_jobs',

@@ -1,7 +1,8 @@
+import { JOB_STATUSES, type JobItem } from '../../contracts/jobs.js';
 import type { AdminParts } from '../../core/feature.js';
-import { JOB_STATUSES } from '../../core/state/jobs/job.js';
 import { readWhyContext } from '../../core/why/context.js';
 import { whyLink } from '../../core/why/link.js';
+import { searchSection } from '../../core/why/search.js';
 import { whyLoopIsIdle } from '../../core/why/timing.js';
 import { byId } from '../../platform/http/parameters.js';
 import { notFound } from '../../platform/http/problem.js';
@@ -14,8 +15,8 @@ import {
   type Columns,
 } from '../../platform/pages/blocks.js';
 import {
-  filters,
   ACTIONS_FIELDS,
+  filters,
   ORDER_FIELD,
   REPOSITORY_FIELD,
   searchFields,
@@ -35,7 +36,6 @@ import {
   relativeTime,
   withCode,
 } from '../../platform/pages/values.js';
-import type { JobItem } from './rules/items.js';
 import { findJobDetail } from './store/detail.js';
 import { jobList } from './store/list.js';
 
@@ -127,3 +127,10 @@ export function jobPage(site: Site, parts: AdminParts): void {
     };
   });
 }
+
+export const searchJobs = searchSection('Jobs', 'jobs', jobList.page, (job) => [
+  link(path('jobs', job.id), cut(job.name || `Job ${job.id}`)),
+  ' ',
+  badge(job.conclusion ?? job.status),
+  aside(job.repository),
+]);

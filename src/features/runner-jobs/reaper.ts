@@ -1,26 +1,21 @@
-import {
-  failedLookUp,
-  listRunJobs,
-  lookUpJob,
-  type DueJob,
-  type LookUp,
-} from '../../core/repairs/job-look-ups.js';
+import { destinationsOf } from '../../core/feature.js';
 import {
   createReconciler,
   type ReconcileResult,
   type ReconcileSettings,
 } from '../../core/repairs/reconciler.js';
-import { addJobs, findUnknownJobs, repairJobs } from '../../core/state/jobs/changes.js';
-import { backstopMs } from '../../core/state/jobs/clocks.js';
+import { addJobs, findUnknownJobs } from '../../core/state/jobs/changes.js';
 import type { JobChange } from '../../core/state/jobs/job.js';
-import { applyVerdict, describeFinding } from '../../core/state/jobs/verdict.js';
 import type { RunnerJobSnapshot } from '../../core/state/snapshots/runner-job.js';
-import type { Page, PageRequest } from '../../platform/postgres/page.js';
+import type { Page, PageRequest } from '../../platform/paging.js';
 import type { Verdict } from '../../runtime/runs/run.js';
 import { recordVerdicts } from '../../runtime/runs/verdicts.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
-import { selectDueJobs } from './store/due.js';
+import { failedLookUp, listRunJobs, lookUpJob, type DueJob, type LookUp } from './look-ups.js';
+import { backstopMs } from './rules/clocks.js';
+import { applyVerdict, describeFinding } from './rules/verdict.js';
+import { repairJobs, selectDueJobs } from './store/due.js';
 
 /** Jobs of one run, or a job by itself. */
 type Group = [DueJob, ...DueJob[]];
@@ -80,7 +75,7 @@ export function reapJobs(
       : await repairJobs(
           db,
           decisions.map(({ change }) => change),
-          config.settings.destinations,
+          destinationsOf(config),
         );
     reconciler.increment('candidates', decisions.length);
     reconciler.increment(

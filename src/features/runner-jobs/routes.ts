@@ -1,10 +1,10 @@
 import { z } from 'zod';
+import { claimedJob, jobDetail, jobItem } from '../../contracts/jobs.js';
 import type { AdminParts } from '../../core/feature.js';
 import type { Api } from '../../platform/http/api.js';
 import { byId, repository } from '../../platform/http/parameters.js';
 import { notFound, Problem } from '../../platform/http/problem.js';
 import { listRoute } from '../../platform/http/schemas.js';
-import { claimedJob, jobDetail, jobItem } from './rules/items.js';
 import { claimJob, releaseJob, startJob } from './store/claims.js';
 import { findJobDetail } from './store/detail.js';
 import { jobList } from './store/list.js';

@@ -1,10 +1,10 @@
-import { repairJobs } from '../../core/state/jobs/changes.js';
+import { destinationsOf } from '../../core/feature.js';
 import { moveJob } from '../../core/state/jobs/job.js';
 import type { Verdict } from '../../runtime/runs/run.js';
 import { recordVerdicts } from '../../runtime/runs/verdicts.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
-import { selectDueJobs } from './store/due.js';
+import { repairJobs, selectDueJobs } from './store/due.js';
 
 /** Requeues the jobs whose claim has timed out, a batch at a time, until they or the time run out. */
 export async function requeueStaleClaims(
@@ -12,7 +12,7 @@ export async function requeueStaleClaims(
   { db, config }: Services,
   { batchSize, timeBudget }: { batchSize: number; timeBudget: number },
 ) {
-  const { jobs: policy, destinations } = config.settings;
+  const policy = config.settings.jobs;
   const counts = { candidates: 0, requeued: 0, ...(savedProgress as object | undefined) };
   const due = { kind: 'claimed', policy, now: new Date(run.startedAt) } as const;
   const untilMs = Date.now() + timeBudget;
@@ -30,7 +30,7 @@ export async function requeueStaleClaims(
     counts.candidates += items.length;
     counts.requeued += run.dryRun
       ? items.length
-      : (await repairJobs(db, changes, destinations)).size;
+      : (await repairJobs(db, changes, destinationsOf(config))).size;
     saveProgress(counts);
     cursor = nextCursor ?? undefined;
   } while (cursor !== undefined && Date.now() < untilMs);

@@ -5,7 +5,7 @@ import type { StepContext } from '../../runtime/step.js';
 import { alertOnProjects } from './alerts.js';
 import { isRunning, startDispatch } from './dispatch-client.js';
 import { dispatchId } from './rules/dispatch.js';
-import { INTERRUPTED } from './rules/items.js';
+import { INTERRUPTED } from './rules/result.js';
 import type { SchedulerSettings } from './settings.js';
 import { countSkippedTick, listActiveProjects } from './store/registry.js';
 import { finishRun, listUnservedRuns, pruneHistory } from './store/runs.js';

@@ -1,5 +1,11 @@
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
+import {
+  RUN_OUTCOMES,
+  type ProjectItem,
+  type ProjectJobItem,
+  type ProjectRunItem,
+} from '../../contracts/projects.js';
 import type { AdminParts } from '../../core/feature.js';
 import { describeDuration, MINUTE } from '../../platform/duration.js';
 import { word } from '../../platform/http/parameters.js';
@@ -22,12 +28,6 @@ import {
 } from '../../platform/pages/values.js';
 import { counted } from '../../platform/text/counted.js';
 import { byProject, projectNamed } from './routes.js';
-import {
-  RUN_OUTCOMES,
-  type ProjectItem,
-  type ProjectJobItem,
-  type ProjectRunItem,
-} from './rules/items.js';
 import { describeProject, noExecutor } from './rules/project.js';
 import { projectJobList } from './store/jobs.js';
 import { pageProjects, setPaused } from './store/registry.js';

@@ -1,19 +1,19 @@
 import type { FastifyRequest } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import { z } from 'zod';
-import type { AdminParts } from '../../core/feature.js';
-import type { Api } from '../../platform/http/api.js';
-import { Problem } from '../../platform/http/problem.js';
-import { listQuery, pageOf } from '../../platform/http/schemas.js';
-import type { Database } from '../../platform/postgres/database.js';
-import { parseJson, rawMember } from '../../platform/text/raw-json.js';
 import {
   newJob,
   projectItem,
   projectJobDetail,
   projectJobItem,
   projectRunItem,
-} from './rules/items.js';
+} from '../../contracts/projects.js';
+import type { AdminParts } from '../../core/feature.js';
+import type { Api } from '../../platform/http/api.js';
+import { Problem } from '../../platform/http/problem.js';
+import { listQuery, pageOf } from '../../platform/http/schemas.js';
+import type { Database } from '../../platform/postgres/database.js';
+import { parseJson, rawMember } from '../../platform/text/raw-json.js';
 import {
   describeProject,
   noSuchJob,

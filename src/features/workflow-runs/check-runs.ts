@@ -1,7 +1,8 @@
+import { destinationsOf } from '../../core/feature.js';
 import {
   createReconciler,
-  type ReconcileResult,
   type Reconciler,
+  type ReconcileResult,
 } from '../../core/repairs/reconciler.js';
 import {
   correctRun,
@@ -66,7 +67,7 @@ export function checkQuietRuns(
     }
     const reported = answer.kind === 'vanished' ? answer.kind : answer.value;
     const corrected = await db.transaction((sql) =>
-      correctRun(sql, run, reported, config.settings.destinations),
+      correctRun(sql, run, reported, destinationsOf(config)),
     );
     if (corrected) reconciler.increment('corrected');
   }

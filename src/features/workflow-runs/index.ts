@@ -1,5 +1,6 @@
-import type { Feature } from '../../core/feature.js';
-import { runsPage } from './page.js';
+import { neededBy } from '../../core/doctor/rules/needs.js';
+import { firstPlanned, type Feature } from '../../core/feature.js';
+import { runsPage, searchRuns } from './page.js';
 import { workflowRunsRoutes } from './routes.js';
 import { whyRun } from './why.js';
 
@@ -9,6 +10,17 @@ export const workflowRunsFeature: Feature = {
   pages: [runsPage],
   menu: { Runs: 'runs' },
   why: whyRun,
+  search: [searchRuns],
+  needs(config) {
+    const by = firstPlanned(config, 'maintenance');
+    return {
+      permissions:
+        by && config.settings.workers.maintenance.rerunCancelled
+          ? neededBy('rerunCancelled', { actions: 'write', contents: 'read' })
+          : neededBy(by, { actions: 'read' }),
+      events: by ? [{ name: 'workflow_run', by }] : [],
+    };
+  },
   expiring: {
     // A delivery can come as late as GitHub's log reaches, and be replayed for as long as it is kept.
     deletedRuns: {

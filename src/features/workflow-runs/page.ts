@@ -1,9 +1,11 @@
+import type { WorkflowRunItem } from '../../contracts/workflow-runs.js';
 import type { AdminParts } from '../../core/feature.js';
 import { whyLink } from '../../core/why/link.js';
+import { searchSection } from '../../core/why/search.js';
 import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
 import {
-  filters,
   ACTIONS_FIELDS,
+  filters,
   ORDER_FIELD,
   REPOSITORY_FIELD,
   searchFields,
@@ -15,11 +17,11 @@ import {
   aside,
   badge,
   cut,
+  link,
   outsideLink,
   prose,
   relativeTime,
 } from '../../platform/pages/values.js';
-import type { WorkflowRunItem } from './rules/item.js';
 import { workflowRunList } from './store.js';
 
 const input = listInput(workflowRunList.filters.shape);
@@ -69,3 +71,10 @@ export function runsPage(site: Site, { db }: AdminParts): void {
     ],
   }));
 }
+
+export const searchRuns = searchSection('Runs', 'runs', workflowRunList.page, (run) => [
+  link(withQuery(path('jobs'), { runId: run.id }), cut(run.name || `Run ${run.id}`)),
+  ' ',
+  badge(run.conclusion ?? run.status),
+  aside(run.repository),
+]);

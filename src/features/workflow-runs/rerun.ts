@@ -1,3 +1,4 @@
+import { destinationsOf } from '../../core/feature.js';
 import {
   createReconciler,
   type Answer,
@@ -41,7 +42,7 @@ export async function rerequestCancelledRuns(
     const snapshot = answer.value;
     if (!step.run.dryRun) {
       const corrected = await db.transaction((sql) =>
-        correctRun(sql, run, snapshot, config.settings.destinations),
+        correctRun(sql, run, snapshot, destinationsOf(config)),
       );
       if (corrected) reconciler.increment('corrected');
     }

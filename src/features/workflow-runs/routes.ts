@@ -1,9 +1,9 @@
+import { workflowRunItem } from '../../contracts/workflow-runs.js';
 import type { AdminParts } from '../../core/feature.js';
 import type { Api } from '../../platform/http/api.js';
 import { byId } from '../../platform/http/parameters.js';
 import { notFound } from '../../platform/http/problem.js';
 import { listRoute } from '../../platform/http/schemas.js';
-import { workflowRunItem } from './rules/item.js';
 import { workflowRunList } from './store.js';
 
 export function workflowRunsRoutes(api: Api, { db }: AdminParts): void {

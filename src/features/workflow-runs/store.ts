@@ -1,20 +1,19 @@
+import { workflowRunFilter, workflowRunItem } from '../../contracts/workflow-runs.js';
 import {
   RUNS_WITH_REPOSITORY,
   STORED_RUN,
   type StoredRun,
 } from '../../core/repairs/run-look-ups.js';
 import type { WorkflowRunSnapshot } from '../../core/state/snapshots/workflow-run.js';
-import { byRepository, byWorkflowName, timeRange } from '../../core/state/tables/filters.js';
+import { commonConditions } from '../../core/state/tables/filters.js';
 import { UNDER_CURRENT_NAME } from '../../core/state/tables/item-columns.js';
-import { word } from '../../platform/http/parameters.js';
-import { githubId } from '../../platform/http/schemas.js';
+import type { Page, PageRequest } from '../../platform/paging.js';
 import { countRows } from '../../platform/postgres/count.js';
 import type { Sql } from '../../platform/postgres/database.js';
-import { defineList, filter, searchFilters, type FilterOf } from '../../platform/postgres/list.js';
-import { selectPage, type Page, type PageRequest } from '../../platform/postgres/page.js';
+import { defineList } from '../../platform/postgres/list.js';
+import { selectPage } from '../../platform/postgres/page.js';
 import { ago, fromNow } from '../../platform/postgres/time.js';
 import { storableText } from '../../platform/text/safe-text.js';
-import { workflowRunItem } from './rules/item.js';
 
 const CREATION = `coalesce(github_created_at, 'epoch')`;
 
@@ -23,23 +22,20 @@ export const workflowRunList = defineList({
   computed: UNDER_CURRENT_NAME,
   from: 'github_workflow_runs',
   search: { column: 'name', number: 'run_number = ? OR id = ?' },
-  filters: {
-    ...searchFilters,
-    repository: byRepository,
-    ...timeRange('githubCreatedAt', CREATION),
-    status: filter(word, 'status = ?'),
-    conclusion: filter(word, 'conclusion = ?'),
-    workflowId: filter(githubId.optional(), 'workflow_id = ?'),
-    workflowName: byWorkflowName('name'),
-    event: filter(word.describe('The event that started the run'), 'event = ?'),
-    branch: filter(word, 'head_branch = ?'),
-    headSha: filter(word, 'head_sha = ?'),
+  filters: workflowRunFilter,
+  conditions: {
+    ...commonConditions(CREATION),
+    status: 'status = ?',
+    conclusion: 'conclusion = ?',
+    workflowId: 'workflow_id = ?',
+    workflowName: 'lower(name) = lower(?)',
+    event: 'event = ?',
+    branch: 'head_branch = ?',
+    headSha: 'head_sha = ?',
   },
   orderBy: [CREATION, 'id'],
   direction: 'DESC',
 });
-
-export type WorkflowRunFilter = FilterOf<typeof workflowRunList>;
 
 export const countUnfinishedRuns = (sql: Sql) =>
   countRows(sql, `github_workflow_runs WHERE status <> 'completed'`);

@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError } from 'commander';
-import type { Page } from '../postgres/page.js';
+import type { Page } from '../paging.js';
 import { jsonOption, report, table, type JsonFlag } from './output.js';
 
 type Columns<Item> = Record<string, (item: Item) => string | number | null>;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Page } from '../postgres/page.js';
+import type { Page } from '../paging.js';
 import { html, type Content, type Html } from './html.js';
 import type { Visit } from './layout.js';
 import { queryOf, withQuery } from './paths.js';

@@ -1,66 +1,59 @@
 import { z } from 'zod';
+import type { PageRequest } from '../paging.js';
 import type { Sql } from './database.js';
-import { selectPage, type Conditions, type Listing, type PageRequest } from './page.js';
-import { SEARCH_PARAMETERS, searchPage, type Search } from './search.js';
+import { selectPage, type Conditions, type Listing } from './page.js';
+import { searchPage, type Search } from './search.js';
 
-type Narrow<Value> = (value: Value, sql: Sql) => Conditions | Promise<Conditions>;
+/** SQL with `?` for the value, or a function that gives such conditions. */
+export type Condition<Value> =
+  string | ((value: Value, sql: Sql) => Conditions | Promise<Conditions>);
 
-interface Filter {
-  parameter: z.ZodType;
-  narrow: Narrow<never>;
-}
-
-/** What a caller may send, and its condition with `?` for the value, or a function that gives some. */
-export function filter<Parameter extends z.ZodType>(
-  parameter: Parameter,
-  condition: string | Narrow<z.output<Parameter>>,
-) {
-  const narrow: Narrow<z.output<Parameter>> =
-    typeof condition === 'string' ? (value) => [[condition, value]] : condition;
-  return { parameter, narrow };
-}
-
-interface ListDefinition<Item, Filters> extends Pick<Listing, 'from' | 'orderBy' | 'direction'> {
+interface ListDefinition<Item, Filters extends z.ZodObject> extends Pick<
+  Listing,
+  'from' | 'orderBy' | 'direction'
+> {
   item: Item;
   /** As for `itemColumns`. */
   computed?: Record<string, string>;
+  /** What a caller may send. */
   filters: Filters;
-  /** What `q` searches, in a list whose filters include `searchFilters`. Its first key must be a time. */
+  /** One for each filter. `page` acts on those of a search itself. */
+  conditions: NoInfer<{
+    [Name in Exclude<keyof z.output<Filters>, 'q' | 'orderBy'>]: Condition<z.output<Filters>[Name]>;
+  }>;
+  /** What `q` searches. The list's first key must be a time. */
   search?: Search;
 }
 
-/** `page` acts on these two itself. */
-export const searchFilters = {
-  q: filter(SEARCH_PARAMETERS.q, () => []),
-  orderBy: filter(SEARCH_PARAMETERS.orderBy, () => []),
-};
-
-/** The type of a list's filters, as the store and the SDK take them. */
-export type FilterOf<List extends { filters: z.ZodType }> = z.output<List['filters']>;
-
-/** A list declares its filters once. Its query, its route, its page and its SDK type follow. */
-export function defineList<Item extends z.ZodObject, Filters extends Record<string, Filter>>({
+/** A list's query, its route and its page follow from this. */
+export function defineList<Item extends z.ZodObject, Filters extends z.ZodObject>({
   item,
   computed,
   filters,
+  conditions,
   search,
   ...listing
 }: ListDefinition<Item, Filters>) {
   const select = itemColumns(item, computed);
-  const parameters = Object.entries(filters).map(([name, { parameter }]) => [name, parameter]);
-  const schema = z.object(
-    Object.fromEntries(parameters) as { [Name in keyof Filters]: Filters[Name]['parameter'] },
-  );
   return {
     item,
     select,
-    filters: schema,
+    filters,
 
     /** `scope` holds the conditions that are not the caller's to choose. */
-    async page(sql: Sql, query: z.output<typeof schema> & PageRequest, scope: Conditions = []) {
+    async page(
+      this: void,
+      sql: Sql,
+      query: z.output<Filters> & PageRequest,
+      scope: Conditions = [],
+    ) {
       const where = [...scope];
-      for (const [name, { narrow }] of Object.entries(filters)) {
-        where.push(...(await narrow((query as Record<string, unknown>)[name] as never, sql)));
+      for (const [name, condition] of Object.entries(
+        conditions as Record<string, Condition<unknown>>,
+      )) {
+        const value = (query as Record<string, unknown>)[name];
+        if (typeof condition === 'string') where.push([condition, value]);
+        else where.push(...(await condition(value, sql)));
       }
       const { q, orderBy } = query as { q?: string; orderBy?: string };
       const whole: Listing = { ...listing, select, where };

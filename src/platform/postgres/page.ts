@@ -1,15 +1,6 @@
 import { UsageError } from '../errors.js';
+import type { Page, PageRequest } from '../paging.js';
 import type { Sql } from './database.js';
-
-export interface PageRequest {
-  limit: number;
-  cursor?: string | undefined;
-}
-
-export interface Page<Item> {
-  items: Item[];
-  nextCursor: string | null;
-}
 
 /** Conditions with `?` for the value. One whose value is undefined is left out. */
 export type Conditions = [condition: string, value: unknown][];

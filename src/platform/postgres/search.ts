@@ -1,16 +1,6 @@
-import { z } from 'zod';
+import type { Page, PageRequest } from '../paging.js';
 import type { Sql } from './database.js';
-import { selectPage, type Listing, type Page, type PageRequest } from './page.js';
-
-export const SEARCH_PARAMETERS = {
-  q: z
-    .string()
-    .trim()
-    .max(200)
-    .optional()
-    .describe('Words of the title or name, or their beginnings, in any letter case; or `#42`'),
-  orderBy: z.enum(['newest', 'oldest']).optional().describe('The default is `newest`'),
-};
+import { selectPage, type Listing } from './page.js';
 
 export interface Search {
   /** It has an index on `hookwarden_words`. */

@@ -12,7 +12,7 @@ const PING_PREFIX = 'HEALTHCHECKSIO_';
 
 const isUrl = (text: string, scheme: RegExp) => scheme.test(text) && URL.canParse(text);
 const text = z.string().optional();
-const httpUrl = z
+export const httpUrl = z
   .string()
   .trim()
   .refine((url) => isHttpUrl(url), { error: HTTP_URL_RULE, abort: true });
@@ -88,8 +88,6 @@ const schema = z.object({
   ADMIN_PORT: port.default(3001),
   ADMIN_TOKEN: headerValue.optional(),
   HOOKWARDEN_BOT_TOKEN: headerValue.optional(),
-  RELAY_SOCKET: text,
-  OLLAMA_URL: httpUrl.optional(),
   HEALTHCHECKSIO_API_KEY: headerValue.optional(),
   HEALTHCHECKSIO_API_URL: httpUrl
     .refine(
@@ -108,11 +106,19 @@ const schema = z.object({
     .default('info'),
 });
 
-export type Environment = z.infer<typeof schema> & {
-  /** Each worker's HealthChecks ping URL, by worker name. */
-  pingUrls: Record<string, string>;
-  proxy?: ProxyVariables;
-};
+/** Each feature adds the types of its own variables, with `declare module`. */
+// eslint-disable-next-line @typescript-eslint/no-empty-object-type
+export interface FeatureVariables {}
+
+/** By name. `mask` is for one that may hold a secret although its name does not say so. */
+export type VariableRules = Record<string, { schema: z.ZodType; mask?: (value: string) => string }>;
+
+export type Environment = z.infer<typeof schema> &
+  FeatureVariables & {
+    /** Each worker's HealthChecks ping URL, by worker name. */
+    pingUrls: Record<string, string>;
+    proxy?: ProxyVariables;
+  };
 
 export const pingVariable = (worker: string) =>
   PING_PREFIX + worker.toUpperCase().replaceAll('-', '_');
@@ -125,17 +131,22 @@ export function parsePingUrl(text: string): string | undefined {
 }
 
 /** Checks every variable that we know. Messages never quote a value, which may be a secret. */
-export function parseVariables(variables: Map<string, Variable>, workers: string[]): Environment {
+export function parseVariables(
+  variables: Map<string, Variable>,
+  workers: string[],
+  more: VariableRules = {},
+): Environment {
   const problem = (name: string, message: string) =>
     `${variables.get(name)?.origin ?? 'environment'}: ${name} ${message}`;
-  const known = [...Object.keys(schema.shape), ...workers.map(pingVariable)];
+  const known = [...Object.keys(schema.shape), ...Object.keys(more), ...workers.map(pingVariable)];
   const problems = misspelledNames(variables, known).map((name) =>
     problem(name, `is not a known variable. ${suggest(name, known)}`),
   );
 
-  const parsed = schema.safeParse(
-    Object.fromEntries([...variables].map(([name, { value }]) => [name, value])),
-  );
+  const shape = Object.entries(more).map(([name, rule]) => [name, rule.schema]);
+  const parsed = schema
+    .extend(Object.fromEntries(shape) as Record<never, z.ZodType>)
+    .safeParse(Object.fromEntries([...variables].map(([name, { value }]) => [name, value])));
   for (const { path, message } of parsed.error?.issues ?? []) {
     problems.push(problem(String(path[0]), `${message}.`));
   }
@@ -214,15 +225,15 @@ export function requireServerVariables(env: Environment) {
 }
 
 /** For printing. A ping URL is a secret too: whoever has it can turn the check green. */
-export function maskEnvironment({ pingUrls, proxy, ...env }: Environment): Record<string, unknown> {
+export function maskEnvironment(
+  { pingUrls, proxy, ...env }: Environment,
+  more: VariableRules,
+): Record<string, unknown> {
   const mask = (name: string, value: unknown): unknown => {
     if (Array.isArray(value)) return value.map((item) => mask(name, item));
     if (/SECRET|TOKEN|_KEY$|_DATA$/.test(name)) return '***';
+    if (typeof value === 'string' && more[name]?.mask) return more[name].mask(value);
     if (typeof value !== 'string' || !name.endsWith('_URL')) return value;
-    if (name === 'OLLAMA_URL') {
-      const { origin, href } = new URL(value);
-      return href === `${origin}/` ? origin : `${origin}/***`;
-    }
     return value.replace(/(\/\/[^:/]*:).*@/, '$1***@').replace(/(password=)[^&]*/gi, '$1***');
   };
   return Object.fromEntries([

@@ -4,6 +4,4 @@ import { ConflictError, UnavailableError } from '../../platform/errors.js';
 
 export class LoopNotRunningError extends ConflictError {}
 
-export class NoWorkerError extends Error {}
-
 export class LoopStalledError extends UnavailableError {}

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { ApplicationFailure, TerminatedFailure, WorkflowFailedError } from '@temporalio/client';
+import { NoWorkerError } from '../../contracts/worker-runs.js';
 import { pause } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
 import { UsageError } from '../../platform/errors.js';
@@ -12,7 +13,7 @@ import {
   workflowType,
   type LoopInput,
 } from '../loops/contract.js';
-import { LoopStalledError, NoWorkerError } from '../loops/errors.js';
+import { LoopStalledError } from '../loops/errors.js';
 import { inspect } from '../loops/inspect.js';
 import type { RunResult } from './run.js';
 

@@ -1,3 +1,4 @@
+import type { RunItem } from '../../contracts/worker-runs.js';
 import type { Backoff } from '../../platform/backoff.js';
 import { SECOND } from '../../platform/duration.js';
 import type { Failure } from '../../platform/errors.js';
@@ -5,8 +6,7 @@ import type { Failure } from '../../platform/errors.js';
 /** How long until Temporal notices a killed worker. Another must resume its step within 15 s. */
 export const HEARTBEAT_TIMEOUT_MS = 8 * SECOND;
 
-export const RUN_OUTCOMES = ['succeeded', 'failed', 'stopped'] as const;
-export type RunOutcome = (typeof RUN_OUTCOMES)[number];
+export type RunOutcome = Exclude<RunItem['outcome'], 'running' | 'interrupted'>;
 
 /** Which run this is. Every step gets it. */
 export interface Run {

@@ -1,9 +1,8 @@
-import { z } from 'zod';
+import { runFilter, runItem, type RunFilter, type RunItem } from '../../contracts/worker-runs.js';
+import type { Page, PageRequest } from '../../platform/paging.js';
 import type { Sql } from '../../platform/postgres/database.js';
-import { defineList, filter, type FilterOf } from '../../platform/postgres/list.js';
-import type { Page, PageRequest } from '../../platform/postgres/page.js';
+import { defineList } from '../../platform/postgres/list.js';
 import { storableJson } from '../../platform/text/safe-text.js';
-import { runItem, type RunItem } from './item.js';
 import type { Run, RunLogEvent } from './run.js';
 import type { TalliedRun } from './totals.js';
 
@@ -91,17 +90,16 @@ export const runList = defineList({
   item: runItem,
   computed: { runId: 'id' },
   from: 'worker_runs',
-  filters: {
-    runId: filter(z.uuid().optional(), 'id = ?'),
-    outcome: filter(runItem.shape.outcome.optional(), 'outcome = ?'),
-    trigger: filter(runItem.shape.trigger.optional(), 'trigger = ?'),
-    repository: filter(z.string().optional(), 'repository = lower(?)'),
+  filters: runFilter,
+  conditions: {
+    runId: 'id = ?',
+    outcome: 'outcome = ?',
+    trigger: 'trigger = ?',
+    repository: 'repository = lower(?)',
   },
   orderBy: ['started_at', 'id'],
   direction: 'DESC',
 });
-
-export type RunFilter = FilterOf<typeof runList>;
 
 export function listRuns(sql: Sql, worker: string, query: RunFilter & PageRequest) {
   return runList.page(sql, query, [['worker = ?', worker]]) as Promise<Page<RunRecord>>;

@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from 'vitest';
 import { runDoctor } from '../../../src/app/doctor/doctor.js';
 import { judgeClock } from '../../../src/app/doctor/rules/clock.js';
-import { judgeHookUrl } from '../../../src/app/doctor/rules/hook.js';
+import { judgeHookUrl } from '../../../src/features/recovery/rules/hook.js';
 import { MINUTE } from '../../../src/platform/duration.js';
 import { startGitHub } from '../../support/github.js';
 import { configIn } from '../../support/inside.js';

@@ -1,7 +1,7 @@
+import { Registry } from 'prom-client';
 import { expect, test } from 'vitest';
 import { createScraper } from '../../../src/app/metrics/scrape.js';
 import { readLag } from '../../../src/core/deliveries/metrics.js';
-import { createMetrics } from '../../../src/features/intake/metrics.js';
 import { gauge, render } from '../../../src/platform/metrics.js';
 import { configIn } from '../../support/inside.js';
 import { samplesOf } from '../../support/metrics.js';
@@ -14,7 +14,7 @@ test('overlapping scrapes share one read, and a read that hangs is not piled upo
   const counted = { query: (text, values) => (statements.push(text), db.query(text, values)) };
   const reads = (table) => statements.filter((text) => text.includes(table)).length;
   const config = configIn(createFolder({ 'hookwarden.yaml': '' }), {});
-  const scrape = createScraper({ config, db: counted, metrics: createMetrics(), log });
+  const scrape = createScraper({ config, db: counted, registry: new Registry(), log });
 
   const release = await hold('LOCK worker_cycle_totals');
   const texts = await Promise.all([scrape(), scrape(), scrape()]);

@@ -2,14 +2,15 @@ import { expect, it } from 'vitest';
 import { sweepDeliveries } from '../../../src/core/apply/apply.js';
 import { sign } from '../../../src/core/deliveries/rules/signature.js';
 import { insertDeliveries } from '../../../src/core/deliveries/store/deliveries.js';
-import { storeBatch } from '../../../src/core/deliveries/store-batch.js';
 import { replayDeliveries } from '../../../src/core/deliveries/store/replay.js';
-import { enqueueForwards } from '../../../src/core/outbox/store.js';
-import { openState } from '../../support/state.js';
+import { storeBatch } from '../../../src/core/deliveries/store-batch.js';
+import forwardingHook from '../../../src/features/forwarding/apply-hook.js';
+import { enqueueForwards } from '../../../src/features/forwarding/store/enqueue.js';
 import { startEndpoint } from '../../support/endpoint.js';
 import { openForwarder } from '../../support/forwarder.js';
 import { at, delivery, pullRequestPayload } from '../../support/payloads.js';
 import { freePort } from '../../support/services.js';
+import { openState } from '../../support/state.js';
 import { waitFor } from '../../support/wait.js';
 
 it("sends the same bytes with GitHub's headers and the bot's signature, also of a dead delivery, but not of a held one", async () => {
@@ -157,7 +158,7 @@ it('finishes a replayed pull request that was first owed without finishesPullReq
   await storeBatch(db, steps.publisher, steps.log, [opened]);
   const [destination] = steps.config.settings.destinations;
   await sweepDeliveries(db, steps.log, {
-    destinations: [{ ...destination, finishesPullRequests: false }],
+    hooks: [forwardingHook([{ ...destination, finishesPullRequests: false }])],
   });
   await replayDeliveries(db, { id: opened.id, limit: 1 }, {});
   await sweep();

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { JOB } from '../../../src/core/state/jobs/changes.js';
-import { nextAction } from '../../../src/core/state/jobs/clocks.js';
+import { nextAction } from '../../../src/features/runner-jobs/rules/clocks.js';
 import { claimJob, releaseJob, startJob } from '../../../src/features/runner-jobs/store/claims.js';
 import { selectDueJobs } from '../../../src/features/runner-jobs/store/due.js';
 import { listVerdicts } from '../../../src/runtime/runs/verdicts.js';

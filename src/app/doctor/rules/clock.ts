@@ -1,6 +1,6 @@
+import { failed, ok, warning, type Finding } from '../../../core/doctor/rules/finding.js';
 import { describeDuration, SECOND } from '../../../platform/duration.js';
 import type { ClockReading } from '../../../platform/github/clock.js';
-import { failed, ok, warning, type Finding } from './check.js';
 
 /** An App's tokens are dated 30 s back, so GitHub refuses those of a clock that is further ahead. */
 const FAILING_SKEW_MS = 30 * SECOND;

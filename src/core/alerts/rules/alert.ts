@@ -1,9 +1,6 @@
-import { z } from 'zod';
+import type { AlertSubjectItem, Severity } from '../../../contracts/alerts.js';
 import { MINUTE } from '../../../platform/duration.js';
 import { storableText } from '../../../platform/text/safe-text.js';
-
-export const SEVERITIES = ['warning', 'critical'] as const;
-export type Severity = (typeof SEVERITIES)[number];
 
 /** One result of checking one subject. */
 export interface Observation {
@@ -26,20 +23,6 @@ export interface AlertPolicy {
   confirmations: number;
   forgetAfter: number;
 }
-
-export const alertSubjectItem = z.object({
-  subject: z.string(),
-  state: z.string().describe('`ok`, or what is wrong'),
-  firing: z.boolean(),
-  severity: z.enum(SEVERITIES).nullable(),
-  detail: z.string(),
-  since: z.date().describe('When it came into this state'),
-  alertedAt: z.date().nullable().describe('When its last alert was raised'),
-  suspectedState: z.string().nullable().describe('A network result that is not yet believed'),
-  observedAt: z.date().describe('When it was last checked, to within a minute'),
-});
-
-export type AlertSubjectItem = z.infer<typeof alertSubjectItem>;
 
 export interface Subject extends Omit<AlertSubjectItem, 'firing' | 'suspectedState'> {
   suspicion: { state: string; count: number; observationId: string | null } | null;

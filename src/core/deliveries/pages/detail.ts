@@ -1,3 +1,4 @@
+import type { DeliveryDetail, ForwardItem } from '../../../contracts/deliveries.js';
 import { word } from '../../../platform/http/parameters.js';
 import { Problem } from '../../../platform/http/problem.js';
 import { card, facts, table, timeline } from '../../../platform/pages/blocks.js';
@@ -7,11 +8,10 @@ import type { Visit } from '../../../platform/pages/layout.js';
 import { path } from '../../../platform/pages/paths.js';
 import type { Site } from '../../../platform/pages/site.js';
 import { aside, badge, cut, exactTime, prose, size } from '../../../platform/pages/values.js';
-import type { AdminParts } from '../../feature.js';
+import { destinationsOf, type AdminParts } from '../../feature.js';
 import { replayOne } from '../replay-routes.js';
 import { byGuid } from '../routes.js';
 import { eventName, payloadBytes } from '../rules/delivery.js';
-import type { DeliveryDetail, ForwardItem } from '../rules/timeline.js';
 import { readBodyStart } from '../store/body.js';
 import { findDeliveryBody } from '../store/deliveries.js';
 import { findDeliveryDetail } from '../store/history.js';
@@ -29,7 +29,7 @@ function missing(): never {
 export function deliveryPage(site: Site, parts: AdminParts): void {
   const { db, config } = parts;
   const isDestination = (name: string) =>
-    config.settings.destinations.some((known) => known.name === name);
+    destinationsOf(config).some((known) => known.name === name);
 
   site.page('/deliveries/:guid', byGuid, async (typed, visit) => {
     const delivery = (await findDeliveryDetail(db, typed.guid)) ?? missing();

@@ -1,3 +1,8 @@
+import {
+  DELIVERY_SOURCES,
+  DELIVERY_STATES,
+  type DeliveryItem,
+} from '../../../contracts/deliveries.js';
 import { WEBHOOK_PATH } from '../../../platform/http/local-url.js';
 import { word } from '../../../platform/http/parameters.js';
 import { listInput, pagedTable, type Columns } from '../../../platform/pages/blocks.js';
@@ -15,8 +20,7 @@ import {
   size,
 } from '../../../platform/pages/values.js';
 import type { AdminParts } from '../../feature.js';
-import type { DeliveryItem } from '../../state/items.js';
-import { DELIVERY_SOURCES, DELIVERY_STATES, eventName } from '../rules/delivery.js';
+import { eventName } from '../rules/delivery.js';
 import { deliveryList, listDeliveries } from '../store/deliveries.js';
 
 const input = listInput({ ...deliveryList.filters.shape, id: word });

@@ -1,8 +1,5 @@
+import type { BODY_ENCODINGS, DELIVERY_SOURCES } from '../../../contracts/deliveries.js';
 import { formField } from '../../../platform/http/form-field.js';
-
-export const DELIVERY_STATES = ['pending', 'applied', 'held', 'dead'] as const;
-export const DELIVERY_SOURCES = ['webhook', 'relay', 'recovered', 'repair'] as const;
-export const BODY_ENCODINGS = ['json', 'form'] as const;
 
 export type BodyEncoding = (typeof BODY_ENCODINGS)[number];
 

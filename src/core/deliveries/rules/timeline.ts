@@ -1,72 +1,9 @@
-import { z } from 'zod';
-import { deliveryItem, type DeliveryItem } from '../../state/items.js';
-
-export const FORWARD_STATES = ['pending', 'delivered', 'set_aside'] as const;
-
-/** Each reason for `X-Hookwarden-Late`, as it follows "It is marked late, since". */
-const LATENESS = {
-  stale: 'GitHub had sent a newer snapshot of its subject before it',
-  recovered: 'it was recovered',
-  replayed: 'it was replayed',
-  overtaken: 'a later delivery about its subject was posted before it was applied',
-  passed: 'later deliveries about its subject passed it while it failed',
-};
-export type Lateness = keyof typeof LATENESS;
-
-const forwardAttempt = z.object({
-  at: z.date(),
-  durationMs: z.int(),
-  status: z.int().nullable().describe('Null if no answer came'),
-  result: z.string(),
-  answer: z.string().describe("The first 1 kB of the answer's body"),
-});
-
-const forwardItem = z.object({
-  destination: z.string(),
-  state: z.enum(FORWARD_STATES),
-  attempts: z.int(),
-  owedAt: z.date(),
-  lastAttemptAt: z.date().nullable(),
-  lastResult: z.string().nullable(),
-  nextAttemptAt: z.date().nullable(),
-  finishedAt: z.date().nullable(),
-  late: z
-    .enum(Object.keys(LATENESS) as Lateness[])
-    .nullable()
-    .describe('Why it carries X-Hookwarden-Late'),
-  lastAttempts: z.array(forwardAttempt).describe('Up to 10, oldest first'),
-});
-
-const timelineEntry = z.object({
-  at: z.date(),
-  kind: z.enum([
-    'missed',
-    'received',
-    'recovered',
-    'repeated',
-    'held',
-    'released',
-    'replayed',
-    'applied',
-    'dead',
-    'forward',
-  ]),
-  text: z.string(),
-});
-
-export const deliveryDetail = deliveryItem.extend({
-  timeline: z.array(timelineEntry),
-  forwards: z.array(forwardItem),
-});
-
-export const replayResult = z.object({
-  items: z.array(deliveryItem).describe('Those replayed, or that would be; as they were before'),
-  nextCursor: z.string().nullable(),
-});
-
-export type ForwardItem = z.infer<typeof forwardItem>;
-export type TimelineEntry = z.infer<typeof timelineEntry>;
-export type DeliveryDetail = z.infer<typeof deliveryDetail>;
+import {
+  LATENESS,
+  type DeliveryItem,
+  type ForwardItem,
+  type TimelineEntry,
+} from '../../../contracts/deliveries.js';
 
 export interface DeliveryHistory {
   delivery: DeliveryItem;

@@ -1,8 +1,9 @@
+import type { DeliveryDetail, ForwardItem } from '../../../contracts/deliveries.js';
+import type { Explanation, NextStep } from '../../../contracts/why.js';
 import { shellWord } from '../../../platform/text/shell-word.js';
-import { explained, sentence, type Explanation, type NextStep } from '../../why/explanation.js';
+import { explained, sentence } from '../../why/explanation.js';
 import { deletion, nextStepByLoop, relative, type WhyContext } from '../../why/timing.js';
 import { eventName } from './delivery.js';
-import type { DeliveryDetail, ForwardItem } from './timeline.js';
 
 export interface DeliveryPolicy {
   retention: number;

@@ -1,12 +1,14 @@
-import { oneOf, word } from '../../../platform/http/parameters.js';
+import {
+  deliveryFilter,
+  deliveryItem,
+  type DeliveryFilter,
+} from '../../../contracts/deliveries.js';
+import type { PageRequest } from '../../../platform/paging.js';
 import type { Sql } from '../../../platform/postgres/database.js';
-import { defineList, filter, type FilterOf } from '../../../platform/postgres/list.js';
-import type { PageRequest } from '../../../platform/postgres/page.js';
+import { defineList } from '../../../platform/postgres/list.js';
 import { storableJson, storableText } from '../../../platform/text/safe-text.js';
-import { deliveryItem } from '../../state/items.js';
-import { byRepository, timeRange } from '../../state/tables/filters.js';
-import { DELIVERY_SOURCES, DELIVERY_STATES, type Delivery } from '../rules/delivery.js';
-import { FORWARD_STATES } from '../rules/timeline.js';
+import { commonConditions } from '../../state/tables/filters.js';
+import type { Delivery } from '../rules/delivery.js';
 
 // Rows get their `sequence` in arrival order, but go in by id: two processes that race to store
 // the same deliveries then wait for each other in one direction only.
@@ -80,32 +82,24 @@ export const deliveryList = defineList({
   item: deliveryItem,
   computed: { bytes: 'octet_length(body)' },
   from: 'github_deliveries',
-  filters: {
-    repository: byRepository,
-    ...timeRange('receivedAt', 'received_at'),
-    event: filter(
-      word.describe('Such as `pull_request`, or with its action, `pull_request.opened`'),
-      (typed) => [
-        [
-          `event IN (?, split_part(?, '.', 1)) AND ? IN (event, event || '.' || action)`,
-          typed?.includes('.') ? typed : undefined,
-        ],
-        ['event = ?', typed?.includes('.') ? undefined : typed],
+  filters: deliveryFilter,
+  conditions: {
+    ...commonConditions('received_at'),
+    event: (typed) => [
+      [
+        `event IN (?, split_part(?, '.', 1)) AND ? IN (event, event || '.' || action)`,
+        typed?.includes('.') ? typed : undefined,
       ],
-    ),
-    action: filter(word, 'action = ?'),
-    state: filter(oneOf(DELIVERY_STATES), 'state = ?'),
-    source: filter(oneOf(DELIVERY_SOURCES), 'source = ?'),
-    forward: filter(
-      oneOf(FORWARD_STATES).describe('With a forward in this state'),
-      'id IN (SELECT delivery_id FROM forwards WHERE state = ?)',
-    ),
+      ['event = ?', typed?.includes('.') ? undefined : typed],
+    ],
+    action: 'action = ?',
+    state: 'state = ?',
+    source: 'source = ?',
+    forward: 'id IN (SELECT delivery_id FROM forwards WHERE state = ?)',
   },
   orderBy: ['received_at', 'sequence'],
   direction: 'DESC',
 });
-
-export type DeliveryFilter = FilterOf<typeof deliveryList>;
 
 /** The dashboard and a replay may also name one delivery. */
 export type DeliveryQuery = DeliveryFilter & PageRequest & { id?: string };

@@ -1,11 +1,7 @@
+import type { DeliveryDetail, ForwardItem } from '../../../contracts/deliveries.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import type { Delivery } from '../rules/delivery.js';
-import {
-  timelineOf,
-  type DeliveryDetail,
-  type DeliveryHistory,
-  type ForwardItem,
-} from '../rules/timeline.js';
+import { timelineOf, type DeliveryHistory } from '../rules/timeline.js';
 import { deliveryList, storedGuid } from './deliveries.js';
 
 const noting = (kind: 'repeated' | 'replayed', which: string) => `

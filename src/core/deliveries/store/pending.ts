@@ -1,11 +1,10 @@
 import type { Sql, Transaction } from '../../../platform/postgres/database.js';
 import { fromNow } from '../../../platform/postgres/time.js';
-import type { Destination } from '../../outbox/rules/destination.js';
-import { enqueueForwards } from '../../outbox/store.js';
 import {
   readDelivery,
   unreadDelivery,
   type Reading,
+  type ReadOptions,
   type StoredDelivery,
 } from '../../state/snapshots/read-delivery.js';
 import { readBody, SLICE_BYTES } from './body.js';
@@ -53,7 +52,7 @@ export function findOldestPending(sql: Sql, limit: number): Promise<PendingDeliv
 export async function takePending(
   sql: Transaction,
   ids: string[],
-  maxValues?: number,
+  options?: ReadOptions,
 ): Promise<Reading[]> {
   const select = (body: string) =>
     `SELECT id, event, encoding, received_at AS "receivedAt", octet_length(body) AS bytes, ${body} AS body
@@ -61,13 +60,13 @@ export async function takePending(
      ORDER BY sequence`;
   if (ids.length > 1)
     return sql.mapRows(select(`convert_from(body, 'UTF8')`), [ids], (row) =>
-      readDelivery(row, maxValues),
+      readDelivery(row, options),
     );
   const [row] = await sql.query<
     Omit<StoredDelivery, 'body'> & { bytes: number; body: Buffer | null }
   >(select(`CASE WHEN octet_length(body) <= ${SLICE_BYTES} THEN body END`), [ids]);
   if (!row) return [];
-  return [readDelivery({ ...row, body: row.body ?? (await readBody(sql, row)) ?? '' }, maxValues)];
+  return [readDelivery({ ...row, body: row.body ?? (await readBody(sql, row)) ?? '' }, options)];
 }
 
 /** Like `takePending`, but leaves the bodies unread, and gives each as dead. */
@@ -83,13 +82,13 @@ export function takeUnread(sql: Transaction, ids: string[], reason: string): Pro
 export function readLocked(
   sql: Transaction,
   ids: string[],
-  maxValues?: number,
+  options?: ReadOptions,
 ): Promise<Reading[]> {
   return sql.mapRows(
     `SELECT id, event, encoding, received_at AS "receivedAt", body FROM github_deliveries
      WHERE id = ANY(ARRAY(SELECT unnest($1::text[]))) ORDER BY sequence`,
     [ids],
-    (row) => readDelivery(row, maxValues),
+    (row) => readDelivery(row, options),
   );
 }
 
@@ -108,13 +107,8 @@ const FINISHED_FIELDS = [
 /** Only a pull request's page looks deliveries up by their subject, so no other kind is kept. */
 const NUMBERED_SUBJECT = `CASE WHEN starts_with(r.subject, 'issue:') THEN r.subject END`;
 
-/** Ends deliveries that this transaction has taken, and enqueues their forwards. */
-export async function finishTaken(
-  sql: Sql,
-  readings: Reading[],
-  destinations: readonly Destination[],
-  stale?: ReadonlySet<string>,
-): Promise<void> {
+/** Ends deliveries that this transaction has taken. */
+export async function finishTaken(sql: Sql, readings: Reading[]): Promise<void> {
   if (readings.length === 0) return;
   await sql.query(
     `UPDATE github_deliveries d
@@ -127,7 +121,6 @@ export async function finishTaken(
      WHERE d.id = r.id AND d.id = ANY(ARRAY(SELECT unnest($2::text[])))`,
     [JSON.stringify(readings, FINISHED_FIELDS), readings.map(({ id }) => id)],
   );
-  await enqueueForwards(sql, destinations, readings, stale);
 }
 
 /** For deliveries that the first release applied. */

@@ -1,5 +1,5 @@
 import type { Sql } from '../../../platform/postgres/database.js';
-import { REPAIR_EVENT, type Destination } from '../../outbox/rules/destination.js';
+import { REPAIR_EVENT, type Subscriber } from '../rules/repair-event.js';
 
 /** For each repair: the table of its subject, its key in the payload, and that row `s` as GitHub would give it. */
 const REPAIRS = {
@@ -28,7 +28,7 @@ const REPAIRS = {
  */
 export async function publishRepairEvents(
   sql: Sql,
-  destinations: readonly Destination[],
+  destinations: readonly Subscriber[],
   action: keyof typeof REPAIRS,
   ids: string[],
 ): Promise<void> {

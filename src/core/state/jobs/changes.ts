@@ -1,7 +1,5 @@
-import type { Database, Sql } from '../../../platform/postgres/database.js';
+import type { Sql } from '../../../platform/postgres/database.js';
 import { storableJson } from '../../../platform/text/safe-text.js';
-import { publishRepairEvents } from '../../deliveries/store/repair-events.js';
-import type { Destination } from '../../outbox/rules/destination.js';
 import type { RunnerJobSnapshot } from '../snapshots/runner-job.js';
 import { displace, hasStarted, type Started } from './displaced.js';
 import { afterEvents, newJob } from './events.js';
@@ -149,26 +147,4 @@ export async function findUnknownJobs(sql: Sql, ids: string[]): Promise<string[]
     [ids],
   );
   return rows.map(({ id }) => id);
-}
-
-/** A reaper's changes. A repair event is published for each job whose status changed. */
-export function repairJobs(
-  db: Database,
-  changes: JobChange[],
-  destinations: readonly Destination[],
-): Promise<Set<string>> {
-  if (destinations.length === 0) return changeJobs(db, changes);
-  return db.transaction(async (sql) => {
-    const written = await changeJobs(sql, changes);
-    const moved = changes.filter(
-      ({ job, transitions }) => transitions.length > 0 && written.has(job.id),
-    );
-    await publishRepairEvents(
-      sql,
-      destinations,
-      'job_reaped',
-      moved.map(({ job }) => job.id),
-    );
-    return written;
-  });
 }

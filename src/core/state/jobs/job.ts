@@ -1,5 +1,4 @@
-export const JOB_STATUSES = ['queued', 'waiting', 'claimed', 'running', 'completed'] as const;
-export const JOB_CAUSES = ['webhook', 'api', 'reaper', 'backstop', 'backfill'] as const;
+import type { JOB_CAUSES, JOB_STATUSES } from '../../../contracts/jobs.js';
 
 export type JobStatus = (typeof JOB_STATUSES)[number];
 export type JobCause = (typeof JOB_CAUSES)[number];
@@ -28,18 +27,6 @@ export interface Job {
   checked_at: Date | null;
   check_count: number;
   next_check_at: Date | null;
-}
-
-/** The `jobs` settings, with durations in milliseconds. */
-export interface JobPolicy {
-  claimTimeout: number;
-  queuedLookAfter: number;
-  queuedBackstop: number;
-  waitingBackstop: number;
-  runningLookAfter: number;
-  secondLookAfter: number;
-  runningBackstop: number;
-  lookUpBackoff: { initial: number; max: number };
 }
 
 export interface Transition {

@@ -1,3 +1,4 @@
+import { hasPassed } from '../../../contracts/bots.js';
 import { id, integer, login, object, requiredId, text, time, type Fields } from './fields.js';
 import { versioned } from './version.js';
 
@@ -6,10 +7,6 @@ export type CommitStatusSnapshot = ReturnType<typeof commitStatusSnapshot>;
 export type JobCheck = NonNullable<ReturnType<typeof jobCheck>>;
 
 export const ACTIONS_APP = 'github-actions';
-
-/** As GitHub counts a required check. */
-export const hasPassed = (conclusion: string | null) =>
-  conclusion === 'success' || conclusion === 'neutral' || conclusion === 'skipped';
 
 export function checkRunSnapshot(run: Fields, repositoryId: string | null) {
   const status = text(run.status);

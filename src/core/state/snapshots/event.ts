@@ -1,4 +1,3 @@
-import { wakesOf, type Wake } from '../../bot-queue/rules/wake.js';
 import {
   accessChanges,
   coverageChanges,
@@ -9,26 +8,26 @@ import {
   checkRunSnapshot,
   commitStatusSnapshot,
   jobCheck,
-  type JobCheck,
   type CheckRunSnapshot,
   type CommitStatusSnapshot,
+  type JobCheck,
 } from './check.js';
 import { id, list, login, object, requiredId, text, time, type Fields } from './fields.js';
 import { installationSnapshot, type InstallationSnapshot } from './installation.js';
 import { issueSnapshot, type IssueSnapshot } from './issue.js';
 import { baseChangedAt, pullRequestSnapshot, type PullRequestEvent } from './pull-request.js';
+import { renamesOf, type Rename } from './rename.js';
 import {
   formerName,
   installationLink,
-  type NamedRepository,
   repositorySnapshot,
   type InstallationLink,
+  type NamedRepository,
   type RepositorySnapshot,
 } from './repository.js';
-import { renamesOf, type Rename } from './rename.js';
-import { readTimes } from './times.js';
 import { reviewSnapshot, type ReviewEvent } from './review.js';
 import { runnerJobSnapshot, type RunnerJobSnapshot } from './runner-job.js';
+import { readTimes } from './times.js';
 import { workflowRunSnapshot, type WorkflowRunSnapshot } from './workflow-run.js';
 
 /** An event whose action and state disagree, such as `closed` for one that is open. Either may be right. */
@@ -61,16 +60,10 @@ export interface Snapshots {
   coverageChanges: CoverageChange[];
   renames: Rename[];
   conflicts: StateConflict[];
-  wakes: Wake[];
 }
 
 /** Throws `UnusablePayload` if the event is one that we track and its subject has no id. */
-export function eventSnapshots(
-  event: string,
-  received: Fields,
-  receivedAt: Date,
-  guid = '',
-): Snapshots {
+export function eventSnapshots(event: string, received: Fields, receivedAt: Date): Snapshots {
   const { fields: payload, latest } = readTimes(received, receivedAt);
   const action = text(payload.action);
   const repositoryId = id(object(payload.repository).id);
@@ -91,7 +84,6 @@ export function eventSnapshots(
     coverageChanges: coverageChanges(event, payload, receivedAt),
     renames: renamesOf(event, payload, receivedAt),
     conflicts: conflicts(event, payload),
-    wakes: wakesOf(event, payload, guid, receivedAt),
   };
   // Reviews and deployments carry a pull request or a run too, but cut short. A review that came
   // early would also make the push before it look out of date, and the bot would never see that.

@@ -1,8 +1,8 @@
 import { JSONParse as parseWithBigInts } from 'json-with-bigint';
 import { hasMoreValuesThan, MAX_JSON_VALUES } from '../../../platform/text/raw-json.js';
 import { payloadBytes, type Delivery } from '../../deliveries/rules/delivery.js';
-import { REPAIR_EVENT } from '../../outbox/rules/destination.js';
-import { subjectOfEvent } from '../../outbox/rules/subject.js';
+import { REPAIR_EVENT } from '../../deliveries/rules/repair-event.js';
+import { subjectOfEvent } from '../../deliveries/rules/subject.js';
 import { eventSnapshots, type Snapshots } from './event.js';
 import { id, isObject, object, RoundedId, text, UnusablePayload, type Fields } from './fields.js';
 import { repositoryName } from './repository.js';
@@ -26,16 +26,33 @@ interface Facts {
 }
 
 export type Reading = Facts &
-  ({ state: 'applied'; snapshots: Snapshots } | { state: 'dead'; reason: string });
+  (
+    { state: 'applied'; snapshots: Snapshots; parts: unknown[] } | { state: 'dead'; reason: string }
+  );
+
+export interface ParsedDelivery extends Pick<Delivery, 'id' | 'event' | 'receivedAt'> {
+  payload: Fields;
+}
+
+export interface ReadOptions {
+  maxValues?: number;
+  /** Each gives one of the reading's `parts`. */
+  readers?: { read?(delivery: ParsedDelivery): unknown }[];
+}
 
 /** Parses a delivery, which nothing has done before: to its snapshots, or to why it has none. */
-export function readDelivery(delivery: StoredDelivery, maxValues = MAX_JSON_VALUES): Reading {
+export function readDelivery(
+  delivery: StoredDelivery,
+  { maxValues = MAX_JSON_VALUES, readers = [] }: ReadOptions = {},
+): Reading {
   let facts = factsOf(delivery, {});
   function read(json: string, parse: (json: string) => unknown): Reading {
     const payload = parseObject(json, parse);
     facts = factsOf(delivery, payload);
-    const snapshots = eventSnapshots(delivery.event, payload, delivery.receivedAt, delivery.id);
-    return { state: 'applied', snapshots, ...facts };
+    const snapshots = eventSnapshots(delivery.event, payload, delivery.receivedAt);
+    const { id, event, receivedAt } = delivery;
+    const parts = readers.map((reader) => reader.read?.({ id, event, receivedAt, payload }));
+    return { state: 'applied', snapshots, parts, ...facts };
   }
   try {
     const json = payloadText(delivery);

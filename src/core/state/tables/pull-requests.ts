@@ -1,19 +1,14 @@
-import { flag, oneOf, repository, word } from '../../../platform/http/parameters.js';
+import { pullRequestFilter, pullRequestItem } from '../../../contracts/pull-requests.js';
 import type { Sql } from '../../../platform/postgres/database.js';
-import {
-  defineList,
-  filter,
-  searchFilters,
-  type FilterOf,
-} from '../../../platform/postgres/list.js';
-import { PROCESSING_STATES, pullRequestItem } from '../items.js';
+import { defineList } from '../../../platform/postgres/list.js';
+import type { MovedPullRequest } from '../changes.js';
 import type {
   PullRequestChange,
   PullRequestEvent,
   PullRequestSnapshot,
 } from '../snapshots/pull-request.js';
 import { newest } from '../snapshots/version.js';
-import { byAuthor, byLabel, byNumber, byState, isRepositoryName, timeRange } from './filters.js';
+import { BY_AUTHOR, BY_LABEL, commonConditions, isRepositoryName } from './filters.js';
 import { tuple } from './upsert-newest.js';
 
 const LAST_CHANGE = `coalesce(github_updated_at, 'epoch')`;
@@ -25,15 +20,6 @@ function pullRequestsDiffer(a: string, b: string): string {
     (list) => `NOT (${a}.${list} @> ${b}.${list} AND ${a}.${list} <@ ${b}.${list})`,
   );
   return `(${tuple(a, columns)} IS DISTINCT FROM ${tuple(b, columns)} OR ${lists.join(' OR ')})`;
-}
-
-/** A row that is new, or whose state, head or base has changed. */
-export interface MovedPullRequest {
-  id: string;
-  isNew: boolean;
-  hasOpened: boolean;
-  hasNewHead: boolean;
-  hasNewBase: boolean;
 }
 
 /** Needs a transaction, in which the repositories are already written. */
@@ -81,7 +67,7 @@ export async function applyPullRequestChanges(
      WHERE stored.github_updated_at IS NULL
        OR excluded.github_updated_at >= stored.github_updated_at
      RETURNING id, state, head_sha, base_ref)
-     SELECT w.id, old.id IS NULL AS "isNew", w.state = 'open' AND old.state IS DISTINCT FROM 'open' AS "hasOpened",
+     SELECT w.id, w.state = 'open' AND old.state IS DISTINCT FROM 'open' AS "hasOpened",
        coalesce(w.head_sha <> old.head_sha, false) AS "hasNewHead", coalesce(w.base_ref <> old.base_ref, false) AS "hasNewBase"
      FROM written w LEFT JOIN LATERAL (SELECT id, state, head_sha, base_ref FROM github_pull_requests WHERE id = w.id LIMIT 1) old ON true
      WHERE (w.state, w.head_sha, w.base_ref) IS DISTINCT FROM (old.state, old.head_sha, old.base_ref)`,
@@ -178,23 +164,31 @@ export const pullRequestList = defineList({
   item: pullRequestItem,
   from: 'github_pull_requests',
   search: { column: 'title', number: 'number = ?' },
-  filters: {
-    ...searchFilters,
-    repository: filter(repository, (value) => [[repositoryCondition(value), value]]),
-    ...timeRange('githubUpdatedAt', LAST_CHANGE),
-    number: byNumber,
-    state: byState,
-    merged: filter(flag, 'merged = ?'),
-    draft: filter(flag, 'draft = ?'),
-    processingState: filter(oneOf(PROCESSING_STATES), 'processing_state = ?'),
-    author: byAuthor,
-    label: byLabel,
-    branch: filter(word.describe('The branch to merge'), 'head_ref = ?'),
-    base: filter(word.describe('The branch to merge into'), 'base_ref = ?'),
-    headSha: filter(word, 'head_sha = ?'),
+  filters: pullRequestFilter,
+  conditions: {
+    ...commonConditions(LAST_CHANGE),
+    repository: (value) => [[repositoryCondition(value), value]],
+    number: 'number = ?',
+    state: 'state = ?',
+    merged: 'merged = ?',
+    draft: 'draft = ?',
+    processingState: 'processing_state = ?',
+    author: BY_AUTHOR,
+    label: BY_LABEL,
+    branch: 'head_ref = ?',
+    base: 'base_ref = ?',
+    headSha: 'head_sha = ?',
   },
   orderBy: [LAST_CHANGE, 'id'],
   direction: 'DESC',
 });
 
-export type PullRequestFilter = FilterOf<typeof pullRequestList>;
+/** Whether anything has taken a pull request from the unnamed queue, or else this one. Until then nothing speaks of it. */
+export async function isQueueInUse(sql: Sql, id?: string): Promise<boolean> {
+  const rows = await sql.query(
+    `SELECT WHERE EXISTS (SELECT FROM github_pull_requests WHERE processing_state IN ('PROCESSING', 'PROCESSED', 'IDLE', 'RE_REQUESTED'))
+       OR EXISTS (SELECT FROM github_pull_requests WHERE id = $1 AND coalesce(claim_token, ended_claim_token) IS NOT NULL)`,
+    [id],
+  );
+  return rows.length > 0;
+}

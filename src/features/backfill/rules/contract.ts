@@ -1,12 +1,6 @@
 /** The workflow's type, and its id: Temporal runs one workflow of an id at a time. */
 export const BACKFILL = 'backfill';
 
-export interface BackfillOptions {
-  /** `owner/name`. By default, every repository. */
-  repository?: string;
-  dryRun?: boolean;
-}
-
 /** The workflow's input, and its memo. */
 export interface Backfill {
   id: string;

@@ -1,9 +1,9 @@
+import type { Verdict } from '../../../contracts/backfill.js';
 import { afterEvents } from '../../../core/state/jobs/events.js';
 import { isProvisional, type Job, type JobChange } from '../../../core/state/jobs/job.js';
 import type { PullRequestSnapshot } from '../../../core/state/snapshots/pull-request.js';
 import type { RunnerJobSnapshot } from '../../../core/state/snapshots/runner-job.js';
 import type { WorkflowRunSnapshot } from '../../../core/state/snapshots/workflow-run.js';
-import type { Verdict } from './report.js';
 
 type PullRequestColumn =
   'id' | 'version' | 'state' | 'merged' | 'title' | 'draft' | 'labels' | 'head_sha' | 'base_ref';

@@ -1,9 +1,9 @@
+import type { Verdict } from '../../../contracts/backfill.js';
 import { publishRepairEvents } from '../../../core/deliveries/store/repair-events.js';
 import { addJobs, changeJobs, lockJobs } from '../../../core/state/jobs/changes.js';
 import type { Fields } from '../../../core/state/snapshots/fields.js';
 import { runnerJobSnapshot } from '../../../core/state/snapshots/runner-job.js';
 import { idParameter } from '../../../platform/github/parameters.js';
-import type { Verdict } from '../rules/report.js';
 import { PER_PAGE } from '../rules/run-pages.js';
 import { compareJob } from '../rules/verdicts.js';
 import { findNextListedRun, recordFindings } from '../store/findings.js';

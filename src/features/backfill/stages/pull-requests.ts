@@ -1,5 +1,4 @@
-import { hasNamedBots } from '../../../core/bot-queue/store.js';
-import { wakeBots } from '../../../core/bot-queue/wake.js';
+import { announceChanges } from '../../../core/apply/hook.js';
 import {
   fetchPullRequest,
   SYNCED_ROW,
@@ -38,10 +37,10 @@ export const correctPullRequests = correctionStage('pullRequests', async (contex
 
 /** Only named bots read checks and reviews, and an App may lack the permissions until there is one. */
 export const loadChecksAndReviews: Stage<{ afterId?: string }> = async (
-  { db, rest, at, repository, dryRun },
+  { db, rest, at, repository, dryRun, hooks },
   { afterId = '-1' },
 ) => {
-  if (dryRun || !(await hasNamedBots(db))) return {};
+  if (dryRun || (await db.query('SELECT FROM bots LIMIT 1')).length === 0) return {};
   const [row] = await db.query<SyncedRow>(
     `SELECT ${SYNCED_ROW} FROM github_pull_requests p
      WHERE repository_id = $1 AND state = 'open' AND id > $2 ORDER BY id LIMIT 1`,
@@ -52,12 +51,12 @@ export const loadChecksAndReviews: Stage<{ afterId?: string }> = async (
     // The stage before has reported a row that GitHub does not know.
     if (!(error instanceof UnusablePayload)) unlessGone(error);
   });
-  if (answer) await storePullRequest(db, row, answer);
+  if (answer) await storePullRequest(db, hooks, row, answer);
   return { cursor: { afterId: row.id } };
 };
 
 async function store(
-  { db, task, repository, dryRun }: StageContext,
+  { db, task, repository, dryRun, hooks }: StageContext,
   bodies: Fields[],
   versionBefore?: string,
 ) {
@@ -90,9 +89,8 @@ async function store(
       compared.map(({ id, label, verdict }) => ({ id, label, verdict })),
     );
     if (!dryRun)
-      await wakeBots(
-        sql,
-        changes.map(({ snapshot }) => ({ ids: [snapshot.id] })),
-      );
+      await announceChanges(sql, hooks, {
+        corrected: { pullRequestIds: changes.map(({ snapshot }) => snapshot.id) },
+      });
   });
 }

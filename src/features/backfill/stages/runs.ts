@@ -1,14 +1,14 @@
+import type { Verdict } from '../../../contracts/backfill.js';
 import { publishRepairEvents } from '../../../core/deliveries/store/repair-events.js';
 import { correctRun } from '../../../core/repairs/run-look-ups.js';
+import { answered } from '../../../core/state/snapshots/times.js';
 import {
   workflowRunSnapshot,
   type WorkflowRunSnapshot,
 } from '../../../core/state/snapshots/workflow-run.js';
-import { answered } from '../../../core/state/snapshots/times.js';
 import { upsertWorkflowRuns } from '../../../core/state/tables/workflow-runs.js';
 import { isRefusal } from '../../../platform/github/errors.js';
 import { idParameter } from '../../../platform/github/parameters.js';
-import type { Verdict } from '../rules/report.js';
 import { nextRunPage, PER_PAGE, type RunPage } from '../rules/run-pages.js';
 import { compareRun } from '../rules/verdicts.js';
 import { recordFindings } from '../store/findings.js';

@@ -1,10 +1,11 @@
 import type { Octokit } from '@octokit/rest';
-import type { Destination } from '../../../core/outbox/rules/destination.js';
+import type { Kind } from '../../../contracts/backfill.js';
+import type { BoundHook } from '../../../core/apply/hook.js';
+import type { Subscriber } from '../../../core/deliveries/rules/repair-event.js';
 import { UnusablePayload } from '../../../core/state/snapshots/fields.js';
 import { describeError } from '../../../platform/errors.js';
 import { isRefusal } from '../../../platform/github/errors.js';
 import type { Database } from '../../../platform/postgres/database.js';
-import type { Kind } from '../rules/report.js';
 import { findNextUnlisted, type UnlistedRow } from '../store/known-rows.js';
 import type { Task } from '../store/tasks.js';
 
@@ -17,7 +18,8 @@ export interface StageContext {
   /** The repository, as request parameters. */
   at: { owner: string; repo: string };
   dryRun: boolean;
-  destinations: readonly Destination[];
+  destinations: readonly Subscriber[];
+  hooks: readonly BoundHook[];
 }
 
 /** Without a cursor, the stage is over. */

@@ -12,7 +12,10 @@ import { correctPullRequests, loadChecksAndReviews, loadPullRequests } from './p
 import { correctRuns, loadRuns } from './runs.js';
 import type { Stage, StageContext } from './stage.js';
 
-export interface BackfillContext extends Pick<StageContext, 'db' | 'dryRun' | 'destinations'> {
+export interface BackfillContext extends Pick<
+  StageContext,
+  'db' | 'dryRun' | 'destinations' | 'hooks'
+> {
   github: GitHub;
   signal: AbortSignal;
 }

@@ -1,5 +1,10 @@
+import {
+  MAX_LISTED,
+  type BackfillReport,
+  type Kind,
+  type Verdict,
+} from '../../../contracts/backfill.js';
 import type { Sql } from '../../../platform/postgres/database.js';
-import { MAX_LISTED, type BackfillReport, type Kind, type Verdict } from '../rules/report.js';
 import type { Task } from './tasks.js';
 
 export interface Finding {

@@ -1,5 +1,5 @@
+import type { Kind } from '../../../contracts/backfill.js';
 import type { Sql } from '../../../platform/postgres/database.js';
-import type { Kind } from '../rules/report.js';
 import type { KnownPullRequest, KnownRun } from '../rules/verdicts.js';
 import type { Task } from './tasks.js';
 

@@ -1,5 +1,5 @@
+import type { CertificateItem } from '../../../contracts/certificates.js';
 import { describeDuration } from '../../../platform/duration.js';
-import type { CertificateItem } from './item.js';
 
 export interface ChainLink {
   subject: string;

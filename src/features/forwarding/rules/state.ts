@@ -1,7 +1,7 @@
+import type { DestinationItem } from '../../../contracts/destinations.js';
 import { describeDuration } from '../../../platform/duration.js';
 import type { Target } from '../settings.js';
 import type { StoredDestination } from '../store/destinations.js';
-import type { DestinationItem } from './item.js';
 import { restoreStats } from './outcome.js';
 
 type Policy = Pick<

@@ -1,4 +1,4 @@
-import { FORWARDS_CHANNEL, RESTART_FORWARD } from '../../../core/outbox/store.js';
+import { FORWARDS_CHANNEL, RESTART_FORWARD } from '../../../core/deliveries/store/replay.js';
 import type { Database, Sql } from '../../../platform/postgres/database.js';
 import { fromNow } from '../../../platform/postgres/time.js';
 import { storableJson } from '../../../platform/text/safe-text.js';

@@ -1,5 +1,5 @@
+import type { Lateness } from '../../../contracts/deliveries.js';
 import type { Delivery } from '../../../core/deliveries/rules/delivery.js';
-import type { Lateness } from '../../../core/deliveries/rules/timeline.js';
 import { readBody, SLICE_BYTES } from '../../../core/deliveries/store/body.js';
 import { readDelivery } from '../../../core/state/snapshots/read-delivery.js';
 import { sqlState, type Sql } from '../../../platform/postgres/database.js';
@@ -169,7 +169,7 @@ export async function sortOlderForwards(
     const body = content.body ?? (await readBody(sql, content)) ?? '';
     subjects.push({
       id: content.id,
-      subject: readDelivery({ ...content, body, receivedAt: new Date() }, maxValues).subject,
+      subject: readDelivery({ ...content, body, receivedAt: new Date() }, { maxValues }).subject,
     });
   }
   await sql.query(

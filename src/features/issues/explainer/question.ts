@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { classification, type Classification } from '../../../contracts/issues.js';
 import { parseJson } from '../../../platform/text/raw-json.js';
-import { classification, type Classification } from '../rules/items.js';
 import type { LeasedJob } from '../store/jobs.js';
 import type { Answer, Question } from './ollama.js';
 import type { ExplainerSettings } from './settings.js';

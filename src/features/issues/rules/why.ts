@@ -1,16 +1,12 @@
-import {
-  explained,
-  titled,
-  type Explanation,
-  type StateExplanation,
-} from '../../../core/why/explanation.js';
+import type { IssueWithBody } from '../../../contracts/issues.js';
+import type { Explanation } from '../../../contracts/why.js';
+import { explained, titled, type StateExplanation } from '../../../core/why/explanation.js';
 import {
   externalStep,
   nextStepByLoop,
   relative,
   type WhyContext,
 } from '../../../core/why/timing.js';
-import type { IssueWithBody } from './items.js';
 
 /** `polledAs` is the name in `repositories` under which its repository is polled. */
 export function explainIssue(

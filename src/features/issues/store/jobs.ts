@@ -1,8 +1,8 @@
+import type { Classification } from '../../../contracts/issues.js';
 import { UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
 import { countRows } from '../../../platform/postgres/count.js';
 import type { Database, Sql } from '../../../platform/postgres/database.js';
 import { fromNow } from '../../../platform/postgres/time.js';
-import type { Classification } from '../rules/items.js';
 import { EXPLAINED_ISSUES, TEXT_DIGEST } from './list.js';
 
 export interface LeasedJob {

@@ -1,30 +1,16 @@
 import {
-  byAuthor,
-  byLabel,
-  byNumber,
-  byRepository,
-  byState,
-  timeRange,
-} from '../../../core/state/tables/filters.js';
-import { UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
-import { flag, oneOf } from '../../../platform/http/parameters.js';
-import type { Sql } from '../../../platform/postgres/database.js';
-import {
-  defineList,
-  filter,
-  searchFilters,
-  itemColumns,
-  type FilterOf,
-} from '../../../platform/postgres/list.js';
-import type { PageRequest } from '../../../platform/postgres/page.js';
-import {
-  ISSUE_KINDS,
-  ISSUE_PRIORITIES,
+  issueFilter,
   issueItem,
   issueWithBody,
+  type IssueFilter,
   type IssueItem,
   type IssueWithBody,
-} from '../rules/items.js';
+} from '../../../contracts/issues.js';
+import { BY_AUTHOR, BY_LABEL, commonConditions } from '../../../core/state/tables/filters.js';
+import { UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
+import type { PageRequest } from '../../../platform/paging.js';
+import type { Sql } from '../../../platform/postgres/database.js';
+import { defineList, itemColumns } from '../../../platform/postgres/list.js';
 
 /** The version of the text of a row in `github_issues`. */
 export const TEXT_DIGEST = 'github_issue_text_digest(title, body)';
@@ -50,29 +36,20 @@ export const issueList = defineList({
   computed: COMPUTED,
   from: EXPLAINED_ISSUES,
   search: { column: 'title', number: 'number = ?' },
-  filters: {
-    ...searchFilters,
-    repository: byRepository,
-    ...timeRange('githubUpdatedAt', LAST_CHANGE),
-    number: byNumber,
-    state: byState,
-    author: byAuthor,
-    label: byLabel,
-    kind: filter(oneOf(ISSUE_KINDS).describe('The model-labelled kind'), 'kind = ?'),
-    priority: filter(
-      oneOf(ISSUE_PRIORITIES).describe('The model-labelled priority'),
-      'priority = ?',
-    ),
-    removed: filter(
-      flag.describe('List the deleted and transferred issues in place of the others'),
-      (removed = false) => [['(removed IS NOT NULL) = ?', removed]],
-    ),
+  filters: issueFilter,
+  conditions: {
+    ...commonConditions(LAST_CHANGE),
+    number: 'number = ?',
+    state: 'state = ?',
+    author: BY_AUTHOR,
+    label: BY_LABEL,
+    kind: 'kind = ?',
+    priority: 'priority = ?',
+    removed: (removed = false) => [['(removed IS NOT NULL) = ?', removed]],
   },
   orderBy: [LAST_CHANGE, 'id'],
   direction: 'DESC',
 });
-
-export type IssueFilter = FilterOf<typeof issueList>;
 
 export async function listIssues(sql: Sql, query: IssueFilter & PageRequest) {
   const page = await issueList.page(sql, query);

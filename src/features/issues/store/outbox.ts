@@ -1,4 +1,3 @@
-import type { OnApply } from '../../../core/state/write.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import type { Config } from '../../../runtime/config.js';
 
@@ -36,9 +35,6 @@ export async function enqueueIssueEvents(
     ])
   ).length;
 }
-
-export const onApply: OnApply<string[]> = (sql, { issueIds }, repositories) =>
-  enqueueIssueEvents(sql, issueIds, repositories);
 
 /** For open issues that changed while no events were kept: before validation, or without a model. */
 export async function enqueueMissedEvents(

@@ -1,3 +1,4 @@
+import type { AuditOptions, AuditReport } from '../../../contracts/recovery.js';
 import type { LogSource } from '../../../core/deliveries/github-log.js';
 import { pause } from '../../../platform/deadline.js';
 import { DAY, DURATION_EXAMPLES, parseDuration, SECOND } from '../../../platform/duration.js';
@@ -6,7 +7,7 @@ import type { GitHub } from '../../../platform/github/client.js';
 import { counted, withCommas } from '../../../platform/text/counted.js';
 import type { Recovery } from '../attempt.js';
 import { drain } from '../consume.js';
-import { summarizeAudit, type AuditOptions, type AuditReport } from '../rules/audit.js';
+import { summarizeAudit } from '../rules/audit.js';
 import { logLimitsOf, logSources } from '../sources.js';
 import { findRecoveries, findUnstored, insertMissed } from '../store/missed-deliveries.js';
 import { reopenRecoveries } from '../store/pending.js';

@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import type { AuditOptions, AuditReport } from '../../../contracts/recovery.js';
 import { eventName } from '../../../core/deliveries/rules/delivery.js';
 import {
   jsonOption,
@@ -16,7 +17,6 @@ import { openPublisher } from '../../../platform/rabbitmq/publisher.js';
 import { requireVariables } from '../../../platform/settings/variables.js';
 import { withCommas } from '../../../platform/text/counted.js';
 import { shutdownSignal, type LoadContext } from '../../../runtime/command-context.js';
-import type { AuditOptions, AuditReport } from '../rules/audit.js';
 
 export function auditCommand(load: LoadContext) {
   return new Command('audit')

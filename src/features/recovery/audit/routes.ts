@@ -1,10 +1,10 @@
 import { z } from 'zod';
+import { auditReport } from '../../../contracts/recovery.js';
 import type { AdminParts } from '../../../core/feature.js';
 import { SECOND } from '../../../platform/duration.js';
 import type { Api } from '../../../platform/http/api.js';
 import { timeParameter } from '../../../platform/http/schemas.js';
 import { sendSlowAnswer } from '../../../platform/http/slow-answer.js';
-import { auditReport } from '../rules/audit.js';
 import { audit } from './audit.js';
 
 const KEEP_ALIVE_MS = 5 * SECOND;

@@ -1,13 +1,9 @@
+import type { MissedDeliveryItem } from '../../../contracts/recovery.js';
+import type { Explanation } from '../../../contracts/why.js';
 import { subjectOf } from '../../../core/deliveries/rules/why.js';
-import {
-  explained,
-  sentence,
-  type StateExplanation,
-  type Explanation,
-} from '../../../core/why/explanation.js';
+import { explained, sentence, type StateExplanation } from '../../../core/why/explanation.js';
 import { nextStepByLoop, relative, type WhyContext } from '../../../core/why/timing.js';
 import { counted } from '../../../platform/text/counted.js';
-import type { MissedDeliveryItem } from './item.js';
 
 export interface RecoveryPolicy {
   /** The names of the logs that are checked. */

@@ -1,11 +1,14 @@
+import {
+  missedDeliveryFilter,
+  missedDeliveryItem,
+  type MissedDeliveryItem,
+} from '../../../contracts/recovery.js';
 import type { LogEntry } from '../../../core/deliveries/github-log.js';
-import { byRepository, timeRange } from '../../../core/state/tables/filters.js';
+import { commonConditions } from '../../../core/state/tables/filters.js';
 import { UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
-import { oneOf, word } from '../../../platform/http/parameters.js';
 import { countRows } from '../../../platform/postgres/count.js';
 import type { Sql } from '../../../platform/postgres/database.js';
-import { defineList, filter, itemColumns } from '../../../platform/postgres/list.js';
-import { MISSED_STATES, missedDeliveryItem, type MissedDeliveryItem } from '../rules/item.js';
+import { defineList, itemColumns } from '../../../platform/postgres/list.js';
 
 // Recording and listing. The changes of state are in pending.ts.
 
@@ -61,12 +64,12 @@ export const missedDeliveryList = defineList({
     nextAttemptAt: `CASE state WHEN 'pending' THEN next_attempt_at END`,
   },
   from: 'github_missed_deliveries',
-  filters: {
-    repository: byRepository,
-    ...timeRange('deliveredAt', 'delivered_at'),
-    state: filter(oneOf(MISSED_STATES), 'state = ?'),
-    source: filter(word, 'source = lower(?)'),
-    event: filter(word, 'event = ?'),
+  filters: missedDeliveryFilter,
+  conditions: {
+    ...commonConditions('delivered_at'),
+    state: 'state = ?',
+    source: 'source = lower(?)',
+    event: 'event = ?',
   },
   orderBy: ['delivered_at', 'id'],
   direction: 'DESC',

@@ -1,17 +1,7 @@
-import { backstopMs } from '../../../core/state/jobs/clocks.js';
-import {
-  isPending,
-  isProvisional,
-  type Job,
-  type JobPolicy,
-} from '../../../core/state/jobs/job.js';
-import {
-  explained,
-  sentence,
-  titled,
-  type Explanation,
-  type NextStep,
-} from '../../../core/why/explanation.js';
+import type { JobDetail } from '../../../contracts/jobs.js';
+import type { Explanation, NextStep } from '../../../contracts/why.js';
+import { isPending, isProvisional, type Job } from '../../../core/state/jobs/job.js';
+import { explained, sentence, titled } from '../../../core/why/explanation.js';
 import {
   deletion,
   externalStep,
@@ -20,7 +10,7 @@ import {
   relative,
   type WhyContext,
 } from '../../../core/why/timing.js';
-import type { JobDetail } from './items.js';
+import { backstopMs, type JobPolicy } from './clocks.js';
 
 export interface JobFacts {
   detail: JobDetail;

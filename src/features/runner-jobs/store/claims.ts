@@ -1,17 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import type { Runner } from '../../../contracts/jobs.js';
 import { changeJobs, JOB, lockJobs } from '../../../core/state/jobs/changes.js';
 import { moveJob, type Job, type JobChange } from '../../../core/state/jobs/job.js';
 import { findRepositoryIds, isRepositoryName } from '../../../core/state/tables/filters.js';
 import type { Database, Sql } from '../../../platform/postgres/database.js';
-
-export interface Runner {
-  runnerName: string;
-  labels: string[];
-  /** For a runner that is registered to one repository: its `owner/name` or id. */
-  repository?: string | undefined;
-  /** For a runner that is registered to one organization. */
-  owner?: string | undefined;
-}
 
 const OWNER = `coalesce((SELECT lower(owner) FROM github_repositories r WHERE r.id = j.repository_id), j.repository_id::text, '')`;
 

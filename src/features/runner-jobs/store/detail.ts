@@ -1,8 +1,8 @@
+import type { JobDetail } from '../../../contracts/jobs.js';
 import { JOB } from '../../../core/state/jobs/changes.js';
-import { nextAction } from '../../../core/state/jobs/clocks.js';
-import type { Job, JobPolicy } from '../../../core/state/jobs/job.js';
+import type { Job } from '../../../core/state/jobs/job.js';
 import type { Sql } from '../../../platform/postgres/database.js';
-import type { JobDetail } from '../rules/items.js';
+import { nextAction, type JobPolicy } from '../rules/clocks.js';
 import { jobList } from './list.js';
 
 export async function findJobRow(sql: Sql, id: string) {

@@ -1,9 +1,13 @@
-import type { DueJob } from '../../../core/repairs/job-look-ups.js';
-import { JOB } from '../../../core/state/jobs/changes.js';
-import type { JobPolicy } from '../../../core/state/jobs/job.js';
+import type { Subscriber } from '../../../core/deliveries/rules/repair-event.js';
+import { publishRepairEvents } from '../../../core/deliveries/store/repair-events.js';
+import { changeJobs, JOB } from '../../../core/state/jobs/changes.js';
+import type { JobChange } from '../../../core/state/jobs/job.js';
+import type { Page, PageRequest } from '../../../platform/paging.js';
 import { countRows } from '../../../platform/postgres/count.js';
-import type { Sql } from '../../../platform/postgres/database.js';
-import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
+import type { Database, Sql } from '../../../platform/postgres/database.js';
+import { selectPage } from '../../../platform/postgres/page.js';
+import type { DueJob } from '../look-ups.js';
+import type { JobPolicy } from '../rules/clocks.js';
 
 export type DueKind = 'queued' | 'claimed' | 'running';
 
@@ -63,4 +67,26 @@ export function selectDueJobs(
 export function countJobs(sql: Sql, kind: DueKind): Promise<number> {
   const statuses = kind === 'queued' ? `'queued', 'waiting'` : `'${kind}'`;
   return countRows(sql, `runner_jobs WHERE status IN (${statuses})`);
+}
+
+/** A reaper's changes. A repair event is published for each job whose status changed. */
+export function repairJobs(
+  db: Database,
+  changes: JobChange[],
+  destinations: readonly Subscriber[],
+): Promise<Set<string>> {
+  if (destinations.length === 0) return changeJobs(db, changes);
+  return db.transaction(async (sql) => {
+    const written = await changeJobs(sql, changes);
+    const moved = changes.filter(
+      ({ job, transitions }) => transitions.length > 0 && written.has(job.id),
+    );
+    await publishRepairEvents(
+      sql,
+      destinations,
+      'job_reaped',
+      moved.map(({ job }) => job.id),
+    );
+    return written;
+  });
 }

@@ -1,10 +1,10 @@
+import type { ProjectItem } from '../../../contracts/projects.js';
 import { UsageError } from '../../../platform/errors.js';
 import { openDatabase } from '../../../platform/postgres/database.js';
 import { pendingMigrations } from '../../../platform/postgres/migrate.js';
 import { requireVariables } from '../../../platform/settings/variables.js';
 import type { LoadContext } from '../../../runtime/command-context.js';
 import { ownSelectors, readProject } from '../executor/environment.js';
-import type { ProjectItem } from '../rules/items.js';
 import { describeProject, noExecutor, noSuchProject, type Project } from '../rules/project.js';
 import { hostOf } from '../settings.js';
 import { findProject, listProjects } from '../store/registry.js';

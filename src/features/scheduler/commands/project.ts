@@ -1,6 +1,13 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Command, Option } from 'commander';
+import {
+  JOB_STATES,
+  MAX_PAYLOAD_KIB,
+  newJob,
+  projectName,
+  type ProjectJobFilter,
+} from '../../../contracts/projects.js';
 import { pageLines, withPaging } from '../../../platform/cli/list.js';
 import {
   jsonOption,
@@ -10,17 +17,10 @@ import {
   type JsonFlag,
 } from '../../../platform/cli/output.js';
 import { UsageError } from '../../../platform/errors.js';
-import type { PageRequest } from '../../../platform/postgres/page.js';
+import type { PageRequest } from '../../../platform/paging.js';
 import type { LoadContext } from '../../../runtime/command-context.js';
-import { JOB_STATES, MAX_PAYLOAD_KIB, newJob, projectName } from '../rules/items.js';
 import { noSuchJob, noSuchProject, notRetriable } from '../rules/project.js';
-import {
-  enqueueJob,
-  findJob,
-  projectJobList,
-  retryJob,
-  type ProjectJobFilter,
-} from '../store/jobs.js';
+import { enqueueJob, findJob, projectJobList, retryJob } from '../store/jobs.js';
 import { addProject, removeProject, setPaused } from '../store/registry.js';
 import { ofProject } from '../store/runs.js';
 import { describeProblems, NO_PROJECTS, openRegistry } from './project-context.js';

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Command } from 'commander';
+import type { ProjectRunItem } from '../../../contracts/projects.js';
 import { jsonOption, printError, report, type JsonFlag } from '../../../platform/cli/output.js';
 import { pause, whenAborted } from '../../../platform/deadline.js';
 import { describeDuration, SECOND } from '../../../platform/duration.js';
@@ -11,7 +12,6 @@ import {
   type LoadContext,
 } from '../../../runtime/command-context.js';
 import type { DispatchResult } from '../rules/dispatch.js';
-import type { ProjectRunItem } from '../rules/items.js';
 import { noExecutor, type Project } from '../rules/project.js';
 import { hasExecutor } from '../store/hosts.js';
 import { findProject } from '../store/registry.js';

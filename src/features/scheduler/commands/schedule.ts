@@ -1,7 +1,13 @@
 import { resolve } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { DateTime } from 'luxon';
+import {
+  RUN_OUTCOMES,
+  type ProjectItem,
+  type ProjectRunFilter,
+} from '../../../contracts/projects.js';
 import { pageLines, withPaging } from '../../../platform/cli/list.js';
+import { describeNewFiles, writeNewFiles } from '../../../platform/cli/new-files.js';
 import {
   jsonOption,
   relativeTime,
@@ -9,19 +15,17 @@ import {
   table,
   type JsonFlag,
 } from '../../../platform/cli/output.js';
-import { describeNewFiles, writeNewFiles } from '../../../platform/cli/new-files.js';
 import { parseIsoTime } from '../../../platform/cli/time-option.js';
 import { DAY } from '../../../platform/duration.js';
 import { UsageError } from '../../../platform/errors.js';
-import type { PageRequest } from '../../../platform/postgres/page.js';
+import type { PageRequest } from '../../../platform/paging.js';
 import { inheritedEnvironment } from '../../../platform/settings/environment.js';
 import type { LoadContext } from '../../../runtime/command-context.js';
 import { MAX_PREVIEW_RUNS, nextTimes, previewRuns } from '../rules/due.js';
-import { RUN_OUTCOMES, type ProjectItem } from '../rules/items.js';
 import { describeRule } from '../rules/task.js';
 import { loadSchedule } from '../schedule-file/load.js';
 import { SCHEDULE_TEMPLATES } from '../schedule-file/templates.js';
-import { ofProject, projectRunList, type ProjectRunFilter } from '../store/runs.js';
+import { ofProject, projectRunList } from '../store/runs.js';
 import { describeProblems, NO_PROJECTS, openRegistry } from './project-context.js';
 import { scheduleImportCommand } from './schedule-import.js';
 import { describeRun, scheduleRunCommand } from './schedule-run.js';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import { describeDuration, SECOND } from '../../../platform/duration.js';
 import { describeError } from '../../../platform/errors.js';
-import { emptyResult, type CommandResult } from '../rules/items.js';
+import { emptyResult, type CommandResult } from '../rules/result.js';
 import type { Command } from '../rules/task.js';
 
 export interface CommandRequest {

@@ -1,5 +1,5 @@
+import type { ProjectItem, ProjectRunItem } from '../../../contracts/projects.js';
 import { nextDueAt, nextTimes } from './due.js';
-import type { ProjectItem, ProjectRunItem } from './items.js';
 import { describeRule, type Timing } from './task.js';
 
 /** What is kept of a schedule file. Commands and ping URLs stay on their host. */

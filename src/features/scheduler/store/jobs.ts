@@ -1,15 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { oneOf, word } from '../../../platform/http/parameters.js';
-import type { Sql } from '../../../platform/postgres/database.js';
-import { defineList, filter, itemColumns, type FilterOf } from '../../../platform/postgres/list.js';
 import {
-  JOB_STATES,
   projectJobDetail,
+  projectJobFilter,
   projectJobItem,
   type NewJob,
   type ProjectJobDetail,
   type ProjectJobItem,
-} from '../rules/items.js';
+} from '../../../contracts/projects.js';
+import type { Sql } from '../../../platform/postgres/database.js';
+import { defineList, itemColumns } from '../../../platform/postgres/list.js';
 import { MAY_START } from './hosts.js';
 import { PROJECT_NAME, type RunStart } from './runs.js';
 
@@ -17,12 +16,14 @@ export const projectJobList = defineList({
   item: projectJobItem,
   computed: PROJECT_NAME,
   from: 'project_jobs',
-  filters: { state: filter(oneOf(JOB_STATES), 'state = ?'), type: filter(word, 'type = ?') },
+  filters: projectJobFilter,
+  conditions: {
+    state: 'state = ?',
+    type: 'type = ?',
+  },
   orderBy: ['sequence'],
   direction: 'DESC',
 });
-
-export type ProjectJobFilter = FilterOf<typeof projectJobList>;
 
 const DETAIL = itemColumns(projectJobDetail, { ...PROJECT_NAME, payloadJson: 'payload' });
 const DUE = `project_jobs WHERE project_id = $1 AND state = 'queued' AND due_at <= now()`;

@@ -1,5 +1,6 @@
+import type { Page, PageRequest } from '../../../platform/paging.js';
 import type { Sql } from '../../../platform/postgres/database.js';
-import { selectPage, type Page, type PageRequest } from '../../../platform/postgres/page.js';
+import { selectPage } from '../../../platform/postgres/page.js';
 import { storableJson, storableText } from '../../../platform/text/safe-text.js';
 import type { Project, ScheduleSummary } from '../rules/project.js';
 

@@ -1,17 +1,16 @@
-import { oneOf, word } from '../../../platform/http/parameters.js';
+import {
+  projectRunFilter,
+  projectRunItem,
+  type ProjectRunItem,
+} from '../../../contracts/projects.js';
 import { unlockedRows } from '../../../platform/postgres/claim.js';
 import type { Sql } from '../../../platform/postgres/database.js';
-import { defineList, filter, type FilterOf } from '../../../platform/postgres/list.js';
+import { defineList } from '../../../platform/postgres/list.js';
 import type { Conditions } from '../../../platform/postgres/page.js';
 import { ago, fromNow } from '../../../platform/postgres/time.js';
 import { storableText } from '../../../platform/text/safe-text.js';
 import type { DispatchKind } from '../rules/dispatch.js';
-import {
-  projectRunItem,
-  RUN_OUTCOMES,
-  type CommandResult,
-  type ProjectRunItem,
-} from '../rules/items.js';
+import type { CommandResult } from '../rules/result.js';
 import { MAY_START } from './hosts.js';
 
 export interface RunStart {
@@ -36,16 +35,15 @@ export const projectRunList = defineList({
   item: projectRunItem,
   computed: PROJECT_NAME,
   from: 'project_runs',
-  filters: {
-    task: filter(word, 'task = ?'),
-    jobId: filter(word, 'job_id = ?'),
-    outcome: filter(oneOf(RUN_OUTCOMES), 'outcome = ?'),
+  filters: projectRunFilter,
+  conditions: {
+    task: 'task = ?',
+    jobId: 'job_id = ?',
+    outcome: 'outcome = ?',
   },
   orderBy: ['started_at', 'id'],
   direction: 'DESC',
 });
-
-export type ProjectRunFilter = FilterOf<typeof projectRunList>;
 
 /** Records a start, unless the task has had one since `lastStartedAt`. Only then may it run. */
 export async function startTask(

@@ -1,8 +1,9 @@
+import type { Explanation } from '../../../contracts/why.js';
+import type { WorkflowRunItem } from '../../../contracts/workflow-runs.js';
 import {
   explained,
   sentence,
   titled,
-  type Explanation,
   type StateExplanation,
 } from '../../../core/why/explanation.js';
 import {
@@ -14,7 +15,6 @@ import {
 } from '../../../core/why/timing.js';
 import { describeDuration } from '../../../platform/duration.js';
 import { counted } from '../../../platform/text/counted.js';
-import type { WorkflowRunItem } from './item.js';
 
 export interface RunFacts {
   run: WorkflowRunItem;

@@ -1,5 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { announceChanges } from '../../../../src/core/apply/hook.js';
+import { hooksOf } from '../../../../src/core/feature.js';
 import { eventSnapshots } from '../../../../src/core/state/snapshots/event.js';
 import { writeSnapshots } from '../../../../src/core/state/write.js';
 import { eventEnvelope, issueBody } from '../../../../src/dev/github/bodies.js';
@@ -43,10 +45,8 @@ async function setUp({ ollama = true, broker = false } = {}) {
         { action, issue: issueBody(issue), ...eventEnvelope(api) },
         new Date(),
       );
-      return db.transaction((sql) =>
-        writeSnapshots(sql, [event], {
-          hooks: [{ module: 'features/issues/store/outbox.js', options: ['acme/api'] }],
-        }),
+      return db.transaction(async (sql) =>
+        announceChanges(sql, hooksOf(steps.config), await writeSnapshots(sql, [event])),
       );
     },
   };

@@ -1,0 +1,164 @@
+import { z } from 'zod';
+import { always, field, oneOfGitHubs } from './fields.js';
+import { pullRequestItem } from './pull-requests.js';
+
+// What the admin API shows of named bots, and to them.
+
+const { text, time } = field;
+
+export const WAKE_KINDS = ['pull_request', 'checks', 'reviews', 'comments', 'base'] as const;
+export type WakeKind = (typeof WAKE_KINDS)[number];
+
+/** How many events a bot is given for one pull request, and how much of a comment. */
+export const MAX_EVENTS = 100;
+export const MAX_COMMENT_CHARS = 4000;
+
+export const SUBJECT_KINDS = ['pull_request'] as const;
+export type SubjectKindName = (typeof SUBJECT_KINDS)[number];
+
+export const MAX_STEPS = 1000;
+export const MAX_STEP_KEY_CHARS = 200;
+export const MAX_STEP_BYTES = 64 * 1024;
+export const MAX_NOTE_CHARS = 1000;
+export const MAX_WAIT_MS = 30_000;
+export const BOT_STATES = ['ok', 'paused', 'failing', 'stalled', 'looping'] as const;
+
+export const botPullRequest = pullRequestItem.extend({
+  body: text,
+  baseSha: always(text),
+  requestedReviewers: z.array(z.string()).describe('Logins. Teams are left out'),
+  owner: always(text),
+  repo: always(text),
+  repository: always(pullRequestItem.shape.repository),
+  repositoryId: always(text),
+  number: always(field.integer),
+  url: always(text),
+  title: always(text),
+  headRef: always(text),
+  headSha: always(text),
+  baseRef: always(text),
+  githubCreatedAt: always(time),
+  githubUpdatedAt: always(time),
+  installationId: text,
+});
+
+const conclusion = oneOfGitHubs(
+  'success',
+  'failure',
+  'neutral',
+  'cancelled',
+  'skipped',
+  'timed_out',
+  'action_required',
+  'stale',
+  'startup_failure',
+  'error',
+);
+
+/** As GitHub counts a required check. */
+export const hasPassed = (conclusion: string | null) =>
+  conclusion === 'success' || conclusion === 'neutral' || conclusion === 'skipped';
+
+const check = z.object({
+  kind: z.enum(['check_run', 'status']),
+  id: z.string(),
+  name: always(text.describe("A status's context")),
+  status: always(
+    oneOfGitHubs('queued', 'in_progress', 'completed', 'waiting', 'requested', 'pending')
+      .nullable()
+      .describe('A status is `pending` or `completed`'),
+  ),
+  conclusion: conclusion
+    .nullable()
+    .describe('For a completed status: `success`, `failure` or `error`'),
+  passed: z.boolean().describe('For `success`, `neutral` and `skipped`, as GitHub counts them'),
+  url: text,
+  app: text.describe("The App's slug, or the login that made a status"),
+});
+
+const review = z.object({
+  id: z.string(),
+  author: text,
+  state: always(oneOfGitHubs('approved', 'changes_requested', 'dismissed', 'commented').nullable()),
+  commitId: text,
+});
+
+const event = z.object({
+  event: z.string(),
+  action: text,
+  sender: text,
+  guid: z.string(),
+  comment: text.describe(`The first ${MAX_COMMENT_CHARS} characters of a comment or a review`),
+  commentCut: z.boolean(),
+});
+
+export const pullRequestState = z.object({
+  pullRequest: botPullRequest,
+  checks: z.array(check).describe("The head commit's check runs and commit statuses"),
+  reviews: z.array(review).describe("Each reviewer's standing verdict, if it counts"),
+  otherReviews: z.array(review.extend({ reason: z.string() })).describe('Those that do not count'),
+  complete: z.boolean().describe('False while a gap in what we have seen of it is known'),
+});
+
+export const botClaim = pullRequestState.extend({
+  kind: z.enum(SUBJECT_KINDS),
+  id: z.string().describe("The subject's"),
+  claimToken: z.string(),
+  leaseMs: z.int(),
+  events: z
+    .array(event)
+    .describe(`What woke it since its last success: the last ${MAX_EVENTS}, oldest first`),
+  eventsCut: z.boolean(),
+  failures: z.int().describe('In a row, on this pull request'),
+  alone: z.boolean().describe('It may have killed a process, so run nothing beside it'),
+  stepKeys: z.array(z.string()).describe('The steps that have a stored result'),
+  githubApiUrl: z.string(),
+});
+
+export const botItem = z.object({
+  name: z.string(),
+  state: z.enum(BOT_STATES).describe('`failing`, `stalled` and `looping` make health degraded'),
+  detail: text,
+  paused: z.boolean(),
+  permissions: z.record(z.string(), z.string()),
+  allowedRepositories: z
+    .array(z.string())
+    .nullable()
+    .describe('From `bots add` or `bots update`, under their present names. Null is all'),
+  repositories: z.array(z.string()).nullable().describe('Those that it works on. Null is all'),
+  wakeOn: z.array(z.enum(WAKE_KINDS)).describe('What any of its processes asks for'),
+  onePerRepository: z.boolean(),
+  backlog: z.int().describe('Pull requests that are due'),
+  waitingSince: time.describe('Of the one that has been due for longest'),
+  running: z.int(),
+  failures: z.int().describe('Pull requests whose last call failed'),
+  lastError: text,
+  lastContactAt: time,
+  lastSuccessAt: time,
+});
+
+export const botToken = z.object({
+  name: z.string(),
+  token: z.string().describe('Shown only now'),
+  previousTokenUntil: time,
+});
+
+export type PullRequestState = z.infer<typeof pullRequestState>;
+export type BotClaim = z.infer<typeof botClaim>;
+export type BotItem = z.infer<typeof botItem>;
+export type BotToken = z.infer<typeof botToken>;
+
+/** What each action does, as help and as the API's summary. */
+export const BOT_ACTIONS = {
+  pause: 'hand a bot nothing more; its work waits',
+  resume: "end a bot's pause",
+  wake: 'make each of its open pull requests due now, also those that back off or were given up',
+};
+export type BotAction = keyof typeof BOT_ACTIONS;
+
+export const TOO_LARGE = `it is over ${MAX_STEP_BYTES} bytes of JSON`;
+
+export const unstoredResult = (key: string, why: string) =>
+  `The step "${key}" ran, but its result could not be stored: ${why}. It does not run again, and throws this instead. Return only what you need, and catch this error or use a new key.`;
+
+export type BotEvent = z.infer<typeof event>;

@@ -1,0 +1,257 @@
+import { z } from 'zod';
+import {
+  botClaim,
+  MAX_NOTE_CHARS,
+  MAX_STEP_BYTES,
+  MAX_STEP_KEY_CHARS,
+  MAX_STEPS,
+  MAX_WAIT_MS,
+  pullRequestState,
+  TOO_LARGE,
+  unstoredResult,
+} from '../../../contracts/bots.js';
+import { MAX_CLAIM_LIMIT, withToken } from '../../../contracts/claims.js';
+import { readWakeAt } from '../../../contracts/wake-at.js';
+import type { AdminParts } from '../../../core/feature.js';
+import { HOUR } from '../../../platform/duration.js';
+import type { Api } from '../../../platform/http/api.js';
+import { Problem } from '../../../platform/http/problem.js';
+import { githubId, pageOf } from '../../../platform/http/schemas.js';
+import { byName, runOptions } from '../registry/routes.js';
+import { createClaimer } from './claimer.js';
+import { createGitHubAccess } from './github.js';
+import {
+  failClaim,
+  finishClaim,
+  finishClaims,
+  noteContact,
+  releaseClaim,
+  type Held,
+} from './store/claims.js';
+import { renewLease } from './store/leases.js';
+import { findStep, storeStep, storeSteps } from './store/steps.js';
+
+export const CLAIM_PATH = '/bots/:name/claims/:id';
+export const BATCH_PATH = '/bots/:name/batch';
+
+const params = byName.extend({ id: githubId });
+const done = z.object({});
+const words = z.string().transform((text) => text.slice(0, MAX_NOTE_CHARS));
+const withKey = withToken.extend({
+  key: z
+    .string()
+    .min(1)
+    .max(MAX_STEP_KEY_CHARS)
+    .regex(/^[^\0\p{Cs}]*$/u, 'must be text'),
+});
+
+const withResult = withKey.extend({ result: z.unknown().optional() });
+const wakeAt = z.iso
+  .datetime({ offset: true })
+  .refine(readWakeAt, 'must be a time since 2008')
+  .transform((time) => new Date(time));
+const withSuccess = withToken.extend({ note: words.nullish(), wakeAt: wakeAt.nullish() });
+
+const jsonOf = (result: unknown) => (result === undefined ? null : JSON.stringify(result));
+const fits = (json: string | null) => Buffer.byteLength(json ?? '') <= MAX_STEP_BYTES;
+
+function refuse({ id }: Held): never {
+  throw new Problem(
+    409,
+    `The token does not hold the subject ${id}: it is wrong, its lease ran out, or the claim has ended. Stop work on it, and claim again.`,
+  );
+}
+
+export function botClaimRoutes(api: Api, parts: AdminParts): void {
+  const { db, config } = parts;
+  const { lease: leaseMs } = config.settings.bots;
+  const claimer = createClaimer(parts);
+  const github = createGitHubAccess(parts);
+  api.addHook('preClose', (done) => {
+    claimer.close();
+    done();
+  });
+
+  api.post(
+    '/bots/:name/claim',
+    {
+      schema: {
+        summary:
+          'Lease subjects that are due, with their state. It waits up to `waitMs` for the first',
+        params: byName,
+        body: z
+          .strictObject({
+            limit: z.int().min(1).max(MAX_CLAIM_LIMIT).default(1),
+            waitMs: z.int().min(0).max(MAX_WAIT_MS).default(0),
+            options: runOptions.optional().describe('As this process registered them'),
+          })
+          .prefault({}),
+        response: { 200: pageOf(botClaim) },
+      },
+    },
+    async ({ params, body }, reply) => {
+      const left = new AbortController();
+      const leave = () => left.abort();
+      reply.raw.once('close', leave);
+      const items = await claimer
+        .claim(params.name, body, left.signal)
+        .finally(() => reply.raw.off('close', leave));
+      return { items, nextCursor: null };
+    },
+  );
+
+  /** `act` gives nothing if the token holds nothing. */
+  function onClaim<Body extends { claimToken: string }, Answer extends object>(
+    action: string,
+    summary: string,
+    [body, answer]: [z.ZodType<Body>, z.ZodType<Answer>],
+    act: (held: Held, body: Body) => Promise<Answer | false | undefined>,
+  ): void {
+    const schema = {
+      summary,
+      params,
+      body: body as z.ZodType,
+      response: { 200: answer as z.ZodType },
+    };
+    api.post(`${CLAIM_PATH}/${action}`, { schema }, async (request) => {
+      const given = request.body as Body;
+      const held = { ...request.params, claimToken: given.claimToken };
+      return (await act(held, given)) || refuse(held);
+    });
+  }
+
+  onClaim(
+    'renew',
+    'Start a lease anew',
+    [withToken, z.object({ leaseMs: z.int() })],
+    async (held) => {
+      await noteContact(db, held.name);
+      return (await renewLease(db, held, leaseMs)) && { leaseMs };
+    },
+  );
+
+  onClaim(
+    'finish',
+    'End a claim as a success, with a note and a time to come back',
+    [withSuccess, done],
+    async (held, result) => (await finishClaim(db, held, result, config.settings)) && {},
+  );
+
+  onClaim(
+    'release',
+    'Give a subject back. With an `error` it is a failure, and is backed off',
+    [withToken.extend({ error: words.optional() }), done],
+    async (held, { error }) =>
+      (await (error === undefined
+        ? releaseClaim(db, held)
+        : failClaim(db, held, error, config.settings))) && {},
+  );
+
+  onClaim(
+    'get-step',
+    "Get a step's stored result",
+    [
+      withKey,
+      z.object({
+        found: z.boolean(),
+        result: z.unknown().optional(),
+        error: z.string().optional(),
+      }),
+    ],
+    async (held, { key }) => {
+      const step = await findStep(db, held, key);
+      return (
+        step && {
+          found: step.found,
+          error: step.error ?? undefined,
+          result: step.result === null ? undefined : (JSON.parse(step.result) as unknown),
+        }
+      );
+    },
+  );
+
+  onClaim(
+    'store-step',
+    "Store a step's result, unless it has one. With an `error`, record only that it ran",
+    [withResult.extend({ error: words.optional() }), done],
+    async (held, { key, result, error }) => {
+      const json = jsonOf(result);
+      const tooLarge = fits(json) ? undefined : unstoredResult(key, TOO_LARGE);
+      const failure = error ?? tooLarge;
+      if (await storeStep(db, held, key, failure === undefined ? { json } : { error: failure })) {
+        if (tooLarge !== undefined) throw new Problem(413, tooLarge);
+        return {};
+      }
+      if (!(await findStep(db, held, key))) return false;
+      throw new Problem(
+        422,
+        `A bot may store ${MAX_STEPS} steps for one subject. Use fewer different keys.`,
+      );
+    },
+  );
+
+  function onClaims<Item extends z.ZodType<{ id: string }>>(
+    action: string,
+    item: Item,
+    act: (name: string, items: z.output<Item>[]) => Promise<string[]>,
+  ): void {
+    const items = z
+      .array(item)
+      .max(MAX_CLAIM_LIMIT)
+      .refine(
+        (all) => new Set(all.map(({ id }) => id)).size === all.length,
+        'must name each id once',
+      );
+    const schema = {
+      summary: `The same as \`${action}\`, for several claims. Send one that is not \`done\` again by itself`,
+      params: byName,
+      body: z.strictObject({ items }) as z.ZodType,
+      response: { 200: z.object({ done: z.array(z.string()).describe('Their claim tokens') }) },
+    };
+    api.post(`${BATCH_PATH}/${action}`, { schema }, async ({ params, body }) => ({
+      done: await act(params.name, (body as { items: z.output<Item>[] }).items),
+    }));
+  }
+
+  onClaims('finish', withSuccess.extend({ id: githubId }), (name, items) =>
+    finishClaims(db, name, items, config.settings),
+  );
+  onClaims('store-step', withResult.extend({ id: githubId }), (name, items) => {
+    const steps = items.map(({ result, ...step }) => ({ ...step, json: jsonOf(result) }));
+    return storeSteps(
+      db,
+      name,
+      steps.filter(({ json }) => fits(json)),
+    );
+  });
+
+  onClaim(
+    'refresh',
+    'Read the pull request, its checks and its reviews from GitHub, and store them',
+    [withToken, pullRequestState],
+    github.refresh,
+  );
+
+  onClaim(
+    'github-token',
+    "Get an installation token for this repository, with the bot's permissions. 422 if there can be none, and 429 during a rate limit",
+    [
+      withToken.extend({ write: z.boolean().default(true).describe('Whether it is for a write') }),
+      z.object({ token: z.string(), usableForMs: z.int() }),
+    ],
+    (held, { write }) => github.token(held, write),
+  );
+
+  onClaim(
+    'rate-limit',
+    "Report a rate limit of GitHub's. It pauses that installation's requests in every process",
+    [
+      withToken.extend({
+        waitMs: z.int().min(1).max(HOUR),
+        refused: z.boolean().default(true).describe('If so, the call is repeated after the wait'),
+      }),
+      done,
+    ],
+    (held, { waitMs, refused }) => github.pause(held, waitMs, refused),
+  );
+}

@@ -1,0 +1,71 @@
+import {
+  MAX_COMMENT_CHARS,
+  type BotEvent,
+  type SubjectKindName,
+  type WakeKind,
+} from '../../../../contracts/bots.js';
+import { id, login, object, text } from '../../../../core/state/snapshots/fields.js';
+import type { ParsedDelivery } from '../../../../core/state/snapshots/read-delivery.js';
+
+/** A reason to call the bots with some subjects of one kind. */
+export interface Wake {
+  kind: SubjectKindName;
+  /** Subjects that are known to have a row. Without them, the kind finds those of `target`. */
+  ids?: string[];
+  target?: object;
+  /** Of `wakeOn`. With none given, it concerns every bot. */
+  reasons?: WakeKind[];
+  /** Of several with the same target, only the last is kept. */
+  folds?: boolean;
+  /** If its target has no row yet, it is kept under this name until there is one. */
+  earlyAs?: string;
+  receivedAt?: Date;
+  event?: BotEvent;
+  /** The ids of the App that wrote a comment, where GitHub names it. */
+  appIds?: (string | null)[];
+  /** The bot that has seen this change already. */
+  except?: string;
+}
+
+/** What a bot is told of a delivery. */
+export function eventOf({ id: guid, event, payload, receivedAt }: ParsedDelivery) {
+  const comment = object(payload.comment ?? payload.review);
+  const body = text(comment.body);
+  const app = object(comment.performed_via_github_app);
+  const commentCut = (body?.length ?? 0) > MAX_COMMENT_CHARS;
+  return {
+    receivedAt,
+    appIds: [id(app.id), text(app.client_id)],
+    event: {
+      event,
+      action: text(payload.action),
+      sender: login(payload.sender),
+      guid,
+      // Read again, since the cut may fall inside a character.
+      comment: commentCut ? text(body?.slice(0, MAX_COMMENT_CHARS)) : body,
+      commentCut,
+    },
+  };
+}
+
+export const targetOf = ({ kind, target }: Wake) => JSON.stringify([kind, target]);
+
+export function foldWakes(wakes: Wake[]): Wake[] {
+  const keyOf = (wake: Wake) => (wake.folds ? targetOf(wake) : wake);
+  const last = new Map(wakes.map((wake) => [keyOf(wake), wake]));
+  return wakes.filter((wake) => last.get(keyOf(wake)) === wake);
+}
+
+/** Whether it is a comment by our own App, or by one of `botLogins`. */
+export function isOwnComment(
+  { reasons, appIds, event }: Wake,
+  appId: string | undefined,
+  botLogins: string[],
+): boolean {
+  if (reasons?.join() !== 'comments') return false;
+  const sender = event?.sender?.toLowerCase();
+  return (
+    (appId !== undefined && appIds?.includes(appId) === true) ||
+    botLogins.some((bot) => bot.toLowerCase() === sender)
+  );
+}

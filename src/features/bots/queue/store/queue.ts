@@ -1,0 +1,128 @@
+import { covers } from '../../../../core/scopes/store.js';
+import { WHY_INACTIVE } from '../../../../core/state/tables/repositories.js';
+import { unlockedRows } from '../../../../platform/postgres/claim.js';
+import type { Database, Sql } from '../../../../platform/postgres/database.js';
+import { HOLDER, isActive, takes } from '../../registry/store/scope.js';
+import { IS_OPEN, KINDS, subjectOf } from '../../subjects/kinds.js';
+import { BOTS_CHANNEL, lockForWaking, WAKE_ROW } from './enqueue.js';
+
+// Changes to a whole queue. They go in small transactions, since deliveries wait for each.
+
+const BATCH_ROWS = 2000;
+
+/** Writes the open subjects in a bot's scope that meet `candidates`, which is SQL for the row `s`. */
+async function inBatches(
+  db: Database,
+  name: string,
+  candidates: string,
+  onConflict: string,
+): Promise<number> {
+  let total = 0;
+  for (const { name: kind, table, isOpen } of Object.values(KINDS))
+    for (let afterId: string | null = '-1'; afterId !== null;) {
+      const rows: { id: string }[] = await db.query(
+        `SELECT s.id FROM ${table} s, bots b, (SELECT $3::text AS kind) asked
+         WHERE b.name = $1 AND s.id > $2 AND ${isOpen} AND ${candidates}
+           AND ${takes('s.repository_id')} AND ${isActive('s.repository_id')}
+         ORDER BY s.id LIMIT ${BATCH_ROWS}`,
+        [name, afterId, kind],
+      );
+      if (rows.length === 0) break;
+      await db.transaction(async (sql) => {
+        await lockForWaking(sql);
+        await sql.query(
+          `WITH written AS (
+             INSERT INTO bot_queue AS q (bot, kind, subject_id, repository_id)
+             SELECT b.name, $3, s.id, s.repository_id FROM ${table} s, bots b WHERE b.name = $1 AND s.id = ANY($2)
+             ON CONFLICT (bot, subject_id, kind) ${onConflict})
+           SELECT pg_notify('${BOTS_CHANNEL}', $1)`,
+          [name, rows.map(({ id }) => id), kind],
+        );
+      });
+      total += rows.length;
+      afterId = rows.length < BATCH_ROWS ? null : (rows.at(-1)?.id ?? null);
+    }
+  return total;
+}
+
+/** Enqueues the open subjects that the bot's queue lacks, and returns how many. */
+export function enqueueMissing(db: Database, name: string): Promise<number> {
+  const isMissing =
+    'NOT EXISTS (SELECT FROM bot_queue q WHERE bot = $1 AND subject_id = s.id AND q.kind = asked.kind)';
+  return inBatches(db, name, isMissing, 'DO NOTHING');
+}
+
+/** An operator's wake-up, which also ends a backoff. */
+export async function wakeAll(db: Database, name: string): Promise<void> {
+  await db.query(
+    `UPDATE bot_queue SET backoff_until = NULL, due_at = least(due_at, now()), given_up_at = NULL, self_wakes = 0
+     WHERE ${unlockedRows('bot_queue', 'ctid', 'bot = $1 AND backoff_until IS NOT NULL AND claim_token IS NULL')}`,
+    [name],
+  );
+  await inBatches(db, name, 'true', `DO UPDATE SET ${WAKE_ROW}`);
+}
+
+/**
+ * Makes the rows of subjects that have left a bot's scope wait for good, and those that have
+ * come back due. They are kept, since their steps must not run again.
+ */
+export async function followScope(sql: Sql, name: string): Promise<void> {
+  const isInScope = `EXISTS (SELECT FROM bots b WHERE b.name = $1 AND ${takes('bot_queue.repository_id')} AND ${isActive('bot_queue.repository_id')})`;
+  const change = (set: string, where: string) =>
+    sql.query(
+      `UPDATE bot_queue SET ${set} WHERE ${unlockedRows('bot_queue', 'ctid', `bot = $1 AND ${where}`)}`,
+      [name],
+    );
+  await change(
+    `due_at = 'infinity', claim_token = NULL, failures = 0, backoff_until = NULL`,
+    `(due_at <= now() OR (failures > 0 AND claim_token IS NULL AND due_at < 'infinity')) AND NOT ${isInScope}`,
+  );
+  // What it is no longer called with cannot make it `failing`.
+  await sql.query(
+    `UPDATE bots SET failed_ids = ARRAY(SELECT subject_id FROM bot_queue
+       WHERE bot = $1 AND subject_id = ANY(failed_ids) AND due_at < 'infinity')
+     WHERE name = $1 AND failed_ids <> '{}'`,
+    [name],
+  );
+  await change(
+    'due_at = now()',
+    `due_at = 'infinity' AND given_up_at IS NULL AND (event_count > 0 OR ${IS_OPEN}) AND ${isInScope}`,
+  );
+}
+
+export interface Work {
+  bot: string;
+  paused: boolean;
+  dueAt: Date | null;
+  isRunning: boolean;
+  failures: number;
+  note: string | null;
+  lastError: string | null;
+  handledAt: Date | null;
+  limitedUntil: Date | null;
+  selfWakes: number;
+  isGivenUp: boolean;
+  isAllowed: boolean;
+}
+
+/** Where a subject stands with each bot. */
+export function readWork(sql: Sql, kind: string, id: string): Promise<Work[]> {
+  return sql.query(
+    `SELECT bot, b.paused, nullif(due_at, 'infinity') AS "dueAt", claim_token IS NOT NULL AND due_at > now() AS "isRunning",
+       q.failures, note, q.last_error AS "lastError", handled_at AS "handledAt", limited_until AS "limitedUntil",
+       self_wakes AS "selfWakes", given_up_at IS NOT NULL AS "isGivenUp",
+       ${covers(HOLDER, 'b.allowed_repositories', 'q.repository_id')} AS "isAllowed"
+     FROM bots b JOIN bot_queue q ON q.bot = b.name AND q.subject_id = $1 AND q.kind = $2 ORDER BY bot`,
+    [id, kind],
+  );
+}
+
+/** Why no bot is called for a subject's repository, if there are bots. */
+export async function findWhyInactive(sql: Sql, kind: string, id: string): Promise<string | null> {
+  const [row] = await sql.query<{ why: string | null }>(
+    `SELECT ${WHY_INACTIVE} AS why FROM github_repositories r, (${subjectOf('$1', '$2')}) subject
+     WHERE r.id = subject.repository_id AND EXISTS (SELECT FROM bots)`,
+    [kind, id],
+  );
+  return row?.why ?? null;
+}

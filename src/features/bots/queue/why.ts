@@ -1,0 +1,70 @@
+import type { Explanation } from '../../../contracts/why.js';
+import type { Inquiry } from '../../../core/feature.js';
+import { sentence } from '../../../core/why/explanation.js';
+import { externalStep, relative } from '../../../core/why/timing.js';
+import { KINDS } from '../subjects/kinds.js';
+import { findWhyInactive, readWork } from './store/queue.js';
+
+/** Adds a subject's state, and where it stands with each bot. */
+export async function addBots(inquiry: Inquiry, answer: Explanation): Promise<void> {
+  const { db, config, context } = inquiry;
+  const { nowMs } = context;
+  const kind = Object.values(KINDS).find(({ name }) => name === answer.kind);
+  if (!kind || answer.id === null) return;
+  const rows = await readWork(db, kind.name, answer.id);
+  answer.why.push(...((await kind.explain?.(inquiry, answer.id, rows[0]?.bot)) ?? []));
+  const inactive = await findWhyInactive(db, kind.name, answer.id);
+  if (inactive !== null)
+    answer.why.push(`No bot is called with it, since its repository ${inactive}.`);
+  for (const row of rows) {
+    const { bot, paused, dueAt, isRunning, failures, note, lastError, handledAt, limitedUntil } =
+      row;
+    const when = handledAt ? ` ${relative(handledAt, nowMs)}` : '';
+    if (failures > 0)
+      answer.why.push(
+        sentence(`${bot} has failed on it (${failures} in a row): ${String(lastError)}`),
+      );
+    else if (handledAt)
+      answer.why.push(sentence(`${bot} handled it${when}${note === null ? '' : `: ${note}`}`));
+    if (row.isGivenUp)
+      answer.why.push(
+        `${bot} gave up on it${when}, since it is closed. \`hookwarden bots wake ${bot}\` tries again.`,
+      );
+    if (!row.isAllowed) answer.why.push(`Its repository has left the scope of ${bot}.`);
+    if (row.selfWakes >= config.settings.bots.maxSelfWakes)
+      answer.why.push(
+        `${bot} has woken itself on it ${row.selfWakes} times in a row, so it is slowed.`,
+      );
+    if (limitedUntil)
+      answer.why.push(
+        `${bot} met a rate limit of GitHub's, which ends ${relative(limitedUntil, nowMs)}.`,
+      );
+    if (dueAt === null || inactive !== null || !row.isAllowed) continue;
+    const what = `${bot} is called with it.`;
+    if (isRunning)
+      answer.next.push(externalStep(`${bot} finishes with it.`, 'Its handler is running now.'));
+    else if (paused)
+      answer.next.push({
+        ...externalStep(
+          what,
+          `Nothing will happen: it is paused. Run \`hookwarden bots resume ${bot}\`.`,
+        ),
+        blocked: true,
+      });
+    else if (dueAt.getTime() <= nowMs)
+      answer.next.push(
+        externalStep(
+          what,
+          `It was due ${relative(dueAt, nowMs)}, and waits for the bot to claim it.`,
+        ),
+      );
+    else
+      answer.next.push(
+        externalStep(
+          what,
+          `Due ${relative(dueAt, nowMs)}${failures > 0 ? ', after its backoff' : ', or at an earlier event'}.`,
+          dueAt.getTime(),
+        ),
+      );
+  }
+}

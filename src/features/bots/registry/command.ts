@@ -1,0 +1,133 @@
+import { Command, Option } from 'commander';
+import {
+  BOT_ACTIONS,
+  type BotAction,
+  type BotItem,
+  type BotToken,
+} from '../../../contracts/bots.js';
+import { itemTable } from '../../../platform/cli/list.js';
+import {
+  jsonOption,
+  printError,
+  relativeTime,
+  report,
+  type JsonFlag,
+} from '../../../platform/cli/output.js';
+import { addPermission } from '../../../platform/cli/permission-option.js';
+import { connect } from '../../../sdk/client.js';
+import { describeAction } from './rules/words.js';
+
+type AccessFlags = JsonFlag & {
+  permission?: Record<string, string>;
+  repository?: string[];
+  allRepositories?: boolean;
+  withoutPermissions?: boolean;
+};
+
+function describeAll(items: BotItem[]): string[] {
+  if (items.length === 0) return ['None found. Add one with `hookwarden bots add`.'];
+  const rows = itemTable<BotItem>(
+    {
+      NAME: ({ name }) => name,
+      STATE: ({ state }) => state,
+      BACKLOG: ({ backlog }) => backlog,
+      'OLDEST WAIT': ({ waitingSince }) => relativeTime(waitingSince),
+      RUNNING: ({ running }) => running,
+      FAILURES: ({ failures }) => failures,
+      'LAST CONTACT': ({ lastContactAt }) => relativeTime(lastContactAt),
+      REPOSITORIES: ({ repositories }) => repositories?.join(', ') ?? 'all',
+    },
+    items,
+  );
+  return [
+    ...rows,
+    ...items.flatMap(({ name, detail }) => (detail === null ? [] : ['', `${name}: ${detail}`])),
+  ];
+}
+
+/** The token stands alone on standard output, so that a script can take it. */
+function printToken(flags: JsonFlag, answer: BotToken): void {
+  report(flags, answer, () => [answer.token]);
+  if (flags.json) return;
+  printError(`Give this token to ${answer.name} as HOOKWARDEN_BOT_TOKEN. It is not shown again.`);
+  if (answer.previousTokenUntil)
+    printError(`The old one works until ${answer.previousTokenUntil.toISOString()}.`);
+}
+
+export function botsCommand(): Command {
+  const command = new Command('bots').description('add, see and steer the named bots');
+  const add = (usage: string, does: string) =>
+    command
+      .command(usage, { isDefault: usage === 'list' })
+      .description(does)
+      .addOption(jsonOption());
+  const bots = async () => (await connect()).bots;
+
+  add(
+    'list',
+    "show each one's backlog, oldest wait, failures and last contact; the default",
+  ).action(async (flags: JsonFlag) => {
+    const page = await (await bots()).list();
+    report(flags, page, () => describeAll(page.items));
+  });
+  const withAccess = (usage: string, does: string) =>
+    add(usage, does)
+      .option(
+        '--permission <name:level>',
+        'what its octokit may do, such as contents:write; repeatable',
+        addPermission,
+      )
+      .option(
+        '--repository <owner/name>',
+        'limit it to this one, or to owner/*; repeatable',
+        (name: string, before?: string[]) => [...(before ?? []), name],
+      );
+  withAccess('add <name>', 'add a bot, and print its token').action(
+    async (name: string, flags: AccessFlags) => {
+      const access = { permissions: flags.permission, repositories: flags.repository };
+      printToken(flags, await (await bots()).add(name, access));
+    },
+  );
+  withAccess(
+    'update <name>',
+    "replace a bot's permissions or its scope, and keep its token, queue and steps",
+  )
+    .addOption(
+      new Option('--all-repositories', 'lift the limit on repositories').conflicts('repository'),
+    )
+    .addOption(
+      new Option('--without-permissions', 'take all its permissions away').conflicts('permission'),
+    )
+    .action(async (name: string, flags: AccessFlags) => {
+      const item = await (
+        await bots()
+      ).update(name, {
+        permissions: flags.withoutPermissions ? {} : flags.permission,
+        repositories: flags.allRepositories ? null : flags.repository,
+      });
+      const permissions = Object.entries(item.permissions).map((pair) => pair.join(':'));
+      report(flags, item, () => [
+        `${name} may work on ${item.allowedRepositories?.join(', ') ?? 'all repositories'}, with ${permissions.join(', ') || 'no permissions'}.`,
+      ]);
+    });
+  add('rotate <name>', 'print a new token for a bot')
+    .option(
+      '--overlap <duration>',
+      'how long the old one still works; the default is bots.rotationOverlap',
+    )
+    .action(async (name: string, flags: JsonFlag & { overlap?: string }) => {
+      printToken(flags, await (await bots()).rotate(name, { overlap: flags.overlap }));
+    });
+  add('remove <name>', 'remove a bot, with its tokens, its queue and its stored steps').action(
+    async (name: string, flags: JsonFlag) => {
+      report(flags, await (await bots()).remove(name), () => [`${name} is removed.`]);
+    },
+  );
+  for (const action of Object.keys(BOT_ACTIONS) as BotAction[]) {
+    add(`${action} <name>`, BOT_ACTIONS[action]).action(async (name: string, flags: JsonFlag) => {
+      const item = await (await bots())[action](name);
+      report(flags, item, () => [describeAction(action, item)]);
+    });
+  }
+  return command;
+}

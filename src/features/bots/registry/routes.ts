@@ -1,0 +1,177 @@
+import { z } from 'zod';
+import {
+  BOT_ACTIONS,
+  botItem,
+  botToken,
+  WAKE_KINDS,
+  type BotAction,
+} from '../../../contracts/bots.js';
+import type { AdminParts } from '../../../core/feature.js';
+import { permissionMistake } from '../../../platform/github/permissions.js';
+import { bearsToken } from '../../../platform/http/admin-token.js';
+import type { Api } from '../../../platform/http/api.js';
+import { Problem } from '../../../platform/http/problem.js';
+import { pageOf } from '../../../platform/http/schemas.js';
+import { age, scopeName } from '../../../platform/settings/fields.js';
+import {
+  alignQueue,
+  getBot,
+  listBots,
+  newToken,
+  noSuchBot,
+  registerBot,
+  steerBot,
+  updateBot,
+} from './bots.js';
+import { addBot, findBot, removeBot, rotateToken } from './store/bots.js';
+import { DEFAULT_OPTIONS } from './store/registrations.js';
+
+export const byName = z.object({
+  name: z
+    .string()
+    .regex(/^[a-z\d][\w.-]{0,59}$/i, 'must be up to 60 letters, digits, dots and dashes'),
+});
+
+const repositories = z
+  .array(scopeName)
+  .min(1, 'must not be empty; leave it out for all')
+  .max(1000)
+  .nullable()
+  .describe('Each as `owner/name` or `owner/*`. Null is all');
+const permissions = z
+  .record(
+    z.string().max(60),
+    z.enum(['read', 'write', 'admin']),
+    'must be like { "contents": "write" }',
+  )
+  .superRefine((all, context) => {
+    for (const [name, level] of Object.entries(all)) {
+      const message = permissionMistake(name, level);
+      if (message !== undefined) context.addIssue({ code: 'custom', message });
+    }
+  });
+
+export const runOptions = z.strictObject({
+  repositories: repositories.default(null),
+  wakeOn: z.array(z.enum(WAKE_KINDS)).default(DEFAULT_OPTIONS.wakeOn),
+  onePerRepository: z.boolean().default(false),
+});
+
+export function botsRoutes(api: Api, parts: AdminParts): void {
+  const { db, config } = parts;
+  const ofOne = (summary: string) => ({ summary, params: byName, response: { 200: botItem } });
+
+  api.get(
+    '/bots',
+    { schema: { summary: 'List the named bots, in one page', response: { 200: pageOf(botItem) } } },
+    async () => ({
+      items: await listBots(parts),
+      nextCursor: null,
+    }),
+  );
+  api.get('/bots/:name', { schema: ofOne('Get one bot') }, ({ params }) =>
+    getBot(parts, params.name),
+  );
+
+  api.post(
+    '/bots',
+    {
+      schema: {
+        summary: 'Add a bot, and give its token',
+        body: z.strictObject({
+          ...byName.shape,
+          permissions: permissions.default({}),
+          repositories: repositories.default(null),
+        }),
+        response: { 200: botToken },
+      },
+    },
+    async ({ body: { name, permissions, repositories: allowedRepositories } }) => {
+      const token = newToken();
+      if (!(await addBot(db, name, { permissions, allowedRepositories }, token)))
+        throw new Problem(
+          409,
+          `${name} exists. Use \`hookwarden bots rotate\` for a new token, or \`hookwarden bots update\` to change what it may do.`,
+        );
+      await alignQueue(db, name);
+      return { name, token, previousTokenUntil: null };
+    },
+  );
+
+  api.patch(
+    '/bots/:name',
+    {
+      schema: {
+        ...ofOne(
+          "Replace a bot's permissions or its scope. It keeps its token, its queue and its steps",
+        ),
+        body: z.strictObject({ permissions, repositories }).partial().prefault({}),
+      },
+    },
+    ({ params, body: { permissions, repositories: allowedRepositories } }) =>
+      updateBot(parts, params.name, { permissions, allowedRepositories }),
+  );
+
+  api.post(
+    '/bots/:name/rotate',
+    {
+      schema: {
+        summary: 'Give a bot a new token. The old one works for the overlap',
+        params: byName,
+        body: z
+          .strictObject({ overlap: age('0s').unwrap().optional().describe('Such as `0s` or `1h`') })
+          .nullish(),
+        response: { 200: botToken },
+      },
+    },
+    async ({ params: { name }, body }) => {
+      const token = newToken();
+      const rotated = await rotateToken(
+        db,
+        name,
+        token,
+        body?.overlap ?? config.settings.bots.rotationOverlap,
+      );
+      return { name, token, ...(rotated ?? noSuchBot(name)) };
+    },
+  );
+
+  api.delete(
+    '/bots/:name',
+    {
+      schema: {
+        summary: 'Remove a bot, with its tokens, its queue and its steps',
+        params: byName,
+        response: { 200: byName },
+      },
+    },
+    async ({ params }) => ((await removeBot(db, params.name)) ? params : noSuchBot(params.name)),
+  );
+
+  for (const [action, does] of Object.entries(BOT_ACTIONS)) {
+    api.post(
+      `/bots/:name/${action}`,
+      { schema: ofOne(does.replace(/./, (first) => first.toUpperCase())) },
+      ({ params }) => steerBot(parts, params.name, action as BotAction),
+    );
+  }
+
+  api.post(
+    '/bots/:name/register',
+    {
+      schema: {
+        ...ofOne(
+          'Say what a process of a bot works on. With the admin token, it adds a bot that does not exist',
+        ),
+        body: runOptions.prefault({}),
+      },
+    },
+    async (request) => {
+      const { name } = request.params;
+      const known = await findBot(db, name);
+      if (!known && !bearsToken(request, config.env.ADMIN_TOKEN)) noSuchBot(name);
+      await registerBot(parts, name, request.body);
+      return getBot(parts, name);
+    },
+  );
+}

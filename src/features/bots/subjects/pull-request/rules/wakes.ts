@@ -1,0 +1,110 @@
+import type { WakeKind } from '../../../../../contracts/bots.js';
+import type { Changes, MovedPullRequest } from '../../../../../core/state/changes.js';
+import { id, integer, object, text } from '../../../../../core/state/snapshots/fields.js';
+import type { ParsedDelivery } from '../../../../../core/state/snapshots/read-delivery.js';
+import { eventOf, type Wake } from '../../../queue/rules/wake.js';
+
+/** One by its id or its number, or the open ones with this head or this base. */
+export interface Target {
+  repositoryId: string | null;
+  id?: string | null;
+  number?: number | null;
+  headSha?: string | null;
+  /** With `headSha`: only if two of the commit's checks have one name. */
+  ifNameRepeats?: boolean;
+  baseRef?: string | null;
+}
+
+const kind = 'pull_request';
+
+function wakeOf({ event, payload }: ParsedDelivery): Wake | undefined {
+  const repositoryId = id(object(payload.repository).id);
+  const of = (
+    reasons: WakeKind[],
+    target: Omit<Target, 'repositoryId'>,
+    more?: Partial<Wake>,
+  ): Wake => ({
+    kind,
+    reasons,
+    target: { repositoryId, ...target },
+    ...more,
+  });
+  const pullRequestId = id(object(payload.pull_request).id);
+  const byId = (...reasons: WakeKind[]) =>
+    pullRequestId === null
+      ? undefined
+      : of(reasons, { id: pullRequestId }, { earlyAs: pullRequestId });
+  // By the commit, since GitHub lists no pull request in a check of one from a fork.
+  const byHead = (sha: unknown) => of(['checks'], { headSha: text(sha) });
+  const issue = object(payload.issue);
+  const ref = text(payload.ref);
+  switch (event) {
+    case 'pull_request':
+      return {
+        kind,
+        reasons: ['pull_request'],
+        ids: pullRequestId === null ? [] : [pullRequestId],
+      };
+    case 'pull_request_review':
+      return byId('reviews');
+    case 'pull_request_review_thread':
+      return byId('reviews', 'comments');
+    case 'pull_request_review_comment':
+      return byId('comments');
+    case 'issue_comment': {
+      const number = integer(issue.number);
+      const earlyAs = `${String(repositoryId)}#${String(number)}`;
+      return issue.pull_request == null ? undefined : of(['comments'], { number }, { earlyAs });
+    }
+    case 'check_run':
+      return byHead(object(payload.check_run).head_sha);
+    // "Re-run all checks". What the other actions say, the check runs' own events do too.
+    case 'check_suite':
+      return payload.action === 'rerequested'
+        ? byHead(object(payload.check_suite).head_sha)
+        : undefined;
+    case 'status':
+      return byHead(payload.sha);
+    case 'push':
+      return ref?.startsWith('refs/heads/')
+        ? of(['base'], { baseRef: ref.slice('refs/heads/'.length) }, { folds: true })
+        : undefined;
+    default:
+      return undefined;
+  }
+}
+
+export function wakesOf(delivery: ParsedDelivery): Wake[] {
+  const wake = wakeOf(delivery);
+  return wake ? [Object.assign(wake, eventOf(delivery))] : [];
+}
+
+/** A new head brings other checks, which may have arrived before it. A new base ends the approvals. */
+function wakeOfMove({ id, hasOpened, hasNewHead, hasNewBase }: MovedPullRequest): Wake {
+  if (hasOpened) return { kind, ids: [id] };
+  const reasons: WakeKind[] = hasNewBase ? ['base', 'reviews'] : [];
+  return { kind, ids: [id], reasons: hasNewHead ? [...reasons, 'checks'] : reasons };
+}
+
+export function wakesOfChanges({
+  moved = [],
+  relabelled = [],
+  recounted = [],
+  rerun = [],
+  corrected,
+}: Changes): Wake[] {
+  const except = corrected?.askedBy;
+  return [
+    ...moved.map(wakeOfMove),
+    { kind, reasons: ['pull_request'], ids: relabelled },
+    { kind, reasons: ['reviews'], ids: recounted },
+    ...rerun.map((commit): Wake => ({
+      kind,
+      reasons: ['checks'],
+      target: { ...commit, ifNameRepeats: true },
+      folds: true,
+    })),
+    { kind, ids: corrected?.pullRequestIds ?? [], except },
+    ...(corrected?.commit ? [{ kind, target: corrected.commit, except } as const] : []),
+  ];
+}
