@@ -1,6 +1,7 @@
 import type { Octokit } from '@octokit/rest';
 import { MINUTE } from '../platform/duration.js';
 import { retryWhileTokenIsNew } from '../platform/github/new-token.js';
+import { API_VERSION } from '../platform/github/parameters.js';
 import { quotaWaitMs, rateLimitWaitMs, readQuota } from '../platform/github/rate-limit.js';
 import { ApiError } from './request.js';
 
@@ -58,6 +59,7 @@ export function authorizeOctokit(
   octokit.hook.wrap('request', async (send, options) => {
     check();
     const token = await fetchToken(options.method !== 'GET' && options.method !== 'HEAD');
+    options.headers['x-github-api-version'] ??= API_VERSION;
     options.headers.authorization = `Bearer ${token}`;
     try {
       const answer = await retryWhileTokenIsNew(firstSeenMs.get(token), () => {

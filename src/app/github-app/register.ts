@@ -7,6 +7,7 @@ import { z } from 'zod';
 import { printError } from '../../platform/cli/output.js';
 import { HOUR, MINUTE } from '../../platform/duration.js';
 import { describeError } from '../../platform/errors.js';
+import { API_VERSION } from '../../platform/github/parameters.js';
 import { httpPost } from '../../platform/http/post.js';
 import { html, type Content } from '../../platform/pages/html.js';
 import { parseJson } from '../../platform/text/raw-json.js';
@@ -35,6 +36,7 @@ export interface Registration {
 async function exchangeCode(apiUrl: string, code: string): Promise<CreatedApp> {
   const { status, text } = await httpPost(`${apiUrl}/app-manifests/${code}/conversions`, {
     body: '',
+    headers: { 'x-github-api-version': API_VERSION },
     timeoutMs: MINUTE,
     maxAnswerBytes: 1024 * 1024,
   });

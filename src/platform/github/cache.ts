@@ -1,10 +1,7 @@
 import { MINUTE } from '../duration.js';
 import { isRefusal } from './errors.js';
 
-/** A token lasts an hour. */
-export const TOKEN_TTL_MS = 50 * MINUTE;
-
-/** Callers who ask at the same time share one request. A refusal is kept for a minute. */
+/** Callers who ask at the same time share one request. A refusal is kept for a minute, even with a `ttlMs` of 0. */
 export function createCache<Value>(ttlMs: number) {
   const entries = new Map<string, { value: Promise<Value>; expiresAtMs: number }>();
   return {
@@ -18,6 +15,5 @@ export function createCache<Value>(ttlMs: number) {
       entries.set(key, entry);
       return entry.value;
     },
-    delete: (key: string) => void entries.delete(key),
   };
 }

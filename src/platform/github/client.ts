@@ -30,6 +30,8 @@ export interface GitHub {
    * error classed `network` or `service`. Large ids come back as `bigint`: take `String(id)`.
    */
   as(scope: Scope, options: CallOptions): Octokit;
+  /** The token that `as` would send, for a client in another process. It is good for 10 min at least. */
+  identify(scope: Scope): Promise<Pick<Identity, 'name' | 'token'>>;
   /** The primary limits seen so far, by token or installation. */
   quotas(): Map<string, Quota>;
   /** Whether GitHub has been answering. Undefined until it is first asked. */
@@ -53,9 +55,7 @@ export function openGitHub(env: Environment, settings: GitHubSettings, db?: Sql)
   const budgets = new Map<string, Budget>();
   let failures: FailureCount | undefined;
   // Tokens are shared between callers, so no one caller's signal may cancel the request for one.
-  const identify = createIdentities(credentials, () =>
-    as({ kind: 'tokens' }, { priority: 'essential' }),
-  );
+  const identify = createIdentities(credentials, as({ kind: 'tokens' }, { priority: 'essential' }));
 
   // GitHub sends the App itself no rate limit headers, though the secondary limit holds for it too.
   const isServerLimited = () =>
@@ -120,8 +120,9 @@ export function openGitHub(env: Environment, settings: GitHubSettings, db?: Sql)
         retryWhileTokenIsNew(identity.issuedAtMs, () => attempt(identity), signal);
       const identity = await identify(scope);
       const answering = attemptAs(identity).catch(async (error: unknown) => {
-        if (!isRefusal(error, 401) || !identity.renew?.(error)) throw error;
-        return attemptAs(await identify(scope));
+        const renewed = isRefusal(error, 401) && (await identity.renew?.(error));
+        if (!renewed) throw error;
+        return attemptAs(renewed);
       });
       answering.then(() => (failures = NO_FAILURES), noteFailure);
       return answering;
@@ -132,6 +133,7 @@ export function openGitHub(env: Environment, settings: GitHubSettings, db?: Sql)
   return {
     kind: credentials.kind,
     as,
+    identify,
     failureCount: () => failures,
     quotas() {
       const seen = [...budgets].map(([name, { quota }]) => [name, quota()] as const);

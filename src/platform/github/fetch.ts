@@ -2,6 +2,7 @@ import { withTimeout } from '../deadline.js';
 import { ClassedError } from '../errors.js';
 import { outsideFetch } from '../http/dispatcher.js';
 import { hasMoreValuesThan, MAX_JSON_VALUES } from '../text/raw-json.js';
+import { API_VERSION } from './parameters.js';
 
 /**
  * The `fetch` under Octokit. Octokit has no timeout, drops the signal when it pages, takes a body
@@ -11,7 +12,11 @@ export function guardedFetch(timeoutMs: number, signal: AbortSignal | undefined)
   return (url: string, init: RequestInit) =>
     withTimeout(timeoutMs, signal, async (bounded) => {
       const redirect = init.method === 'GET' ? 'follow' : 'manual';
-      const response = await outsideFetch(url, { ...init, redirect, signal: bounded });
+      const headers = {
+        'x-github-api-version': API_VERSION,
+        ...(init.headers as Record<string, string>),
+      };
+      const response = await outsideFetch(url, { ...init, headers, redirect, signal: bounded });
       const text = await response.text();
       if (response.status === 200 && !isJson(text)) {
         throw new ClassedError('network', 'the answer was cut off, or is not JSON');

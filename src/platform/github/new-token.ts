@@ -4,7 +4,10 @@ import { SECOND } from '../duration.js';
 /** GitHub's servers learn of a new installation token one by one, and until then answer 401 to it. */
 const REPLICATION_MS = 5 * SECOND;
 
-/** Sends a request again with the same token, 1 s, 2 s and 3 s after a 401, while the token is new. */
+/**
+ * Sends a request again with the same token, 1 s, 2 s and 3 s after a 401, while the token is new.
+ * The hook of `@octokit/auth-app` does so only for a token that is not narrowed, and needs the App's key.
+ */
 export async function retryWhileTokenIsNew<Answer>(
   issuedAtMs: number | undefined,
   send: () => Answer | Promise<Answer>,

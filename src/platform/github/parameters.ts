@@ -8,5 +8,5 @@ export function repositoryParameters(fullName: string): { owner: string; repo: s
   return { owner, repo };
 }
 
-/** Names an installation's rate limit. */
-export const installationName = (id: string) => `installation ${id}`;
+/** Without it, GitHub answers in whichever version is its default by then. */
+export const API_VERSION = '2022-11-28';

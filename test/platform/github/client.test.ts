@@ -1,5 +1,6 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { expect, it } from 'vitest';
+import { createServer } from 'node:http';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { classifyError } from '../../../src/platform/errors.js';
 import { openGitHub } from '../../../src/platform/github/client.js';
 import { GitHubRefusal, RateLimitedError } from '../../../src/platform/github/errors.js';
@@ -97,6 +98,66 @@ it('uses one token per installation, and gets a new one when GitHub drops it', a
     3,
     { caller: 'installation 7', status: 200 },
   ]);
+});
+
+const tokenRequests = (github) =>
+  github.requests.filter(({ path }) => path.endsWith('access_tokens'));
+
+it('keeps one token for each narrowing, which requests and other processes share', async () => {
+  const { github, client, api, getRepository } = await setUp({ app: true });
+  const narrowed = (level) => ({
+    permissions: { metadata: 'read', repository_projects: level },
+    repositoryIds: [String(api.id), '9007199254740993'],
+  });
+  const tokenOf = async (only) =>
+    (await client.identify({ kind: 'repository', fullName: 'acme/api', only })).token;
+  await getRepository('acme/api', { only: narrowed('admin') });
+  const tokens = await Promise.all([narrowed('admin'), narrowed('write'), undefined].map(tokenOf));
+  expect(new Set(tokens).size).toBe(3);
+  expect(tokenRequests(github)).toHaveLength(3);
+  const [{ body }] = tokenRequests(github);
+  expect(body.permissions).toEqual(narrowed('admin').permissions);
+  expect(body.repository_ids.map(String)).toEqual(narrowed('admin').repositoryIds);
+  for (const empty of [{ permissions: {} }, { repositoryIds: [] }])
+    await expect(tokenOf({ ...narrowed('read'), ...empty })).rejects.toThrow('narrowed to nothing');
+});
+
+it('replaces a token once, for all who ask, when it has 10 min left', async () => {
+  const { github, client } = await setUp({ app: true });
+  const token = async () =>
+    (await client.identify({ kind: 'installation', installationId: '7' })).token;
+  const first = await token();
+  onTestFinished(() => vi.useRealTimers());
+  vi.setSystemTime(Date.now() + 49 * 60_000);
+  expect(await token()).toBe(first);
+  vi.setSystemTime(Date.now() + 60_000);
+  expect(await Promise.all([token(), token(), token()])).not.toContain(first);
+  expect(tokenRequests(github)).toHaveLength(2);
+});
+
+it('does not ask again at once for a token that was refused', async () => {
+  const { github, client } = await setUp({ app: true });
+  for (let n = 0; n < 2; n++)
+    await expect(
+      client.identify({ kind: 'installation', installationId: '404' }),
+    ).rejects.toMatchObject({ status: 404 });
+  expect(tokenRequests(github)).toHaveLength(1);
+});
+
+it("names the API's version in each request, that for a token too", async () => {
+  const { github } = await setUp({ app: true });
+  const versions = [];
+  const server = createServer(({ headers }, response) => {
+    versions.push(headers['x-github-api-version']);
+    response.setHeader('content-type', 'application/json').end('{"id":7,"token":"t"}');
+  });
+  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => server.close().closeAllConnections());
+  const env = { ...github.appEnv, GITHUB_API_URL: `http://127.0.0.1:${server.address().port}` };
+  await openGitHub(env, { timeout: 60_000, reservePercent: 50, pointsPerMinute: 400 })
+    .as({ kind: 'repository', fullName: 'acme/api' }, { priority: 'repair' })
+    .rest.repos.get(where);
+  expect(versions).toEqual(Array(3).fill('2022-11-28'));
 });
 
 it('tries a new token again while GitHub refuses it, and asks for no other', async () => {

@@ -3,13 +3,8 @@ import type { AdminParts } from '../../../core/feature.js';
 import { UnusablePayload } from '../../../core/state/snapshots/fields.js';
 import { MINUTE } from '../../../platform/duration.js';
 import { describeError } from '../../../platform/errors.js';
-import { createCache, TOKEN_TTL_MS } from '../../../platform/github/cache.js';
 import { isRefusal, RateLimitedError } from '../../../platform/github/errors.js';
-import {
-  idParameter,
-  installationName,
-  repositoryParameters,
-} from '../../../platform/github/parameters.js';
+import { repositoryParameters } from '../../../platform/github/parameters.js';
 import { pauseRequests, refuseIfPaused } from '../../../platform/github/pauses.js';
 import { Problem } from '../../../platform/http/problem.js';
 import { KINDS } from '../subjects/kinds.js';
@@ -19,7 +14,7 @@ import { noteRequest } from './store/leases.js';
 
 type Row = NonNullable<Awaited<ReturnType<typeof findLeased>>>;
 
-/** A token lasts an hour, and is handed out for 50 min of it. */
+/** Half of what a token has left at the least. */
 const USABLE_FOR_MS = 5 * MINUTE;
 
 /** A refusal of GitHub's is no fault of the request, and must not pass for a lost lease. */
@@ -38,7 +33,6 @@ function nameOf({ repository }: Row): string {
 /** What a server process asks of GitHub for a bot. The App's key never leaves it. */
 export function createGitHubAccess(parts: Pick<AdminParts, 'db' | 'config' | 'github'>) {
   const { db } = parts;
-  const tokens = createCache<{ token: string; installationId: string }>(TOKEN_TTL_MS);
 
   /** Gives nothing if the token holds nothing. A rate limit makes the call come back after it. */
   async function forClaim<Answer>(held: Held, work: (row: Row) => Promise<Answer>) {
@@ -67,35 +61,19 @@ export function createGitHubAccess(parts: Pick<AdminParts, 'db' | 'config' | 'gi
         limit,
         whyNone: `${bot} has no permissions. Run \`hookwarden bots update ${bot} --permission …\``,
       };
-    const at = repositoryParameters(nameOf(row));
-    const { apps } = github.as({ kind: 'tokens' }, { priority: 'essential' }).rest;
-    const issue = async (known: string | null) => {
-      const installationId = known ?? String((await apps.getRepoInstallation(at)).data.id);
-      const request = {
-        installation_id: idParameter(installationId),
-        // Octokit writes a bigint as a number, with every digit.
-        repository_ids: [BigInt(row.repositoryId ?? 0) as unknown as number],
-        permissions: row.permissions,
-      };
-      return {
-        installationId,
-        token: (await apps.createInstallationAccessToken(request)).data.token,
-      };
-    };
-    const { token, installationId } = await tokens
-      .get(JSON.stringify([row.repositoryId, row.installationId, row.permissions]), () =>
-        issue(row.installationId).catch((error: unknown) => {
-          // The App was installed anew since the last event that named an installation.
-          if (isRefusal(error, 404) && row.installationId !== null) return issue(null);
-          throw error;
-        }),
-      )
+    const { name, token } = await github
+      .identify({
+        kind: 'repository',
+        fullName: nameOf(row),
+        installationId: row.installationId,
+        only: { permissions: row.permissions, repositoryIds: [row.repositoryId ?? '0'] },
+      })
       .catch(
         explaining(
           `Check with \`hookwarden doctor\` that the App is installed there, and has the permissions of ${bot}.`,
         ),
       );
-    return { limit: installationName(installationId), token };
+    return { limit: name, token };
   }
 
   return {
