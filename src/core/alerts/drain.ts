@@ -6,6 +6,7 @@ import { errorCode } from '../../platform/errors.js';
 import { retryAfterMs } from '../../platform/github/rate-limit.js';
 import { describeStatus, httpPost, NoAnswerError } from '../../platform/http/post.js';
 import type { Logger } from '../../platform/log.js';
+import { createSleeper } from '../../platform/sleeper.js';
 import { alertMessage } from './rules/message.js';
 import type { QueuedAlert } from './rules/queue.js';
 import type { AlertSettings } from './settings.js';
@@ -33,8 +34,7 @@ export async function drainAlertQueue(
   const signal = AbortSignal.any([stop]);
   setMaxListeners(0, signal);
   let inFlight = 0;
-  let wake = new AbortController();
-  signal.addEventListener('abort', () => wake.abort());
+  const { sleep, wake } = createSleeper(signal);
 
   const send = async (entry: QueuedAlert) => {
     const refusal = await postAlert(url, alertMessage(entry), timeout, signal);
@@ -56,17 +56,16 @@ export async function drainAlertQueue(
   };
 
   while (!signal.aborted) {
-    wake = new AbortController();
     for (const entry of await alertQueue.claim(concurrency - inFlight, timeout + LEASE_MARGIN_MS)) {
       inFlight += 1;
       void send(entry)
         .catch((err: unknown) => log.error({ err }, 'an alert could not be posted'))
         .finally(() => {
           inFlight -= 1;
-          wake.abort();
+          wake();
         });
     }
-    await pause(pollInterval, wake.signal);
+    await sleep(pollInterval);
   }
 }
 

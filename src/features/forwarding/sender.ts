@@ -4,6 +4,7 @@ import { readBody } from '../../core/deliveries/store/body.js';
 import { pause } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
 import type { Logger } from '../../platform/log.js';
+import { createSleeper } from '../../platform/sleeper.js';
 import type { Services } from '../../runtime/services.js';
 import { createByteBudget } from './byte-budget.js';
 import { destinationSecret } from './destination-settings.js';
@@ -96,13 +97,12 @@ export async function runSender(
   // By this process's own clock too, so that it posts nothing more after it was frozen.
   let leaseEndsMs = clockMs + LEASE_MS - RENEW_MS;
   const leaseTimer = setTimeout(() => ended.abort(), LEASE_MS - RENEW_MS);
-  /** Why the next round is to start at once. */
-  const news = new Set<'posted' | 'notified'>();
-  let wake: () => void = () => undefined;
+  let wasNotified = false;
+  const { sleep, wake } = createSleeper(signal);
 
   function onNotification(wasSteered: boolean): void {
     if (wasSteered) renewAtMs = 0;
-    news.add('notified');
+    wasNotified = true;
     wake();
   }
 
@@ -143,9 +143,7 @@ export async function runSender(
           posts.delete(posting);
           if (isInTime) postsBeforeDeadline--;
           startPosts();
-          if (queue.readySubjects() > 0 && !loader.hasMore()) return;
-          news.add('posted');
-          wake();
+          if (queue.readySubjects() === 0 || loader.hasMore()) wake();
         });
       posts.add(posting);
     }
@@ -237,22 +235,11 @@ export async function runSender(
       );
   }
 
-  function sleep(ms: number): Promise<void> {
-    return new Promise((resolve) => {
-      const timer = setTimeout(resolve, ms);
-      wake = () => {
-        clearTimeout(timer);
-        resolve();
-      };
-    });
-  }
-
   window.listeners.add(onNotification);
-  signal.addEventListener('abort', () => wake());
   try {
     for (let isFirstRound = true; !signal.aborted && !failure; isFirstRound = false) {
-      const expectsNew = news.has('notified');
-      news.clear();
+      const expectsNew = wasNotified;
+      wasNotified = false;
       await record();
       if (Date.now() >= renewAtMs) await renew();
       if (isBack) {
@@ -266,7 +253,7 @@ export async function runSender(
       if (Date.now() >= deadlineMs && postsBeforeDeadline === 0) keepingOpen.delete(name);
       if (keepingOpen.size === 0) break;
       const isBusy = posts.size > 0 || attempts.length > 0 || isWaiting;
-      if (news.size === 0 && (paused || !loader.hasMore()))
+      if (paused || !loader.hasMore())
         await sleep(
           attempts.length > 0 || isWaiting
             ? GATHER_MS

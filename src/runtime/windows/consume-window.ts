@@ -3,6 +3,7 @@ import { classifyError, describeError, isOutage } from '../../platform/errors.js
 import { brokerName } from '../../platform/rabbitmq/connection.js';
 import type { QueueName } from '../../platform/rabbitmq/queues.js';
 import { subscribe, type Received } from '../../platform/rabbitmq/subscription.js';
+import { createSleeper } from '../../platform/sleeper.js';
 import type { Services } from '../services.js';
 import type { StepContext } from '../step.js';
 import { closeMarginMs, type Window, type WindowOutcome } from './window.js';
@@ -38,8 +39,7 @@ export async function consumeWindow(
   const inbox: Received[] = [];
   let consumed = typeof savedProgress === 'number' ? savedProgress : 0;
   let nextSweepMs = consumer.sweep ? 0 : Infinity;
-  let wake: () => void = () => undefined;
-  signal.addEventListener('abort', () => wake(), { once: true });
+  const { sleep, wake } = createSleeper(signal);
 
   const subscription = subscribe(env.AMQP_URL, {
     queue,
@@ -50,7 +50,7 @@ export async function consumeWindow(
       inbox.push(message);
       wake();
     },
-    onChange: () => wake(),
+    onChange: wake,
   });
 
   async function handleInbox() {
@@ -76,16 +76,6 @@ export async function consumeWindow(
     return !isOutage(classifyError(error).errorClass);
   }
 
-  function idleUntil(timeMs: number): Promise<void> {
-    return new Promise((resolve) => {
-      const timer = setTimeout(resolve, Math.min(timeMs - Date.now(), sweepInterval));
-      wake = () => {
-        clearTimeout(timer);
-        resolve();
-      };
-    });
-  }
-
   let brokerError: string | undefined;
   try {
     let connected = false;
@@ -104,7 +94,7 @@ export async function consumeWindow(
       }
 
       if (inbox.length === 0 && Date.now() < nextSweepMs) {
-        await idleUntil(Math.min(nextSweepMs, endMs));
+        await sleep(Math.min(Math.min(nextSweepMs, endMs) - Date.now(), sweepInterval));
         continue;
       }
       const isLastBatch = inbox.length > 0 && Date.now() >= closeFromMs;

@@ -1,8 +1,8 @@
 import { decodeIds } from '../../../core/deliveries/messages.js';
-import { pause } from '../../../platform/deadline.js';
 import { MINUTE } from '../../../platform/duration.js';
 import { classifyError, describeError, type Failure } from '../../../platform/errors.js';
 import type { Database } from '../../../platform/postgres/database.js';
+import { createSleeper } from '../../../platform/sleeper.js';
 import type { Services } from '../../../runtime/services.js';
 import type { StepContext } from '../../../runtime/step.js';
 import { consumeWindow } from '../../../runtime/windows/consume-window.js';
@@ -52,22 +52,21 @@ export async function explainIssues(
     count: (what) => save({ [what]: progress[what] + 1 }),
   };
   const failed = new AbortController();
-  let wake = new AbortController();
+  const { sleep, wake } = createSleeper();
   let isConsuming = true;
 
   async function take(ids?: string[]): Promise<number> {
     const taken = await takeEvents(db, ids);
-    if (taken > 0) wake.abort();
+    if (taken > 0) wake();
     return taken;
   }
 
   async function processJobs() {
     while (!step.signal.aborted && Date.now() < window.deadlineMs) {
-      wake = new AbortController();
       const isLastPoll = !isConsuming;
       if (await explainNext(step, explainer)) continue;
       if (isLastPoll) return;
-      await pause(config.settings.queues.sweepInterval, wake.signal);
+      await sleep(config.settings.queues.sweepInterval);
     }
   }
 
@@ -92,7 +91,7 @@ export async function explainIssues(
     },
   ).finally(() => {
     isConsuming = false;
-    wake.abort();
+    wake();
   });
   const working = processJobs().then(
     () => null,

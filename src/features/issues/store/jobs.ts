@@ -1,5 +1,6 @@
 import type { Classification } from '../../../contracts/issues.js';
 import { UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
+import { unlockedRows } from '../../../platform/postgres/claim.js';
 import { countRows } from '../../../platform/postgres/count.js';
 import type { Database, Sql } from '../../../platform/postgres/database.js';
 import { fromNow } from '../../../platform/postgres/time.js';
@@ -106,8 +107,7 @@ export function leaseNextJob(
 export async function requeueAbandoned(sql: Sql, runId?: string): Promise<void> {
   await sql.query(
     `UPDATE issue_jobs SET leased_by = NULL, leased_until = NULL, due_at = greatest(due_at, now())
-     WHERE issue_id IN (SELECT issue_id FROM issue_jobs
-       WHERE leased_until <= now() OR leased_by = $1 FOR UPDATE SKIP LOCKED)`,
+     WHERE ${unlockedRows('issue_jobs', 'issue_id', 'leased_until <= now() OR leased_by = $1')}`,
     [runId],
   );
 }
