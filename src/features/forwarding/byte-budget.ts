@@ -1,27 +1,11 @@
-type WithBytes = <T>(bytes: number, work: () => Promise<T>) => Promise<T>;
+import { Semaphore } from 'async-mutex';
+
+/** The semaphore walks through all its free units at each release, so they cannot be bytes. */
+const SHARES = 1024;
 
 /** Runs work once its bytes fit, first come first served. What is larger than the budget runs alone. */
-export function createByteBudget(maxBytes: number): WithBytes {
-  const waiting: { bytes: number; start: () => void }[] = [];
-  let used = 0;
-
-  function startWaiting(): void {
-    while (waiting[0] && (used === 0 || used + waiting[0].bytes <= maxBytes)) {
-      used += waiting[0].bytes;
-      waiting.shift()?.start();
-    }
-  }
-
-  return async (bytes, work) => {
-    await new Promise<void>((start) => {
-      waiting.push({ bytes, start });
-      startWaiting();
-    });
-    try {
-      return await work();
-    } finally {
-      used -= bytes;
-      startWaiting();
-    }
-  };
+export function createByteBudget(maxBytes: number) {
+  const budget = new Semaphore(SHARES);
+  return <T>(bytes: number, work: () => Promise<T>): Promise<T> =>
+    budget.runExclusive(work, Math.ceil(Math.min(bytes / maxBytes, 1) * SHARES) || 1);
 }

@@ -34,12 +34,8 @@ export function createAddressCheck(
   }
   refresh();
 
-  return async ({ socket, headers }) => {
-    const address = senderAddress(
-      socket.remoteAddress,
-      String(headers['x-forwarded-for'] ?? ''),
-      isTrusted,
-    );
+  return async (request) => {
+    const address = senderAddress(request, isTrusted);
     if (Date.now() >= nextReadMs) refresh();
     await waiting;
     return isGitHub(address) ? undefined : address;

@@ -1,4 +1,6 @@
+import type { IncomingMessage } from 'node:http';
 import { BlockList, isIP } from 'node:net';
+import proxyAddr from '@fastify/proxy-addr';
 
 /** Stands for a sender whose address cannot be read. No range of GitHub's covers it. */
 const UNKNOWN_ADDRESS = '0.0.0.0';
@@ -39,15 +41,8 @@ export function rangeMatcher(ranges: readonly string[]): (address: string) => bo
  * `X-Forwarded-For` was written by someone whom we do not trust.
  */
 export function senderAddress(
-  peer: string | undefined,
-  forwardedFor: string,
+  request: IncomingMessage,
   isTrusted: (address: string) => boolean,
 ): string {
-  const hops = forwardedFor
-    .split(',')
-    .map((hop) => hop.trim())
-    .filter(Boolean);
-  let address = plainAddress(peer);
-  while (isTrusted(address) && hops.length > 0) address = plainAddress(hops.pop());
-  return address;
+  return plainAddress(proxyAddr(request, (hop) => isTrusted(plainAddress(hop))));
 }

@@ -5,7 +5,7 @@ const HEX_DIGITS = Array.from({ length: 256 }, (_, byte) =>
 
 /**
  * The first field of this name, which must be plain letters, in a URL-encoded form.
- * `URLSearchParams` builds a string for each field and each `+`, at many times the form's size.
+ * `URLSearchParams` and `querystring` build a string for each `+`, and take up to 35 times the form's size.
  */
 export function formField(form: Buffer, name: string): Buffer | undefined {
   const spellings = [...Buffer.from(name)].map((byte) => {

@@ -1,4 +1,5 @@
-import { BlockList, isIP } from 'node:net';
+import { isIP } from 'node:net';
+import { rangeMatcher } from './address.js';
 
 /** From `https_proxy`, `http_proxy` and `no_proxy`. */
 export interface ProxyVariables {
@@ -15,7 +16,10 @@ export function parseProxyUrl(text: string): string | undefined {
   return /^https?:/i.test(url) && URL.canParse(url) ? url : undefined;
 }
 
-/** The proxy for a URL, or undefined if it is reached directly. */
+/**
+ * The proxy for a URL, or undefined if it is reached directly.
+ * `EnvHttpProxyAgent` of undici knows no ranges such as `10.0.0.0/8`, and cannot be asked which way a URL goes.
+ */
 export function proxyFor(url: URL, { https, http, noProxy }: ProxyVariables): string | undefined {
   const isHttps = url.protocol === 'https:';
   const host = url.hostname.replace(/^\[|[\].]$/g, '');
@@ -31,12 +35,6 @@ function covers(entry: string, host: string, port: string): boolean {
   const [, name = entry, onlyPort = port] =
     /^\[?(.+?)\]?(?::(\d+))?$/.exec(isIP(entry) ? '' : entry) ?? [];
   if (onlyPort !== port) return false;
-  const [address = '', bits] = name.split('/');
-  if (isIP(address) === 0) return `.${host}`.endsWith(`.${name.replace(/^\*?\./, '')}`);
-  const familyOf = (ip: string) => (isIP(ip) === 6 ? 'ipv6' : 'ipv4');
-  const allBits = isIP(address) === 6 ? 128 : 32;
-  if (isIP(host) === 0 || !/^\d*$/.test(bits ?? '')) return false;
-  const range = new BlockList();
-  range.addSubnet(address, Math.min(Number(bits || allBits), allBits), familyOf(address));
-  return range.check(host, familyOf(host));
+  if (isIP(host) !== 0) return rangeMatcher([name])(host);
+  return `.${host}`.endsWith(`.${name.replace(/^\*?\./, '')}`);
 }

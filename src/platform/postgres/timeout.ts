@@ -3,7 +3,8 @@ import pg from 'pg';
 // A statement that its client gives up on stays on the server, and keeps a backend. So the server
 // gets a limit too. A transaction pooler refuses it as a startup parameter and would pass a session's
 // on to other clients, so it is set for each transaction, in the same round trip as the statement.
-// That uses the driver's connection object, which is undocumented, so package.json pins `pg`.
+// The driver's `pipeline` option cannot do that: it ends the implicit transaction after each query.
+// So this uses the driver's connection object, which is undocumented, so package.json pins `pg`.
 
 /** They last until the transaction ends, also an implicit one, where `SET LOCAL` would log a warning. */
 export function localSettings(settings: Record<string, string | number>): string {

@@ -12,7 +12,8 @@ it.each([
   ['10.0.0.1', '', '10.0.0.1'],
   [undefined, '', '0.0.0.0'],
 ])('takes the peer %s with X-Forwarded-For %j for %s', (peer, header, sender) => {
-  expect(senderAddress(peer, header, rangeMatcher(['10.0.0.0/8']))).toBe(sender);
+  const request = { socket: { remoteAddress: peer }, headers: { 'x-forwarded-for': header } };
+  expect(senderAddress(request, rangeMatcher(['10.0.0.0/8']))).toBe(sender);
 });
 
 it.each([

@@ -1,38 +1,22 @@
-/** Runs `work` once a slot is free. Gives undefined, and leaves the queue, if the signal aborts first. */
+import { Semaphore } from 'async-mutex';
+
+/** Runs `work` once a slot is free. Gives undefined at once if the signal aborts first. */
 export type WithSlot = <T>(signal: AbortSignal, work: () => Promise<T>) => Promise<T | undefined>;
 
 /** Slots go out in the order in which they were asked for. */
 export function createSlots(count: number): WithSlot {
-  let free = count;
-  const queue = new Set<() => void>();
-
-  function take(signal: AbortSignal): Promise<boolean> | boolean {
-    if (signal.aborted) return false;
-    if (free > 0) {
-      free--;
-      return true;
-    }
-    return new Promise((resolve) => {
-      const leave = (granted: boolean) => {
-        queue.delete(grant);
-        signal.removeEventListener('abort', giveUp);
-        resolve(granted);
-      };
-      const grant = () => leave(true);
-      const giveUp = () => leave(false);
-      queue.add(grant);
-      signal.addEventListener('abort', giveUp);
+  const slots = new Semaphore(count);
+  return (signal, work) =>
+    new Promise((resolve, reject) => {
+      const giveUp = () => resolve(undefined);
+      if (signal.aborted) return giveUp();
+      // The library cannot take one caller out of its queue, so one who gave up passes its slot on.
+      signal.addEventListener('abort', giveUp, { once: true });
+      slots
+        .runExclusive(() => {
+          signal.removeEventListener('abort', giveUp);
+          return signal.aborted ? undefined : work();
+        })
+        .then(resolve, reject);
     });
-  }
-
-  return async (signal, work) => {
-    if (!(await take(signal))) return undefined;
-    try {
-      return await work();
-    } finally {
-      const [next] = queue;
-      if (next) next();
-      else free++;
-    }
-  };
 }
