@@ -20,7 +20,7 @@ const PURE = [
   '^src/platform/(backoff|duration|errors|failure-count)\\.ts',
   '^src/platform/(text/|github/(rate-limit|repository-name)\\.ts|http/(address|form-field|parameters|schemas)\\.ts)',
   '^src/runtime/(loops/(contract|memo|memory)|runs/run|windows/window|health/report)\\.ts',
-  '^src/runtime/upgrades/(older-worker|successor)\\.ts',
+  '^src/runtime/upgrades/successor\\.ts',
   '^src/core/(why/(explanation|reference|timing)\\.ts|state/(snapshots/|jobs/(job|events)\\.ts))',
 ];
 

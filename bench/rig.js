@@ -55,7 +55,7 @@ export async function withRig(work, { schemaOf = WORKING_TREE } = {}) {
   /** Starts `serve`, `server` or `worker`. With `loops`, only those workers are enabled. */
   async function start(
     command,
-    { settings = {}, loops, env: more = {}, waitForLoops = true, build = WORKING_TREE } = {},
+    { settings = {}, loops, env: more = {}, build = WORKING_TREE } = {},
   ) {
     // A release refuses the section of a worker that it lacks.
     const { stdout } = await promisify(execFile)(process.execPath, [
@@ -73,7 +73,7 @@ export async function withRig(work, { schemaOf = WORKING_TREE } = {}) {
     );
     const program = track(startNode([cliOf(build), command], folder, { ...env, ...more }));
     const addresses = command === 'worker' ? {} : await program.logged('listening');
-    if (command !== 'server' && waitForLoops) await program.logged('the loops are running');
+    if (command !== 'server') await program.logged('the loops are running');
     return { ...program, webhookUrl: addresses.webhookUrl, adminUrl: addresses.adminUrl };
   }
 

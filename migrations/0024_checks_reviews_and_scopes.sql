@@ -1,5 +1,8 @@
 -- Up Migration
 
+-- A worker that applies deliveries takes this table first, so it goes first here, or the two would deadlock.
+LOCK github_deliveries;
+
 ALTER TABLE github_workflow_runs ADD check_suite_id bigint;
 
 -- Each attempt of a workflow run. `id` is the run's. It stays when `cleanup` deletes a run that succeeded.

@@ -38,7 +38,7 @@ const startable = features
   ])
   .concat('supervisor');
 const lines = [
-  ...[...startable, 'take-over', 'check-workers'].map((name) => `export * from './${name}.js';`),
+  ...[...startable, 'take-over'].map((name) => `export * from './${name}.js';`),
   `import { unknownType } from './unknown-type.js';`,
   `export default unknownType(${JSON.stringify(startable.map(workflowType))});`,
 ];

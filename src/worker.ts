@@ -1,5 +1,6 @@
 import { registry, workers } from './app/workers.js';
 import { startAlertSender } from './core/alerts/sender.js';
+import { runBackgroundMigrations } from './core/background-migrations/run.js';
 import { featuresOf } from './core/feature.js';
 import { drained, pause } from './platform/deadline.js';
 import { SECOND } from './platform/duration.js';
@@ -44,8 +45,10 @@ export async function runWorker(
   const ended = new AbortController();
   const signal = AbortSignal.any([options.signal, ended.signal]);
   let background = Promise.resolve();
+  let migrating = Promise.resolve();
 
   async function work(activities: object, until: AbortSignal) {
+    migrating = runBackgroundMigrations(services, until);
     const repositoryLoops =
       workers.filter(({ scope }) => scope).length * config.settings.repositories.length;
     const poller = await retryUntilAvailable('Temporal', log, until, async () => {
@@ -62,11 +65,9 @@ export async function runWorker(
     const { buildId } = poller;
     void runWatchdog(services, buildId, until);
     const onFatal = (reason: string) => until.aborted || options.onFatal(reason);
-    keepLoopsStarted(
-      { temporal, log, signal: until, buildId },
-      planLoops(registry, config),
-      onFatal,
-    ).catch((error: unknown) => onFatal(describeError(error)));
+    keepLoopsStarted({ temporal, log, signal: until }, planLoops(registry, config), onFatal).catch(
+      (error: unknown) => onFatal(describeError(error)),
+    );
     await poller.stopped;
   }
 
@@ -95,7 +96,7 @@ export async function runWorker(
     await whileSchemaFits(services, signal, (until) => work(activities, until));
   } finally {
     ended.abort();
-    await drained(background, signal);
+    await Promise.all([drained(background, signal), drained(migrating, signal)]);
     const closing = [pinger.flush(), services.close()];
     await Promise.race([Promise.allSettled(closing), pause(SECOND)]);
   }

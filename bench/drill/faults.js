@@ -59,7 +59,7 @@ export function faultsOf({ stack, github, processes, traffic, bots }, { downMs, 
   return faults;
 }
 
-/** A rolling deploy: the old processes run beside the new ones, on the new schema, and then leave. */
+/** A rolling deploy: the old servers go on answering and the old workers step aside, until all are stopped. */
 export async function upgrade({ migrate, processes }, { downMs }) {
   await migrate();
   const old = await processes.replaceAll();

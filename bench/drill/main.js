@@ -48,8 +48,7 @@ async function startProcesses({ start }, options) {
     async replaceAll() {
       const old = Object.values(all).flat();
       for (const [kind, pair] of Object.entries(all)) {
-        // The loops may wait for the old workers to leave.
-        for (const index of pair.keys()) pair[index] = await launch(kind, { waitForLoops: false });
+        for (const index of pair.keys()) pair[index] = await launch(kind);
       }
       return old;
     },

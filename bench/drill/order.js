@@ -1,11 +1,7 @@
-/**
- * Compares the order of each subject's first arrivals at the bot with the order of receipt. It leaves
- * out the forwards that the first release posted, which promised no order and logged no attempt.
- */
+/** Compares the order of each subject's first arrivals at the bot with the order of receipt. */
 export async function checkOrder(db, events, arrivals) {
   const rows = await db.query(
-    `SELECT id, d.received_at AS "receivedAt", late FROM github_deliveries d JOIN forwards ON delivery_id = id
-     WHERE attempt_log <> '[]'`,
+    `SELECT id, d.received_at AS "receivedAt", late FROM github_deliveries d JOIN forwards ON delivery_id = id`,
   );
   const stored = new Map(rows.map((row) => [row.id, row]));
   const subjects = new Map(events.map(({ guid, subject }) => [guid, subject]));

@@ -1,5 +1,4 @@
-import { drainReplacedQueue } from '../features/intake/fallback/drain-replaced-queue.js';
-import { storeMessages } from '../features/intake/fallback/store-messages.js';
+import { storeMessages } from '../core/deliveries/store-messages.js';
 import { loopFields, section, windowFields } from '../platform/settings/fields.js';
 import {
   consumingWindow,
@@ -19,9 +18,7 @@ export const databaseServiceWorker = defineWorker({
   backlog: 'github-database',
   worstCycleMs: ({ window }) => window + WINDOW_OVERRUN_MS,
   window: consumingWindow,
-  async background(services, _settings, signal) {
-    await Promise.all([drainReplacedQueue(services, signal), reportBroker(services, signal)]);
-  },
+  background: (services, _settings, signal) => reportBroker(services, signal),
   createSteps: (services) => ({
     storeDeliveries: (step, window: Window) =>
       consumeWindow(step, services.config, window, {

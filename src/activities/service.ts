@@ -1,7 +1,6 @@
 import { applyDeliveries, sweepDeliveries } from '../core/apply/apply.js';
 import { applyOptions } from '../core/apply/options.js';
 import { isPeakHour } from '../core/apply/peak-hours.js';
-import { keepRereading } from '../core/apply/reread.js';
 import { serviceSettings } from '../core/apply/settings.js';
 import { createBatchThread } from '../core/apply/thread.js';
 import { decodeIds } from '../core/deliveries/messages.js';
@@ -24,8 +23,6 @@ export const serviceWorker = defineWorker({
     const peak = isPeakHour(peakHours, startedAt);
     return { ms: (once ? onceWindow : window) * (peak ? peakHours.factor : 1), peakHours: peak };
   },
-  background: (services, _settings, signal) =>
-    keepRereading(services, applyOptions(services.config), signal),
   createSteps({ db, config }, { maxUnfinishedAttempts }) {
     const thread = createBatchThread(config.env.DATABASE_URL);
     let isPrepared = false;

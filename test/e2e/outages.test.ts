@@ -1,8 +1,10 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { drainReplacedQueue } from '../../src/core/background-migrations/drain-replaced-queue.js';
+import { runBackgroundMigrations } from '../../src/core/background-migrations/run.js';
 import { encodeDelivery } from '../../src/core/deliveries/messages.js';
-import { drainReplacedQueue } from '../../src/features/intake/fallback/drain-replaced-queue.js';
 import { openBrokerConnection } from '../../src/platform/rabbitmq/connection.js';
+import { recordOf } from '../support/background-migrations.js';
 import { publishRaw, queueState, startOlderBroker, withChannel } from '../support/broker.js';
 import { pullRequestPayload } from '../support/payloads.js';
 import { startProxy } from '../support/proxy.js';
@@ -229,7 +231,7 @@ it('goes on applying deliveries, and is not healthy, while the worker alone has 
   await expect.poll(health).toMatchObject({ status: 'ok', services: { rabbitmq: 'up' } });
 });
 
-describe('what an earlier release puts on github-database of RabbitMQ 3', () => {
+describe('what 0.1.0 puts on github-database of RabbitMQ 3', () => {
   async function publishAsReleased(url) {
     const id = randomUUID();
     const fields = { event: 'ping', source: 'webhook', encoding: 'json', headers: {} };
@@ -271,6 +273,28 @@ describe('what an earlier release puts on github-database of RabbitMQ 3', () => 
     );
   });
 
+  it('is watched for until a day after the upgrade, and then the migration is done', async () => {
+    const url = await vhostWithQueues();
+    const services = await openSteps('database-service', { env: { AMQP_URL: url } });
+    const stop = new AbortController();
+    const watching = runBackgroundMigrations(services, stop.signal);
+    for (const moved of [1, 2]) {
+      await publishAsReleased(url);
+      await expect.poll(() => depth(url, 'github-database-v2')).toBe(moved);
+    }
+    stop.abort();
+    await watching;
+    expect(await recordOf(services.db, 'drain-replaced-queue')).toMatchObject({ done: false });
+
+    await publishAsReleased(url);
+    await services.db.query(
+      `UPDATE background_migrations SET created_at = now() - interval '1 day'`,
+    );
+    await runBackgroundMigrations(services, new AbortController().signal);
+    await expect.poll(() => depth(url, 'github-database-v2')).toBe(3);
+    expect(await recordOf(services.db, 'drain-replaced-queue')).toMatchObject({ done: true });
+  });
+
   it.each(['a lost connection', 'a shutdown'])('outlasts %s while it is in hand', async (fault) => {
     const url = await vhostWithQueues();
     for (let n = 0; n < 5; n++) await publishAsReleased(url);
@@ -291,7 +315,7 @@ describe('what an earlier release puts on github-database of RabbitMQ 3', () => 
         await services.publisher.publish(queue, content);
       },
     };
-    const draining = drainReplacedQueue({ ...services, publisher }, stop.signal);
+    const draining = drainReplacedQueue({ ...services, publisher }, stop.signal, 0);
 
     if (fault === 'a shutdown') await draining;
     const moved = fault === 'a shutdown' ? 1 : 5;

@@ -1,10 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { beforeAll, expect, it } from 'vitest';
 import { connect } from '../../src/index.js';
+import { openTemporal } from '../../src/platform/temporal/connection.js';
+import { startTakeover } from '../../src/runtime/upgrades/takeover.js';
 import { startGitHub } from '../support/github.js';
 import { buildWithChangedWorkflows } from '../support/other-build.js';
 import { startProgram } from '../support/process.js';
 import { createProject, gated, HOST, once } from '../support/projects.js';
+import { onFinished } from '../support/services.js';
 import { createSystem, TOKEN } from '../support/system.js';
 import { waitFor } from '../support/wait.js';
 
@@ -145,4 +148,40 @@ it('takes over when the other build leaves a rolling deploy, and lets a schedule
     { outcome: 'succeeded' },
   ]);
   expect(project.read('log')).toBe('ran\n');
+});
+
+it('takes a loop over once, although a second process has seen it running too', async () => {
+  const settings = { workers: { 'stale-claims': HOURLY } };
+  const system = await createSystem({ loops: ['stale-claims'], settings });
+  await system.start('worker');
+  await system.loop('stale-claims', { state: 'sleeping' });
+  const handle = handleOf(system, 'worker:stale-claims');
+  const execution = await handle.describe();
+
+  const { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace } = system.variables;
+  // The slow process is held between its look at the execution and its request to replace it.
+  const slow = openTemporal({ address, namespace, taskQueue: system.temporal.taskQueue });
+  onFinished(() => slow.close());
+  const { workflowService } = slow.client;
+  const start = workflowService.startWorkflowExecution.bind(workflowService);
+  let release;
+  workflowService.startWorkflowExecution = (request) =>
+    new Promise((resolve) => (release = resolve)).then(() => start(request));
+  const bySlow = startTakeover(system.db, slow, execution);
+  await waitFor(() => release);
+
+  const isTakenOver = async () => {
+    const { runId, type } = await handle.describe();
+    return runId !== execution.runId && type === execution.type;
+  };
+  const byQuick = await startTakeover(system.db, system.temporal, execution);
+  if (byQuick) await waitFor(isTakenOver);
+  await handle.signal('pause');
+  release();
+
+  const outcomes = [byQuick, await bySlow];
+  await waitFor(isTakenOver);
+  expect(await system.sdk.status('stale-claims')).toMatchObject({ state: 'paused', cycles: 1 });
+  expect(outcomes).toEqual([false, true]);
+  expect(await startTakeover(system.db, system.temporal, execution)).toBe(false);
 });

@@ -1,5 +1,5 @@
 import { path, withQuery } from '../../platform/pages/paths.js';
-import { REREAD_TASK } from '../apply/reread.js';
+import { MIGRATIONS_TASK } from '../background-migrations/run.js';
 import type { Feature } from '../feature.js';
 import { deliveriesCommand } from './command.js';
 import { deliveriesHealth } from './health.js';
@@ -33,7 +33,7 @@ export const deliveriesFeature: Feature = {
     deliveries: ({ db, config }) => readDeliveries(db, config.settings.health.maxPendingAge),
   },
   why: whyDelivery,
-  backgroundTasks: [REREAD_TASK],
+  backgroundTasks: [MIGRATIONS_TASK],
   expiring: {
     deliveries: {
       table: 'github_deliveries',

@@ -1,3 +1,4 @@
+import { hasFinished } from '../../core/background-migrations/store.js';
 import { SECOND } from '../../platform/duration.js';
 import type { Services } from '../../runtime/services.js';
 import type { SubjectQueue } from './rules/queue.js';
@@ -6,7 +7,6 @@ import {
   findDue,
   findPending,
   readContents,
-  sortOlderForwards,
   START,
   type Content,
   type PendingForward,
@@ -74,24 +74,19 @@ export function createLoader(
     [cursor, sweptRows, sweepAtMs] = [START, 0, Infinity];
   }
 
-  let mustSort = true;
+  let areSorted = false;
 
   /** Returns whether a forward is waiting for an earlier delivery. */
   async function load(expectsNew: boolean): Promise<boolean> {
     // Nothing is loaded until all have their subjects, or one would pass another.
-    mustSort &&= await sortOlderForwards(db, target.name, config.settings.intake.maxBodyValues);
-    if (mustSort) return false;
+    areSorted ||= await hasFinished(db, 'sort-forwards');
+    if (!areSorted) return false;
     if (isBehind || queue.readySubjects() > target.concurrency)
       for (const key of await findNew()) queue.note(key, true);
     // The broker is asked first, since deliveries move from it to the table and never back.
     // Where new forwards are expected, it is asked beside the query, to save a round trip.
     const asking = expectsNew && keepsOrder ? brokerHasDeliveries() : undefined;
     const due = await advance();
-    if (due.some(({ isSorted }) => !isSorted)) {
-      [mustSort, isBehind] = [true, true];
-      restart();
-      return false;
-    }
     for (const { key } of due) queue.note(key);
     const wanted = queue.wanted();
     if (wanted.length === 0) return false;
@@ -135,7 +130,7 @@ export function createLoader(
     /** Makes the next load look at every due forward again. */
     restart,
     /** Whether the table has more for which the queue has room. */
-    hasMore: () => isBehind && queue.size() <= MAX_LOADED / 2,
+    hasMore: () => areSorted && isBehind && queue.size() <= MAX_LOADED / 2,
     /** Frees the body of a forward that was posted or let go. */
     release(forward: Forward): void {
       loadedBytes -= forward.body?.length ?? 0;

@@ -23,7 +23,7 @@ const quorumQueue = (deliveryLimit: number) => ({
 // then drop the message. No consumer requeues a message for what it holds, so none can loop for ever.
 //
 // RabbitMQ 3 takes -1 literally, and drops a message at its first requeue. The argument has to stay,
-// since earlier releases declare it at each connect and would be refused. A sweep makes up for a lost
+// since the queues exist with it, and declaring them otherwise is refused. A sweep makes up for a lost
 // list of ids, so only the queue of whole deliveries needs a replacement.
 const UNLIMITED = quorumQueue(-1);
 // Means the same to every version, so the queue can be declared again after the broker's upgrade.

@@ -1,6 +1,5 @@
 import pMap from 'p-map';
 import type { Temporal } from '../../platform/temporal/connection.js';
-import { CHECK_WORKERS } from '../upgrades/older-worker.js';
 import { isLoopId, SUPERVISOR } from './contract.js';
 import { describeWorkflow } from './inspect.js';
 import {
@@ -64,7 +63,7 @@ export function createWorkflowReader(temporal: Temporal, limits: ReadLimits) {
   }
 
   async function relist(timeoutMs: number) {
-    running = (await listRunning(temporal, timeoutMs)).filter(({ type }) => type !== CHECK_WORKERS);
+    running = await listRunning(temporal, timeoutMs);
     if (running.length > MANY_WORKFLOWS) relistAtMs = Date.now() + limits.relistMs;
     checks = new Map(
       running.map(({ workflowId: id }) => [id, checks.get(id) ?? { dueMs: Date.now() }]),

@@ -26,7 +26,7 @@ export interface LoopMemo {
   nextRunMs: number | null;
   backoffMs: number | null;
   consecutiveFailures: number;
-  /** The first release wrote neither of these. */
+  /** A workflow that 0.1.0 began has neither of these. */
   streak?: Streak | null;
   repository?: string | null;
 }

@@ -34,6 +34,8 @@ export function createSupervisorActivities(services: Services, registry: Registr
   async function readSuccessor(runId: string, later: HistoryEvent[]): Promise<Successor> {
     const workflowId = activityInfo().workflowExecution?.workflowId ?? '';
     const history = await readHistory(temporal, workflowId, runId);
+    // A worker of the other build got that far first, so the takeover has ended the next execution.
+    if (history.continuedAs) return readSuccessor(history.continuedAs, later);
     history.events.push(...later);
     if (history.type === TAKE_OVER)
       return readSuccessor((history.input as { runId: string }).runId, history.events);
@@ -47,7 +49,6 @@ export function createSupervisorActivities(services: Services, registry: Registr
 
   return {
     readSuccessor,
-    answerCheck: () => Promise.resolve(),
     readPlan: () => Promise.resolve(planLoops(registry, services.config)),
 
     preflight: ({ name, repositories }: PlannedPreflight) => {

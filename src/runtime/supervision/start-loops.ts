@@ -6,26 +6,18 @@ import type { Temporal } from '../../platform/temporal/connection.js';
 import { SUPERVISOR, type Plan } from '../loops/contract.js';
 import { describeWorkflow } from '../loops/inspect.js';
 import { memoOf, type SupervisorMemo } from '../loops/memo.js';
-import { cameFromOlderWorker, OLDER_WORKER_ADVICE } from '../upgrades/older-worker.js';
-import { listWorkerBuilds, olderWorkersHaveLeft } from '../upgrades/takeover.js';
 import { readSupervisor, requestStart } from './client.js';
 
 const ANSWER_POLL_MS = SECOND / 2;
-const OLDER_WORKER_POLL_MS = 2 * SECOND;
 const SUPERVISOR_POLL_MS = 5 * SECOND;
 
 export interface Starter {
   temporal: Temporal;
   log: Logger;
   signal: AbortSignal;
-  /** Identifies this process's workflow code. */
-  buildId: string;
 }
 
-/**
- * Asks the supervisor to start the loops, and again if Temporal loses its workflows or a worker of
- * the first release ends them. It runs until the signal.
- */
+/** Asks the supervisor to start the loops, and again if Temporal loses its workflows. It runs until the signal. */
 export async function keepLoopsStarted(
   starter: Starter,
   plan: Plan,
@@ -36,7 +28,7 @@ export async function keepLoopsStarted(
     const error = await retryUntilAvailable('Temporal', log, signal, () =>
       startLoops(starter, plan),
     );
-    if (error === undefined || cameFromOlderWorker(error)) continue;
+    if (error === undefined) continue;
     if (error === null) log.info({ loops: plan.loops.length }, 'the loops are running');
     else onFatal(error);
     await retryUntilAvailable('Temporal', log, signal, () => waitUntilRestartNeeded(starter));
@@ -46,11 +38,9 @@ export async function keepLoopsStarted(
 /** Returns null, the fatal error, or undefined if the request was lost. */
 async function startLoops(starter: Starter, plan: Plan): Promise<string | null | undefined> {
   const { temporal, log, signal } = starter;
-  const isUpgrade = await waitForOlderWorkers(starter);
-  if (signal.aborted) return undefined;
   // A halted supervisor stopped its loops without anyone asking, so they keep their pauses.
   const state = (await readSupervisorMemo(temporal))?.state;
-  const keepPause = isUpgrade || state === 'halted' || state === 'failed';
+  const keepPause = state === 'halted' || state === 'failed';
   const loops = plan.loops.map((loop) => ({ ...loop, keepPause }));
   const id = await requestStart(temporal, { ...plan, loops });
 
@@ -67,23 +57,8 @@ async function startLoops(starter: Starter, plan: Plan): Promise<string | null |
     if (report.state === 'preflight' && report.detail !== lastDetail) log.info(report.detail);
     lastDetail = report.detail;
     await pause(ANSWER_POLL_MS, signal);
-    if (starter.signal.aborted || settledPolls > 3) return undefined;
+    if (signal.aborted || settledPolls > 3) return undefined;
   }
-}
-
-/**
- * A worker of the first release would fail the preflights, or start a paused loop without its
- * pause. Returns whether any other version has polled lately.
- */
-async function waitForOlderWorkers({ temporal, log, signal, buildId }: Starter): Promise<boolean> {
-  for (let checks = 0; !signal.aborted; checks++) {
-    const builds = await listWorkerBuilds(temporal);
-    if (builds.every((build) => build === buildId)) return checks > 0;
-    if (await olderWorkersHaveLeft(temporal, builds.length + 1)) break;
-    if (checks === 0) log.warn(`An older worker is still taking tasks. ${OLDER_WORKER_ADVICE}`);
-    await pause(OLDER_WORKER_POLL_MS, signal);
-  }
-  return true;
 }
 
 async function waitUntilRestartNeeded({ temporal, log, signal }: Starter) {
@@ -91,7 +66,7 @@ async function waitUntilRestartNeeded({ temporal, log, signal }: Starter) {
   while (!signal.aborted) {
     await pause(SUPERVISOR_POLL_MS, signal);
     const memo = await readSupervisorMemo(temporal);
-    if (memo === null || cameFromOlderWorker(memo?.detail)) return;
+    if (memo === null) return;
     if (memo?.state === 'halted' && memo.detail !== lastDetail) log.error(memo.detail);
     lastDetail = memo?.detail ?? '';
   }

@@ -29,12 +29,17 @@ export async function runWatchdog(
   signal: AbortSignal,
 ): Promise<void> {
   const failures = services.failures.counter(WATCHDOG_TASK);
+  const takeoverFailures = services.failures.counter(WATCHDOG_TASK);
   let wasDown = false;
 
   async function checkWorkflows(): Promise<number> {
     const running = await listRunning(services.temporal());
     const others = running.filter(({ buildIds }) => buildIds.some((build) => build !== buildId));
-    const [isUp] = await Promise.all([servicesAreUp(services), takeOver(services, others, signal)]);
+    const [isUp] = await Promise.all([
+      servicesAreUp(services),
+      // It fails while PostgreSQL is down, which is when the rest must go on.
+      takeoverFailures.watch(takeOver(services, others, signal)),
+    ]);
     if (isUp && wasDown) await endBackoffs(services, running);
     if (!isUp && !wasDown)
       services.log.info('waiting for a service, to end the backoffs at its return');
@@ -62,7 +67,7 @@ async function takeOver(services: Services, workflows: RunningWorkflow[], signal
     workflows.toSorted((a, b) => isPerRepository(a) - isPerRepository(b)),
     async (workflow) => {
       const cause = signal.aborted ? undefined : await findReplayError(temporal, workflow);
-      if (cause === undefined || !(await startTakeover(temporal, workflow))) return;
+      if (cause === undefined || !(await startTakeover(services.db, temporal, workflow))) return;
       services.log.warn(
         { workflow_id: workflow.workflowId, cause },
         'a workflow that other code began cannot be replayed, so it is taken over with its state',

@@ -38,6 +38,7 @@ export function decodeHistory({ events }: RawHistory): History {
     memo: Object.fromEntries(
       [started?.memo, ...memos].flatMap((memo) => Object.entries(fieldsOf(memo))),
     ),
+    continuedAs: raw.at(-1)?.workflowExecutionContinuedAsNewEventAttributes?.newExecutionRunId,
     events: raw.flatMap((event) => decodeEvent(event) ?? []),
   };
 }

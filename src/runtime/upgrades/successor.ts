@@ -33,6 +33,8 @@ export interface History {
   type: string;
   input: unknown;
   memo: Record<string, unknown>;
+  /** The run id of the next execution, if this one has continued as new. */
+  continuedAs?: string | null;
   events: HistoryEvent[];
 }
 

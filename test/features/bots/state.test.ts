@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
-import { rereadDeliveries } from '../../../src/core/apply/reread.js';
+import { migrateBatch } from '../../../src/core/background-migrations/batch.js';
+import { rereadDeliveries } from '../../../src/core/background-migrations/reread-deliveries.js';
 import { checkRunBody, reviewBody } from '../../../src/dev/github/bodies.js';
 import { timestamp } from '../../../src/dev/github/state.js';
+import { oweMigration } from '../../support/background-migrations.js';
 import {
   openBots,
   resultsOf as results,
@@ -171,8 +173,8 @@ test('a missed delivery of its repository makes a pull request incomplete', asyn
   expect(await drain()).toMatchObject([{ complete: false }]);
 });
 
-test('what the first release applied is read again, and leaves the unnamed queue alone', async () => {
-  const { db, open, check, status, review, comment, register, drain, elapse, sdk } =
+test('what 0.1.0 applied is read again, and leaves the unnamed queue alone', async () => {
+  const { db, config, open, check, status, review, comment, register, drain, elapse, sdk } =
     await openBots();
   const pull = await open('acme/api', { body: 'Why' });
   await check(pull, { conclusion: 'success' });
@@ -181,13 +183,15 @@ test('what the first release applied is read again, and leaves the unnamed queue
   await comment(pull, { body: '/merge' });
   await db.query(`
     DELETE FROM github_check_runs; DELETE FROM github_commit_statuses; DELETE FROM github_reviews;
-    UPDATE github_deliveries SET applied_format = NULL, received_at = received_at - interval '10 min';
+    UPDATE github_deliveries SET received_at = received_at - interval '10 min';
     UPDATE github_pull_requests SET body = NULL, complete_at = NULL, processing_state = 'PROCESSED',
       version = regexp_replace(version, '( [^ ]+){2}$', '')`);
+  await oweMigration(db, 'reread-deliveries');
   await register();
   expect(await drain()).toMatchObject([{ complete: false, checks: [] }]);
 
-  expect([await rereadDeliveries(db, {}), await rereadDeliveries(db, {})]).toEqual([5, 0]);
+  const reread = () => migrateBatch({ db, config }, rereadDeliveries);
+  expect([await reread(), await reread()]).toEqual(['more', 'done']);
   await elapse('15 s');
   const [claim] = await drain();
   expect(claim).toMatchObject({ complete: true, pullRequest: { body: 'Why' }, events: [] });

@@ -209,19 +209,6 @@ it.each([[{}], [{ destination: 'bot' }]])(
   },
 );
 
-it('orders the forwards that the first release enqueued, which have no subject', async () => {
-  const bot = await startEndpoint();
-  const { db, apply, forward, until } = await openForwarder({ bot: { url: bot.url } });
-  await apply(...['a', 'b', 'c'].map((title) => edit(1, title)).reverse());
-  await db.query(
-    'UPDATE forwards SET subject = NULL, received_at = NULL, received_sequence = NULL',
-  );
-  await apply(edit(1, 'd'));
-  forward();
-  await until('delivered', 4);
-  expect(titlesAt(bot)).toEqual(['a', 'b', 'c', 'd']);
-});
-
 it('posts a delivery about a new subject ahead of a backlog', async () => {
   const waiting = [];
   const bot = await startEndpoint(() => new Promise((resolve) => waiting.push(resolve)));

@@ -115,7 +115,7 @@ const released = (name) =>
     ),
   );
 
-it("reads the first release's histories", () => {
+it('reads the histories of 0.1.0', () => {
   const loop = released('service-loop');
   const running = loop.events.filter(({ name }) => name !== 'stop');
   expect(successor(running).input.memory).toMatchObject({

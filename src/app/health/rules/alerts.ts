@@ -57,7 +57,6 @@ export function urgentObservations(report: HealthReport, tasks: BackgroundTask[]
       [
         [STALLED, 'stalled-workflows', 'stalled', 'No workflow is stalled.'],
         [COPY, 'loop-copies', 'running', 'No loop has a second copy.'],
-        ['older-worker', 'older-worker', 'waiting', 'The older workers have stopped.'],
       ] as const
     ).map(([prefix, subject, state, okText]) => {
       const problem = report.problems.find((each) => each.subject.startsWith(prefix));

@@ -21,8 +21,7 @@ import {
   type SupervisorMemo,
   type WorkflowDescription,
 } from '../../../runtime/loops/memo.js';
-import { cameFromOlderWorker } from '../../../runtime/upgrades/older-worker.js';
-import { upgradeProblems, workflowProblems } from './workflow-problems.js';
+import { schemaProblems, workflowProblems } from './workflow-problems.js';
 
 export interface ExpectedLoop {
   worker: string;
@@ -64,16 +63,11 @@ export function judgeHealth(
 ): HealthReport {
   const workers = expected.map((loop) => judgeLoop(loop, snapshot, clock));
   const supervisor = describeSupervisor(snapshot.supervisor);
-  const ofLoops = [
+  const problems = [
+    ...schemaProblems(snapshot.newerSchema),
+    ...workflowProblems(snapshot.workflows ?? [], workers),
     ...supervisorProblems(supervisor, memoOf(snapshot.supervisor)),
     ...workers.flatMap((loop) => loopProblems(loop, rules)),
-  ];
-  // Restarting the new process would not help, so what follows from this must not answer 503.
-  const waitsForOlderWorker = ofLoops.some(({ detail }) => cameFromOlderWorker(detail));
-  const problems = [
-    ...upgradeProblems(waitsForOlderWorker, snapshot.newerSchema),
-    ...workflowProblems(snapshot.workflows ?? [], workers),
-    ...(waitsForOlderWorker ? [] : ofLoops),
     ...outages(snapshot, rules),
     ...(snapshot.findings ?? []).flatMap(({ subject, problem }) =>
       problem ? { ...problem, subject } : [],

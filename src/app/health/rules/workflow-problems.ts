@@ -2,7 +2,6 @@ import { shellWord } from '../../../platform/text/shell-word.js';
 import { loopName, type LoopHealth, type Problem } from '../../../runtime/health/report.js';
 import { SUPERVISOR, workerOfType } from '../../../runtime/loops/contract.js';
 import { isCopy, type RunningWorkflow } from '../../../runtime/loops/memo.js';
-import { OLDER_WORKER_ADVICE } from '../../../runtime/upgrades/older-worker.js';
 
 export const STALLED = 'stalled:';
 export const COPY = 'copy:';
@@ -37,15 +36,8 @@ export function workflowProblems(workflows: RunningWorkflow[], loops: LoopHealth
   });
 }
 
-export function upgradeProblems(
-  waitsForOlderWorker: boolean,
-  newerSchema?: string | null,
-): Problem[] {
-  if (newerSchema) {
-    const summary = 'This version is older than the database, so its workers have stepped aside';
-    return [{ subject: 'schema', level: 'degraded', summary, detail: newerSchema }];
-  }
-  if (!waitsForOlderWorker) return [];
-  const summary = 'The loops are waiting for a worker of an older version to stop';
-  return [{ subject: 'older-worker', level: 'degraded', summary, detail: OLDER_WORKER_ADVICE }];
+export function schemaProblems(newerSchema?: string | null): Problem[] {
+  if (!newerSchema) return [];
+  const summary = 'This version is older than the database, so its workers have stepped aside';
+  return [{ subject: 'schema', level: 'degraded', summary, detail: newerSchema }];
 }

@@ -78,23 +78,6 @@ export function takeUnread(sql: Transaction, ids: string[], reason: string): Pro
   );
 }
 
-/** Reads deliveries in any state, in arrival order. */
-export function readLocked(
-  sql: Transaction,
-  ids: string[],
-  options?: ReadOptions,
-): Promise<Reading[]> {
-  return sql.mapRows(
-    `SELECT id, event, encoding, received_at AS "receivedAt", body FROM github_deliveries
-     WHERE id = ANY(ARRAY(SELECT unnest($1::text[]))) ORDER BY sequence`,
-    [ids],
-    (row) => readDelivery(row, options),
-  );
-}
-
-/** Tells the deliveries that this code applied from those of the first release, which have none. */
-export const APPLIED_FORMAT = 2;
-
 const FINISHED_FIELDS = [
   'id',
   'state',
@@ -113,7 +96,7 @@ export async function finishTaken(sql: Sql, readings: Reading[]): Promise<void> 
   await sql.query(
     `UPDATE github_deliveries d
      SET state = r.state, reason = r.reason, action = r.action, repository_id = r."repositoryId",
-       repository = r.repository, subject = ${NUMBERED_SUBJECT}, postponed_until = NULL, unfinished_attempts = 0, applied_format = ${APPLIED_FORMAT},
+       repository = r.repository, subject = ${NUMBERED_SUBJECT}, postponed_until = NULL, unfinished_attempts = 0,
        applied_at = CASE r.state WHEN 'applied' THEN statement_timestamp() END,
        dead_at = CASE r.state WHEN 'dead' THEN statement_timestamp() END
      FROM json_to_recordset($1) AS r (
@@ -123,7 +106,7 @@ export async function finishTaken(sql: Sql, readings: Reading[]): Promise<void> 
   );
 }
 
-/** For deliveries that the first release applied. */
+/** For deliveries that 0.1.0 applied. */
 export async function fillSubjects(sql: Sql, readings: Reading[]): Promise<void> {
   await sql.query(
     `UPDATE github_deliveries d SET subject = r.subject FROM json_to_recordset($1) AS r (id text, subject text)

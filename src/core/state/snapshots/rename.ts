@@ -43,7 +43,7 @@ export function labelIds(labels: unknown): Named[] {
 }
 
 export interface Named {
-  /** Null in a row that the first release wrote. */
+  /** Null in a row that 0.1.0 wrote. */
   id: string | null;
   name: string;
 }

@@ -55,7 +55,7 @@ export async function followLabelRenames(
     ({ id, repository_id, state, labels, label_ids, github_updated_at }) => {
       const own = known.filter((rename) => rename.repository_id === repository_id);
       const present = labels.flatMap((name, index) => {
-        // The first release rewrites `labels` alone.
+        // 0.1.0 wrote `labels` alone.
         const label = label_ids?.[index]?.name === name ? label_ids[index] : { id: null, name };
         return followRename(label, github_updated_at, own) ?? [];
       });

@@ -1,7 +1,5 @@
 import type { Lateness } from '../../../contracts/deliveries.js';
 import type { Delivery } from '../../../core/deliveries/rules/delivery.js';
-import { readBody, SLICE_BYTES } from '../../../core/deliveries/store/body.js';
-import { readDelivery } from '../../../core/state/snapshots/read-delivery.js';
 import { sqlState, type Sql } from '../../../platform/postgres/database.js';
 import type { Attempted } from '../rules/outcome.js';
 import type { Target } from '../settings.js';
@@ -31,10 +29,10 @@ export function findDue(
   { name, order }: Target,
   after: Position,
   { limit, newest }: { limit: number; newest?: boolean },
-): Promise<(Position & { key: string; isSorted: boolean })[]> {
+): Promise<(Position & { key: string })[]> {
   const direction = newest ? 'DESC' : 'ASC';
   return sql.query(
-    `SELECT next_attempt_at::text AS "dueAt", sequence, received_at IS NOT NULL AS "isSorted",
+    `SELECT next_attempt_at::text AS "dueAt", sequence,
        coalesce(CASE WHEN $5 THEN subject END, '${UNORDERED}' || delivery_id) AS key
      FROM forwards
      WHERE destination = $1 AND state = 'pending' AND next_attempt_at <= now()
@@ -143,41 +141,4 @@ export async function readContents(
   return rows.map((row) =>
     Object.assign(row, { body: typeof row.body === 'string' ? Buffer.from(row.body) : row.body }),
   );
-}
-
-/**
- * Reads the subjects of some of the forwards that the first release enqueued from their stored
- * bodies. Returns false once none is left.
- */
-export async function sortOlderForwards(
-  sql: Sql,
-  name: string,
-  maxValues: number,
-): Promise<boolean> {
-  const rows = await sql.query<{ id: string }>(
-    `SELECT delivery_id AS id FROM forwards
-     WHERE destination = $1 AND state = 'pending' AND received_at IS NULL LIMIT 200`,
-    [name],
-  );
-  if (rows.length === 0) return false;
-  const ids = rows.map(({ id }) => id);
-  const subjects = [];
-  for (const content of await readContents(sql, ids, {
-    eachBytes: SLICE_BYTES,
-    totalBytes: 4 * SLICE_BYTES,
-  })) {
-    const body = content.body ?? (await readBody(sql, content)) ?? '';
-    subjects.push({
-      id: content.id,
-      subject: readDelivery({ ...content, body, receivedAt: new Date() }, { maxValues }).subject,
-    });
-  }
-  await sql.query(
-    `UPDATE forwards f SET subject = given.subject, received_at = d.received_at, received_sequence = d.sequence,
-       late = CASE WHEN d.source = 'recovered' THEN 'recovered' END
-     FROM json_to_recordset($2) AS given (id text, subject text) JOIN github_deliveries d USING (id)
-     WHERE f.delivery_id = given.id AND f.destination = $1 AND f.received_at IS NULL`,
-    [name, JSON.stringify(subjects)],
-  );
-  return true;
 }

@@ -1,5 +1,5 @@
 import { botPullRequest, type PullRequestState } from '../../../../../contracts/bots.js';
-import { TO_REREAD } from '../../../../../core/apply/reread.js';
+import { isUnfinished } from '../../../../../core/background-migrations/store.js';
 import {
   HAS_UNASKED_HEAD,
   LACKS_CHECKS_OR_REVIEWS,
@@ -53,7 +53,7 @@ export const needsFullSync = (newForMs: string) => `(${LACKS_CHECKS_OR_REVIEWS}
     AND p.state = 'open' AND ${HAS_UNASKED_HEAD}))`;
 
 /** A gap that closes without an event for this pull request, and without bot-sync. */
-const HAS_PASSING_GAP = `(EXISTS (SELECT FROM ${TO_REREAD}) OR EXISTS (SELECT FROM github_missed_deliveries m
+const HAS_PASSING_GAP = `(${isUnfinished('reread-deliveries')} OR EXISTS (SELECT FROM github_missed_deliveries m
   WHERE m.repository_id = p.repository_id AND m.state = 'pending' AND m.delivered_at >= date_trunc('second', p.complete_at)))`;
 
 export interface StoredState extends CommitChecks {

@@ -1,68 +1,62 @@
-import { pause, whenAborted } from '../../../platform/deadline.js';
-import { SECOND } from '../../../platform/duration.js';
-import { firstSuccess } from '../../../platform/hedge.js';
+import { pause } from '../../platform/deadline.js';
+import { DAY, SECOND } from '../../platform/duration.js';
+import { firstSuccess } from '../../platform/hedge.js';
 import {
   brokerName,
   openBrokerConnection,
   type BrokerConnection,
-} from '../../../platform/rabbitmq/connection.js';
-import { REPLACEMENT_QUEUE } from '../../../platform/rabbitmq/queues.js';
-import type { Services } from '../../../runtime/services.js';
-import { storeMessages } from './store-messages.js';
+} from '../../platform/rabbitmq/connection.js';
+import { REPLACEMENT_QUEUE } from '../../platform/rabbitmq/queues.js';
+import type { Services } from '../../runtime/services.js';
+import { storeMessages } from '../deliveries/store-messages.js';
 
 const RETRY_MS = SECOND / 2;
 /** Shorter than the time that a process has to shut down. */
 const SHUTDOWN_WAIT_MS = 3 * SECOND;
+/** A server of 0.1.0 may outlive the upgrade, and nothing shows that the last one has stopped. */
+const WATCH_MS = DAY;
 
 /**
- * Moves what earlier releases put on `github-database` to its replacement, on the brokers that have
- * one. RabbitMQ 3 drops whatever it has handed out from there and gets back, be it by a closed
- * channel or a lost connection. So this runs outside any window or step, prefetches nothing, and
- * gives nothing back. Its weakness is the one message in hand, or on the wire, at a crash.
+ * Moves what 0.1.0 put on `github-database` to its replacement, on the brokers that have one. It
+ * resolves once each has been found empty a day after the upgrade, or after the signal.
+ *
+ * RabbitMQ 3 drops whatever it has handed out from there and gets back, be it by a closed channel or
+ * a lost connection. So this runs outside any window or step, prefetches nothing, and gives nothing
+ * back. Its weakness is the one message in hand, or on the wire, at a crash.
  */
-export async function drainReplacedQueue(services: Services, signal: AbortSignal): Promise<void> {
+export async function drainReplacedQueue(
+  services: Services,
+  signal: AbortSignal,
+  sinceUpgradeMs: number,
+): Promise<void> {
   const { config, log } = services;
+  const { reconnectDelay, sweepInterval } = config.settings.queues;
+  const watchUntilMs = Date.now() - sinceUpgradeMs + WATCH_MS;
 
-  async function keepDraining(url: string): Promise<void> {
+  async function drain(url: string): Promise<void> {
     let failures = 0;
     while (!signal.aborted) {
       let connection: BrokerConnection | undefined;
       try {
         connection = await openBrokerConnection(url);
-        await drainUntilLost(connection, services, signal, () => (failures = 0));
+        while (connection.hasReplacement) {
+          const moved = await moveWaiting(connection, services, signal);
+          failures = 0;
+          if (moved > 0) log.info({ moved }, 'deliveries were moved off github-database');
+          else if (Date.now() >= watchUntilMs || signal.aborted) break;
+          else await pause(sweepInterval, signal);
+        }
+        return;
       } catch (err) {
         if (++failures === 1 && connection)
           log.warn({ err, broker: brokerName(url) }, 'github-database cannot be drained for now');
+      } finally {
+        await connection?.close();
       }
-      await connection?.close();
-      await pause(config.settings.queues.reconnectDelay, signal);
+      await pause(reconnectDelay, signal);
     }
   }
-  await Promise.all(config.env.AMQP_URL.map(keepDraining));
-}
-
-async function drainUntilLost(
-  connection: BrokerConnection,
-  services: Services,
-  signal: AbortSignal,
-  onDrained: () => void,
-): Promise<void> {
-  const over = new AbortController();
-  const end = () => over.abort();
-  void connection.lost.then(end);
-  signal.addEventListener('abort', end);
-  try {
-    // The connection stays open all the same: only after its loss can there be another broker at the address.
-    if (!connection.hasReplacement && !signal.aborted) await whenAborted(over.signal);
-    while (!signal.aborted && !over.signal.aborted) {
-      const moved = await moveWaiting(connection, services, signal);
-      onDrained();
-      if (moved > 0) services.log.info({ moved }, 'deliveries were moved off github-database');
-      else await pause(services.config.settings.queues.sweepInterval, over.signal);
-    }
-  } finally {
-    signal.removeEventListener('abort', end);
-  }
+  await Promise.all(config.env.AMQP_URL.map(drain));
 }
 
 async function moveWaiting({ channel }: BrokerConnection, services: Services, signal: AbortSignal) {

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
-import { decodeDelivery } from '../../../core/deliveries/messages.js';
-import { MAX_BODY_BYTES, type Delivery } from '../../../core/deliveries/rules/delivery.js';
-import { storeBatch } from '../../../core/deliveries/store-batch.js';
-import { insertDeadDelivery } from '../../../core/deliveries/store/deliveries.js';
-import type { Logger } from '../../../platform/log.js';
-import type { Services } from '../../../runtime/services.js';
+import { decodeDelivery } from './messages.js';
+import { MAX_BODY_BYTES, type Delivery } from './rules/delivery.js';
+import { storeBatch } from './store-batch.js';
+import { insertDeadDelivery } from './store/deliveries.js';
+import type { Logger } from '../../platform/log.js';
+import type { Services } from '../../runtime/services.js';
 
 /** Returns how many deliveries the messages held, repeats included. */
 export async function storeMessages(
