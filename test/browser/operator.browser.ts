@@ -106,8 +106,8 @@ test('the box finds a pull request by its words or its branch, and its page has 
     pull_request: fields,
   });
   await system.db
-    .query(`INSERT INTO bot_queue (bot, pull_request_id, note, handled_at) VALUES ('auto-merge', 7, 'waits for lint', now())
-    ON CONFLICT (bot, pull_request_id) DO UPDATE SET note = excluded.note, handled_at = now()`);
+    .query(`INSERT INTO bot_queue (bot, kind, subject_id, note, handled_at) VALUES ('auto-merge', 'pull_request', 7, 'waits for lint', now())
+    ON CONFLICT (bot, subject_id, kind) DO UPDATE SET note = excluded.note, handled_at = now()`);
   for (const typed of ['cach SPEED', 'cache', '#7', 'mona/quick']) {
     await page.getByRole('searchbox').fill(typed);
     expect(await press('Look up')).toContain('Speed up the Cache');

@@ -76,9 +76,11 @@ test('a failure to save says where the key is instead', async () => {
 });
 
 const needsWith = (maintenance = {}) => {
-  const destinations = [{ name: 'a', url: 'https://a.test', events: ['release.created', '*'] }];
+  const destinations = [
+    { name: 'a', url: 'https://a.test', secretEnv: 'SECRET', events: ['release.created', '*'] },
+  ];
   const settings = JSON.stringify({ workers: { maintenance }, destinations });
-  return readNeeds(configIn(createFolder({ 'hookwarden.yaml': settings }), {}));
+  return readNeeds(configIn(createFolder({ 'hookwarden.yaml': settings }), { SECRET: 'secret' }));
 };
 
 test.each([

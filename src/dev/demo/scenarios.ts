@@ -122,10 +122,9 @@ async function autoMerge({ db, simulation, say, signal }: ScenarioContext): Prom
   );
   const read = async () =>
     (
-      await db.query<{ note: string | null }>(
-        'SELECT note FROM bot_queue WHERE pull_request_id = $1',
-        [pullRequest.id],
-      )
+      await db.query<{ note: string | null }>('SELECT note FROM bot_queue WHERE subject_id = $1', [
+        pullRequest.id,
+      ])
     )[0];
   await waitFor('the bot wait', signal, read, ({ note }) => note === 'waiting for test');
   say(`${name} is approved, and the bot notes "waiting for test".`);

@@ -58,6 +58,13 @@ async function addRun(row) {
   return `${RUNS}/${lastId}`;
 }
 
+test('the unnamed queue is spoken of only once something has taken from it', async () => {
+  const thing = await addPullRequest({});
+  expect((await why(thing)).text).toBe('open');
+  await claimPullRequests(state.db, { limit: 100 }, HOUR);
+  expect((await why(thing)).text).toContain('A bot has claimed');
+});
+
 test.each([
   [{}, true, /NEW, waiting for a bot.*first event/],
   [{ processing_state: 'IDLE', idle_retry_count: 2 }, true, /as retry 2/],
