@@ -2,7 +2,8 @@ import type { IncomingMessage } from 'node:http';
 import { readHookRanges } from '../../core/deliveries/store/hook-ranges.js';
 import { pause } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
-import { rangeMatcher, senderAddress } from '../../platform/http/address.js';
+import { rangeMatcher } from '../../platform/http/address.js';
+import { senderAddress } from '../../platform/http/sender-address.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import type { Settings } from '../../runtime/config.js';
 

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { isRange, rangeMatcher, senderAddress } from '../../../src/platform/http/address.js';
+import { isRange, rangeMatcher } from '../../../src/platform/http/address.js';
+import { senderAddress } from '../../../src/platform/http/sender-address.js';
 
 it.each([
   ['::ffff:192.30.252.1', '', '192.30.252.1'],
