@@ -20,8 +20,8 @@ export async function addSampleData(db) {
     SELECT n, 1, 'acme/api', n, 'Update the lock file', 'https://github.com/acme/api/pull/' || n, 'PROCESSED', retries, now() - age::interval
     FROM (VALUES (411, 1, '30 hours'), (412, 2, '30 days'), (413, 0, '20 days')) pulls (n, retries, age);
     INSERT INTO bots (name, repositories, last_contact_at) VALUES ('auto-merge', '{acme/api}', now());
-    INSERT INTO bot_queue (bot, pull_request_id, repository_id, due_at, note, handled_at)
-    VALUES ('auto-merge', 412, 1, now() + interval '1 day', 'waiting for lint', now());
+    INSERT INTO bot_queue (kind, bot, subject_id, repository_id, due_at, note, handled_at)
+    VALUES ('pull_request', 'auto-merge', 412, 1, now() + interval '1 day', 'waiting for lint', now());
     INSERT INTO github_workflow_runs (id, repository_id, url, name, run_number, event, status, conclusion, head_branch, github_created_at)
     VALUES (71, 1, 'https://github.com/acme/api/actions/runs/71', 'Nightly build', 208, 'schedule', 'completed', 'failure', 'main', now());
     INSERT INTO runner_jobs (id, repository_id, run_id, url, name, workflow_name, status, labels)
