@@ -1,5 +1,6 @@
 import { isScalar, LineCounter, parseDocument, visit, type Node } from 'yaml';
 import { UsageError } from '../errors.js';
+import { withPlainSpaces } from './yaml-file.js';
 
 /**
  * The same YAML, line for line, with quotes around whatever would not be read as text. A file of
@@ -10,8 +11,11 @@ import { UsageError } from '../errors.js';
 export function keepAsTyped(text: string, file: string): string {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, uniqueKeys: false, logLevel: 'silent' });
-  // Whoever parses the result reports these.
-  if (document.errors.length > 0) return text;
+  if (document.errors.length > 0) {
+    // Whoever parses the result mends no-break spaces, and reports the errors that are left.
+    const mended = withPlainSpaces(text);
+    return mended === text ? text : keepAsTyped(mended, file);
+  }
   const refuse = ({ range }: Node, message: string) =>
     new UsageError(`${file}:${lineCounter.linePos(range?.[0] ?? 0).line}: ${message}`);
 

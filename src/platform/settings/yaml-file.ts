@@ -79,7 +79,7 @@ const SYNTAX_HINTS: Partial<Record<string, string>> = {
 };
 
 /** Web pages and word processors put no-break spaces where spaces were. In quotes, one is meant. */
-function withPlainSpaces(text: string): string {
+export function withPlainSpaces(text: string): string {
   const plain = text.replace(/[\u00a0\u2007\u202f]/g, ' ');
   let result = plain;
   visit(parseDocument(plain, { logLevel: 'silent' }), {

@@ -78,3 +78,11 @@ it.each([
   create(path);
   expect(() => loadSchedule(folder, { APP_ENV: 'prod' })).toThrow(path + words);
 });
+
+it('reads a file with a no-break space after a key as it reads a clean one', () => {
+  const tasksOf = (space) => {
+    const text = `timezone:${space}UTC\ntasks:\n  - { id: a, command: [chmod, 0755], every_minutes: 5 }`;
+    return loadSchedule(createFolder({ 'schedule.yaml': text }), {}).tasks;
+  };
+  expect(tasksOf('\u00a0')).toEqual(tasksOf(' '));
+});
