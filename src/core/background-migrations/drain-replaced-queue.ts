@@ -33,19 +33,23 @@ export async function drainReplacedQueue(
   const { reconnectDelay, sweepInterval } = config.settings.queues;
   const watchUntilMs = Date.now() - sinceUpgradeMs + WATCH_MS;
 
+  async function watch(connection: BrokerConnection, onDrained: () => void): Promise<void> {
+    while (!signal.aborted) {
+      const moved = await moveWaiting(connection, services, signal);
+      onDrained();
+      if (moved > 0) log.info({ moved }, 'deliveries were moved off github-database');
+      else if (Date.now() >= watchUntilMs) return;
+      else await pause(sweepInterval, signal);
+    }
+  }
+
   async function drain(url: string): Promise<void> {
     let failures = 0;
     while (!signal.aborted) {
       let connection: BrokerConnection | undefined;
       try {
         connection = await openBrokerConnection(url);
-        while (connection.hasReplacement) {
-          const moved = await moveWaiting(connection, services, signal);
-          failures = 0;
-          if (moved > 0) log.info({ moved }, 'deliveries were moved off github-database');
-          else if (Date.now() >= watchUntilMs || signal.aborted) break;
-          else await pause(sweepInterval, signal);
-        }
+        if (connection.hasReplacement) await watch(connection, () => (failures = 0));
         return;
       } catch (err) {
         if (++failures === 1 && connection)

@@ -177,7 +177,7 @@ export function loopInputProblem(input: unknown): string | undefined {
   }
   for (const [key, value] of Object.entries(input)) {
     if (!Object.hasOwn(INPUT_FIELDS, key)) {
-      // An input with a memory was written by a loop, perhaps of a newer version, and has no typo.
+      // An input with a memory was written by a loop, perhaps of another version, and has no typo.
       if ('memory' in input) continue;
       return `unknown key ${JSON.stringify(key.slice(0, 50))}: use once, window, dryRun, runId or repository`;
     }
