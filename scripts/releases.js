@@ -9,6 +9,7 @@ import { fileURLToPath } from 'node:url';
 // prettier-ignore
 export const RELEASES = [
   { version: '0.1.0', commit: '162f220e140edd42256d5cec14e7058ebcec6b24' },
+  { version: '0.2.0', commit: '18e88027be606f04c8e8c6e01190a9db510d1bba' },
 ];
 
 export const WORKING_TREE = fileURLToPath(new URL('..', import.meta.url));

@@ -19,7 +19,7 @@ export const eventually = (check) => waitFor(check, { timeoutMs: 120_000, interv
  * A user's folder, settings and services, with work for every loop. Any build can be started on it,
  * given as the folder of its checkout, and is reached only as a user would reach it.
  */
-export async function createInstallation(workers = {}) {
+export async function createInstallation({ workers = {}, ...more } = {}) {
   const [databaseUrl, amqpUrl, { address, namespace }, github, bot, ollama, root] =
     await Promise.all([
       createDatabase({ migrated: false }),
@@ -34,6 +34,7 @@ export async function createInstallation(workers = {}) {
   const hook = github.addHook({ repository, secret: SECRET });
   const { target } = await startTlsServer(await issue({ by: root }));
   const settings = {
+    ...more,
     repositories: ['acme/api'],
     destinations: [{ name: 'bot', url: bot.url, secretEnv: 'GITHUB_WEBHOOK_SECRET' }],
     workers: {
@@ -80,7 +81,8 @@ export async function createInstallation(workers = {}) {
       ...program,
       adminUrl,
       post: (event, payload) => post(webhookUrl, event, payload),
-      api: (path, body) => request(adminUrl + (path[0] === '/' ? path : `/api/v1/${path}`), body),
+      api: (path, body, token = TOKEN) =>
+        request(adminUrl + (path[0] === '/' ? path : `/api/v1/${path}`), body, token),
     };
   }
 
@@ -112,10 +114,10 @@ async function post(url, event, payload) {
 }
 
 /** A GET, or with a body a POST. Anything but a 2xx throws. */
-async function request(url, body) {
+async function request(url, body, token) {
   const response = await fetch(url, {
     ...(body && { method: 'POST', body: JSON.stringify(body) }),
-    headers: { authorization: `Bearer ${TOKEN}`, 'content-type': 'application/json' },
+    headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
   });
   const text = await response.text();
   if (!response.ok) throw new Error(`${url} answered ${response.status}: ${text}`);

@@ -2,11 +2,13 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { WORKING_TREE } from '../../scripts/releases.js';
+import { pullRequestBody, reviewBody } from '../../src/dev/github/bodies.js';
 import { queueState } from '../support/broker.js';
 import { pullRequestPayload } from '../support/payloads.js';
 import { createFolder } from '../support/process.js';
 import { startProxy } from '../support/proxy.js';
 import { createInstallation, eventually } from './installation.js';
+import { leaveBotWork } from './named-bot.js';
 
 const PAUSED = ['worker:cleanup', 'worker:outbox-relay:acme/api'];
 const BRIEF = { window: '3s', sleepBetweenCycles: '1s' };
@@ -15,6 +17,8 @@ const WORKERS = {
   'database-service': BRIEF,
   hooks: BRIEF,
   cleanup: { window: BRIEF.window },
+  // It sleeps across the upgrade, however long that takes.
+  maintenance: { sleepBetweenCycles: '1h' },
   'issue-poller': BRIEF,
   'outbox-relay': BRIEF,
   'issue-explainer': BRIEF,
@@ -29,8 +33,9 @@ const SCHEDULE = {
   jobs: { slow: gated('job'), mail: 'cat >> mail.log' },
 };
 
-const steer = (server, { name, repository }, action) =>
-  server.api(`workers/${name}/${action}${repository ? `?repository=${repository}` : ''}`, {});
+const pathOf = ({ name, repository }, action = '') =>
+  `workers/${name}${action}${repository ? `?repository=${repository}` : ''}`;
+const steer = (server, loop, action) => server.api(pathOf(loop, `/${action}`), {});
 
 async function readLoops(server) {
   const { items } = await server.api('workers?limit=100');
@@ -38,8 +43,14 @@ async function readLoops(server) {
 }
 
 /** Has a release store each kind of unfinished work. Its `serve` and a `server` are left running. */
-export async function leaveWork(release) {
-  const installation = await createInstallation(WORKERS);
+export async function leaveWork(release, version) {
+  const hasNamedBots = version !== '0.1.0';
+  const installation = await createInstallation({
+    workers: WORKERS,
+    // A cycle of an old worker may fail on the new schema, before that worker steps aside.
+    backoff: { unknown: { initial: '2s' } },
+    ...(hasNamedBots && { bots: { lease: '10m' } }),
+  });
   const { github, repository, bot, sql, cli } = installation;
   const database = await startProxy(installation.databaseUrl);
   const serve = await installation.start(release);
@@ -48,15 +59,20 @@ export async function leaveWork(release) {
 
   // Deliveries, which the destination refuses and so is owed, and a claim.
   bot.answer = () => ({ status: 500 });
+  const pulls = [1, 2].map((number) => github.addPullRequest(repository, { number }));
   const stored = [];
-  for (const number of [1, 2]) {
-    const { id } = github.addPullRequest(repository, { number });
-    stored.push(await serve.post('pull_request', pullRequestPayload({ id, number })));
-  }
+  const payloadOf = (pull, more) => pullRequestPayload(pullRequestBody(pull), more);
+  for (const pull of pulls) stored.push(await serve.post('pull_request', payloadOf(pull)));
   const dead = await serve.post('pull_request', 'not JSON');
   const tried = `SELECT FROM forwards WHERE state = 'pending' AND last_result IS NOT NULL`;
   await eventually(async () => (await sql(tried)).length === 3);
   const [claim] = (await serve.api('pull-requests/claim', {})).items;
+
+  // A review, of which each release stores less than the working tree does.
+  const review = reviewBody(github.addReview(pulls[0]));
+  const reviewed = payloadOf(pulls[0], { action: 'submitted', review });
+  stored.push(await serve.post('pull_request_review', reviewed));
+  const expectBotToGoOn = hasNamedBots && (await leaveBotWork(installation, release, serve, pulls));
 
   // A project with a task and a job that are running, and a job that is queued.
   const project = createFolder({ 'schedule.yaml': JSON.stringify(SCHEDULE) });
@@ -113,6 +129,18 @@ export async function leaveWork(release) {
       expect([...all, dead].filter(({ id, body }) => accepted.get(id) !== body)).toEqual([]);
       return true;
     });
+  }
+
+  async function expectBackgroundMigrations() {
+    const owed = 'SELECT name FROM background_migrations WHERE done_at IS NULL OR skipped > 0';
+    await eventually(async () => (expect(await sql(owed)).toEqual([]), true));
+    expect(await sql('SELECT author_id FROM github_reviews')).toEqual([
+      { author_id: String(review.user.id) },
+    ]);
+    const subjects = await sql(
+      `SELECT subject FROM forwards WHERE delivery_id = '${stored[0].id}'`,
+    );
+    expect(subjects).toEqual([{ subject: 'issue:100:1' }]);
   }
 
   async function expectClaim(next) {
@@ -186,20 +214,30 @@ export async function leaveWork(release) {
       await eventually(async () => (await taskOutcomes())[0] !== 'running');
     },
 
-    untilLoopsRun: (next) =>
-      eventually(async () => {
-        expect((await next.api('health')).supervisor).toMatchObject({ state: 'running' });
-        const now = await readLoops(next);
-        const expected = (id) => (PAUSED.includes(id) ? /^paused/ : /^(running|sleeping|backing)/);
-        const others = Object.keys(loops).filter((id) => !expected(id).test(now[id].state));
-        expect(others.map((id) => `${id} is ${now[id].state}: ${now[id].detail}`)).toEqual([]);
-        return now;
-      }),
+    /** One by one, since on a busy machine some loop of a whole list is always slow to answer. */
+    async untilLoopsRun(next) {
+      const now = {};
+      for (const [id, loop] of Object.entries(loops)) {
+        const state = expect.stringMatching(
+          PAUSED.includes(id) ? /^paused/ : /^(running|sleeping|backing)/,
+        );
+        await eventually(async () => {
+          now[id] = await next.api(pathOf(loop));
+          expect(now[id]).toMatchObject({ state });
+          return true;
+        });
+      }
+      await eventually(async () => (await next.api('health')).supervisor.state === 'running');
+      return now;
+    },
 
     async expectToGoOn(next, { deliveries, task }) {
+      await expectBackgroundMigrations();
       await expectDeliveries(next, deliveries);
       await expectClaim(next);
       await expectBackfill(next);
+      // After the backfill, whose rate limit holds up a bot's requests too.
+      if (expectBotToGoOn) await expectBotToGoOn(next);
       await expectProject(next, task);
       await expectCycles(next);
       await eventually(async () => {

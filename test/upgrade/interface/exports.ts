@@ -2,11 +2,30 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import ts from 'typescript';
 
+const { TypeFlags } = ts;
+const KINDS = {
+  string: TypeFlags.StringLike,
+  number: TypeFlags.NumberLike,
+  boolean: TypeFlags.BooleanLike,
+  null: TypeFlags.Null,
+  undefined: TypeFlags.VoidLike,
+  object: TypeFlags.Object | TypeFlags.NonPrimitive,
+};
+const OPPOSITE = { gives: 'takes', takes: 'gives' };
+
+function kindOf(checker, type) {
+  if (type.isIntersection()) return kindOf(checker, type.types[0]);
+  if (checker.isArrayLikeType(type) && type.flags & TypeFlags.Object) return 'array';
+  if (['Date', 'Promise'].includes(type.symbol?.name)) return type.symbol.name;
+  if (type.getCallSignatures().length > 0) return 'function';
+  return Object.keys(KINDS).find((kind) => type.flags & KINDS[kind]) ?? 'anything';
+}
+
 /**
  * What a program can import: each value and type, and below it every property, argument, result and
  * literal that the compiler can reach. The SDK's client is among them, as the type `Hookwarden`.
  */
-export function exportedNames(build) {
+export function exportedFacts(build) {
   const manifest = JSON.parse(readFileSync(join(build, 'package.json'), 'utf8'));
   const entries = Object.entries(manifest.exports)
     .filter(([, target]) => target.types)
@@ -19,9 +38,9 @@ export function exportedNames(build) {
     { ...options, typeRoots: [join(build, 'node_modules/@types')] },
   );
   const checker = program.getTypeChecker();
-  const names = [
-    ...Object.keys(manifest.exports).map((path) => `entry ${path}`),
-    ...Object.keys(manifest.bin).map((name) => `program ${name}`),
+  const facts = [
+    ...Object.keys(manifest.exports).map((path) => ({ name: `entry ${path}` })),
+    ...Object.keys(manifest.bin).map((name) => ({ name: `program ${name}` })),
   ];
   // The language's, Node's and Octokit's names are not ours, and Octokit's types nest without end.
   const isForeign = (symbol) =>
@@ -29,28 +48,41 @@ export function exportedNames(build) {
       /node_modules\/(typescript|@types\/node|@octokit)\//.test(node.getSourceFile().fileName),
     );
 
-  function walk(path, type, above) {
-    if (above.includes(type)) return;
-    const into = (suffix, inner) => walk(path + suffix, inner, [...above, type]);
-    if (type.isUnion()) return type.types.forEach((member) => into('', member));
-    if (type.isStringLiteral()) return names.push(`${path} = ${type.value}`);
-    if (!(type.flags & (ts.TypeFlags.Object | ts.TypeFlags.Intersection))) return;
+  /** A type's name does not say in which `direction` its values go, so there that is left out. */
+  function walk(path, type, direction, above, isOneOfMany = false) {
+    if (above.includes(type) || type.flags & TypeFlags.Never) return;
+    const into = (suffix, inner, way = direction, many = false) =>
+      walk(path + suffix, inner, way, [...above, type], many);
+    if (type.isUnion()) {
+      const shapes = type.types.filter((member) => kindOf(checker, member) === 'object');
+      return type.types.forEach((member) => into('', member, direction, shapes.length > 1));
+    }
+    if (direction) facts.push({ name: path, [direction]: kindOf(checker, type) });
+    if (direction && type.isStringLiteral())
+      facts.push({ name: `${path} = ${type.value}`, choiceOf: path });
+    if (direction === 'takes' && type.flags & TypeFlags.String)
+      facts.push({ name: path, takes: 'any string' });
+    if (!(type.flags & (TypeFlags.Object | TypeFlags.Intersection))) return;
     // Such as an array, a promise or a date, of which only what it holds is ours.
     if (type.symbol?.flags & ts.SymbolFlags.Interface && isForeign(type.symbol)) {
-      const isGeneric = type.objectFlags & ts.ObjectFlags.Reference;
-      if (isGeneric) checker.getTypeArguments(type).forEach((held) => into('', held));
+      const [held] =
+        type.objectFlags & ts.ObjectFlags.Reference ? checker.getTypeArguments(type) : [];
+      if (held) into(type.symbol.name === 'Promise' ? '.then' : '[]', held);
       return;
     }
     for (const signature of [...type.getCallSignatures(), ...type.getConstructSignatures()]) {
       for (const [index, parameter] of signature.parameters.entries()) {
-        names.push(`${path}(#${index + 1})`);
-        into(`(#${index + 1})`, checker.getTypeOfSymbol(parameter));
+        const isNeeded = direction === 'gives' && index < signature.minArgumentCount;
+        facts.push({ name: `${path}(#${index + 1})`, requiredIn: isNeeded ? path : undefined });
+        into(`(#${index + 1})`, checker.getTypeOfSymbol(parameter), OPPOSITE[direction]);
       }
       into('()', signature.getReturnType());
     }
     for (const property of type.getProperties()) {
       if (isForeign(property) || property.name === 'prototype') continue;
-      names.push(`${path}.${property.name}`);
+      const isOptional = isOneOfMany || property.flags & ts.SymbolFlags.Optional;
+      const requiredIn = direction === 'takes' && !isOptional ? path : undefined;
+      facts.push({ name: `${path}.${property.name}`, requiredIn });
       into(`.${property.name}`, checker.getTypeOfSymbol(property));
     }
   }
@@ -63,14 +95,13 @@ export function exportedNames(build) {
       const name = (entry === '.' ? '' : `${entry} `) + exported.name;
       const isTypeOnly = exported.declarations.some(ts.isTypeOnlyImportOrExportDeclaration);
       if (symbol.flags & ts.SymbolFlags.Value && !isTypeOnly) {
-        names.push(`export ${name}`);
-        walk(`export ${name}`, checker.getTypeOfSymbol(symbol), []);
+        walk(`export ${name}`, checker.getTypeOfSymbol(symbol), 'gives', []);
       }
       if (symbol.flags & ts.SymbolFlags.Type) {
-        names.push(`type ${name}`);
-        walk(`type ${name}`, checker.getDeclaredTypeOfSymbol(symbol), []);
+        facts.push({ name: `type ${name}` });
+        walk(`type ${name}`, checker.getDeclaredTypeOfSymbol(symbol), undefined, []);
       }
     }
   }
-  return names;
+  return facts;
 }

@@ -1,5 +1,5 @@
-// Loaded into a build with `node --import`. It appends to the file in NAMES_FILE each name that the
-// build registers with Commander, Fastify and Temporal's worker, wherever in its source that happens.
+// Loaded into a build with `node --import`. It appends to the file in FACTS_FILE what the build
+// registers with Commander, Fastify and Temporal's worker, wherever in its source that happens.
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { subscribe } from 'node:diagnostics_channel';
 import { appendFileSync, readFileSync } from 'node:fs';
@@ -7,37 +7,38 @@ import { createRequire } from 'node:module';
 import { runInNewContext } from 'node:vm';
 import { isMainThread } from 'node:worker_threads';
 
-const found = (name) => appendFileSync(process.env.NAMES_FILE, `${name}\n`);
+const found = (name, more) =>
+  appendFileSync(process.env.FACTS_FILE, `${JSON.stringify({ name, ...more })}\n`);
 
 function observeCommand(command, parent) {
   const path = `${parent} ${command.name()}`.trim();
-  const choices = (name, { argChoices = [] }) =>
-    argChoices.forEach((choice) => found(`${name} = ${choice}`));
-  for (const name of [command.name(), ...command.aliases()]) {
-    found(`command ${`${parent} ${name}`.trim()}`);
+  function observeInput(name, input, takes, isNeeded) {
+    const requiredIn = isNeeded ? `command ${path}` : undefined;
+    found(name, { takes, requiredIn, default: input.defaultValue });
+    for (const choice of input.argChoices ?? []) found(`${name} = ${choice}`);
   }
+  found(`command ${path}`);
   // A caller knows an argument by its place, and not by its name.
   for (const [index, argument] of command.registeredArguments.entries()) {
-    found(`argument ${path} #${index + 1}`);
-    if (!argument.required) found(`argument ${path} #${index + 1} left out`);
-    choices(`argument ${path} #${index + 1}`, argument);
+    const name = `argument ${path} #${index + 1}`;
+    observeInput(name, argument, 'a value', argument.required);
+    if (argument.variadic) found(name, { takes: 'several values' });
   }
-  for (const option of command.options) {
-    for (const flag of [option.long, option.short].filter(Boolean)) {
-      found(`flag ${path} ${flag}`);
-      choices(`flag ${path} ${flag}`, option);
-    }
+  for (const option of command.options.filter(({ hidden }) => !hidden)) {
+    const takes = option.required ? 'a value' : 'no value';
+    for (const flag of [option.long, option.short].filter(Boolean))
+      observeInput(`flag ${path} ${flag}`, option, takes, option.mandatory);
   }
   for (const child of command.commands) observeCommand(child, path);
 }
 
-function observeWorker({ taskQueue, activities = {}, workflowBundle }) {
-  found(`task-queue ${taskQueue}`);
-  for (const name of Object.keys(activities)) found(`activity ${name}`);
+function observeWorker({ workflowBundle }) {
   if (!workflowBundle) return;
   const sandbox = { __webpack_module_cache__: {}, AsyncLocalStorage, TextEncoder, TextDecoder };
   runInNewContext(workflowBundle.code ?? readFileSync(workflowBundle.codePath, 'utf8'), sandbox);
-  for (const type of Object.keys(sandbox.__TEMPORAL__.importWorkflows())) found(`workflow ${type}`);
+  for (const type of Object.keys(sandbox.__TEMPORAL__.importWorkflows())) {
+    found(`workflow ${type}`, { shownAs: [type] });
+  }
 }
 
 function before(object, method, observe) {
@@ -58,7 +59,11 @@ if (isMainThread) {
   );
   subscribe('fastify.initialization', ({ fastify }) =>
     fastify.addHook('onRoute', ({ method, url }) => {
-      for (const verb of [method].flat()) found(`route ${verb} ${url.replace(/:\w+/g, '{}')}`);
+      const shownAs = url.replace(/:\w+/g, '').match(/\w+/g) ?? [];
+      // The dashboard's pages and forms are for people, who follow its links.
+      if (url.startsWith('/dashboard/')) return;
+      for (const verb of [method].flat())
+        found(`route ${verb} ${url.replace(/:\w+/g, '{}')}`, { shownAs });
     }),
   );
 }

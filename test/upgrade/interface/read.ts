@@ -1,118 +1,141 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pullRequestPayload } from '../../support/payloads.js';
 import { createFolder, startProgram } from '../../support/process.js';
 import { createInstallation, eventually } from '../installation.js';
-import { exportedNames } from './exports.js';
-import { keyNames, openApiNames, schemaNames } from './schemas.js';
+import { exportedFacts } from './exports.js';
+import { textOf } from './manual.js';
+import { keyFacts, openApiFacts, schemaFacts } from './schemas.js';
 
 const OBSERVER = new URL('observer.js', import.meta.url);
 const VARIABLE = /\b[A-Z]+(_[A-Z]+)*\b/g;
 
-/** Every public name of a build, each with its kind in front, such as `flag hookwarden status --json`. */
+/** All that can be seen of a build's interface, as the facts that `compare.ts` describes. */
 export async function readInterface(build) {
   const installation = await createInstallation({
-    service: { window: '2s', peakHours: { days: [] } },
-    scheduler: { host: 'test-host' },
+    workers: { service: { window: '2s', peakHours: { days: [] } } },
   });
-  const { github, cli, sql } = installation;
-  const namesFile = join(createFolder(), 'names');
+  const { cli, sql } = installation;
+  const factsFile = join(createFolder(), 'facts');
   const serving = await installation.start(build, 'serve', {
     NODE_OPTIONS: `--import=${OBSERVER.href}`,
-    NAMES_FILE: namesFile,
+    FACTS_FILE: factsFile,
   });
-  const exported = exportedNames(build);
+  const exported = exportedFacts(build);
   await eventually(async () => (await serving.api('health')).supervisor.state === 'running');
 
-  // Some names appear only with a delivery, a project or a backfill that is under way.
+  // Some names appear only with a delivery or a project.
   await serving.post('pull_request', pullRequestPayload());
   await cli(build, ['project', 'add', 'shop', createFolder()]);
-  github.addFault({ path: /pulls$/, status: 429, headers: { 'retry-after': '3600' } });
-  const metrics = await metricNames(build, serving);
+  const metrics = await metricFacts(build, serving);
   await eventually(async () => (await serving.api('health')).status === 'ok');
   const answers = [
-    ...keyNames('field GET /healthz 200', await serving.api('/healthz')),
-    ...keyNames('field GET /api/v1/health 200', await serving.api('health')),
-    ...keyNames('field status --json ', (await cli(build, ['status', '--json'])).json()),
-    ...keyNames('field plan --json ', (await cli(build, ['plan', '--json'])).json()),
+    ...keyFacts('field GET /healthz 200', await serving.api('/healthz')),
+    ...keyFacts('field GET /api/v1/health 200', await serving.api('health')),
+    ...keyFacts('field status --json ', (await cli(build, ['status', '--json'])).json()),
+    ...keyFacts('field plan --json ', (await cli(build, ['plan', '--json'])).json()),
   ];
-  await serving.api('backfill', {});
-  await eventually(() => readFileSync(namesFile, 'utf8').includes('test-host'));
 
-  const columns = await sql(
-    `SELECT table_name, column_name FROM information_schema.columns WHERE table_schema = 'public'`,
-  );
-  const names = [
+  const facts = [
     ...exported,
     ...metrics,
     // Which problems there are is a matter of the moment.
-    ...answers.filter((name) => !name.includes('.problems[]')),
-    ...readFileSync(namesFile, 'utf8').trim().split('\n'),
-    ...openApiNames(await serving.api('openapi.json')),
-    ...schemaNames('setting ', (await cli(build, ['config', 'schema'])).json()),
-    ...(await variableNames(build)),
-    ...(await handlerNames(installation.temporal, serving)),
-    ...columns.flatMap(({ table_name: table, column_name: column }) => [
-      `table ${table}`,
-      `column ${table}.${column}`,
-    ]),
+    ...answers.filter(({ name }) => !name.includes('.problems[]')),
+    ...readFileSync(factsFile, 'utf8')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+    ...openApiFacts(await serving.api('openapi.json')),
+    ...schemaFacts('setting ', (await cli(build, ['config', 'schema'])).json(), 'takes'),
+    ...(await variableFacts(build)),
+    ...(await loopFacts(installation.temporal, serving)),
+    ...(await columnFacts(sql)),
   ];
   await serving.kill();
-  return new Set(names);
+  return facts;
 }
 
-/** A metric with no sample is left out of a scrape, so this waits for all that the first release has. */
-async function metricNames(build, serving) {
-  const lastToAppear = ['certificate_expiry', 'github_quota', 'worker_cycles', 'apply_lag'];
+async function columnFacts(sql) {
+  const columns = await sql(
+    `SELECT table_name AS table, column_name AS column, udt_name AS type, is_nullable = 'YES' AS "isNullable"
+     FROM information_schema.columns WHERE table_schema = 'public'`,
+  );
+  return columns.flatMap(({ table, column, type, isNullable }) => [
+    { name: `table ${table}`, shownAs: [table] },
+    ...[type, ...(isNullable ? ['null'] : [])].map((gives) => ({
+      name: `column ${table}.${column}`,
+      shownAs: [table, column],
+      gives,
+    })),
+  ]);
+}
+
+/** A metric with no sample is left out of a scrape, so this waits for the slowest ones. */
+async function metricFacts(build, serving) {
+  const lastToAppear = [
+    'certificate_expiry',
+    'github_quota',
+    'worker_cycles',
+    'apply_lag',
+    'destination_last_success',
+    'destination_latency',
+  ];
   const scrape = await eventually(async () => {
     const text = await serving.api('/metrics');
     const missing = lastToAppear.filter((name) => !text.includes(`\nhookwarden_${name}`));
     if (missing.length > 0) throw new Error(`${build} has no metric like ${missing.join(', ')}`);
     return !/^hookwarden_\w+_up{.*} 0$/m.test(text) && text;
   });
-  return [...scrape.matchAll(/^(\w+)(?:{(.*)})? /gm)].flatMap(([, name, labels = '']) => [
-    `metric ${name}`,
-    ...[...labels.matchAll(/(\w+)="(?:[^"\\]|\\.)*"/g)].map(([, key]) => `label ${name} ${key}`),
-  ]);
+  const types = [...scrape.matchAll(/^# TYPE (\w+) (\w+)$/gm)];
+  const samples = [...scrape.matchAll(/^(\w+){(.*)} /gm)];
+  return [
+    ...types.map(([, name, gives]) => ({ name: `metric ${name}`, shownAs: [name], gives })),
+    ...samples.flatMap(([, name, labels]) =>
+      [...labels.matchAll(/(\w+)="(?:[^"\\]|\\.)*"/g)].map(([, key]) => ({
+        name: `label ${name} ${key}`,
+        shownAs: [name.replace(/_(bucket|sum|count)$/, ''), key],
+      })),
+    ),
+  ];
 }
 
-async function variableNames(build) {
-  // The refusal of a name that is like none of ours lists them all.
-  const cwd = createFolder({ '.env': `HEALTHCHECKSIO_${'9'.repeat(40)}=1` });
-  const args = [join(build, 'dist/cli/main.js'), 'config', 'check'];
-  const { stderr } = await startProgram(process.execPath, args, { cwd }).ended;
-  // Those that it reads without checking them, such as the ones that choose a schedule file.
+/** The variables that the code names, and what `config check` resolves when nothing is set. */
+async function variableFacts(build) {
+  const args = [join(build, 'dist/cli/main.js'), 'config', 'check', '--json'];
+  const checked = await startProgram(process.execPath, args, { cwd: createFolder() }).ended;
+  const { environment } = checked.json();
   const inCode = new Set(textOf(join(build, 'dist'), '.js').match(VARIABLE));
-  const documented = textOf(join(build, 'docs'), '.md')
-    .match(/(?<=`)[A-Z]+(_[A-Z]+)+(?=`)/g)
-    .filter((name) => inCode.has(name));
-  return [...stderr.match(VARIABLE), ...documented].map((name) => `variable ${name}`);
+  // The names of the workers' checks are put together, and the refusal of a wrong one lists them.
+  const cwd = createFolder({ '.env': `HEALTHCHECKSIO_${'9'.repeat(40)}=1` });
+  const { stderr } = await startProgram(process.execPath, args, { cwd }).ended;
+  return [
+    ...stderr.match(VARIABLE).map((name) => ({ name: `variable ${name}` })),
+    ...Object.entries(environment).map(([name, value]) => ({
+      name: `variable ${name}`,
+      default: value,
+    })),
+    // Some are read without being checked, such as those that choose a schedule file.
+    ...[...inCode]
+      .filter((name) => name.includes('_'))
+      .map((name) => ({ name: `variable ${name}`, shownAs: [name] })),
+  ];
 }
 
-function textOf(folder, extension) {
-  return readdirSync(folder, { recursive: true })
-    .filter((file) => file.endsWith(extension))
-    .map((file) => readFileSync(join(folder, file), 'utf8'))
-    .join('\n');
-}
-
-/** The signals and queries that each running workflow offers, as it tells the Web UI. */
-async function handlerNames(temporal, serving) {
+/** Each loop's id and type, and the signals and queries that it tells the Web UI of. */
+async function loopFacts(temporal, serving) {
   const { items } = await serving.api('workers?limit=100');
-  const loops = items.filter(({ enabled }) => enabled).map(({ workflowId }) => workflowId);
-  const names = [];
-  for (const id of ['supervisor', 'backfill', ...loops]) {
+  const facts = [];
+  for (const { workflowId: id } of items.filter(({ enabled }) => enabled)) {
     const handle = temporal.workflow.getHandle(id);
     const { definition } = await eventually(() => handle.query('__temporal_workflow_metadata'));
-    const { signalDefinitions = [], queryDefinitions = [] } = definition;
-    names.push(
-      `workflow-id ${id}`,
-      ...signalDefinitions.map(({ name }) => `signal ${id} ${name}`),
-      ...queryDefinitions
-        .filter(({ name }) => !name.startsWith('__'))
-        .map(({ name }) => `query ${id} ${name}`),
-      ...Object.keys(await handle.query('status')).map((key) => `query ${id} status.${key}`),
+    const named = (kind, all = []) =>
+      all.map(({ name }) => ({ name: `${kind} ${id} ${name}`, shownAs: [name] }));
+    facts.push(
+      { name: `loop ${id} of type ${definition.type}` },
+      ...named('signal', definition.signalDefinitions),
+      ...named('query', definition.queryDefinitions),
+      ...keyFacts(`query ${id} status`, { ...(await handle.query('status')), lastRun: null }),
     );
   }
-  return names;
+  return facts;
 }

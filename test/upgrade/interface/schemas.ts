@@ -1,53 +1,78 @@
-/** The path of each property of a JSON Schema, and each value that it lists. */
-export function schemaNames(path, schema, document = schema, above = []) {
-  if (typeof schema !== 'object' || above.includes(schema)) return [];
-  const into = (suffix, inner) => schemaNames(path + suffix, inner, document, [...above, schema]);
-  const { $ref, anyOf = [], oneOf = [], allOf = [], properties = {} } = schema;
-  const referred = $ref
-    ?.split('/')
-    .slice(1)
-    .reduce((node, key) => node[key], document);
-  return [
-    ...[referred, ...anyOf, ...oneOf, ...allOf].flatMap((branch) => into('', branch)),
-    ...[schema.enum ?? schema.const ?? []].flat().map((value) => `${path} = ${value}`),
-    ...Object.entries(properties).flatMap(([key, inner]) => [
-      `${path}.${key}`,
-      ...into(`.${key}`, inner),
-    ]),
-    ...into('[]', schema.items),
-    ...into('.*', schema.additionalProperties),
-  ];
+/** The facts of a JSON Schema and of all below it. `direction` is `takes` or `gives`. */
+export function schemaFacts(name, schema, direction, document = schema) {
+  function walk(path, node, above, isOneOfMany = false) {
+    if (typeof node !== 'object' || above.includes(node)) return [];
+    const into = (suffix, inner, many) => walk(path + suffix, inner, [...above, node], many);
+    const { $ref, anyOf = [], oneOf = [], allOf = [], properties = {}, required = [] } = node;
+    const referred = $ref
+      ?.split('/')
+      .slice(1)
+      .reduce((parent, key) => parent[key], document);
+    const branches = [...anyOf, ...oneOf];
+    const parts = [referred ?? [], ...allOf].flat();
+    const isLeaf = branches.length + parts.length === 0;
+    const kinds = [node.type ?? (isLeaf ? 'anything' : []), node.nullable ? 'null' : []].flat();
+    // A key that one of several shapes requires may be left out of the others.
+    const hasShapes = branches.filter((branch) => branch.properties ?? branch.$ref).length > 1;
+    function presence(key) {
+      if (direction === 'gives') return required.includes(key) ? {} : { gives: 'undefined' };
+      const isNeeded = required.includes(key) && properties[key].default === undefined;
+      return isNeeded && !isOneOfMany ? { requiredIn: path } : {};
+    }
+    return [
+      { name: path, default: direction === 'takes' ? node.default : undefined },
+      ...kinds.map((kind) => ({ name: path, [direction]: kind })),
+      ...parts.flatMap((part) => into('', part, isOneOfMany)),
+      ...branches.flatMap((branch) => into('', branch, hasShapes)),
+      ...[node.enum ?? node.const ?? []]
+        .flat()
+        .map((value) => ({ name: `${path} = ${value}`, choiceOf: path })),
+      ...(direction === 'takes' && node.type === 'string' && !(node.enum ?? node.const)
+        ? [{ name: path, takes: 'any string' }]
+        : []),
+      ...Object.entries(properties).flatMap(([key, inner]) => [
+        { name: `${path}.${key}`, ...presence(key) },
+        ...into(`.${key}`, inner),
+      ]),
+      ...into('[]', node.items),
+      ...into('.*', node.additionalProperties),
+    ];
+  }
+  return walk(name, schema, []);
 }
 
-/** The parameters, and the fields of the requests and responses, of an OpenAPI document. */
-export function openApiNames(document) {
-  const bodyNames = (path, body) =>
-    Object.values(body?.content ?? {}).flatMap(({ schema }) => schemaNames(path, schema, document));
+/** The routes of an OpenAPI document, with their parameters and the fields of their bodies. */
+export function openApiFacts(document) {
+  const bodyFacts = (name, body, direction) =>
+    Object.values(body?.content ?? {}).flatMap(({ schema }) =>
+      schemaFacts(name, schema, direction, document),
+    );
   return Object.entries(document.paths).flatMap(([url, operations]) =>
     Object.entries(operations).flatMap(([method, { parameters = [], requestBody, responses }]) => {
-      const route = `field ${method.toUpperCase()} ${url.replace(/{\w+}/g, '{}')}`;
+      const route = `route ${method.toUpperCase()} ${url.replace(/{\w+}/g, '{}')}`;
       return [
+        { name: route },
         ...parameters
           .filter((parameter) => parameter.in !== 'path')
-          .flatMap(({ in: place, name, schema }) => [
-            `${route} ${place}.${name}`,
-            ...schemaNames(`${route} ${place}.${name}`, schema, document),
+          .flatMap(({ in: place, name, schema, required }) => [
+            { name: `${route} ${place}.${name}`, requiredIn: required ? route : undefined },
+            ...schemaFacts(`${route} ${place}.${name}`, schema, 'takes', document),
           ]),
-        ...bodyNames(`${route} body`, requestBody),
+        ...bodyFacts(`${route} body`, requestBody, 'takes'),
         ...Object.entries(responses).flatMap(([status, body]) =>
-          bodyNames(`${route} ${status}`, body),
+          bodyFacts(`${route} ${status}`, body, 'gives'),
         ),
       ];
     }),
   );
 }
 
-/** The path of each key of an answer that has no schema. */
-export function keyNames(path, value) {
-  if (Array.isArray(value)) return value.flatMap((item) => keyNames(`${path}[]`, item));
+/** Each key of an answer that has no schema. One answer does not tell which types a key may have. */
+export function keyFacts(path, value) {
+  if (Array.isArray(value)) return value.flatMap((item) => keyFacts(`${path}[]`, item));
   if (typeof value !== 'object' || value === null) return [];
   return Object.entries(value).flatMap(([key, inner]) => [
-    `${path}.${key}`,
-    ...keyNames(`${path}.${key}`, inner),
+    { name: `${path}.${key}`, shownAs: [key] },
+    ...keyFacts(`${path}.${key}`, inner),
   ]);
 }
