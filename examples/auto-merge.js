@@ -1,28 +1,25 @@
-// Merges a pull request once it is approved and its checks have passed.
-import { connect } from 'hookwarden';
+// Merges a pull request once it is approved and the checks that its branch requires have passed.
+import { connect, isMain } from 'hookwarden';
 
-function obstacle({ pullRequest, checks, reviews, complete }) {
-  if (pullRequest.state !== 'open' || pullRequest.draft) return 'not open, or a draft';
-  if (!complete) return 'waiting for its checks and reviews to be loaded';
+export default async function autoMerge({ pullRequest, checks, reviews, complete, mergeability }) {
+  const { state, draft, labels, headSha } = pullRequest;
+  if (state !== 'open' || draft || labels.includes('hold'))
+    return { note: 'closed, draft or held' };
+  if (!complete) return { note: 'waiting for its checks and reviews to be loaded' };
+  if (reviews.some((it) => it.state === 'changes_requested')) return { note: 'changes requested' };
+  const approvals = reviews.filter((it) => it.state === 'approved' && it.commitId === headSha);
+  if (approvals.length === 0) return { note: 'waiting for an approval of its last commit' };
+
+  const { requiredChecks, requiredApprovals, hasConflicts, ...base } = await mergeability();
+  if (!requiredChecks?.length) return { note: "its branch's required checks are none or unknown" };
   // A job is also skipped when one that it needs has failed.
-  const isOk = (it) => it.passed && (it.conclusion !== 'skipped' || checks.every((c) => c.passed));
-  const named = (name) => checks.filter((it) => it.name === name);
-  const missing = ['lint', 'test'].filter((it) => !named(it).length || !named(it).every(isOk));
-  if (missing.length > 0) return `waiting for ${missing.join(', ')}`;
-  if (reviews.some(({ state }) => state === 'changes_requested')) return 'changes are requested';
-  const approves = (it) => it.state === 'approved' && it.commitId === pullRequest.headSha;
-  if (!reviews.some(approves)) return 'waiting for an approval of its last commit';
+  const isOk = (it) => it.passed && (!it.skipped || checks.every(({ passed }) => passed));
+  const missing = requiredChecks.filter((it) => !isOk(it)).map(({ name }) => name);
+  if (approvals.length < requiredApprovals) missing.push(`${requiredApprovals} approvals`);
+  if (hasConflicts !== false) missing.push('GitHub to find no conflicts');
+  if (base.mustBeUpToDate && base.isBehind !== false) missing.push('an update from its base');
+  if (missing.length > 0) return { note: `waiting for ${missing.join(', ')}` };
+  return { note: 'ready to merge', want: { merge: { method: 'merge' } } };
 }
 
-export async function autoMerge(context) {
-  // A dropped webhook leaves no trace, so GitHub is asked before what cannot be undone.
-  const state = obstacle(context) ? context : await context.refresh();
-  if (obstacle(state)) return { note: obstacle(state) };
-  const { owner, repo, number, headSha: sha } = state.pullRequest;
-  const merge = () => context.octokit.rest.pulls.merge({ owner, repo, pull_number: number, sha });
-  await context.step(`merge ${sha}`, merge);
-  return { note: 'merged' };
-}
-
-if (process.argv[1] === import.meta.filename)
-  await (await connect()).bots.run('auto-merge', { onePerRepository: true }, autoMerge);
+if (isMain(import.meta)) await (await connect()).bots.run('auto-merge', autoMerge);

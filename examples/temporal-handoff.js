@@ -1,7 +1,7 @@
 // Hands each pull request to a Temporal workflow of your own, which gets a signal whenever it changes.
 // Run a worker that has the workflow `pullRequestWorkflow` on the task queue `pull-requests`.
 import { Client, Connection } from '@temporalio/client';
-import { connect } from 'hookwarden';
+import { connect, isMain } from 'hookwarden';
 
 export function handOff(temporal) {
   // A signal may come twice, so it carries the whole state. It leaves out what people wrote, since
@@ -17,7 +17,7 @@ export function handOff(temporal) {
   };
 }
 
-if (process.argv[1] === import.meta.filename) {
+if (isMain(import.meta)) {
   const connection = await Connection.connect({ address: process.env.TEMPORAL_ADDRESS });
   const temporal = new Client({ connection, namespace: process.env.TEMPORAL_NAMESPACE });
   await (await connect()).bots.run('temporal-handoff', { concurrency: 8 }, handOff(temporal));

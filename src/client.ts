@@ -1,7 +1,7 @@
 // `hookwarden-client`: the admin API and the bots, with nothing of the server.
 export type { AlertSubjectItem } from './contracts/alerts.js';
 export type { BackfillReport } from './contracts/backfill.js';
-export type { BotItem, BotToken, PullRequestState } from './contracts/bots.js';
+export type { BotCommand, BotItem, BotToken, PullRequestState } from './contracts/bots.js';
 export type { CertificateItem } from './contracts/certificates.js';
 export type { DeliveryDetail, DeliveryItem } from './contracts/deliveries.js';
 export type { DestinationItem, DestinationTest } from './contracts/destinations.js';
@@ -21,14 +21,23 @@ export type {
   PullRequestItem,
   ReviewItem,
 } from './contracts/pull-requests.js';
+export type {
+  ChangedFile,
+  Comment,
+  Mergeability,
+  Permission,
+  PullRequestCommit,
+} from './contracts/reads.js';
 export type { AuditReport } from './contracts/recovery.js';
 export type { Explanation } from './contracts/why.js';
+export type { Refusal, Want, Wish } from './contracts/wishes.js';
 export { NoWorkerError, type RunItem } from './contracts/worker-runs.js';
 export type { WorkflowRunItem } from './contracts/workflow-runs.js';
 export type { Page } from './platform/paging.js';
 export type { BotContext, BotHandler, BotResult } from './sdk/bot-context.js';
 export { connect, type ConnectOptions, type Hookwarden } from './sdk/client.js';
 export { paginate, type ListOptions } from './sdk/collection.js';
+export { isMain } from './sdk/is-main.js';
 export type { HandleOptions, Handler } from './sdk/pull-requests.js';
 export { ApiError, UnreachableError } from './sdk/request.js';
 export type { BotOptions } from './sdk/run-bot.js';

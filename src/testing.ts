@@ -1,20 +1,20 @@
 // `hookwarden/testing`: runs a bot's handler in memory, with no service.
+import { randomUUID } from 'node:crypto';
 import { Octokit } from '@octokit/rest';
-import { hasPassed, type BotClaim, type PullRequestState } from './contracts/bots.js';
-import { createStep, readResult, type BotHandler } from './sdk/bot-context.js';
+import type { BotClaim, BotCommand } from './contracts/bots.js';
+import { wishesOf, type Refusal, type Want, type Wish } from './contracts/wishes.js';
+import { createStep, readResult, type BotContext, type BotHandler } from './sdk/bot-context.js';
+import { createReads } from './sdk/bot-reads.js';
+import { describedReader, type DescribedReads } from './sdk/testing/reads.js';
+import { stateOf, type DescribedState } from './sdk/testing/state.js';
 
-/** Whatever is left out is that of an open pull request, acme/api#1, with no checks or reviews. */
-export interface DescribedState {
-  pullRequest?: Partial<PullRequestState['pullRequest']>;
-  /** A check is completed if it has a conclusion, and otherwise in progress. */
-  checks?: Partial<PullRequestState['checks'][number]>[];
-  /** A review is of the head commit unless it says otherwise. */
-  reviews?: Partial<PullRequestState['reviews'][number]>[];
-  otherReviews?: PullRequestState['otherReviews'];
-  complete?: boolean;
-}
+export type { DescribedReads } from './sdk/testing/reads.js';
+export type { DescribedState } from './sdk/testing/state.js';
 
-export interface HandlerTest extends DescribedState {
+export interface HandlerTest extends DescribedState, DescribedReads {
+  /** Each is new unless it says otherwise. A string is a line such as `/hold until Monday`. */
+  commands?: (string | Partial<BotCommand>)[];
+  refused?: Refusal[];
   events?: Partial<BotClaim['events'][number]>[];
   /** How the state that `refresh()` finds differs from the one above. */
   refreshed?: DescribedState;
@@ -32,95 +32,30 @@ export interface RecordedRequest {
 }
 
 export interface HandlerOutcome {
-  result: { note?: string; wakeAt?: Date };
+  result: { note?: string; wakeAt?: Date; want?: Want };
+  /** Its `want`, as one item for each thing that Hookwarden would write if it differs. */
+  writes: Wish[];
   /** What the handler asked of GitHub, in order. */
   requests: RecordedRequest[];
   steps: Record<string, unknown>;
   refreshes: number;
 }
 
-function stateOf({
-  pullRequest = {},
-  checks = [],
-  reviews = [],
-  otherReviews = [],
-  complete = true,
-}: DescribedState): PullRequestState {
-  const {
-    repository = `${pullRequest.owner ?? 'acme'}/${pullRequest.repo ?? 'api'}`,
-    number = 1,
-    headSha = 'a'.repeat(40),
-  } = pullRequest;
-  const [owner = '', repo = ''] = repository.split('/');
-  const now = new Date();
-  return {
-    complete,
-    otherReviews,
-    pullRequest: {
-      ...{
-        id: '1',
-        sequence: '1',
-        repositoryId: '1',
-        installationId: '1',
-        repository,
-        owner,
-        repo,
-        number,
-      },
-      ...{
-        url: `https://github.com/${repository}/pull/${String(number)}`,
-        title: 'A change',
-        body: null,
-      },
-      ...{
-        state: 'open',
-        merged: false,
-        draft: false,
-        author: 'mona',
-        labels: [],
-        requestedReviewers: [],
-      },
-      ...{ headRef: 'change', headSha, baseRef: 'main', baseSha: 'b'.repeat(40) },
-      ...{
-        processingState: 'NEW',
-        idleRetryCount: 0,
-        claimFailures: 0,
-        leaseExpiresAt: null,
-        postponedUntil: null,
-      },
-      ...{
-        updatedAt: now,
-        githubCreatedAt: now,
-        githubUpdatedAt: now,
-        closedAt: null,
-        mergedAt: null,
-      },
-      ...pullRequest,
-    },
-    checks: checks.map((check, index) => ({
-      ...{
-        kind: 'check_run',
-        id: String(index + 1),
-        name: 'test',
-        conclusion: null,
-        url: null,
-        app: 'github-actions',
-      },
-      status: check.conclusion ? 'completed' : 'in_progress',
-      passed: hasPassed(check.conclusion ?? null),
-      ...check,
-    })),
-    reviews: reviews.map((review, index) => ({
-      id: String(index + 1),
-      author: `reviewer-${index + 1}`,
-      state: 'approved',
-      commitId: headSha,
-      ...review,
-    })),
+function toCommand(given: string | Partial<BotCommand>, index: number): BotCommand {
+  const [, name = '', args = ''] =
+    /^\/?(\S*)\s*(.*)/.exec(typeof given === 'string' ? given : '') ?? [];
+  const command = {
+    id: `${index + 1}-1`,
+    name,
+    args,
+    author: 'mona',
+    createdAt: new Date(),
+    isNew: true,
   };
+  return typeof given === 'string' ? command : { ...command, ...given };
 }
 
-/** Calls the handler once. It rejects with what the handler throws. */
+/** Calls the handler once. It rejects with what the handler throws, which then has the `steps` and `requests` so far. */
 export async function testHandler(
   handler: BotHandler,
   test: HandlerTest = {},
@@ -146,14 +81,18 @@ export async function testHandler(
     return Promise.resolve(Object.defineProperty(response, 'url', { value: url }));
   }
 
-  const returned = await handler({
-    ...stateOf(test),
-    events: (test.events ?? []).map((event, index) => ({
+  const state = stateOf(test);
+  const context: BotContext = {
+    ...state,
+    ...createReads(describedReader(test, state.checks)),
+    commands: (test.commands ?? []).map(toCommand),
+    refused: test.refused ?? [],
+    events: (test.events ?? []).map((event) => ({
       ...{
         event: 'pull_request',
         action: null,
         sender: 'mona',
-        guid: `guid-${index + 1}`,
+        guid: randomUUID(),
         comment: null,
         commentCut: false,
       },
@@ -174,6 +113,18 @@ export async function testHandler(
       write: (key, { result }) => Promise.resolve(steps.set(key, result)),
     }),
     octokit: new Octokit({ request: { fetch } }),
-  });
-  return { result: readResult(returned), requests, steps: Object.fromEntries(steps), refreshes };
+  };
+  try {
+    const result = readResult(await handler(context));
+    return {
+      result,
+      writes: wishesOf(result.want ?? {}),
+      requests,
+      steps: Object.fromEntries(steps),
+      refreshes,
+    };
+  } catch (error) {
+    const thrown = typeof error === 'object' && error !== null ? error : new Error(String(error));
+    throw Object.assign(thrown as Error, { requests, steps: Object.fromEntries(steps) });
+  }
 }

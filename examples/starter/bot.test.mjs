@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { testHandler } from 'hookwarden/testing';
-import { handle } from './bot.mjs';
+import handle from './bot.mjs';
 
 test('it names what a pull request waits for', async () => {
   const { result } = await testHandler(handle, { checks: [{ name: 'lint' }] });

@@ -14,14 +14,11 @@ export const botSyncWorker = defineWorker({
   repairs: ({ corrected }) => ({ pull_request_synced: corrected }),
   worstCycleMs: (settings) => worstReconcileMs(settings) + 2 * MINUTE,
   background: keepSyncing,
-  createSteps(services, settings) {
-    const appLogin = {};
-    return {
-      alignQueues: (step: StepContext) => alignQueues(services, step, appLogin),
-      syncPullRequests: async (step: StepContext) =>
-        services.github && syncPullRequests(step, services, settings),
-    };
-  },
+  createSteps: (services, settings) => ({
+    alignQueues: (step: StepContext) => alignQueues(services, step),
+    syncPullRequests: async (step: StepContext) =>
+      services.github && syncPullRequests(step, services, settings),
+  }),
 });
 
 export type BotSyncSteps = StepsOf<typeof botSyncWorker>;

@@ -1,5 +1,6 @@
 import { createBackfillActivities } from '../activities/backfill.js';
 import { botSyncWorker } from '../activities/bot-sync.js';
+import { botWriterWorker } from '../activities/bot-writer.js';
 import { certificatesWorker } from '../activities/certificates.js';
 import { cleanupWorker } from '../activities/cleanup.js';
 import { databaseServiceWorker } from '../activities/database-service.js';
@@ -42,7 +43,7 @@ const listed = [
   { ...cleanupFeature, workers: [cleanupWorker] },
   { ...stateFeature, workers: [] },
   { ...pullRequestQueueFeature, workers: [idlePullRequestsWorker] },
-  { ...botsFeature, workers: [botSyncWorker] },
+  { ...botsFeature, workers: [botSyncWorker, botWriterWorker] },
   { ...runnerJobsFeature, workers: [staleQueuedJobsWorker, staleClaimsWorker, orphanedRunnersWorker] },
   { ...workflowRunsFeature, workers: [maintenanceWorker] },
   { ...issuesFeature, workers: [issuePollerWorker, outboxRelayWorker, issueExplainerWorker] },

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { always, field, oneOfGitHubs } from './fields.js';
 import { pullRequestItem } from './pull-requests.js';
+import { refusal } from './wishes.js';
 
 // What the admin API shows of named bots, and to them.
 
@@ -21,12 +22,14 @@ export const MAX_STEP_KEY_CHARS = 200;
 export const MAX_STEP_BYTES = 64 * 1024;
 export const MAX_NOTE_CHARS = 1000;
 export const MAX_WAIT_MS = 30_000;
-export const BOT_STATES = ['ok', 'paused', 'failing', 'stalled', 'looping'] as const;
+export const BOT_STATES = ['ok', 'paused', 'failing', 'stalled', 'looping', 'refused'] as const;
 
 export const botPullRequest = pullRequestItem.extend({
   body: text,
   baseSha: always(text),
-  requestedReviewers: z.array(z.string()).describe('Logins. Teams are left out'),
+  requestedReviewers: z.array(z.string()).describe('Logins'),
+  requestedTeams: z.array(z.string()).describe('Slugs'),
+  assignees: z.array(z.string()),
   owner: always(text),
   repo: always(text),
   repository: always(pullRequestItem.shape.repository),
@@ -74,6 +77,7 @@ const check = z.object({
   passed: z.boolean().describe('For `success`, `neutral` and `skipped`, as GitHub counts them'),
   url: text,
   app: text.describe("The App's slug, or the login that made a status"),
+  appId: text.describe('Null for a status'),
 });
 
 const review = z.object({
@@ -90,6 +94,26 @@ const event = z.object({
   guid: z.string(),
   comment: text.describe(`The first ${MAX_COMMENT_CHARS} characters of a comment or a review`),
   commentCut: z.boolean(),
+});
+
+export const COMMAND_PERMISSIONS = [
+  'read',
+  'triage',
+  'write',
+  'maintain',
+  'admin',
+  'author',
+] as const;
+/** The least permission for each command, by its name without the slash. */
+export type Commands = Record<string, (typeof COMMAND_PERMISSIONS)[number]>;
+
+const command = z.object({
+  id: z.string().describe("Its comment's id, and its place in that comment"),
+  name: z.string(),
+  args: z.string().describe('The rest of its line'),
+  author: always(text),
+  createdAt: always(time),
+  isNew: z.boolean().describe('Until a call that saw it has succeeded'),
 });
 
 export const pullRequestState = z.object({
@@ -109,6 +133,8 @@ export const botClaim = pullRequestState.extend({
     .array(event)
     .describe(`What woke it since its last success: the last ${MAX_EVENTS}, oldest first`),
   eventsCut: z.boolean(),
+  commands: z.array(command).describe('All that the option `commands` names, oldest first'),
+  refused: z.array(refusal).describe('The wishes that GitHub has refused'),
   failures: z.int().describe('In a row, on this pull request'),
   alone: z.boolean().describe('It may have killed a process, so run nothing beside it'),
   stepKeys: z.array(z.string()).describe('The steps that have a stored result'),
@@ -117,7 +143,7 @@ export const botClaim = pullRequestState.extend({
 
 export const botItem = z.object({
   name: z.string(),
-  state: z.enum(BOT_STATES).describe('`failing`, `stalled` and `looping` make health degraded'),
+  state: z.enum(BOT_STATES).describe('All but `ok` and `paused` make health degraded'),
   detail: text,
   paused: z.boolean(),
   permissions: z.record(z.string(), z.string()),
@@ -131,6 +157,7 @@ export const botItem = z.object({
   backlog: z.int().describe('Pull requests that are due'),
   waitingSince: time.describe('Of the one that has been due for longest'),
   running: z.int(),
+  unsent: z.int().describe('Wishes that wait to be sent'),
   failures: z.int().describe('Pull requests whose last call failed'),
   lastError: text,
   lastContactAt: time,
@@ -162,3 +189,4 @@ export const unstoredResult = (key: string, why: string) =>
   `The step "${key}" ran, but its result could not be stored: ${why}. It does not run again, and throws this instead. Return only what you need, and catch this error or use a new key.`;
 
 export type BotEvent = z.infer<typeof event>;
+export type BotCommand = z.infer<typeof command>;

@@ -9,7 +9,9 @@ import {
   type PullRequestState,
 } from '../contracts/bots.js';
 import { readWakeAt } from '../contracts/wake-at.js';
+import { readWant, type Want } from '../contracts/wishes.js';
 import { describeError, UsageError } from '../platform/errors.js';
+import type { BotReads } from './bot-reads.js';
 
 /** What a value is once it has been through JSON, as a step's result has. */
 export type AsJson<Value> = unknown extends Value
@@ -27,7 +29,10 @@ export type AsJson<Value> = unknown extends Value
             : Value;
 
 export interface BotContext
-  extends PullRequestState, Pick<BotClaim, 'events' | 'eventsCut' | 'failures'> {
+  extends
+    PullRequestState,
+    BotReads,
+    Pick<BotClaim, 'events' | 'eventsCut' | 'failures' | 'commands' | 'refused'> {
   /** Aborts when the bot stops, the lease is lost or the `timeout` has passed. A handler that gives up then must throw. */
   signal: AbortSignal;
   /** Reads the pull request, its checks and its reviews from GitHub, stores them, and returns them. */
@@ -46,6 +51,8 @@ export interface BotResult {
   note?: string;
   /** When to be called again, unless an event comes first. */
   wakeAt?: Date | string | number;
+  /** What the subject should look like. Hookwarden writes what differs, and leaves the rest as it is. */
+  want?: Want;
 }
 
 /** It is given the present state whenever that has changed. To throw is to be called again after a backoff. */
@@ -53,9 +60,10 @@ export interface BotResult {
 export type BotHandler = (context: BotContext) => BotResult | void | Promise<BotResult | void>;
 
 /** Anything else that a handler returns, such as the result of its last step, is ignored. */
-export function readResult(returned: unknown): { note?: string; wakeAt?: Date } {
-  const { note, wakeAt } = Object(returned) as {
+export function readResult(returned: unknown): { note?: string; wakeAt?: Date; want?: Want } {
+  const { note, wakeAt, want } = Object(returned) as {
     note?: unknown;
+    want?: unknown;
     wakeAt?: BotResult['wakeAt'] | null;
   };
   const time = readWakeAt(wakeAt);
@@ -63,7 +71,11 @@ export function readResult(returned: unknown): { note?: string; wakeAt?: Date } 
     throw new UsageError(
       'The handler returned a wakeAt that is not a time. Give a Date, such as new Date(Date.now() + 60_000), or leave it out.',
     );
-  return { ...(typeof note === 'string' && { note }), ...(time && { wakeAt: time }) };
+  return {
+    ...(typeof note === 'string' && { note }),
+    ...(time && { wakeAt: time }),
+    ...(want != null && want !== false && { want: readWant(want) }),
+  };
 }
 
 export interface StepStore {

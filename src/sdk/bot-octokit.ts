@@ -28,7 +28,7 @@ export function authorizeOctokit(
 
   async function fetchToken(write: boolean): Promise<string> {
     try {
-      const { token } = await post<{ token: string }>('github-token', { write }, MINUTE);
+      const { token } = await post<{ token: string }>('github-token', { write }, 2 * MINUTE);
       // At the latest: the server may have had it for longer.
       if (!firstSeenMs.has(token)) firstSeenMs.set(token, Date.now());
       return token;
@@ -58,7 +58,10 @@ export function authorizeOctokit(
 
   octokit.hook.wrap('request', async (send, options) => {
     check();
-    const token = await fetchToken(options.method !== 'GET' && options.method !== 'HEAD');
+    const isQuery = options.url.endsWith('/graphql') && !/\bmutation\b/.test(String(options.query));
+    const token = await fetchToken(
+      !isQuery && options.method !== 'GET' && options.method !== 'HEAD',
+    );
     options.headers['x-github-api-version'] ??= API_VERSION;
     options.headers.authorization = `Bearer ${token}`;
     try {

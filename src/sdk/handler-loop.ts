@@ -3,6 +3,7 @@ import { MAX_CLAIM_LIMIT } from '../contracts/claims.js';
 import { pause } from '../platform/deadline.js';
 import { DAY, describeDuration, SECOND } from '../platform/duration.js';
 import { classifyError, describeError, isOutage, UsageError } from '../platform/errors.js';
+import { createSleeper } from '../platform/sleeper.js';
 import { printableText } from '../platform/text/safe-text.js';
 import { keepLease, type Lease } from './lease.js';
 
@@ -84,14 +85,14 @@ export async function runHandlerLoop<
         .catch(printError);
 
   const inHand = new Set<Promise<void>>();
-  let wake: (() => void) | undefined;
+  const { wake, sleep } = createSleeper();
   try {
     if (queue.open) await persist(loop, reporter(), queue.open);
     while (!stop.signal.aborted) {
       // Claims no more than it can start, since a lease runs while its row would wait here.
       const limit = Math.min(concurrency - inHand.size, MAX_CLAIM_LIMIT);
       if (limit === 0) {
-        await new Promise<void>((resolve) => (wake = resolve));
+        await sleep();
         continue;
       }
       const claimed =
@@ -101,7 +102,7 @@ export async function runHandlerLoop<
         const handling = handle(loop, reporter(queue.subjectOf(claim)), queue, claim, turn).then(
           () => {
             inHand.delete(handling);
-            wake?.();
+            wake();
           },
         );
         inHand.add(handling);

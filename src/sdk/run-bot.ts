@@ -1,11 +1,14 @@
 import type { Octokit } from '@octokit/rest';
+import { z } from 'zod';
 import {
   botClaim,
   MAX_NOTE_CHARS,
   pullRequestState,
   type BotClaim,
+  type Commands,
   type WakeKind,
 } from '../contracts/bots.js';
+import { readAction, READS } from '../contracts/reads.js';
 import { DAY, DURATION_EXAMPLES, MINUTE, parseDuration, SECOND } from '../platform/duration.js';
 import { describeError, UsageError } from '../platform/errors.js';
 import { one, page } from './answers.js';
@@ -18,13 +21,14 @@ import {
   type StepOutcome,
 } from './bot-context.js';
 import { authorizeOctokit } from './bot-octokit.js';
+import { createReads } from './bot-reads.js';
 import {
   requireHandler,
   runHandlerLoop,
   type Call,
   type HandlerLoopOptions,
 } from './handler-loop.js';
-import type { Request } from './request.js';
+import { ApiError, type Request } from './request.js';
 
 export interface BotOptions extends HandlerLoopOptions<BotClaim['pullRequest']> {
   /** Those that this process takes, as `owner/name` or `owner/*`. They must be in the bot's scope. */
@@ -33,6 +37,8 @@ export interface BotOptions extends HandlerLoopOptions<BotClaim['pullRequest']> 
   onePerRepository?: boolean;
   /** The default is all but `base`, a push to the pull request's base branch. */
   wakeOn?: WakeKind[];
+  /** The slash commands that the handler gets, each with the least permission that may give it. */
+  commands?: Commands;
   /** For `octokit`, where Hookwarden has no App or the bot has no permissions. */
   githubToken?: string;
   /** After this long the signal aborts, and the call has failed. The default is `'10m'`. */
@@ -44,6 +50,7 @@ const OPTIONS = [
   'concurrency',
   'onePerRepository',
   'wakeOn',
+  'commands',
   'signal',
   'githubToken',
   'timeout',
@@ -64,13 +71,20 @@ export async function runBot(
   const unknown = Object.keys(options).find((option) => !OPTIONS.includes(option));
   if (unknown !== undefined)
     throw new UsageError(`bots.run has no option ${unknown}. It takes ${OPTIONS.join(', ')}.`);
-  const { repositories, wakeOn, onePerRepository, githubToken, timeout = '10m' } = options;
+  const {
+    repositories,
+    wakeOn,
+    onePerRepository,
+    commands,
+    githubToken,
+    timeout = '10m',
+  } = options;
   const timeoutMs = (typeof timeout === 'string' && parseDuration(timeout)) || 0;
   if (timeoutMs === 0 || timeoutMs > 7 * DAY)
     throw new UsageError(
       `timeout must be a duration of up to 7d, with a unit, as in ${DURATION_EXAMPLES}.`,
     );
-  const registered = { repositories, wakeOn, onePerRepository };
+  const registered = { repositories, wakeOn, onePerRepository, commands };
   const { Octokit } = await import('@octokit/rest');
 
   // Answers that hold no time need no schema. The type says what they have.
@@ -118,6 +132,13 @@ export async function runBot(
       events,
       eventsCut,
       failures,
+      commands: claim.commands,
+      refused: claim.refused,
+      ...createReads(async (read, input) => {
+        call.lease.check();
+        const answer = one(z.object({ value: READS[read].output }));
+        return (await post(claim, readAction(read), input, answer, 2 * MINUTE)).value as never;
+      }),
       signal: call.signal,
       async refresh() {
         call.lease.check();
@@ -175,8 +196,17 @@ export async function runBot(
       subjectOf: ({ pullRequest }) => pullRequest,
       handle: async (claim, call) => readResult(await handler(createContext(claim, call))),
       renew: (claim) => post<{ leaseMs: number }>(claim, 'renew'),
-      finish: (claim, { note, wakeAt }) =>
-        finish(claim, { note: note?.slice(0, MAX_NOTE_CHARS), wakeAt }),
+      finish: (claim, { note, ...more }) =>
+        finish(claim, { note: note?.slice(0, MAX_NOTE_CHARS), ...more }).catch(
+          async (error: unknown) => {
+            if (!(error instanceof ApiError) || error.status !== 413) throw error;
+            const tooLarge = new UsageError(
+              'The handler wants over 1 MiB of text at once. Shorten its comments and checks.',
+            );
+            await post(claim, 'release', { error: tooLarge.message });
+            throw tooLarge;
+          },
+        ),
       release: (claim, failure) =>
         post(claim, 'release', failure && { error: describeError(failure.error) }),
     },

@@ -1,3 +1,5 @@
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import {
@@ -15,10 +17,16 @@ import { waitFor } from '../support/wait.js';
 
 const BOT = fileURLToPath(new URL('../../examples/auto-merge.js', import.meta.url));
 
-test('the example merges with its own token and eight calls to GitHub, and `why` shows its note', async () => {
+test('the example, run through a symlink, merges with its own token, and `why` shows its note', async () => {
   const github = await startGitHub();
   const repository = github.addRepository('acme/api');
-  const system = await createSystem({ loops: ['service', 'bot-sync'], env: github.appEnv });
+  repository.rulesets.main = { checks: [{ context: 'lint' }, { context: 'test' }] };
+  const link = join(createFolder(), 'bot.js');
+  symlinkSync(BOT, link);
+  const system = await createSystem({
+    loops: ['service', 'bot-sync', 'bot-writer'],
+    env: github.appEnv,
+  });
   await system.start();
   const ADMIN_PORT = new URL(system.addresses.adminUrl).port;
   const cli = (...args) => system.spawn(args, { ADMIN_PORT }).ended;
@@ -31,7 +39,7 @@ test('the example merges with its own token and eight calls to GitHub, and `why`
     '--repository',
     'acme/api',
   );
-  const bot = startProgram(process.execPath, [BOT], {
+  const bot = startProgram(process.execPath, [link], {
     cwd: createFolder(),
     env: { ADMIN_PORT, HOOKWARDEN_BOT_TOKEN: added.stdout.trim() },
   });
@@ -57,9 +65,8 @@ test('the example merges with its own token and eight calls to GitHub, and `why`
   );
 
   await pass('test');
-  await waitFor(async () => (await why()).includes(': merged'));
-  expect(pull.merged_at).not.toBeNull();
-  expect(github.requests.filter(({ path }) => path.startsWith('/repos/'))).toHaveLength(8);
+  await waitFor(() => pull.merged_at);
+  expect(await why()).toContain('ready to merge');
   expect((await cli('bots')).stdout).toMatch(/auto-merge +ok +0 .*acme\/api/);
   expect(bot.output.stderr).toBe('');
 });

@@ -1,7 +1,12 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { autoMerge } from '../../examples/auto-merge.js';
-import { remind } from '../../examples/review-reminder.js';
+import autoMerge from '../../examples/auto-merge.js';
+import chatops from '../../examples/chatops.js';
+import labeller from '../../examples/labeller.js';
+import needsRebase from '../../examples/needs-rebase.js';
+import signOff from '../../examples/sign-off.js';
+import workInProgress from '../../examples/work-in-progress.js';
+import remind from '../../examples/review-reminder.js';
 import { handOff } from '../../examples/temporal-handoff.js';
 import { openTemporal } from '../../src/platform/temporal/connection.js';
 import { testHandler } from '../../src/testing.js';
@@ -9,29 +14,34 @@ import { createNamespace, onFinished } from '../support/services.js';
 
 const passed = (name) => ({ name, conclusion: 'success' });
 const skipped = { name: 'test', conclusion: 'skipped' };
-const READY = { checks: [passed('lint'), passed('test')], reviews: [{ state: 'approved' }] };
-const MERGE = 'PUT /repos/acme/api/pulls/1/merge';
+const RULES = { requiredChecks: ['lint', 'test'], hasConflicts: false };
+const READY = {
+  checks: [passed('lint'), passed('test')],
+  reviews: [{ state: 'approved' }],
+  mergeability: RULES,
+};
+const EXAMPLES = new URL('../../examples/', import.meta.url);
+const wantOf = async (handler, state) => (await testHandler(handler, state)).result.want;
 
-test('auto-merge has at most 30 lines', () => {
-  const text = readFileSync(new URL('../../examples/auto-merge.js', import.meta.url), 'utf8');
-  expect(text.trimEnd().split('\n').length).toBeLessThanOrEqual(30);
-});
+test.each(readdirSync(EXAMPLES).filter((name) => name.endsWith('.js')))(
+  '%s has at most 25 lines',
+  (name) => {
+    expect(
+      readFileSync(new URL(name, EXAMPLES), 'utf8').trimEnd().split('\n').length,
+    ).toBeLessThanOrEqual(25);
+  },
+);
 
-test('auto-merge refreshes, merges the commit that it judged, and does so once', async () => {
-  const first = await testHandler(autoMerge, READY);
-  expect(first).toMatchObject({ refreshes: 1, result: { note: 'merged' } });
-  expect(first.requests).toEqual([
-    { method: 'PUT', path: MERGE.slice(4), query: {}, body: { sha: 'a'.repeat(40) } },
+test.each([
+  {},
+  { checks: [{ name: 'lint', conclusion: 'neutral' }, skipped] },
+  { checks: [...READY.checks, { name: 'optional' }] },
+])('auto-merge wants to merge with %j', async (state) => {
+  const { writes, requests } = await testHandler(autoMerge, { ...READY, ...state });
+  expect([writes, requests]).toEqual([
+    [{ field: 'merge', key: '', value: { method: 'merge' } }],
+    [],
   ]);
-  expect((await testHandler(autoMerge, { ...READY, steps: first.steps })).requests).toEqual([]);
-  await expect(
-    testHandler(autoMerge, { ...READY, responses: { [MERGE]: { status: 405 } } }),
-  ).rejects.toMatchObject({ status: 405 });
-});
-
-test('auto-merge takes a neutral check, and a skipped one while all others have passed', async () => {
-  const checks = [{ name: 'lint', conclusion: 'neutral' }, skipped];
-  expect((await testHandler(autoMerge, { ...READY, checks })).result.note).toBe('merged');
 });
 
 test.each([
@@ -47,31 +57,104 @@ test.each([
   ],
   [{ checks: [passed('lint'), skipped, { name: 'build' }] }, 'waiting for test'],
   [{ pullRequest: { draft: true } }, 'draft'],
-  [{ pullRequest: { state: 'closed' } }, 'not open'],
-  [{ refreshed: { reviews: [{ state: 'dismissed' }] } }, 'approval'],
+  [{ pullRequest: { state: 'closed' } }, 'closed'],
+  [{ pullRequest: { labels: ['hold'] } }, 'held'],
+  [{ mergeability: { ...RULES, requiredChecks: [] } }, 'none or unknown'],
+  [{ mergeability: { ...RULES, requiredChecks: null } }, 'none or unknown'],
+  [{ mergeability: { ...RULES, requiredApprovals: 2 } }, '2 approvals'],
+  [{ mergeability: { ...RULES, hasConflicts: null } }, 'conflicts'],
+  [{ mergeability: { ...RULES, mustBeUpToDate: true, isBehind: true } }, 'update'],
 ])('auto-merge leaves %j alone', async (state, words) => {
-  const { result, requests, refreshes } = await testHandler(autoMerge, { ...READY, ...state });
-  expect([result.note, requests, refreshes]).toEqual([
-    expect.stringContaining(words),
-    [],
-    state.refreshed ? 1 : 0,
+  const { result, writes } = await testHandler(autoMerge, { ...READY, ...state });
+  expect([result.note, writes]).toEqual([expect.stringContaining(words), []]);
+});
+
+test('the labeller wants the areas whose folders are changed', async () => {
+  const files = ['docs/a.md', 'src/b.ts'];
+  const config = { 'areas.yml': { docs: 'docs/', ci: '.github/' } };
+  expect(await wantOf(labeller, { files, config })).toEqual({
+    labels: ['docs'],
+    comments: { summary: '2 files changed' },
+  });
+  expect((await wantOf(labeller, { files })).labels).toEqual([]);
+});
+
+test.each([
+  [['/hold'], { addLabels: ['hold'] }],
+  [['/hold', '/unhold'], { removeLabels: ['hold'] }],
+  [['/hold', { name: 'unhold', isNew: false }], undefined],
+])('for %j, chatops wants %j', async (commands, want) =>
+  expect(await wantOf(chatops, { commands })).toEqual(want),
+);
+
+test('/retest runs each failed run again once, also after a call that failed half-way', async () => {
+  const workflow_runs = ['failure', 'success', 'failure'].map((conclusion, id) => ({
+    id,
+    conclusion,
+  }));
+  const responses = {
+    'GET /repos/acme/api/actions/runs': { body: { total_count: 3, workflow_runs } },
+  };
+  const rerun = (id) => `/repos/acme/api/actions/runs/${id}/rerun-failed-jobs`;
+  const failed = await testHandler(chatops, {
+    commands: ['/retest'],
+    responses: { ...responses, [`POST ${rerun(2)}`]: { status: 500 } },
+  }).catch((error) => error);
+  const { requests } = await testHandler(chatops, {
+    commands: ['/retest'],
+    responses,
+    steps: failed.steps,
+  });
+  expect([failed.requests, requests].map((all) => all.slice(1).map(({ path }) => path))).toEqual([
+    [rerun(0), rerun(2)],
+    [rerun(2)],
   ]);
 });
 
-test('the reminder waits a day from its first call, and then comments once', async () => {
+test.each([
+  ['[WIP] Swipe', undefined],
+  ['Swipe', 'success'],
+])('the title %j gives the conclusion %s', async (title, conclusion) => {
+  expect((await wantOf(workInProgress, { pullRequest: { title } })).checks.WIP.conclusion).toBe(
+    conclusion,
+  );
+});
+
+test.each([
+  [
+    ['Fix\n\nSigned-off-by: Mona <Mona@example.com>', { message: 'Merge', parents: ['a', 'b'] }],
+    'success',
+  ],
+  [['Fix\n\nSigned-off-by: Eve <eve@example.com>'], 'action_required'],
+  [['Fix'], 'action_required'],
+])('the commits %j give sign-off %s', async (commits, conclusion) => {
+  expect((await wantOf(signOff, { commits })).checks['sign-off'].conclusion).toBe(conclusion);
+});
+
+test.each([
+  [true, { labels: ['needs-rebase'], comments: { rebase: expect.stringContaining('@mona') } }],
+  [false, { labels: [], comments: { rebase: null } }],
+  [null, undefined],
+])('with conflicts %s, needs-rebase wants %j', async (hasConflicts, want) => {
+  expect(await wantOf(needsRebase, { mergeability: { hasConflicts } })).toEqual(want);
+});
+
+test('the reminder waits a day from its first call, and then comments', async () => {
   const pullRequest = { requestedReviewers: ['ann', 'bob'] };
   const first = await testHandler(remind, { pullRequest });
   const [[key, sinceMs]] = Object.entries(first.steps);
-  expect([first.result.wakeAt - sinceMs, first.requests]).toEqual([86_400_000, []]);
+  expect([first.result.wakeAt - sinceMs, first.writes]).toEqual([86_400_000, []]);
   const due = await testHandler(remind, { pullRequest, steps: { [key]: sinceMs - 86_400_000 } });
-  expect(due.requests).toMatchObject([
-    {
-      path: '/repos/acme/api/issues/1/comments',
-      body: { body: expect.stringContaining('@ann @bob') },
-    },
+  expect(due.writes).toMatchObject([
+    { field: 'comments', value: expect.stringContaining('@ann @bob') },
   ]);
-  expect((await testHandler(remind, { pullRequest, steps: due.steps })).requests).toEqual([]);
   expect((await testHandler(remind)).result).toEqual({});
+});
+
+test('testHandler gives each event a GUID of its own', async () => {
+  const guid = async () =>
+    (await testHandler(({ events }) => ({ note: events[0].guid }), { events: [{}] })).result.note;
+  expect(await guid()).not.toBe(await guid());
 });
 
 test('the hand-off starts one workflow for a pull request, and signals it each time', async () => {

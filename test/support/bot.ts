@@ -22,7 +22,8 @@ export async function serveAdmin(db, settings = {}, env = {}) {
     log,
   });
   const adminUrl = await app.listen({ host: '127.0.0.1', port: 0 });
-  onFinished(() => app.close());
+  // A connection that is in use as it closes would otherwise stay open for its keep-alive.
+  onFinished(() => Promise.all([app.close(), app.server.closeAllConnections()]));
   async function post(path, payload) {
     const headers = { authorization: `Bearer ${adminToken}` };
     return (await app.inject({ method: 'POST', url: `/api/v1/${path}`, headers, payload })).json();

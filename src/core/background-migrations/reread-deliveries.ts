@@ -5,7 +5,7 @@ import type { DeliveryMigration } from './batch.js';
 
 /**
  * Writes what earlier releases left out when they applied a delivery, and nothing else, so it wakes
- * no bot. 0.1.0 kept no checks or reviews, and 0.2.0 neither a reviewer's id nor a change of base.
+ * no bot. 0.1.0 kept no checks or reviews, and 0.2.0 no reviewer's id, change of base, team or assignee.
  */
 export const rereadDeliveries: DeliveryMigration = {
   name: 'reread-deliveries',

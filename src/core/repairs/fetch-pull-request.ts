@@ -1,6 +1,7 @@
 import type { Octokit } from '@octokit/rest';
 import pMap from 'p-map';
 import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
+import { allPages } from '../../platform/github/pages.js';
 import { idParameter } from '../../platform/github/parameters.js';
 import {
   ACTIONS_APP,
@@ -34,18 +35,8 @@ export type PullRequestAnswer = Awaited<ReturnType<typeof fetchPullRequest>>;
 type Rest = Octokit['rest'];
 type At = { owner: string; repo: string };
 
-const PER_PAGE = 100;
 const REQUESTS_AT_ONCE = 4;
 const BASE_CHANGES = ['base_ref_changed', 'automatic_base_change_succeeded'];
-
-async function allPages<Item>(
-  read: (page: { page: number; per_page: number }) => Promise<Item[]>,
-): Promise<Item[]> {
-  const items: Item[] = [];
-  for (let page = 1; items.length === (page - 1) * PER_PAGE; page++)
-    items.push(...(await read({ page, per_page: PER_PAGE })));
-  return items;
-}
 
 export async function fetchPullRequestRow(
   rest: Rest,

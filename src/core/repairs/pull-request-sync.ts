@@ -1,18 +1,19 @@
-import { SECOND } from '../../platform/duration.js';
 import type { Database, Sql } from '../../platform/postgres/database.js';
 import { announceChanges, type BoundHook } from '../apply/hook.js';
 import type { PullRequestSnapshot } from '../state/snapshots/pull-request.js';
 import type { Snapshot } from '../state/snapshots/version.js';
 import { OF_HEAD } from '../state/tables/checks.js';
 import { storePermissions } from '../state/tables/permissions.js';
-import { applyPullRequestChanges, noteBaseChanges } from '../state/tables/pull-requests.js';
-import { overwriteWithAnswers, tuple, upsertNewest } from '../state/tables/upsert-newest.js';
+import { applyPullRequestChanges, noteBaseChanges, PEOPLE } from '../state/tables/pull-requests.js';
+import {
+  LISTING_LAG_MS,
+  overwriteWithAnswers,
+  tuple,
+  upsertNewest,
+} from '../state/tables/upsert-newest.js';
 import { upsertRunAttempts } from '../state/tables/workflow-runs.js';
 import { addJobChecks, AS_REVIEWED } from '../state/tables/write-checks.js';
 import type { PullRequestAnswer, SyncedRow } from './fetch-pull-request.js';
-
-/** GitHub's lists may lag behind its events, so a row that is this new stays although it is not listed. */
-const LISTING_LAG_MS = 30 * SECOND;
 
 /** Whether the checks or the reviews of the pull request `p` are known to be incomplete. */
 export const LACKS_CHECKS_OR_REVIEWS = `(p.complete_at IS NULL
@@ -89,12 +90,12 @@ const EVENTFUL = ['title', 'state', 'merged', 'draft', 'labels', 'head_sha', 'ba
 const differIn = (columns: string[]) =>
   `${tuple('p', columns)} IS DISTINCT FROM ${tuple('a', columns)}`;
 
-/** Returns whether a bot has news. */
+/** `settled` is a conflict that has ended with the row as it was. */
 export async function storePullRequestRow(
   sql: Sql,
   before: Pick<SyncedRow, 'repositoryId' | 'version' | 'askedAt'>,
   snapshot: PullRequestSnapshot,
-): Promise<boolean> {
+): Promise<'changed' | 'settled' | undefined> {
   // In the order in which a batch of deliveries takes them.
   await sql.query('SELECT FROM github_repositories WHERE id = $1 FOR KEY SHARE', [
     before.repositoryId,
@@ -108,13 +109,13 @@ export async function storePullRequestRow(
   >(
     // Within one second the answer wins, unless an event came while GitHub was being asked.
     `SELECT p.conflict_at IS NOT NULL AS "hasConflict", ${differIn(EVENTFUL)} AS "missedEvent",
-       ${differIn([...EVENTFUL, 'body', 'base_sha', 'requested_reviewers'])} AS differs,
+       ${differIn([...EVENTFUL, 'body', 'base_sha', ...PEOPLE])} AS differs,
        a.github_updated_at > coalesce(p.github_updated_at, '-infinity')
          OR (a.github_updated_at = p.github_updated_at AND p.version = $2 AND coalesce(p.conflict_at < $3, true)) AS wins
      FROM ${answer} JOIN github_pull_requests p USING (id) FOR NO KEY UPDATE OF p`,
     [JSON.stringify(snapshot), before.version, before.askedAt],
   );
-  if (!row?.wins || !(row.differs || row.hasConflict)) return false;
+  if (!row?.wins || !(row.differs || row.hasConflict)) return undefined;
   if (row.missedEvent)
     await applyPullRequestChanges(sql, [{ snapshot, stateIfNew: 'NEW', resetBy: undefined }]);
   // A comment moves its time too. Storing that alone would make an event that is on its way look old.
@@ -123,5 +124,5 @@ export async function storePullRequestRow(
     `UPDATE github_pull_requests p SET ${row.differs ? assignments : ''} conflict_at = NULL FROM ${answer} WHERE p.id = a.id`,
     [JSON.stringify(snapshot)],
   );
-  return true;
+  return row.differs ? 'changed' : 'settled';
 }

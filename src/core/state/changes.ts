@@ -20,7 +20,7 @@ export interface Changes {
   recounted?: string[];
   /** Commits with a run or job that may say which of two checks with one name replaces the other. */
   rerun?: Commit[];
-  /** What GitHub's answer has changed. `askedBy` is the bot that asked, and has seen it. */
-  corrected?: { pullRequestIds: string[]; commit?: Commit; askedBy?: string };
+  /** What GitHub's answer has changed. `askedBy` is the bot that asked, and has seen it. With `isSame`, it has only closed a gap. */
+  corrected?: { pullRequestIds: string[]; commit?: Commit; askedBy?: string; isSame?: boolean };
   issueIds?: string[];
 }

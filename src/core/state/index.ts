@@ -5,6 +5,7 @@ import type { Expiring } from '../retention.js';
 import { pullRequestPage, pullRequestsPage, searchPullRequests } from './pages/pull-requests.js';
 import { pullRequestsRoutes } from './pull-request-routes.js';
 import { OF_HEAD } from './tables/checks.js';
+import { EXPIRING_COMMENTS } from './tables/comments.js';
 import { whyPullRequest } from './why.js';
 
 const unlessOpen = (table: string, condition: string): Expiring => ({
@@ -35,6 +36,7 @@ export const stateFeature: Feature = {
         check_run: 'the table of checks',
         status: 'the table of statuses',
         pull_request_review: 'the table of reviews',
+        issue_comment: 'the table of comments',
         repository: 'renamed repositories',
         label: 'renamed labels',
         installation_target: 'renamed accounts',
@@ -52,5 +54,6 @@ export const stateFeature: Feature = {
       keptMs: ({ retention }) => retention,
     },
     reviews: unlessOpen('github_reviews', 'p.id = c.pull_request_id'),
+    ...EXPIRING_COMMENTS,
   },
 };

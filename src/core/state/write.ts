@@ -4,6 +4,7 @@ import { applyJobEvents } from './jobs/changes.js';
 import type { Snapshots } from './snapshots/event.js';
 import { pullRequestChanges, tiedLosers } from './snapshots/pull-request.js';
 import type { Rename } from './snapshots/rename.js';
+import { noteCompleteLists, upsertComments } from './tables/comments.js';
 import { recordConflicts } from './tables/conflicts.js';
 import { upsertInstallations } from './tables/installations.js';
 import { upsertIssues } from './tables/issues.js';
@@ -67,6 +68,8 @@ export async function writeSnapshots(
   const reviewed = await forgetPermissions(sql, all('accessChanges'));
   const reruns = (await addJobChecks(sql, all('jobChecks'))).filter((job) => job.run_attempt > 1);
   await writeChecks(sql, events);
+  await upsertComments(sql, all('comments'));
+  await noteCompleteLists(sql, all('openings'));
   return {
     moved,
     relabelled: relabelled.flatMap(({ id, state }) => (state === 'open' ? id : [])),

@@ -70,8 +70,8 @@ export async function runDemo(options: DemoOptions): Promise<void> {
     running.push(
       bot.handle(handle, { signal, pollIntervalMs: 500, onError: failed }).catch(failed),
     );
-    const { autoMerge } = (await import(packagePath('examples/auto-merge.js'))) as {
-      autoMerge: BotHandler;
+    const { default: autoMerge } = (await import(packagePath('examples/auto-merge.js'))) as {
+      default: BotHandler;
     };
     const named = bots(request, request);
     await named.add('demo-merge', {

@@ -116,7 +116,7 @@ async function stuckJob({ simulation, jobs, say, signal }: ScenarioContext): Pro
 
 async function autoMerge({ db, simulation, say, signal }: ScenarioContext): Promise<void> {
   await pause(2 * SECOND, signal);
-  const { pullRequest, name, passTest, announceMerge } = await simulation.openApproved(
+  const { pullRequest, name, passTest } = await simulation.openApproved(
     BOT_REPOSITORY,
     'Speed up the login page',
   );
@@ -131,6 +131,8 @@ async function autoMerge({ db, simulation, say, signal }: ScenarioContext): Prom
   await passTest({ drop: true });
   say('Its test passed, but that webhook got a 502 too.');
   await waitFor('the merge', signal, read, () => pullRequest.merged_at !== null);
-  await announceMerge();
-  say(`MERGED: the recovered event woke the bot, which asked GitHub once more and merged ${name}.`);
+
+  say(
+    `MERGED: the recovered event woke the bot, and bot-writer asked GitHub once more and merged ${name}.`,
+  );
 }

@@ -22,6 +22,7 @@ export async function startSimulation(secret: string) {
   const github = await startSimulatedGitHub({ app: { id: APP_ID, publicKey } });
   const hook = github.addHook({ secret });
   const repository = github.addRepository('acme/api');
+  github.settings.onEvent = (event, payload) => github.emit(event, payload);
 
   async function emit(
     event: string,
@@ -66,6 +67,7 @@ export async function startSimulation(secret: string) {
     /** Opens a pull request in another repository, with an approval, a passed `lint` and a running `test`. */
     async openApproved(fullName: string, title: string) {
       const own = github.findRepository(fullName) ?? github.addRepository(fullName);
+      own.rulesets.main = { checks: [{ context: 'lint' }, { context: 'test' }], approvals: 1 };
       const pullRequest = github.addPullRequest(own, { title });
       const emitCheck = (run: Parameters<typeof checkRunBody>[0], options?: EmitOptions) =>
         emit(
@@ -96,8 +98,6 @@ export async function startSimulation(secret: string) {
             }),
             options,
           ),
-        /** The simulated GitHub sends no webhook for a merge by its API. */
-        announceMerge: () => emitPullRequest('closed', pullRequest),
       };
     },
 

@@ -19,7 +19,6 @@ export async function generateTraffic(simulation: Simulation, signal: AbortSigna
     const { pullRequest } = await simulation.openPullRequest(title, { drop: round % 5 === 0 });
     // For the reader's own bot, in the tutorial: one is always ready, and the next comes once it is merged.
     if (!waiting || waiting.pullRequest.merged_at !== null) {
-      await waiting?.announceMerge();
       waiting = await simulation.openApproved('acme/docs', title);
       await pause(STEP_MS, signal);
       await waiting.passTest();

@@ -1,7 +1,8 @@
 import type { Auth, Caller, Credentials, Narrowing } from './auth.js';
-import { ownerOf, permissionBody, type Body } from './bodies.js';
+import { eventEnvelope, ownerOf, permissionBody, type Body } from './bodies.js';
 import type { Limits } from './limits.js';
 import {
+  APP_LOGIN,
   createRouter,
   found,
   NOT_FOUND,
@@ -12,14 +13,21 @@ import {
 } from './route.js';
 import { actionsRoutes } from './routes/actions.js';
 import { appRoutes, hookBody } from './routes/app.js';
+import { branchRoutes } from './routes/branches.js';
+import { checkRoutes } from './routes/checks.js';
 import { deliveryRoutes } from './routes/deliveries.js';
+import { issueRoutes } from './routes/issues.js';
 import { pullRequestRoutes } from './routes/pull-requests.js';
 import { repositoryRoutes } from './routes/repository.js';
 import type { Repository, Schemas, State } from './state.js';
 import type { Webhooks } from './webhooks.js';
 
 interface Parts {
-  settings: Credentials & { prefix: string; logDays: number };
+  settings: Credentials & {
+    prefix: string;
+    logDays: number;
+    onEvent?: (event: string, payload: object) => unknown;
+  };
   state: State;
   auth: Auth;
   limits: Limits;
@@ -65,6 +73,14 @@ export function createApi({ settings, state, auth, limits, webhooks }: Parts) {
       ),
     'GET /users/([^/]+)': ({ captured: [login = ''] }) =>
       found(state.findUser(login), (user) => user),
+    'GET /orgs/([^/]+)/teams/([^/]+)': ({ captured: [org, slug] }) =>
+      found(state.teams.get(`${org}/${slug}`), () => ({ slug })),
+    'GET /orgs/([^/]+)/teams/([^/]+)/memberships/([^/]+)': ({
+      captured: [org, slug, login = ''],
+    }) =>
+      state.teams.get(`${org}/${slug}`)?.includes(login)
+        ? ok({ role: 'member', state: 'active' } satisfies Body<Schemas['team-membership']>)
+        : NOT_FOUND,
     'GET /orgs/([^/]+)/installation': ({ captured: [login] }) =>
       installationOf(installed().find((it) => ownerOf(it) === login)),
     'POST /app/installations/(\\d+)/access_tokens': ({ captured: [id = ''], body }) =>
@@ -89,6 +105,9 @@ export function createApi({ settings, state, auth, limits, webhooks }: Parts) {
     // Before the route of a commit, whose ref may hold slashes.
     ...pullRequestRoutes,
     ...repositoryRoutes,
+    ...issueRoutes,
+    ...checkRoutes,
+    ...branchRoutes,
     'GET /hooks/(\\d+)': ({ repository, captured: [id] }) =>
       found(repositoryHook(repository, id), hookBody),
     'GET /collaborators/([^/]+)/permission': ({ repository, captured: [login = ''] }) =>
@@ -115,6 +134,12 @@ export function createApi({ settings, state, auth, limits, webhooks }: Parts) {
       const location = `${url.origin}${settings.prefix}/repositories/${String(repository.id)}${rest}${url.search}`;
       return refuse(method === 'GET' ? 301 : 307, 'Moved Permanently', { location });
     }
-    return inRepository(method, rest, { ...call, repository });
+    const announce = (event: string, payload: object) =>
+      void settings.onEvent?.(event, {
+        ...eventEnvelope(repository),
+        sender: { login: APP_LOGIN, type: 'Bot' },
+        ...payload,
+      });
+    return inRepository(method, rest, { ...call, repository, state, announce });
   };
 }

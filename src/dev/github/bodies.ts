@@ -1,5 +1,6 @@
 import type {
   CheckRun,
+  Comment,
   Issue,
   Job,
   PullRequest,
@@ -60,7 +61,11 @@ export function jobBody({ run, ...job }: Job) {
 
 function sharedFields(item: Issue) {
   const { id, number, title, body, state, created_at, updated_at, closed_at } = item;
-  const people = { user: { login: item.author }, labels: item.labels.map((name) => ({ name })) };
+  const people = {
+    user: { login: item.author },
+    labels: item.labels.map((name) => ({ name })),
+    assignees: item.assignees.map((login) => ({ login })),
+  };
   return { id, number, title, body, state, created_at, updated_at, closed_at, ...people };
 }
 
@@ -87,6 +92,7 @@ export function listedPullRequestBody(pullRequest: PullRequest) {
     merged_at,
     head,
     requested_reviewers: pullRequest.requestedReviewers.map((login) => ({ login })),
+    requested_teams: pullRequest.requestedTeams.map((slug) => ({ slug })),
     base: { ref, sha: repository.branches[ref], repo: repositoryBody(repository) },
   } satisfies Body<Schemas['pull-request-simple']>;
 }
@@ -96,6 +102,9 @@ export function pullRequestBody(pullRequest: PullRequest): Body<Schemas['pull-re
     ...listedPullRequestBody(pullRequest),
     state: pullRequest.state === 'open' ? 'open' : 'closed',
     merged: pullRequest.merged_at !== null,
+    mergeable: pullRequest.mergeable,
+    changed_files: pullRequest.files.length,
+    commits: pullRequest.commits.length,
   };
 }
 
@@ -105,6 +114,8 @@ export function checkRunBody({ suite, ...run }: CheckRun) {
     check_suite: { id: suite },
   } satisfies Body<Schemas['check-run']>;
 }
+
+export const commentBody = (comment: Comment) => ({ ...comment, user: { ...comment.user } });
 
 /** As an event gives it. The API gives `state` in upper case. */
 export function reviewBody({ user, ...review }: Review) {

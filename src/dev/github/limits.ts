@@ -4,6 +4,8 @@ import { refuse, type Reply } from './route.js';
 export interface LimitSettings {
   primaryLimit: { limit: number; windowMs: number } | false;
   secondaryLimit: { points: number; windowMs: number; concurrent: number } | false;
+  /** On requests that create content, which here are all of an installation's writes. */
+  contentLimits: { writes: number; windowMs: number }[];
 }
 
 export interface Usage {
@@ -12,6 +14,8 @@ export interface Usage {
   /** When each point of the current window was spent. */
   points: number[];
   inFlight: number;
+  /** When each write was made. */
+  writes: number[];
 }
 
 const WRITE_POINTS = 5;
@@ -21,7 +25,13 @@ export function createLimits(settings: LimitSettings) {
   const hits = { primary: 0, secondary: 0 };
 
   function usageOf(name: string): Usage {
-    const usage = usages.get(name) ?? { used: 0, resetAtMs: 0, points: [], inFlight: 0 };
+    const usage = usages.get(name) ?? {
+      used: 0,
+      resetAtMs: 0,
+      points: [],
+      writes: [],
+      inFlight: 0,
+    };
     usages.set(name, usage);
     if (settings.primaryLimit && usage.resetAtMs <= Date.now()) {
       usage.used = 0;
@@ -54,13 +64,34 @@ export function createLimits(settings: LimitSettings) {
     });
   }
 
+  function contentRefusal(name: string, method: string): Reply | undefined {
+    if (method === 'GET' || !name.startsWith('installation')) return undefined;
+    const { writes } = usageOf(name);
+    const waitMs = Math.max(
+      0,
+      ...settings.contentLimits.map(
+        (limit) => (writes.at(-limit.writes) ?? 0) + limit.windowMs - Date.now(),
+      ),
+    );
+    if (waitMs === 0) return void writes.push(Date.now());
+    hits.secondary++;
+    return refuse(
+      403,
+      'You have exceeded a secondary rate limit and have been temporarily blocked from content creation.',
+      {
+        'retry-after': String(Math.ceil(waitMs / SECOND)),
+      },
+    );
+  }
+
   return {
     hits,
     usageOf,
     quotaOf,
 
     refusal(name: string, method: string): Reply | undefined {
-      if (quotaOf(name)?.remaining !== 0) return secondaryRefusal(usageOf(name), method);
+      if (quotaOf(name)?.remaining !== 0)
+        return secondaryRefusal(usageOf(name), method) ?? contentRefusal(name, method);
       hits.primary++;
       return refuse(403, `API rate limit exceeded for ${name}.`);
     },

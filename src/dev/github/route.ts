@@ -1,5 +1,5 @@
 import type { Caller } from './auth.js';
-import type { Repository } from './state.js';
+import type { Repository, State } from './state.js';
 
 export interface Reply {
   status: number;
@@ -18,7 +18,24 @@ export interface Call {
 
 /** By method and pattern, which must match a whole path. In a repository it starts after the name. */
 export type Routes<Context = Call> = Record<string, (call: Context) => Reply>;
-export type RepositoryCall = Call & { repository: Repository };
+export type RepositoryCall = Call & {
+  repository: Repository;
+  state: State;
+  /** Sends the webhook that a write causes. */
+  announce: (event: string, payload: object) => void;
+};
+
+export const APP_LOGIN = 'simulated[bot]';
+
+/** Answers 403 unless the token may write one of these. One that was not narrowed may write all. */
+export const writing =
+  (permissions: string[], answer: (call: RepositoryCall) => Reply) =>
+  (call: RepositoryCall): Reply => {
+    const granted = call.caller.kind === 'installation' ? call.caller.permissions : undefined;
+    return granted && !permissions.some((name) => granted[name] === 'write')
+      ? refuse(403, 'Resource not accessible by integration')
+      : answer(call);
+  };
 
 export const ok = (body: unknown): Reply => ({ status: 200, body });
 

@@ -4,14 +4,14 @@
  *     const github = await startSimulatedGitHub({ tokens: ['secret'] });   // at `github.url`
  *     const api = github.addRepository('acme/api', { id: 100 });           // on installation 7
  *     const run = github.addRun(api, { id: '9007199254740993', conclusion: 'cancelled' });
- *     github.addJob(run);                       // likewise addIssue, addPullRequest, addCheckRun, addStatus, addReview
+ *     github.addJob(run);                       // likewise addIssue, addPullRequest, addCheckRun, addStatus, addReview, addComment
  *     github.addHook({ url, secret });          // the App's; or give `repository` or `organization`
  *     await github.emit('ping', { zen: 'Hi' }, { drop: true });            // see `EmitOptions`
  *     const off = github.addFault({ path: /\/runs\//, status: 502, times: 2 });   // see `Fault`
  *
  * - **State** is plain objects, which the builders return. Change them at will: `run.status =
  *   'completed'`, `api.branches.main = sha`, `api.accessible = false`, `github.meta.hooks = []`.
- *   No change sends a webhook. To send one, `emit` a payload made with the functions in bodies.ts.
+ *   No such change sends a webhook. To send one, `emit` a payload made with the functions in bodies.ts.
  *   After `renameRepository`, the old name answers 301 to a read and 307 to a write.
  * - **Settings** can be changed while it runs, in `github.settings`.
  * - **Credentials**: a token sees every accessible repository, and an installation's token only its
@@ -49,11 +49,16 @@ export interface SimulatedGitHubSettings extends Credentials, LimitSettings {
   latencyMs: number;
   /** How far back the delivery logs go. */
   logDays: number;
+  /** Is given the webhook that each write through the API causes. Pass it on to `emit`. */
+  onEvent?: (event: string, payload: object) => unknown;
 }
 
 type Encoded = Omit<Reply, 'body'> & { text: string };
 
-const encode = ({ body, ...reply }: Reply): Encoded => ({ ...reply, text: JSONStringify(body) });
+const encode = ({ body, ...reply }: Reply): Encoded => ({
+  ...reply,
+  text: body === undefined ? '' : JSONStringify(body),
+});
 
 export async function startSimulatedGitHub(options: Partial<SimulatedGitHubSettings> = {}) {
   const settings: SimulatedGitHubSettings = {
@@ -64,6 +69,10 @@ export async function startSimulatedGitHub(options: Partial<SimulatedGitHubSetti
     logDays: 3,
     primaryLimit: { limit: 5000, windowMs: HOUR },
     secondaryLimit: { points: 900, windowMs: MINUTE, concurrent: 100 },
+    contentLimits: [
+      { writes: 80, windowMs: MINUTE },
+      { writes: 500, windowMs: HOUR },
+    ],
     ...options,
   };
   const closing = new AbortController();

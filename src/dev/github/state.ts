@@ -27,8 +27,24 @@ export type Issue = Pick<Schemas['issue'], Timed | 'number' | 'title' | 'state' 
   body: string | null;
   author: string;
   labels: string[];
+  assignees: string[];
+  comments: Comment[];
   repository: Repository;
 };
+export type Comment = Record<
+  'body' | 'created_at' | 'updated_at' | 'author_association',
+  string
+> & { id: Id; user: User };
+export interface RequiredCheck {
+  context: string;
+  app_id?: number;
+}
+/** A branch's protection, or a ruleset. */
+export interface BranchRules {
+  checks?: RequiredCheck[];
+  approvals?: number;
+  strict?: boolean;
+}
 export type PullRequest = Issue & {
   /** The id that it has in a list of issues. */
   issueId: Id;
@@ -37,6 +53,12 @@ export type PullRequest = Issue & {
   head: { ref: string; sha: string };
   reviews: Review[];
   requestedReviewers: string[];
+  requestedTeams: string[];
+  files: (Partial<Schemas['diff-entry']> & { filename: string })[];
+  commits: { message: string; email?: string; parents?: number }[];
+  /** Null while GitHub works it out. */
+  mergeable: boolean | null;
+  behindBy: number;
   baseRef: string;
   /** What its list of issue events has. */
   events: { event: string; created_at: string }[];
@@ -44,7 +66,12 @@ export type PullRequest = Issue & {
 export type CheckRun = Pick<
   Schemas['check-run'],
   'id' | 'name' | 'head_sha' | 'status' | 'conclusion' | 'started_at' | 'completed_at'
-> & { suite: number; app: { id: number; slug: string } };
+> & {
+  suite: number;
+  app: { id: number; slug: string };
+  external_id?: string;
+  output?: { title: string; summary: string };
+};
 export type Status = Pick<Schemas['status'], 'state' | 'context' | 'created_at' | 'updated_at'> & {
   id: Id;
   sha: string;
@@ -75,6 +102,11 @@ export interface Repository {
   defaultBranch: string;
   /** The head commit of each branch. */
   branches: Record<string, string>;
+  /** The text of each file on the default branch, by its path. */
+  contents: Record<string, string | Buffer>;
+  /** By branch. */
+  protection: Record<string, BranchRules | undefined>;
+  rulesets: Record<string, BranchRules | undefined>;
   /** Null if the App is not installed on it. */
   installationId: Id | null;
   /** False answers 404 to everyone. */
@@ -125,7 +157,14 @@ export function createState() {
   function issueFields(repository: Repository, given: Given<Issue>) {
     const number = given.number ?? repository.issues.size + repository.pullRequests.size + 1;
     const created_at = given.updated_at ?? timestamp();
-    const words = { title: `Number ${number}`, body: null, author: 'mona', labels: [] };
+    const words = {
+      title: `Number ${number}`,
+      body: null,
+      author: 'mona',
+      labels: [],
+      assignees: [],
+      comments: [],
+    };
     const times = { created_at, updated_at: given.created_at ?? created_at, closed_at: null };
     return { number, state: 'open', ...words, ...times, repository };
   }
@@ -135,11 +174,13 @@ export function createState() {
     users,
     user,
     findUser,
+    /** Each team's members, by `org/slug`. */
+    teams: new Map<string, string[]>(),
     meta: {
       hooks: ['192.30.252.0/22', '185.199.108.0/22', '140.82.112.0/20', '2a0a:a440::/29'],
     } as Partial<Schemas['api-overview']>,
 
-    /** What the App asks for. No route enforces it. */
+    /** What the App asks for. A route enforces only what a token was narrowed to. */
     app: {
       permissions: {
         metadata: 'read',
@@ -170,6 +211,9 @@ export function createState() {
         collaborators: new Map(),
         defaultBranch,
         branches: { [defaultBranch]: commitSha(fullName) },
+        contents: { 'README.md': fullName },
+        protection: {},
+        rulesets: {},
         installationId: 7,
         accessible: true,
         updatedAt: timestamp(),
@@ -255,6 +299,11 @@ export function createState() {
         head: { ref, sha: commitSha(ref) },
         reviews: [],
         requestedReviewers: [],
+        requestedTeams: [],
+        files: [{ filename: 'README.md' }],
+        commits: [{ message: 'A change' }],
+        mergeable: true,
+        behindBy: 0,
         baseRef: repository.defaultBranch,
         events: [],
         ...given,
@@ -264,7 +313,10 @@ export function createState() {
       return pullRequest;
     },
 
-    addCheckRun({ repository, head }: PullRequest, given: Given<CheckRun> = {}): CheckRun {
+    addCheckRun(
+      { repository, head }: Pick<PullRequest, 'repository' | 'head'>,
+      given: Given<CheckRun> = {},
+    ): CheckRun {
       const run: CheckRun = {
         name: 'test',
         head_sha: head.sha,
@@ -317,6 +369,32 @@ export function createState() {
       };
       reviews.push(review);
       return review;
+    },
+
+    /** An author who is new to the repository gets `role`. */
+    addComment(
+      { repository, comments }: Issue,
+      {
+        author = 'hubot',
+        role = 'write',
+        ...given
+      }: Given<Comment> & { author?: string; role?: Role } = {},
+    ): Comment {
+      const writer = user(author);
+      if (!repository.collaborators.has(writer)) repository.collaborators.set(writer, role);
+      const created_at = given.created_at ?? timestamp();
+      const author_association = role === 'none' ? 'NONE' : 'COLLABORATOR';
+      const comment = {
+        user: writer,
+        body: 'Hi',
+        author_association,
+        created_at,
+        updated_at: created_at,
+        ...given,
+        id: idOr(given.id),
+      };
+      comments.push(comment);
+      return comment;
     },
 
     /** Returns the `changes` of the `edited` event. */

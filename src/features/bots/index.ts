@@ -3,6 +3,7 @@ import applyHook from './queue/apply-hook.js';
 import { describeWork } from './queue/page.js';
 import { botClaimRoutes } from './queue/routes.js';
 import { addBots } from './queue/why.js';
+import { botReadRoutes } from './reads/routes.js';
 import { authorizeBot } from './registry/authorize.js';
 import { botsHealth } from './registry/bots.js';
 import { botsCommand } from './registry/command.js';
@@ -10,13 +11,14 @@ import { botNeeds, checkBots } from './registry/doctor.js';
 import { botMetrics } from './registry/metrics.js';
 import { botsPage } from './registry/page.js';
 import { botsRoutes } from './registry/routes.js';
-import { botSettings, SYNC_TASK, WAKE_TASK } from './settings.js';
+import { botSettings, READS_TASK, SYNC_TASK, WAKE_TASK } from './settings.js';
 import { IS_OPEN } from './subjects/kinds.js';
+import { EXPECTED_FOR_MS } from './writes/store/expected-events.js';
 
 /** Calls the user's named bots with the present state of each subject, under a lease. Each has a queue of its own. */
 export const botsFeature: Feature = {
   settings: { bots: botSettings },
-  routes: [botsRoutes, botClaimRoutes],
+  routes: [botsRoutes, botClaimRoutes, botReadRoutes],
   authorize: authorizeBot,
   pages: [botsPage],
   menu: { Bots: 'bots' },
@@ -25,7 +27,7 @@ export const botsFeature: Feature = {
   metrics: { bots: botMetrics },
   health: botsHealth,
   healthSubjectPrefix: 'bot:',
-  backgroundTasks: [WAKE_TASK, SYNC_TASK],
+  backgroundTasks: [WAKE_TASK, SYNC_TASK, READS_TASK],
   extendWhy: addBots,
   needs: botNeeds,
   doctor: checkBots,
@@ -38,7 +40,17 @@ export const botsFeature: Feature = {
       where: 'created_at < $1',
       keptMs: ({ retention }) => retention,
     },
-    // Its steps go with it.
+    botReads: {
+      table: 'bot_reads',
+      where: 'updated_at < $1 AND recheck_at IS NULL',
+      keptMs: ({ retention }) => retention,
+    },
+    expectedEvents: {
+      table: 'bot_expected_events',
+      where: 'created_at < $1',
+      keptMs: () => EXPECTED_FOR_MS,
+    },
+    // Its steps and wishes go with it.
     botQueue: {
       table: 'bot_queue',
       where: `due_at = 'infinity' AND coalesce(handled_at, '-infinity') < $1 AND NOT ${IS_OPEN}`,

@@ -8,6 +8,7 @@ import {
   duration,
   loopFields,
   section,
+  windowFields,
 } from '../../platform/settings/fields.js';
 
 export const botSettings = section({
@@ -37,7 +38,10 @@ export const botSettings = section({
     .default([])
     .describe('The Apps whose approvals count.'),
   permissionsKeptFor: age('5m', { minMs: SECOND }).describe(
-    "How long GitHub's answer about a reviewer's permission is used.",
+    "How long GitHub's answer about a permission, a team's member or a branch's rules is used.",
+  ),
+  configKeptFor: age('1h', { minMs: SECOND }).describe(
+    'How often a config file is asked for again, in case a push was dropped.',
   ),
   newRepositoryFor: age('1d').describe(
     'For this long after a repository is first seen, a head with no checks is a gap, since they may have run before.',
@@ -58,10 +62,23 @@ export const botSyncSettings = section({
   ),
 });
 
+export const botWriterSettings = section({
+  ...loopFields('1s'),
+  ...windowFields('5m', '10s'),
+  concurrency: count(4, { max: 50 }).describe(
+    'How many repositories one process writes to at once.',
+  ),
+  lease: duration('15s', { minMs: 100 }).describe(
+    "How long a repository's wishes wait after the process that wrote to it has died.",
+  ),
+});
+
+export const READS_TASK = { name: 'bot-reads', title: "Repeating the bots' reads" };
 export const WAKE_TASK = { name: 'bot-wakes', title: 'Waking the bots for many pull requests' };
 export const SYNC_TASK = { name: 'bot-gaps', title: "Filling the bots' new gaps" };
 
 export type BotSettings = z.infer<typeof botSettings>;
+export type BotWriterSettings = z.infer<typeof botWriterSettings>;
 export type BotSyncSettings = z.infer<typeof botSyncSettings>;
 
 declare module '../../runtime/config.js' {

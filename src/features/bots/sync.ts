@@ -1,38 +1,34 @@
-import { object, text } from '../../core/state/snapshots/fields.js';
 import { pause } from '../../platform/deadline.js';
 import { SECOND } from '../../platform/duration.js';
 import type { Services } from '../../runtime/services.js';
 import type { StepContext } from '../../runtime/step.js';
+import { judgeWaitingCommands } from './commands/commands.js';
 import { advanceLargeWakes } from './queue/wake.js';
+import { recheckReads } from './reads/reads.js';
+import { learnAppLogin } from './registry/app-login.js';
 import { alignQueue } from './registry/bots.js';
-import { readBots, setAppLogin } from './registry/store/bots.js';
-import { SYNC_TASK, WAKE_TASK, type BotSyncSettings } from './settings.js';
+import { readBots } from './registry/store/bots.js';
+import { READS_TASK, SYNC_TASK, WAKE_TASK, type BotSyncSettings } from './settings.js';
 import { syncUrgent } from './subjects/pull-request/sync.js';
 
 const POLL_MS = SECOND;
 
 /** For a subject that came by no event, or whose repository has entered or left a scope. */
-export async function alignQueues(
-  { db, github, config }: Services,
-  step: StepContext,
-  appLogin: { known?: string },
-) {
+export async function alignQueues(services: Services, step: StepContext) {
+  const { db, github, config } = services;
   const bots = await readBots(db, config.settings.bots);
   let enqueued = 0;
   for (const { name } of bots) enqueued += await alignQueue(db, name);
-  // Most events do not name the App that caused them, so ours are known by their sender.
   if (
     github?.kind === 'app' &&
     bots.some(({ permissions }) => Object.values(permissions).includes('write'))
-  ) {
-    const { apps } = github.as({ kind: 'app' }, { priority: 'repair', signal: step.signal }).rest;
-    appLogin.known ??= `${String(text(object((await apps.getAuthenticated()).data).slug))}[bot]`;
-    await setAppLogin(db, appLogin.known);
-  }
+  )
+    await learnAppLogin(db, github, step.signal);
+  if (bots.length > 0) await judgeWaitingCommands(services);
   return { bots: bots.length, enqueued };
 }
 
-/** What cannot wait for a cycle: the large wake-ups, and gaps that have just appeared. */
+/** What cannot wait for a cycle: the large wake-ups, gaps that have just appeared, and reads that a bot waits for. */
 export async function keepSyncing(
   services: Services,
   settings: BotSyncSettings,
@@ -47,5 +43,6 @@ export async function keepSyncing(
     services.github &&
       settings.enabled &&
       repeat(SYNC_TASK, () => syncUrgent(services, settings, signal)),
+    services.github && settings.enabled && repeat(READS_TASK, () => recheckReads(services)),
   ]);
 }

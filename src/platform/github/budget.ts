@@ -60,12 +60,23 @@ export function createBudget(name: string, settings: BudgetSettings, isLimited?:
     quota: () => quota,
 
     /** Waits out our own pacing, which is a minute at most. A longer wait is thrown. */
-    async admit(priority: Priority, write: boolean, signal?: AbortSignal): Promise<void> {
+    async admit(
+      priority: Priority,
+      write: boolean,
+      signal?: AbortSignal,
+      waits = true,
+    ): Promise<void> {
       const points = write ? WRITE_POINTS : 1;
       for (;;) {
         refuseIfLimited(priority);
         const waitMs = paceMs(priority, points, write);
         if (waitMs <= 0) break;
+        // Long enough for all the requests of one piece of work to fit.
+        if (!waits)
+          throw new RateLimitedError(
+            `${name} has used up this minute's requests`,
+            waitMs + 5 * SECOND,
+          );
         await delay(waitMs, undefined, { signal });
       }
       spent[priority].push(...Array<number>(points).fill(Date.now()));

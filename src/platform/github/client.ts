@@ -19,6 +19,10 @@ export interface CallOptions {
   signal?: AbortSignal;
   /** Called as each request leaves, for counting them. */
   onRequest?: () => void;
+  /** With false, it throws `RateLimitedError` where it would wait for our own pacing. */
+  waits?: boolean;
+  /** For a caller that paces its writes itself. It is given the name of their rate limit. */
+  beforeWrite?: (name: string) => Promise<void>;
 }
 
 export interface GitHub {
@@ -78,7 +82,8 @@ export function openGitHub(env: Environment, settings: GitHubSettings, db?: Sql)
         : withFailure(failures, describeError(error));
   }
 
-  function as(scope: Scope, { priority, signal, onRequest }: CallOptions): Octokit {
+  function as(scope: Scope, options: CallOptions): Octokit {
+    const { priority, signal, onRequest, waits, beforeWrite } = options;
     const octokit = new Octokit({
       baseUrl: env.GITHUB_API_URL,
       userAgent: `hookwarden/${VERSION}`,
@@ -92,8 +97,9 @@ export function openGitHub(env: Environment, settings: GitHubSettings, db?: Sql)
 
       async function attempt(identity: Identity) {
         const budget = budgetOf(identity);
-        await budget.admit(priority, write, signal);
+        await budget.admit(priority, write && !beforeWrite, signal, waits);
         if (db) await refuseIfPaused(db, identity.name);
+        if (write) await beforeWrite?.(identity.name);
         onRequest?.();
         if (identity.token !== undefined)
           request.headers.authorization = `Bearer ${identity.token}`;

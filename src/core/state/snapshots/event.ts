@@ -12,7 +12,8 @@ import {
   type CommitStatusSnapshot,
   type JobCheck,
 } from './check.js';
-import { id, list, login, object, requiredId, text, time, type Fields } from './fields.js';
+import { commentSnapshot, type CommentSnapshot, type Thread } from './comment.js';
+import { id, integer, list, login, object, requiredId, text, time, type Fields } from './fields.js';
 import { installationSnapshot, type InstallationSnapshot } from './installation.js';
 import { issueSnapshot, type IssueSnapshot } from './issue.js';
 import { baseChangedAt, pullRequestSnapshot, type PullRequestEvent } from './pull-request.js';
@@ -55,6 +56,9 @@ export interface Snapshots {
   commitStatuses: CommitStatusSnapshot[];
   jobChecks: JobCheck[];
   reviews: ReviewEvent[];
+  comments: CommentSnapshot[];
+  /** An issue or a pull request that has just opened has no comments. */
+  openings: (Thread & { at: Date })[];
   formerNames: NamedRepository[];
   accessChanges: AccessChange[];
   coverageChanges: CoverageChange[];
@@ -79,12 +83,19 @@ export function eventSnapshots(event: string, received: Fields, receivedAt: Date
     commitStatuses: [],
     jobChecks: [],
     reviews: [],
+    comments: [],
+    openings: [],
     formerNames: event === 'repository' ? formerName(payload) : [],
     accessChanges: accessChanges(event, payload),
     coverageChanges: coverageChanges(event, payload, receivedAt),
     renames: renamesOf(event, payload, receivedAt),
     conflicts: conflicts(event, payload),
   };
+  const thread = {
+    repositoryId,
+    number: integer(object(payload.pull_request ?? payload.issue).number),
+  };
+  if (action === 'opened') snapshots.openings.push({ ...thread, at: receivedAt });
   // Reviews and deployments carry a pull request or a run too, but cut short. A review that came
   // early would also make the push before it look out of date, and the bot would never see that.
   if (event === 'pull_request') {
@@ -105,6 +116,8 @@ export function eventSnapshots(event: string, received: Fields, receivedAt: Date
     if (check) snapshots.jobChecks.push(check);
   } else if (event === 'check_run' && hasId(payload.check_run)) {
     snapshots.checkRuns.push(checkRunSnapshot(object(payload.check_run), repositoryId));
+  } else if (event === 'issue_comment' && hasId(payload.comment)) {
+    snapshots.comments.push(commentSnapshot(object(payload.comment), thread, action));
   } else if (event === 'status' && hasId(payload)) {
     snapshots.commitStatuses.push(commitStatusSnapshot(payload, repositoryId));
   } else if (event === 'pull_request_review' && hasId(payload.review)) {

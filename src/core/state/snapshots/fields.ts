@@ -73,6 +73,8 @@ export function login(user: unknown): string | null {
   return text(object(user).login);
 }
 
+export const logins = (users: unknown) => list(users).flatMap((user) => login(user) ?? []);
+
 /** A job's labels are strings. Those of issues and pull requests are objects. */
 export function labels(value: unknown): string[] {
   return list(value).flatMap((label) => text(label) ?? text(object(label).name) ?? []);

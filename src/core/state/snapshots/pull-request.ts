@@ -3,6 +3,7 @@ import {
   labels,
   list,
   login,
+  logins,
   object,
   requiredId,
   text,
@@ -71,14 +72,20 @@ export function pullRequestSnapshot(
     // Labels that are added together come as one event each, all in one second.
     columns.labels.length,
   ]);
-  const reviewers = list(pullRequest.requested_reviewers).flatMap((user) => login(user) ?? []);
+  const reviewers = logins(pullRequest.requested_reviewers);
   const details = {
     body: text(pullRequest.body),
     base_sha: text(object(pullRequest.base).sha),
     requested_reviewers: reviewers,
+    requested_teams: list(pullRequest.requested_teams).flatMap(
+      (team) => text(object(team).slug) ?? [],
+    ),
+    assignees: logins(pullRequest.assignees),
   };
-  // Reviewers who are requested together come as one event each too.
-  return Object.assign(extended(snapshot, details, [reviewers.length]), {
+  const others = details.requested_teams.length + details.assignees.length;
+  // Reviewers who are requested together come as one event each too. The word sorts after any
+  // digest, so it replaces a row that was stored without teams and assignees.
+  return Object.assign(extended(snapshot, details, [reviewers.length, 'with-teams', others]), {
     label_ids: labelIds(pullRequest.labels),
   });
 }

@@ -13,10 +13,12 @@ import { tuple } from './upsert-newest.js';
 
 const LAST_CHANGE = `coalesce(github_updated_at, 'epoch')`;
 
+export const PEOPLE = ['requested_reviewers', 'requested_teams', 'assignees'];
+
 /** Whether two rows differ in what a bot is given. Lists count in any order, and the base's commit moves by itself. */
 function pullRequestsDiffer(a: string, b: string): string {
   const columns = ['title', 'body', 'state', 'merged', 'draft', 'head_sha', 'base_ref'];
-  const lists = ['labels', 'requested_reviewers'].map(
+  const lists = ['labels', ...PEOPLE].map(
     (list) => `NOT (${a}.${list} @> ${b}.${list} AND ${a}.${list} <@ ${b}.${list})`,
   );
   return `(${tuple(a, columns)} IS DISTINCT FROM ${tuple(b, columns)} OR ${lists.join(' OR ')})`;
@@ -127,7 +129,7 @@ export async function fillPullRequests(sql: Sql, events: PullRequestEvent[]): Pr
   );
   await sql.query(
     `UPDATE github_pull_requests p
-     SET body = e.body, base_sha = e.base_sha, requested_reviewers = e.requested_reviewers, version = e.version
+     SET body = e.body, base_sha = e.base_sha, (${PEOPLE.join()}) = ${tuple('e', PEOPLE)}, version = e.version
      FROM json_populate_recordset(NULL::github_pull_requests, $1) e
      WHERE p.id = e.id AND e.version > p.version AND (e.github_updated_at, e.head_sha) IS NOT DISTINCT FROM (p.github_updated_at, p.head_sha)`,
     [JSON.stringify(rows)],

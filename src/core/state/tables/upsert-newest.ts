@@ -1,3 +1,4 @@
+import { SECOND } from '../../../platform/duration.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import { newest, type Snapshot } from '../snapshots/version.js';
 
@@ -69,3 +70,6 @@ export async function overwriteWithAnswers(
   );
   return rows.map(({ id }) => id);
 }
+
+/** GitHub's lists may lag behind its events, so a row that is this new stays although it is not listed. */
+export const LISTING_LAG_MS = 30 * SECOND;

@@ -1,8 +1,9 @@
-import { object } from '../../../core/state/snapshots/fields.js';
-import { checkRunBody, reviewBody } from '../bodies.js';
+import { labels, object } from '../../../core/state/snapshots/fields.js';
+import { checkRunBody, listedPullRequestBody, reviewBody, type Body } from '../bodies.js';
 import { numberedPage } from '../paging.js';
-import { NOT_FOUND, ok, refuse, type RepositoryCall, type Routes } from '../route.js';
-import { commitSha, timestamp } from '../state.js';
+import { NOT_FOUND, ok, refuse, writing, type RepositoryCall, type Routes } from '../route.js';
+import { commitSha, timestamp, type Schemas } from '../state.js';
+import { announceChange } from './issues.js';
 
 export const pullRequestRoutes: Routes<RepositoryCall> = {
   'GET /commits/(.+)/check-runs': ({ url, repository, caller, captured: [sha] }) => {
@@ -36,17 +37,53 @@ export const pullRequestRoutes: Routes<RepositoryCall> = {
     const events = repository.pullRequests.get(Number(number))?.events;
     return events ? numberedPage(url, events, (page) => page) : NOT_FOUND;
   },
-  // It knows no branch protection, so it merges whatever the checks say.
-  'PUT /pulls/(\\d+)/merge': ({ repository, caller, body, captured: [number] }) => {
+  'GET /pulls/(\\d+)/files': ({ url, repository, captured: [number] }) => {
+    const files = repository.pullRequests.get(Number(number))?.files.slice(0, 3000);
+    const listed = (page: NonNullable<typeof files>) =>
+      page.map((file) => ({ status: 'modified', additions: 1, deletions: 0, ...file }));
+    return files ? numberedPage(url, files, listed) : NOT_FOUND;
+  },
+  'GET /pulls/(\\d+)/commits': ({ url, repository, captured: [number] }) => {
+    const commits = repository.pullRequests.get(Number(number))?.commits.slice(0, 250);
+    const listed = (page: NonNullable<typeof commits>) =>
+      page.map(({ message, email = 'mona@example.com', parents = 1 }): Body<Schemas['commit']> => ({
+        sha: commitSha(message),
+        commit: { message, author: { name: 'Mona', email } },
+        author: { login: 'mona' },
+        parents: Array.from({ length: parents }, (_, index) => ({
+          sha: commitSha(message + String(index)),
+        })),
+      }));
+    return commits ? numberedPage(url, commits, listed) : NOT_FOUND;
+  },
+  'POST /pulls/(\\d+)/requested_reviewers': writing(['pull_requests'], (call) => {
+    const pull = call.repository.pullRequests.get(Number(call.captured[0]));
+    if (!pull) return NOT_FOUND;
+    const [reviewers, teams] = [
+      labels(object(call.body).reviewers),
+      labels(object(call.body).team_reviewers),
+    ];
+    const collaborators = [...call.repository.collaborators.keys()].map(({ login }) => login);
+    if (reviewers.some((login) => !collaborators.includes(login)))
+      return refuse(422, 'Reviews may only be requested from collaborators.');
+    pull.requestedReviewers = [...pull.requestedReviewers, ...reviewers];
+    pull.requestedTeams = [...pull.requestedTeams, ...teams];
+    for (const login of reviewers)
+      announceChange(call, pull, 'review_requested', { requested_reviewer: { login } });
+    for (const slug of teams)
+      announceChange(call, pull, 'review_requested', { requested_team: { slug } });
+    return { status: 201, body: listedPullRequestBody(pull) };
+  }),
+  // It enforces no branch protection, so it merges whatever the checks say.
+  'PUT /pulls/(\\d+)/merge': writing(['contents'], (call) => {
+    const {
+      repository,
+      body,
+      captured: [number],
+    } = call;
     const pullRequest = repository.pullRequests.get(Number(number));
     if (!pullRequest) return NOT_FOUND;
-    if (
-      caller.kind === 'installation' &&
-      caller.permissions &&
-      caller.permissions.contents !== 'write'
-    )
-      return refuse(403, 'Resource not accessible by integration');
-    if (pullRequest.state !== 'open' || pullRequest.draft)
+    if (pullRequest.state !== 'open' || pullRequest.draft || pullRequest.mergeable === false)
       return refuse(405, 'Pull Request is not mergeable');
     const { sha = pullRequest.head.sha } = object(body);
     if (sha !== pullRequest.head.sha)
@@ -58,10 +95,11 @@ export const pullRequestRoutes: Routes<RepositoryCall> = {
       closed_at: now,
       updated_at: now,
     });
+    announceChange(call, pullRequest, 'closed');
     return ok({
       sha: commitSha(`merge ${pullRequest.head.sha}`),
       merged: true,
       message: 'Pull Request successfully merged',
     });
-  },
+  }),
 };

@@ -9,7 +9,7 @@ import { numberedPage } from '../paging.js';
 import { found, ok, refuse, type RepositoryCall, type Routes } from '../route.js';
 import type { Issue, Repository, Schemas } from '../state.js';
 
-const headOf = ({ branches }: Repository, branch: string) =>
+export const headOf = ({ branches }: Repository, branch: string) =>
   Object.hasOwn(branches, branch) ? branches[branch] : undefined;
 
 function select<Item extends Issue>({ searchParams }: URL, items: Item[]): Item[] {
@@ -24,12 +24,6 @@ function select<Item extends Issue>({ searchParams }: URL, items: Item[]): Item[
 
 export const repositoryRoutes: Routes<RepositoryCall> = {
   'GET ': ({ repository }) => ok(repositoryBody(repository)),
-  'GET /branches/(.+)': ({ repository, captured: [name = ''] }) =>
-    found(headOf(repository, name), (sha): Body<Schemas['branch-with-protection']> => ({
-      name,
-      commit: { sha },
-      protected: false,
-    })),
   'GET /git/ref/heads(?:/|%2F)(.+)': ({ repository, captured: [name = ''] }) =>
     found(headOf(repository, name), (sha): Body<Schemas['git-ref']> => ({
       ref: `refs/heads/${name}`,

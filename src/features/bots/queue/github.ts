@@ -1,53 +1,49 @@
 import type { PullRequestState } from '../../../contracts/bots.js';
 import type { AdminParts } from '../../../core/feature.js';
-import { UnusablePayload } from '../../../core/state/snapshots/fields.js';
-import { MINUTE } from '../../../platform/duration.js';
-import { describeError } from '../../../platform/errors.js';
-import { isRefusal, RateLimitedError } from '../../../platform/github/errors.js';
+import { pause } from '../../../platform/deadline.js';
+import { MINUTE, SECOND } from '../../../platform/duration.js';
+import { RateLimitedError } from '../../../platform/github/errors.js';
 import { repositoryParameters } from '../../../platform/github/parameters.js';
 import { pauseRequests, refuseIfPaused } from '../../../platform/github/pauses.js';
+import { countWrite } from '../../../platform/github/write-limits.js';
 import { Problem } from '../../../platform/http/problem.js';
 import { KINDS } from '../subjects/kinds.js';
 import { ACCESS_FIX } from '../subjects/rules/refusal.js';
-import { findLeased, type Held } from './store/claims.js';
-import { noteRequest } from './store/leases.js';
+import { explaining, UNKNOWN_REPOSITORY, whileLeased } from './claim-route.js';
+import { digestOf } from './rules/given.js';
+import type { Held, LeasedRow } from './store/claims.js';
+import { noteRefreshed, noteRequest } from './store/leases.js';
 
-type Row = NonNullable<Awaited<ReturnType<typeof findLeased>>>;
+/** A write waits out the limit of a minute, since a handler that is repeated may not get further. */
+const MAX_WRITE_WAIT_MS = 70 * SECOND;
 
 /** Half of what a token has left at the least. */
 const USABLE_FOR_MS = 5 * MINUTE;
 
-/** A refusal of GitHub's is no fault of the request, and must not pass for a lost lease. */
-const explaining =
-  (fix: string) =>
-  (error: unknown): never => {
-    if (!isRefusal(error) && !(error instanceof UnusablePayload)) throw error;
-    throw new Problem(424, `${describeError(error)}. ${fix}`);
-  };
-
-function nameOf({ repository }: Row): string {
+function nameOf({ repository }: LeasedRow): string {
   if (repository !== null) return repository;
-  throw new Problem(422, "The subject's repository is not known. Any event from it fixes that.");
+  throw new Problem(422, UNKNOWN_REPOSITORY);
 }
 
 /** What a server process asks of GitHub for a bot. The App's key never leaves it. */
 export function createGitHubAccess(parts: Pick<AdminParts, 'db' | 'config' | 'github'>) {
   const { db } = parts;
 
-  /** Gives nothing if the token holds nothing. A rate limit makes the call come back after it. */
-  async function forClaim<Answer>(held: Held, work: (row: Row) => Promise<Answer>) {
-    const row = await findLeased(db, held);
-    try {
-      return row && (await work(row));
-    } catch (error) {
-      if (!(error instanceof RateLimitedError)) throw error;
-      await noteRequest(db, held, { limitedMs: error.retryAfterMs });
-      throw new Problem(429, `${error.message}. The call is repeated then.`, error.retryAfterMs);
+  async function awaitWriteTurn(limit: string): Promise<void> {
+    const untilMs = Date.now() + MAX_WRITE_WAIT_MS;
+    for (;;) {
+      try {
+        return await countWrite(db, limit, parts.config.settings.github.writeLimits);
+      } catch (error) {
+        if (!(error instanceof RateLimitedError) || Date.now() + error.retryAfterMs > untilMs)
+          throw error;
+        await pause(error.retryAfterMs);
+      }
     }
   }
 
   /** The bot's installation token, or why it has none. `limit` names the rate limit that its requests count against. */
-  async function credentialsOf(row: Row, bot: string) {
+  async function credentialsOf(row: LeasedRow, bot: string) {
     const github = await parts.github();
     const limit = `the token of ${bot}`;
     if (github?.kind !== 'app')
@@ -78,7 +74,7 @@ export function createGitHubAccess(parts: Pick<AdminParts, 'db' | 'config' | 'gi
 
   return {
     refresh: (held: Held) =>
-      forClaim(held, async (row) => {
+      whileLeased(db, held, async (row) => {
         const github = await parts.github();
         if (!github)
           throw new Problem(
@@ -98,21 +94,28 @@ export function createGitHubAccess(parts: Pick<AdminParts, 'db' | 'config' | 'gi
         };
         const state = await KINDS[row.kind].refresh(parts, asking).catch(explaining(ACCESS_FIX));
         await noteRequest(db, held, {});
-        return state as PullRequestState | undefined;
+        if (state)
+          await noteRefreshed(db, held, {
+            headSha: state.headSha,
+            digest: digestOf(state.decisive),
+          });
+        return state?.state as PullRequestState | undefined;
       }),
 
-    token: (held: Held, isWrite: boolean) =>
-      forClaim(held, async (row) => {
+    /** A caller that does not say whether it will write may, but is not paced. */
+    token: (held: Held, isWrite: boolean | undefined) =>
+      whileLeased(db, held, async (row) => {
         const { limit, token, whyNone } = await credentialsOf(row, held.name);
         await refuseIfPaused(db, limit);
-        await noteRequest(db, held, { isWrite });
+        if (isWrite) await awaitWriteTurn(limit);
+        await noteRequest(db, held, { isWrite: isWrite ?? true });
         if (token !== undefined) return { token, usableForMs: USABLE_FOR_MS };
         throw new Problem(422, `${whyNone}, or give bots.run a \`githubToken\`.`);
       }),
 
     /** `wasRefused` is false for a request that got through, and used the last of the quota. */
     pause: (held: Held, waitMs: number, wasRefused: boolean) =>
-      forClaim(held, async (row) => {
+      whileLeased(db, held, async (row) => {
         await pauseRequests(db, (await credentialsOf(row, held.name)).limit, waitMs);
         if (wasRefused) await noteRequest(db, held, { limitedMs: waitMs });
         return {};

@@ -12,29 +12,23 @@ import {
 } from '../../../contracts/bots.js';
 import { MAX_CLAIM_LIMIT, withToken } from '../../../contracts/claims.js';
 import { readWakeAt } from '../../../contracts/wake-at.js';
+import { wantSchema } from '../../../contracts/wishes.js';
 import type { AdminParts } from '../../../core/feature.js';
 import { HOUR } from '../../../platform/duration.js';
 import type { Api } from '../../../platform/http/api.js';
 import { Problem } from '../../../platform/http/problem.js';
 import { githubId, pageOf } from '../../../platform/http/schemas.js';
 import { byName, runOptions } from '../registry/routes.js';
+import { onClaim } from './claim-route.js';
 import { createClaimer } from './claimer.js';
+import { finishCall, finishCalls } from './finish.js';
 import { createGitHubAccess } from './github.js';
-import {
-  failClaim,
-  finishClaim,
-  finishClaims,
-  noteContact,
-  releaseClaim,
-  type Held,
-} from './store/claims.js';
+import { failClaim, noteContact, releaseClaim } from './store/claims.js';
 import { renewLease } from './store/leases.js';
 import { findStep, storeStep, storeSteps } from './store/steps.js';
 
-export const CLAIM_PATH = '/bots/:name/claims/:id';
 export const BATCH_PATH = '/bots/:name/batch';
 
-const params = byName.extend({ id: githubId });
 const done = z.object({});
 const words = z.string().transform((text) => text.slice(0, MAX_NOTE_CHARS));
 const withKey = withToken.extend({
@@ -50,17 +44,15 @@ const wakeAt = z.iso
   .datetime({ offset: true })
   .refine(readWakeAt, 'must be a time since 2008')
   .transform((time) => new Date(time));
-const withSuccess = withToken.extend({ note: words.nullish(), wakeAt: wakeAt.nullish() });
+// It is checked later, so that a mistake fails the call.
+const want = z
+  .unknown()
+  .optional()
+  .meta(z.toJSONSchema(wantSchema, { target: 'openapi-3.0' }));
+const withSuccess = withToken.extend({ note: words.nullish(), wakeAt: wakeAt.nullish(), want });
 
 const jsonOf = (result: unknown) => (result === undefined ? null : JSON.stringify(result));
 const fits = (json: string | null) => Buffer.byteLength(json ?? '') <= MAX_STEP_BYTES;
-
-function refuse({ id }: Held): never {
-  throw new Problem(
-    409,
-    `The token does not hold the subject ${id}: it is wrong, its lease ran out, or the claim has ended. Stop work on it, and claim again.`,
-  );
-}
 
 export function botClaimRoutes(api: Api, parts: AdminParts): void {
   const { db, config } = parts;
@@ -100,27 +92,8 @@ export function botClaimRoutes(api: Api, parts: AdminParts): void {
     },
   );
 
-  /** `act` gives nothing if the token holds nothing. */
-  function onClaim<Body extends { claimToken: string }, Answer extends object>(
-    action: string,
-    summary: string,
-    [body, answer]: [z.ZodType<Body>, z.ZodType<Answer>],
-    act: (held: Held, body: Body) => Promise<Answer | false | undefined>,
-  ): void {
-    const schema = {
-      summary,
-      params,
-      body: body as z.ZodType,
-      response: { 200: answer as z.ZodType },
-    };
-    api.post(`${CLAIM_PATH}/${action}`, { schema }, async (request) => {
-      const given = request.body as Body;
-      const held = { ...request.params, claimToken: given.claimToken };
-      return (await act(held, given)) || refuse(held);
-    });
-  }
-
   onClaim(
+    api,
     'renew',
     'Start a lease anew',
     [withToken, z.object({ leaseMs: z.int() })],
@@ -131,13 +104,15 @@ export function botClaimRoutes(api: Api, parts: AdminParts): void {
   );
 
   onClaim(
+    api,
     'finish',
-    'End a claim as a success, with a note and a time to come back',
+    'End a claim as a success, with a note, a time to come back and its wishes. A wish that cannot be had fails the call, with 422',
     [withSuccess, done],
-    async (held, result) => (await finishClaim(db, held, result, config.settings)) && {},
+    async (held, result) => (await finishCall(parts, held, result)) && {},
   );
 
   onClaim(
+    api,
     'release',
     'Give a subject back. With an `error` it is a failure, and is backed off',
     [withToken.extend({ error: words.optional() }), done],
@@ -148,6 +123,7 @@ export function botClaimRoutes(api: Api, parts: AdminParts): void {
   );
 
   onClaim(
+    api,
     'get-step',
     "Get a step's stored result",
     [
@@ -171,6 +147,7 @@ export function botClaimRoutes(api: Api, parts: AdminParts): void {
   );
 
   onClaim(
+    api,
     'store-step',
     "Store a step's result, unless it has one. With an `error`, record only that it ran",
     [withResult.extend({ error: words.optional() }), done],
@@ -214,7 +191,7 @@ export function botClaimRoutes(api: Api, parts: AdminParts): void {
   }
 
   onClaims('finish', withSuccess.extend({ id: githubId }), (name, items) =>
-    finishClaims(db, name, items, config.settings),
+    finishCalls(parts, name, items),
   );
   onClaims('store-step', withResult.extend({ id: githubId }), (name, items) => {
     const steps = items.map(({ result, ...step }) => ({ ...step, json: jsonOf(result) }));
@@ -226,6 +203,7 @@ export function botClaimRoutes(api: Api, parts: AdminParts): void {
   });
 
   onClaim(
+    api,
     'refresh',
     'Read the pull request, its checks and its reviews from GitHub, and store them',
     [withToken, pullRequestState],
@@ -233,16 +211,23 @@ export function botClaimRoutes(api: Api, parts: AdminParts): void {
   );
 
   onClaim(
+    api,
     'github-token',
     "Get an installation token for this repository, with the bot's permissions. 422 if there can be none, and 429 during a rate limit",
     [
-      withToken.extend({ write: z.boolean().default(true).describe('Whether it is for a write') }),
+      withToken.extend({
+        write: z
+          .boolean()
+          .optional()
+          .describe("With true, it waits for its turn among the installation's writes"),
+      }),
       z.object({ token: z.string(), usableForMs: z.int() }),
     ],
     (held, { write }) => github.token(held, write),
   );
 
   onClaim(
+    api,
     'rate-limit',
     "Report a rate limit of GitHub's. It pauses that installation's requests in every process",
     [

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import type { Database, Sql } from '../../../platform/postgres/database.js';
 import { KINDS } from '../subjects/kinds.js';
+import { attributeWakes } from '../writes/store/expected-events.js';
 import { foldWakes, targetOf, type Wake } from './rules/wake.js';
 import { enqueue, lockForWaking } from './store/enqueue.js';
 
@@ -12,6 +13,7 @@ export async function wakeBots(sql: Sql, given: Wake[]): Promise<void> {
   const all = given.filter(({ ids }) => ids?.length !== 0);
   const wanted = all.length > 0 && (await lockForWaking(sql));
   if (!wanted) return;
+  await attributeWakes(sql, all);
   const wakes = foldWakes([...(await takeEarlyWakes(sql, all)), ...all]).filter(
     ({ reasons }) => reasons?.some((reason) => wanted.includes(reason)) ?? true,
   );
@@ -73,8 +75,8 @@ async function takeEarlyWakes(sql: Sql, wakes: Wake[]): Promise<Wake[]> {
 }
 
 async function postpone(sql: Sql, { ids: given, ...wake }: Wake, ids: string[]): Promise<void> {
-  const { event, reasons, except } = wake;
-  const sameAs = [targetOf(wake), given, reasons, except, event?.event, event?.action];
+  const { event, reasons, except, only } = wake;
+  const sameAs = [targetOf(wake), given, reasons, except, only, event?.event, event?.action];
   await sql.query(
     `INSERT INTO bot_large_wakes (digest, wake, ids) VALUES ($1, $2, $3)
      ON CONFLICT (digest) WHERE done = 0 DO UPDATE SET wake = excluded.wake, ids = excluded.ids`,
@@ -94,7 +96,7 @@ export async function advanceLargeWakes(db: Database): Promise<boolean> {
     await sql.query('DELETE FROM bot_large_wakes WHERE done > 0 AND done >= cardinality(ids)');
     await enqueue(
       sql,
-      parts.map(({ wake, ids }) => ({ ...wake, ids })),
+      parts.map(({ wake, ids }) => ({ ...wake, ids, isSweep: true })),
     );
   });
   return true;

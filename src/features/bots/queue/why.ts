@@ -2,7 +2,10 @@ import type { Explanation } from '../../../contracts/why.js';
 import type { Inquiry } from '../../../core/feature.js';
 import { sentence } from '../../../core/why/explanation.js';
 import { externalStep, relative } from '../../../core/why/timing.js';
+import { readThreads } from '../commands/commands.js';
+import { judgeCommands } from '../commands/rules/commands.js';
 import { KINDS } from '../subjects/kinds.js';
+import { addWishes } from '../writes/why.js';
 import { findWhyInactive, readWork } from './store/queue.js';
 
 /** Adds a subject's state, and where it stands with each bot. */
@@ -16,6 +19,12 @@ export async function addBots(inquiry: Inquiry, answer: Explanation): Promise<vo
   const inactive = await findWhyInactive(db, kind.name, answer.id);
   if (inactive !== null)
     answer.why.push(`No bot is called with it, since its repository ${inactive}.`);
+  await addWishes(
+    inquiry,
+    answer,
+    answer.id,
+    rows.flatMap(({ bot, paused }) => (paused ? bot : [])),
+  );
   for (const row of rows) {
     const { bot, paused, dueAt, isRunning, failures, note, lastError, handledAt, limitedUntil } =
       row;
@@ -26,6 +35,12 @@ export async function addBots(inquiry: Inquiry, answer: Explanation): Promise<vo
       );
     else if (handledAt)
       answer.why.push(sentence(`${bot} handled it${when}${note === null ? '' : `: ${note}`}`));
+    if (row.problem !== null)
+      answer.why.push(sentence(`${bot} cannot handle it yet. ${row.problem}`));
+    if (Object.keys(row.commands).length > 0 && kind.reads.includes('comments'))
+      for (const { comments, author } of await readThreads(inquiry, bot, kind.name, [answer.id]))
+        for (const words of judgeCommands(comments, row.commands, author).leftOut)
+          answer.why.push(`${bot} is not given ${words}.`);
     if (row.isGivenUp)
       answer.why.push(
         `${bot} gave up on it${when}, since it is closed. \`hookwarden bots wake ${bot}\` tries again.`,

@@ -5,7 +5,8 @@ import { bearerOf } from '../../../platform/http/admin-token.js';
 import { Problem } from '../../../platform/http/problem.js';
 import { githubId } from '../../../platform/http/schemas.js';
 import type { Sql } from '../../../platform/postgres/database.js';
-import { BATCH_PATH, CLAIM_PATH } from '../queue/routes.js';
+import { BATCH_PATH } from '../queue/routes.js';
+import { CLAIM_PATH } from '../queue/claim-route.js';
 import { TOKEN_PREFIX } from './bots.js';
 import { findBotByToken, mayRead } from './store/bots.js';
 

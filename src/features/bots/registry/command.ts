@@ -33,6 +33,7 @@ function describeAll(items: BotItem[]): string[] {
       BACKLOG: ({ backlog }) => backlog,
       'OLDEST WAIT': ({ waitingSince }) => relativeTime(waitingSince),
       RUNNING: ({ running }) => running,
+      UNSENT: ({ unsent }) => unsent,
       FAILURES: ({ failures }) => failures,
       'LAST CONTACT': ({ lastContactAt }) => relativeTime(lastContactAt),
       REPOSITORIES: ({ repositories }) => repositories?.join(', ') ?? 'all',
@@ -74,7 +75,7 @@ export function botsCommand(): Command {
     add(usage, does)
       .option(
         '--permission <name:level>',
-        'what its octokit may do, such as contents:write; repeatable',
+        'what its wishes and its octokit may do, such as contents:write; repeatable',
         addPermission,
       )
       .option(

@@ -23,7 +23,17 @@ export async function botNeeds(config: Config, db?: Sql): Promise<Needs> {
       }),
       ...bots.flatMap(({ name, permissions }) => neededBy(`the bot ${name}`, permissions)),
     ],
-    events: usefulEvents({ issue_comment: by, pull_request_review_comment: by, push: by }),
+    events: [
+      ...bots.flatMap(({ name, commands }) =>
+        Object.keys(commands).length > 0
+          ? { name: 'issue_comment', by: `the commands of ${name}` }
+          : [],
+      ),
+      ...usefulEvents({ issue_comment: by, pull_request_review_comment: by, push: by }),
+      ...bots.flatMap(({ name, permissions }) =>
+        'members' in permissions ? usefulEvents({ membership: `the bot ${name}` }) : [],
+      ),
+    ],
   };
 }
 

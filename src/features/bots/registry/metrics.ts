@@ -20,6 +20,11 @@ export async function botMetrics(parts: HealthParts): Promise<Family[]> {
       each(({ backlog }) => backlog),
     ),
     gauge(
+      'hookwarden_bot_unsent_wishes',
+      'Wishes that wait to be sent.',
+      each(({ unsent }) => unsent),
+    ),
+    gauge(
       'hookwarden_bot_failing_pull_requests',
       'Pull requests whose last call failed.',
       each(({ failures }) => failures),

@@ -25,7 +25,11 @@ export function botsPage(site: Site, parts: AdminParts): void {
         aside(repositories?.join(', ') ?? 'all repositories'),
       ],
       State: ({ state, detail }) => [badge(state), aside(detail)],
-      Backlog: ({ backlog, running }) => [backlog, aside(running > 0 && `${running} running`)],
+      Backlog: ({ backlog, running, unsent }) => [
+        backlog,
+        aside(running > 0 && `${running} running`),
+        aside(unsent > 0 && `Unsent wishes: ${unsent}`),
+      ],
       'Oldest wait': ({ waitingSince }) => relativeTime(waitingSince),
       Failures: ({ failures, lastError }) => [failures, aside(failures > 0 && lastError)],
       'Last contact': ({ lastContactAt }) => relativeTime(lastContactAt) || 'never',

@@ -3,6 +3,7 @@ import {
   BOT_ACTIONS,
   botItem,
   botToken,
+  COMMAND_PERMISSIONS,
   WAKE_KINDS,
   type BotAction,
 } from '../../../contracts/bots.js';
@@ -55,6 +56,16 @@ export const runOptions = z.strictObject({
   repositories: repositories.default(null),
   wakeOn: z.array(z.enum(WAKE_KINDS)).default(DEFAULT_OPTIONS.wakeOn),
   onePerRepository: z.boolean().default(false),
+  commands: z
+    .record(z.string(), z.enum(COMMAND_PERMISSIONS), "must be like { hold: 'write' }")
+    .refine(
+      (all) =>
+        Object.keys(all).length <= 100 &&
+        Object.keys(all).every((name) => /^[a-z\d][a-z\d_-]{0,59}$/.test(name)),
+      'may have 100 names, each in lower case and without its slash',
+    )
+    .default({})
+    .describe('The least permission for each slash command'),
 });
 
 export function botsRoutes(api: Api, parts: AdminParts): void {

@@ -4,8 +4,9 @@ import {
   type SubjectKindName,
   type WakeKind,
 } from '../../../../contracts/bots.js';
-import { id, login, object, text } from '../../../../core/state/snapshots/fields.js';
+import { id, login, object, text, type Fields } from '../../../../core/state/snapshots/fields.js';
 import type { ParsedDelivery } from '../../../../core/state/snapshots/read-delivery.js';
+import { botOfCheck, botOfComment } from '../../writes/rules/markers.js';
 
 /** A reason to call the bots with some subjects of one kind. */
 export interface Wake {
@@ -25,6 +26,37 @@ export interface Wake {
   appIds?: (string | null)[];
   /** The bot that has seen this change already. */
   except?: string;
+  /** The one bot that it is for. */
+  only?: string;
+  /** It is only for a bot whose last call saw a gap. */
+  ifSawGap?: boolean;
+  /** It is for many subjects at once, which go after those with an event of their own. */
+  isSweep?: boolean;
+  /** What happened, as a write expects it: `labeled hold`. */
+  change?: string;
+  /** The bot whose marker the comment or check has. It is believed only if `actor` is our App. */
+  writer?: string;
+  actor?: string | null;
+}
+
+function writerOf(event: string, payload: Fields): Pick<Wake, 'change' | 'writer' | 'actor'> {
+  const { action, label, assignee, requested_reviewer, requested_team } = payload;
+  if (event === 'issue_comment') {
+    const writer = botOfComment(text(object(payload.comment).body));
+    return { writer, actor: login(payload.sender) };
+  }
+  if (event === 'check_run' && (action === 'created' || action === 'completed')) {
+    const { external_id, app } = object(payload.check_run);
+    return {
+      writer: botOfCheck(text(external_id)),
+      actor: `${String(text(object(app).slug))}[bot]`,
+    };
+  }
+  if (event !== 'pull_request' && event !== 'issues') return {};
+  const team = text(object(requested_team).slug);
+  const what =
+    text(object(label).name) ?? login(assignee ?? requested_reviewer) ?? (team && `/${team}`);
+  return { change: [text(action), what?.toLowerCase()].filter(Boolean).join(' ') };
 }
 
 /** What a bot is told of a delivery. */
@@ -35,6 +67,7 @@ export function eventOf({ id: guid, event, payload, receivedAt }: ParsedDelivery
   const commentCut = (body?.length ?? 0) > MAX_COMMENT_CHARS;
   return {
     receivedAt,
+    ...writerOf(event, payload),
     appIds: [id(app.id), text(app.client_id)],
     event: {
       event,
@@ -56,13 +89,13 @@ export function foldWakes(wakes: Wake[]): Wake[] {
   return wakes.filter((wake) => last.get(keyOf(wake)) === wake);
 }
 
-/** Whether it is a comment by our own App, or by one of `botLogins`. */
+/** Whether it is a comment by our own App, or by one of `botLogins`. One that a bot has wished for wakes the others. */
 export function isOwnComment(
-  { reasons, appIds, event }: Wake,
+  { reasons, appIds, event, writer }: Wake,
   appId: string | undefined,
   botLogins: string[],
 ): boolean {
-  if (reasons?.join() !== 'comments') return false;
+  if (reasons?.join() !== 'comments' || writer !== undefined) return false;
   const sender = event?.sender?.toLowerCase();
   return (
     (appId !== undefined && appIds?.includes(appId) === true) ||

@@ -9,6 +9,8 @@ import type { Config } from '../../../../runtime/config.js';
 import type { Bot } from '../../registry/rules/bot.js';
 import { isActive, takes } from '../../registry/store/scope.js';
 import { IS_OPEN } from '../../subjects/kinds.js';
+import { NOTIFY_WRITER, storingWishes, type WishRow } from '../../writes/store/wishes.js';
+import type { Given } from '../rules/given.js';
 import { BOTS_CHANNEL } from './enqueue.js';
 
 // How a claim on a row of `bot_queue` ends. A token holds its row until then, or until the next claim
@@ -40,29 +42,41 @@ export async function noteContact(sql: Sql, name: string): Promise<void> {
   await sql.query(NOTE_CONTACT, [name], PREPARE);
 }
 
+const ENDED = 'bot, kind, subject_id, repository_id, due_at, ended_claim_token, given, claimed_at';
+
+/** Each is SQL: what changes in the row and in the bot's, when that applies, and the JSON of the wishes. */
+interface Ending {
+  set: string;
+  onBot: string;
+  where?: string;
+  wishes?: string;
+}
+
 /**
- * Ends a claim with `set`, and notes it on the bot. A call that met a rate limit has neither failed nor
- * succeeded, and comes back after it. It is safe to repeat. False if the token holds nothing.
+ * A call that met a rate limit or a problem of its subject has neither failed nor succeeded, and comes back
+ * after it. It is safe to repeat. False if the token holds nothing.
  */
 async function endClaim(
   sql: Sql,
   held: Held,
-  set: string,
-  onBot: string,
+  { set, onBot, where = 'true', wishes }: Ending,
   values: unknown[],
 ): Promise<boolean> {
   const rows = await sql.query(
-    `WITH ended AS (UPDATE bot_queue SET ${END_CLAIM}, ${set} WHERE ${HELD} AND limited_until IS NULL
-         RETURNING subject_id, due_at),
-       noted AS (UPDATE bots SET ${onBot} AND name = $1 AND EXISTS (SELECT FROM ended))
-     SELECT ${NOTIFY_IF_DUE} FROM ended, bots WHERE name = $1`,
+    `WITH ended AS (UPDATE bot_queue SET ${END_CLAIM}, ${set} WHERE ${HELD} AND limited_until IS NULL AND ${where} RETURNING ${ENDED}),
+       noted AS (UPDATE bots SET ${onBot} AND name = $1 AND EXISTS (SELECT FROM ended))${wishes ? `, ${storingWishes(wishes)}` : ''}
+     SELECT ${NOTIFY_IF_DUE}${wishes ? `, ${NOTIFY_WRITER}` : ''} FROM ended, bots WHERE name = $1`,
     [...valuesOf(held), ...values],
     PREPARE,
   );
   if (rows.length > 0) return true;
+  const givesUp = `limited_until IS NULL AND NOT woken AND NOT ${IS_OPEN}`;
   const others = await sql.query(
     `WITH postponed AS (
-       UPDATE bot_queue SET ${END_CLAIM}, due_at = limited_until, backoff_until = limited_until WHERE ${HELD} RETURNING 1)
+       UPDATE bot_queue SET ${END_CLAIM}, backoff_until = CASE WHEN is_fresh THEN limited_until END,
+         given_up_at = CASE WHEN ${givesUp} THEN now() END, handled_at = CASE WHEN ${givesUp} THEN now() ELSE handled_at END,
+         due_at = CASE WHEN ${givesUp} THEN 'infinity' ELSE coalesce(limited_until, CASE WHEN woken THEN now() END, retry_at) END
+       WHERE ${HELD} RETURNING 1)
      SELECT FROM postponed
      UNION ALL SELECT FROM bot_queue WHERE bot = $1 AND subject_id = $2 AND ended_claim_token::text = $3`,
     valuesOf(held),
@@ -80,6 +94,7 @@ function finishing(
   const slowedUntil = `CASE WHEN self_wakes >= ${maxSelfWakes}
     THEN ${fromNow(backoffSql(SELF_WAKE_BACKOFF, `self_wakes - ${maxSelfWakes} + 1`))} END`;
   return `failures = 0, last_error = NULL, runs_alone = false, note = ${note}, handled_at = now(),
+    problem = NULL, is_fresh = is_fresh AND woken, seen_commands = seen_commands || new_commands,
     backoff_until = ${slowedUntil}, asked_at_once = coalesce(${wakeAt} < now() + interval '1 s', false),
     due_at = greatest(now(), ${slowedUntil}, CASE WHEN NOT woken THEN least(${wakeAt}, recheck_at, ${resyncAt}, 'infinity') END),
     event_count = event_count - claimed_event_count,
@@ -93,16 +108,31 @@ const NOTE_SUCCESS = `last_success_at = now(), last_contact_at = now(), failed_i
 interface Success {
   note?: string | null;
   wakeAt?: Date | null;
+  wishes: WishRow[];
 }
+
+const wishesJson = (claims: { claimToken: string; wishes: WishRow[] }[]) =>
+  storableJson(
+    claims.flatMap(({ claimToken: token, wishes }) => wishes.map((wish) => ({ ...wish, token }))),
+  );
 
 export function finishClaim(
   sql: Sql,
   held: Held,
-  { note, wakeAt }: Success,
+  { note, wakeAt, wishes }: Success,
   { bots }: Settings,
 ): Promise<boolean> {
-  const values = [note == null ? null : storableText(note), wakeAt];
-  return endClaim(sql, held, finishing('$4', '$5::timestamptz', bots), NOTE_SUCCESS, values);
+  const values = [
+    note == null ? null : storableText(note),
+    wakeAt,
+    wishesJson([{ ...held, wishes }]),
+  ];
+  return endClaim(
+    sql,
+    held,
+    { set: finishing('$4', '$5::timestamptz', bots), onBot: NOTE_SUCCESS, wishes: '$6' },
+    values,
+  );
 }
 
 /**
@@ -116,18 +146,24 @@ export async function finishClaims(
   { bots }: Settings,
 ): Promise<string[]> {
   const rows = await sql.query<{ token: string }>(
-    `WITH given AS (
+    `WITH results AS (
        SELECT g.id AS given_id, g."claimToken" AS given_token, g.note AS given_note, g."wakeAt"
        FROM json_to_recordset($2) AS g (id bigint, "claimToken" text, note text, "wakeAt" timestamptz),
          LATERAL (SELECT FROM bot_queue WHERE bot = $1 AND subject_id = g.id AND claim_token::text = g."claimToken"
            AND limited_until IS NULL FOR NO KEY UPDATE SKIP LOCKED) AS locked
      ), ended AS (
-       UPDATE bot_queue SET ${END_CLAIM}, ${finishing('given_note', '"wakeAt"', bots)} FROM given
-       WHERE bot = $1 AND subject_id = given_id AND claim_token::text = given_token AND subject_id = ANY(ARRAY(SELECT given_id FROM given))
-       RETURNING due_at, ended_claim_token
-     ), noted AS (UPDATE bots SET ${NOTE_SUCCESS} AND name = $1 AND EXISTS (SELECT FROM ended))
-     SELECT ended_claim_token AS token, ${NOTIFY_IF_DUE} FROM ended, bots WHERE name = $1`,
-    [name, storableJson(claims)],
+       UPDATE bot_queue SET ${END_CLAIM}, ${finishing('given_note', '"wakeAt"', bots)} FROM results
+       WHERE bot = $1 AND subject_id = given_id AND claim_token::text = given_token AND subject_id = ANY(ARRAY(SELECT given_id FROM results))
+       RETURNING ${ENDED}
+     ), noted AS (UPDATE bots SET ${NOTE_SUCCESS} AND name = $1 AND EXISTS (SELECT FROM ended)), ${storingWishes('$3')}
+     SELECT ended_claim_token AS token, ${NOTIFY_IF_DUE}, ${NOTIFY_WRITER} FROM ended, bots WHERE name = $1`,
+    [
+      name,
+      storableJson(
+        claims.map(({ id, claimToken, note, wakeAt }) => ({ id, claimToken, note, wakeAt })),
+      ),
+      wishesJson(claims),
+    ],
     PREPARE,
   );
   return rows.map(({ token }) => token);
@@ -160,7 +196,12 @@ export function failClaim(
   settings: Settings,
 ): Promise<boolean> {
   const set = `runs_alone = false, ${failing('$4', 'now()', settings)}`;
-  return endClaim(sql, held, set, `${noteFailures('$4')} WHERE true`, [storableText(error)]);
+  return endClaim(
+    sql,
+    held,
+    { set, onBot: `${noteFailures('$4')} WHERE true`, where: 'retry_at IS NULL' },
+    [storableText(error)],
+  );
 }
 
 /** Any of the pull requests that a process held may have killed it, so each backs off and then runs alone. */
@@ -177,20 +218,46 @@ export async function failLapsedClaims(sql: Sql, name: string, settings: Setting
 
 /** For a bot that is stopping. It is no failure, and the next process gets the row at once. */
 export function releaseClaim(sql: Sql, held: Held): Promise<boolean> {
-  return endClaim(sql, held, 'due_at = now()', 'last_contact_at = now() WHERE true', []);
+  return endClaim(
+    sql,
+    held,
+    { set: 'due_at = now()', onBot: 'last_contact_at = now() WHERE true' },
+    [],
+  );
 }
 
 /** The subject of a lease that still runs. */
 export async function findLeased(sql: Sql, held: Held) {
   const [row] = await sql.query<
-    { kind: SubjectKindName; repositoryId: string | null } & RepositoryRef &
+    {
+      kind: SubjectKindName;
+      repositoryId: string | null;
+      isFresh: boolean;
+      given: Given | null;
+    } & RepositoryRef &
       Pick<Bot, 'permissions'>
   >(
-    `SELECT kind, repository_id AS "repositoryId", repo.full_name AS repository, repo.installation_id AS "installationId", b.permissions
+    `SELECT kind, repository_id AS "repositoryId", repo.full_name AS repository, repo.installation_id AS "installationId", b.permissions,
+       is_fresh AS "isFresh", given
      FROM bot_queue JOIN bots b ON b.name = bot LEFT JOIN github_repositories repo ON repo.id = repository_id
      WHERE ${HELD} AND due_at > now() AND ${takes('bot_queue.repository_id')} AND ${isActive('bot_queue.repository_id')}`,
     valuesOf(held),
     PREPARE,
   );
   return row;
+}
+
+export type LeasedRow = NonNullable<Awaited<ReturnType<typeof findLeased>>>;
+
+/** The kinds of the subjects that these tokens hold, and their bot. */
+export function findHeld(sql: Sql, name: string, claims: Omit<Held, 'name'>[]) {
+  return sql.query<
+    Pick<Bot, 'name' | 'permissions'> & { claimToken: string; kind: SubjectKindName }
+  >(
+    `SELECT name, permissions, claim_token AS "claimToken", kind FROM bots, unnest($2::bigint[], $3::text[]) AS g (id, token),
+       LATERAL (SELECT claim_token, kind FROM bot_queue WHERE bot = $1 AND subject_id = g.id AND claim_token::text = token LIMIT 1) q
+     WHERE name = $1`,
+    [name, claims.map(({ id }) => id), claims.map(({ claimToken }) => claimToken)],
+    PREPARE,
+  );
 }

@@ -34,20 +34,25 @@ export async function enqueue(sql: Sql, wakes: Wake[]): Promise<void> {
     `jsonb_path_query_array(${events}, '$[last - ${MAX_EVENTS - 1} to last]')`;
   await sql.query(
     `WITH woken AS (
-       INSERT INTO bot_queue AS q (bot, kind, subject_id, repository_id, events, event_count)
+       INSERT INTO bot_queue AS q (bot, kind, subject_id, repository_id, events, event_count, is_fresh)
        SELECT b.name, w.kind, woken_id, p.repository_id,
          ${latest(`coalesce(jsonb_agg(event ORDER BY ordinality) FILTER (WHERE event IS NOT NULL AND ${isRecent}), '[]')`)},
-         count(event) FILTER (WHERE ${isRecent})
-       FROM ROWS FROM (jsonb_to_recordset($1) AS (kind text, ids bigint[], reasons text[], "receivedAt" timestamptz, event jsonb, "except" text))
+         count(event) FILTER (WHERE ${isRecent}), bool_or(w."isSweep" IS NOT TRUE)
+       FROM ROWS FROM (jsonb_to_recordset($1) AS (kind text, ids bigint[], reasons text[], "receivedAt" timestamptz, event jsonb, "except" text,
+           "only" text, "ifSawGap" boolean, "isSweep" boolean, writer text, actor text))
            WITH ORDINALITY AS w,
          unnest(w.ids) AS woken_id,
          LATERAL (SELECT * FROM (${subjectOf('w.kind', 'woken_id')}) p WHERE ${isActive('p.repository_id')} LIMIT 1) AS p,
          bots b
        WHERE coalesce(reasons && b.wake_on, true) AND b.name IS DISTINCT FROM w."except"
          AND (p.is_open OR ${isRecent}) AND ${takes('p.repository_id')}
-         AND (reasons = '{comments}' AND event ->> 'sender' = b.app_login) IS NOT TRUE
+         AND b.name = coalesce(w."only", b.name)
+         AND (CASE WHEN writer IS NOT NULL THEN writer = b.name AND actor = b.app_login
+           ELSE reasons = '{comments}' AND event ->> 'sender' = b.app_login END) IS NOT TRUE
+         AND (w."ifSawGap" IS NOT TRUE
+           OR NOT EXISTS (SELECT FROM bot_queue WHERE bot = b.name AND subject_id = woken_id AND kind = w.kind AND NOT saw_gap))
        GROUP BY b.name, w.kind, woken_id, p.repository_id
-       ON CONFLICT (bot, subject_id, kind) DO UPDATE SET ${WAKE_ROW},
+       ON CONFLICT (bot, subject_id, kind) DO UPDATE SET ${WAKE_ROW}, is_fresh = q.is_fresh OR excluded.is_fresh,
          events = ${latest(`CASE WHEN ${replacesPush} THEN q.events - -1 ELSE q.events END || excluded.events`)},
          event_count = q.event_count + excluded.event_count - ${replacesPush}::int
        RETURNING bot)

@@ -1,3 +1,4 @@
+import type { Commands } from '../../../../contracts/bots.js';
 import { covers } from '../../../../core/scopes/store.js';
 import { WHY_INACTIVE } from '../../../../core/state/tables/repositories.js';
 import { unlockedRows } from '../../../../platform/postgres/claim.js';
@@ -103,13 +104,16 @@ export interface Work {
   selfWakes: number;
   isGivenUp: boolean;
   isAllowed: boolean;
+  problem: string | null;
+  commands: Commands;
 }
 
 /** Where a subject stands with each bot. */
 export function readWork(sql: Sql, kind: string, id: string): Promise<Work[]> {
   return sql.query(
     `SELECT bot, b.paused, nullif(due_at, 'infinity') AS "dueAt", claim_token IS NOT NULL AND due_at > now() AS "isRunning",
-       q.failures, note, q.last_error AS "lastError", handled_at AS "handledAt", limited_until AS "limitedUntil",
+       q.failures, note, q.last_error AS "lastError", handled_at AS "handledAt", CASE WHEN limited_until > now() THEN limited_until END AS "limitedUntil",
+       problem, b.commands,
        self_wakes AS "selfWakes", given_up_at IS NOT NULL AS "isGivenUp",
        ${covers(HOLDER, 'b.allowed_repositories', 'q.repository_id')} AS "isAllowed"
      FROM bots b JOIN bot_queue q ON q.bot = b.name AND q.subject_id = $1 AND q.kind = $2 ORDER BY bot`,

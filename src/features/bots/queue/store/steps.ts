@@ -51,18 +51,19 @@ export async function storeSteps(
   return steps.filter(({ id }) => added.has(id)).map(({ claimToken }) => claimToken);
 }
 
-/** The keys of the steps that have run for these subjects, as `kind id`. */
+/** The keys of the steps that have run for these subjects, by id. */
 export async function readStepKeys(
   sql: Sql,
   name: string,
+  kind: string,
   ids: string[],
 ): Promise<Map<string, string[]>> {
-  const rows = await sql.query<{ subject: string; keys: string[] }>(
-    `SELECT kind || ' ' || subject_id AS subject, array_agg(key) AS keys
-     FROM unnest($2::bigint[]) AS asked (id), LATERAL (SELECT * FROM bot_steps WHERE bot = $1 AND subject_id = id OFFSET 0) steps
-     GROUP BY 1`,
-    [name, [...new Set(ids)]],
+  const rows = await sql.query<{ id: string; keys: string[] }>(
+    `SELECT id, array_agg(key) AS keys FROM unnest($3::bigint[]) AS asked (id),
+       LATERAL (SELECT key FROM bot_steps WHERE bot = $1 AND subject_id = id AND kind = $2 OFFSET 0) steps
+     GROUP BY id`,
+    [name, kind, ids],
     { prepare: true },
   );
-  return new Map(rows.map(({ subject, keys }) => [subject, keys]));
+  return new Map(rows.map(({ id, keys }) => [id, keys]));
 }

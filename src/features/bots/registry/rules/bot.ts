@@ -1,4 +1,4 @@
-import type { BotItem } from '../../../../contracts/bots.js';
+import type { BotItem, Commands } from '../../../../contracts/bots.js';
 
 export type Bot = Pick<
   BotItem,
@@ -9,7 +9,7 @@ export type Bot = Pick<
   | 'repositories'
   | 'wakeOn'
   | 'onePerRepository'
->;
+> & { commands: Commands };
 
 export interface StoredBot
   extends Bot, Pick<BotItem, 'waitingSince' | 'lastError' | 'lastContactAt' | 'lastSuccessAt'> {
@@ -21,4 +21,8 @@ export interface StoredBot
   looping: string | null;
   /** The repository of its oldest work, if only a process that has stopped takes that. */
   unserved: string | null;
+  /** What keeps one of its subjects from being handled, and since when that is a look-up which fails. */
+  problem: { text: string; delayedSinceMs: number | null } | null;
+  oldestWish: { sinceMs: number; error: string | null; isLimited: boolean | null } | null;
+  refusal: string | null;
 }

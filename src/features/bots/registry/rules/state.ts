@@ -16,6 +16,9 @@ type Facts = Pick<
   | 'lastError'
   | 'looping'
   | 'unserved'
+  | 'problem'
+  | 'oldestWish'
+  | 'refusal'
 >;
 
 /** The one verdict behind health, alerts, the list and the metrics. */
@@ -43,7 +46,24 @@ export function stateOf(
       state: 'looping',
       detail: `It keeps waking itself on ${bot.looping}, which is slowed. Write only what differs from the present state, and return a wakeAt in the future.`,
     };
-  if (bot.waitingSince === null) return { state: 'ok', detail: null };
+  const { problem, oldestWish, refusal } = bot;
+  const unsentMs = oldestWish ? since(new Date(oldestWish.sinceMs)) : 0;
+  if (unsentMs >= stalledAfter) {
+    const cause = oldestWish?.isLimited
+      ? "The installation is at GitHub's limits, so have its bots write less."
+      : (oldestWish?.error ?? 'Check that the worker bot-writer runs.');
+    return {
+      state: 'stalled',
+      detail: `A wish has not been sent for ${describeDuration(unsentMs)}. ${cause}`,
+    };
+  }
+  if (problem?.delayedSinceMs && since(new Date(problem.delayedSinceMs)) >= stalledAfter)
+    return { state: 'stalled', detail: problem.text };
+  const otherwise =
+    refusal === null
+      ? ({ state: 'ok', detail: problem?.text ?? null } as const)
+      : ({ state: 'refused', detail: `GitHub refused ${refusal}` } as const);
+  if (bot.waitingSince === null) return otherwise;
   if (since(bot.lastContactAt) >= stalledAfter)
     return {
       state: 'stalled',
@@ -60,5 +80,5 @@ export function stateOf(
       state: 'stalled',
       detail: `It has work waiting, and has finished none for ${describeDuration(unfinishedMs)}. Check whether its handlers hang.`,
     };
-  return { state: 'ok', detail: null };
+  return otherwise;
 }

@@ -4,3 +4,13 @@ export function describeAction(action: BotAction, { name, paused, backlog }: Bot
   const state = action === 'wake' ? (paused ? 'woken, but paused' : 'woken') : `${action}d`;
   return `${name} is ${state}. Pull requests that are due: ${backlog}.`;
 }
+
+/** `bots update` replaces all permissions, so the command names those that the bot has too. */
+export function grantFix(
+  { name, permissions }: Pick<BotItem, 'name' | 'permissions'>,
+  permission: string,
+  level: string,
+): string {
+  const all = Object.entries({ ...permissions, [permission]: level });
+  return `Run \`hookwarden bots update ${name} ${all.map((pair) => `--permission ${pair.join(':')}`).join(' ')}\`.`;
+}

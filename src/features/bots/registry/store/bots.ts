@@ -13,13 +13,14 @@ import { ago, fromNow } from '../../../../platform/postgres/time.js';
 import { BOTS_CHANNEL } from '../../queue/store/enqueue.js';
 import type { BotSettings } from '../../settings.js';
 import { SUBJECT_NAME } from '../../subjects/kinds.js';
+import { A_REFUSAL, OLDEST_WISH } from '../../writes/store/wishes.js';
 import type { Bot, StoredBot } from '../rules/bot.js';
 import { HOLDER, holderOf } from './scope.js';
 
 // The table `bots`: who they are, what they may do, and how they are doing.
 
 const OPTIONS =
-  'name, paused, permissions, wake_on AS "wakeOn", one_per_repository AS "onePerRepository"';
+  'name, paused, permissions, commands, wake_on AS "wakeOn", one_per_repository AS "onePerRepository"';
 export const BOT = `${OPTIONS}, allowed_repositories AS "allowedRepositories", repositories`;
 /** A token is 256 random bits, so a fast hash is enough. */
 const hashOf = (token: string) => hash('sha256', token, 'buffer');
@@ -55,7 +56,10 @@ export function readBots(
          WHERE bot = b.name AND self_wakes > 0 AND self_wakes >= $2 AND backoff_until > now() - interval '1 min' LIMIT 1) AS looping,
        (SELECT r.full_name FROM github_repositories r WHERE r.id = oldest.repository_id AND (
          SELECT NOT bool_or(${covers(HOLDER, 'g.repositories', 'r.id')}) FROM bot_registrations g
-         WHERE g.bot = b.name AND g.last_contact_at > ${ago('$3::float8')})) AS unserved
+         WHERE g.bot = b.name AND g.last_contact_at > ${ago('$3::float8')})) AS unserved,
+       (SELECT json_build_object('text', concat(${SUBJECT_NAME}, ' waits. ', problem), 'delayedSinceMs', 1000 * date_part('epoch', delayed_since))
+         FROM bot_queue WHERE bot = b.name AND problem IS NOT NULL AND due_at < 'infinity' ORDER BY delayed_since LIMIT 1) AS problem,
+       ${OLDEST_WISH} AS "oldestWish", ${A_REFUSAL} AS refusal
      FROM bots b LEFT JOIN LATERAL (
        SELECT due_at, repository_id FROM bot_queue WHERE bot = b.name AND due_at <= now() ORDER BY due_at LIMIT 1) AS oldest ON true
      WHERE name = coalesce($1, name) ORDER BY name`,
@@ -67,9 +71,10 @@ export function readBots(
 export async function countWork(sql: Sql, name: string) {
   const count = (where: string) =>
     `(SELECT count(*)::int FROM bot_queue WHERE bot = $1 AND ${where})`;
-  const [row] = await sql.query<Pick<BotItem, 'backlog' | 'running' | 'failures'>>(
+  const [row] = await sql.query<Pick<BotItem, 'backlog' | 'running' | 'failures' | 'unsent'>>(
     `SELECT ${count('due_at <= now()')} AS backlog, ${count('failures > 0 AND given_up_at IS NULL')} AS failures,
-       ${count('claim_token IS NOT NULL AND due_at > now()')} AS running`,
+       ${count('claim_token IS NOT NULL AND due_at > now()')} AS running,
+       (SELECT count(*)::int FROM bot_wishes WHERE bot = $1 AND due_at IS NOT NULL) AS unsent`,
     [name],
   );
   return row as NonNullable<typeof row>;

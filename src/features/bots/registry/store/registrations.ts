@@ -9,17 +9,26 @@ import { HOLDER, holderOf } from './scope.js';
 // Each process of a bot has options of its own. The bot's queue gets what any of them asks for, so
 // that one which is started with fewer costs the others nothing.
 
-export type RunOptions = Pick<Bot, 'repositories' | 'wakeOn' | 'onePerRepository'>;
+export type RunOptions = Pick<Bot, 'repositories' | 'wakeOn' | 'onePerRepository' | 'commands'>;
 
 export const DEFAULT_OPTIONS: RunOptions = {
   repositories: null,
   wakeOn: ['pull_request', 'checks', 'reviews', 'comments'],
   onePerRepository: false,
+  commands: {},
 };
 const MAX_REGISTRATIONS = 100;
 
-const digestOf = ({ repositories, wakeOn, onePerRepository }: RunOptions) =>
-  hash('sha1', JSON.stringify([repositories?.toSorted(), wakeOn.toSorted(), onePerRepository]));
+const digestOf = ({ repositories, wakeOn, onePerRepository, commands }: RunOptions) =>
+  hash(
+    'sha1',
+    JSON.stringify([
+      repositories?.toSorted(),
+      wakeOn.toSorted(),
+      onePerRepository,
+      ...Object.entries(commands).sort(),
+    ]),
+  );
 
 /**
  * Notes that a process with these options runs. One that does not say which it has may have any.
@@ -42,7 +51,9 @@ export async function keepRegistered(
 
 /** Needs `changeBots`. It adds a bot that does not exist. */
 export async function register(sql: Sql, name: string, options: RunOptions): Promise<void> {
-  const { repositories, wakeOn, onePerRepository } = options;
+  const { repositories, onePerRepository, commands } = options;
+  const hasCommands = Object.keys(commands).length > 0;
+  const wakeOn = [...new Set([...options.wakeOn, ...(hasCommands ? ['comments'] : [])])];
   await sql.query('INSERT INTO bots (name) VALUES ($1) ON CONFLICT DO NOTHING', [name]);
   if (repositories) await declareNames(sql, holderOf(name), repositories);
   // The row with no digest is from before each process had its own, and may be this one's.
@@ -52,9 +63,17 @@ export async function register(sql: Sql, name: string, options: RunOptions): Pro
     [name, repositories, wakeOn, onePerRepository],
   );
   const [row] = await sql.query<{ others: number }>(
-    `INSERT INTO bot_registrations VALUES ($1, $2, $3, $4, $5) ON CONFLICT (bot, digest) DO UPDATE SET last_contact_at = now()
+    `INSERT INTO bot_registrations (bot, digest, repositories, wake_on, one_per_repository, commands)
+     VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (bot, digest) DO UPDATE SET last_contact_at = now()
      RETURNING (SELECT count(*)::int FROM bot_registrations WHERE bot = $1 AND digest <> $2) AS others`,
-    [name, digestOf(options), repositories, wakeOn, onePerRepository],
+    [name, digestOf(options), repositories, wakeOn, onePerRepository, JSON.stringify(commands)],
+  );
+  // To a bot that has run before, the older commands of a name that it now asks for are not new.
+  await sql.query(
+    `UPDATE bots SET commands_since = (
+       SELECT jsonb_object_agg(named, coalesce(last_success_at, created_at)) FROM unnest($2::text[]) AS named) || commands_since
+     WHERE name = $1 AND NOT commands_since ?& $2`,
+    [name, Object.keys(commands)],
   );
   if (row && row.others >= MAX_REGISTRATIONS)
     throw new Problem(
@@ -87,6 +106,8 @@ export async function uniteOptions(sql: Sql, name: string, silentMs: number): Pr
   // With no process left, the options stay as they are, so that a bot which is down loses no event.
   await sql.query(
     `UPDATE bots SET wake_on = ${union('wake_on')}, one_per_repository = any_one_per_repository,
+       commands = (SELECT coalesce(jsonb_object_agg(key, value ORDER BY g.last_contact_at), '{}')
+         FROM bot_registrations g, jsonb_each(g.commands) WHERE bot = $1),
        repositories = CASE WHEN all_are_narrowed THEN ${union('repositories')} END
      FROM (SELECT bool_and(repositories IS NOT NULL) AS all_are_narrowed, bool_or(one_per_repository) AS any_one_per_repository
        FROM bot_registrations WHERE bot = $1 HAVING count(*) > 0) AS united

@@ -6,7 +6,7 @@ import {
   type SyncedRow,
 } from '../../../../core/repairs/fetch-pull-request.js';
 import { storePullRequest } from '../../../../core/repairs/pull-request-sync.js';
-import type { SubjectKind } from '../kind.js';
+import type { SubjectKind, SubjectState } from '../kind.js';
 import { wakesOf, wakesOfChanges } from './rules/wakes.js';
 import { createStateReader, readStates, type JudgedState } from './states.js';
 import { findPullRequests, requestSync } from './store/state.js';
@@ -33,12 +33,49 @@ const toState = ({
   complete,
 });
 
+/** Without what moves by itself, or with each comment. */
+function decisiveOf({ pullRequest: pull, checks, reviews, otherReviews }: PullRequestState) {
+  const lists = [pull.labels, pull.requestedReviewers, pull.requestedTeams, pull.assignees];
+  return [
+    [pull.title, pull.body, pull.state, pull.draft, pull.headSha, pull.baseRef],
+    lists.map((list) => list.toSorted()),
+    checks.map(({ id, name, status, conclusion }) => [id, name, status, conclusion].join()).sort(),
+    [reviews, otherReviews].map((list) =>
+      list.map(({ id, state, commitId }) => [id, state, commitId].join()).sort(),
+    ),
+  ];
+}
+
+const toSubjectState = (judged: JudgedState): SubjectState<PullRequestState> => ({
+  state: toState(judged),
+  essence: () => essenceOf(judged),
+  decisive: decisiveOf(judged),
+  headSha: judged.pullRequest.headSha,
+  hasPassingGap: judged.hasPassingGap,
+});
+
 export const pullRequestKind: SubjectKind<PullRequestState> = {
   name: 'pull_request',
   table: 'github_pull_requests',
   isOpen: `s.state = 'open'`,
   label: `'#' || s.number`,
   aliases: `ARRAY[s.id::text, s.repository_id || '#' || s.number]`,
+  facts: `s.number, s.author, s.state, s.labels, s.assignees, s.conflict_at IS NOT NULL AS "isInDoubt",
+    s.head_sha AS "headSha", s.base_ref AS "baseRef", s.base_sha AS "baseSha",
+    s.requested_reviewers || ARRAY(SELECT '/' || unnest(s.requested_teams)) AS reviewers`,
+  reads: ['files', 'commits', 'comments', 'config', 'permission', 'isMember', 'mergeability'],
+  wishes: [
+    'labels',
+    'addLabels',
+    'removeLabels',
+    'comments',
+    'checks',
+    'reviewers',
+    'assignees',
+    'state',
+    'merge',
+  ],
+  writePermissions: ['pull_requests', 'issues'],
   wakesOf,
   wakesOfChanges,
   find: findPullRequests,
@@ -50,12 +87,7 @@ export const pullRequestKind: SubjectKind<PullRequestState> = {
       const states = await read(ids);
       for (const { needsAsking, pullRequest } of states)
         if (needsAsking) await requestSync(parts.db, pullRequest.id);
-      return new Map(
-        states.map((it) => [
-          it.pullRequest.id,
-          { state: toState(it), essence: () => essenceOf(it), hasPassingGap: it.hasPassingGap },
-        ]),
-      );
+      return new Map(states.map((it) => [it.pullRequest.id, toSubjectState(it)]));
     };
   },
 
@@ -76,10 +108,8 @@ export const pullRequestKind: SubjectKind<PullRequestState> = {
     const [state] = await readStates(parts, [id]);
     // GitHub has just been asked, whatever is still being recovered. A push may have come meanwhile.
     return (
-      state && {
-        ...toState(state),
-        complete: state.areChecksAnswered && state.unknown.length === 0,
-      }
+      state &&
+      toSubjectState({ ...state, complete: state.areChecksAnswered && state.unknown.length === 0 })
     );
   },
 };

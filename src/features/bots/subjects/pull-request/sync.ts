@@ -47,10 +47,10 @@ async function ask({ services: { db, config }, reconciler }: Syncing, row: LookU
     );
     if (answer.kind !== 'answered') return answer;
     const hasChanged = await db.transaction(async (sql) => {
-      const hasNews = await storePullRequestRow(sql, row, answer.value);
-      if (hasNews)
-        await announceChanges(sql, hooksOf(config), { corrected: { pullRequestIds: [row.id] } });
-      return hasNews;
+      const outcome = await storePullRequestRow(sql, row, answer.value);
+      const corrected = { pullRequestIds: [row.id], isSame: outcome === 'settled' };
+      if (outcome) await announceChanges(sql, hooksOf(config), { corrected });
+      return outcome !== undefined;
     });
     return { kind: answer.kind, hasChanged };
   }

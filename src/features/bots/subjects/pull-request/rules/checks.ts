@@ -6,7 +6,6 @@ import { ACTIONS_APP } from '../../../../../core/state/snapshots/check.js';
 type Check = PullRequestState['checks'][number];
 
 export interface StoredCheck extends Omit<Check, 'passed'> {
-  appId: string | null;
   suiteId: string | null;
 }
 
@@ -82,8 +81,8 @@ export function standingChecks(commit: CommitChecks): { checks: Check[]; isInDou
     a.kind.localeCompare(b.kind) ||
     compareIds(a.id, b.id);
   return {
-    checks: standing.sort(order).map(({ kind, id, name, status, conclusion, url, app }) => ({
-      ...{ kind, id, name, status, conclusion, url, app },
+    checks: standing.sort(order).map(({ kind, id, name, status, conclusion, url, app, appId }) => ({
+      ...{ kind, id, name, status, conclusion, url, app, appId },
       passed: hasPassed(conclusion),
     })),
     isInDoubt,

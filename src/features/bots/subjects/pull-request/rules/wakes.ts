@@ -67,7 +67,7 @@ function wakeOf({ event, payload }: ParsedDelivery): Wake | undefined {
       return byHead(payload.sha);
     case 'push':
       return ref?.startsWith('refs/heads/')
-        ? of(['base'], { baseRef: ref.slice('refs/heads/'.length) }, { folds: true })
+        ? of(['base'], { baseRef: ref.slice('refs/heads/'.length) }, { folds: true, isSweep: true })
         : undefined;
     default:
       return undefined;
@@ -96,7 +96,7 @@ export function wakesOfChanges({
   const except = corrected?.askedBy;
   return [
     ...moved.map(wakeOfMove),
-    { kind, reasons: ['pull_request'], ids: relabelled },
+    { kind, reasons: ['pull_request'], ids: relabelled, isSweep: true },
     { kind, reasons: ['reviews'], ids: recounted },
     ...rerun.map((commit): Wake => ({
       kind,
@@ -104,7 +104,7 @@ export function wakesOfChanges({
       target: { ...commit, ifNameRepeats: true },
       folds: true,
     })),
-    { kind, ids: corrected?.pullRequestIds ?? [], except },
+    { kind, ids: corrected?.pullRequestIds ?? [], except, ifSawGap: corrected?.isSame },
     ...(corrected?.commit ? [{ kind, target: corrected.commit, except } as const] : []),
   ];
 }

@@ -1,0 +1,64 @@
+import type { SubjectKindName } from '../../../contracts/bots.js';
+import { readWant, wishesOf, type Wish } from '../../../contracts/wishes.js';
+import { UsageError } from '../../../platform/errors.js';
+import { storableText } from '../../../platform/text/safe-text.js';
+import type { Config } from '../../../runtime/config.js';
+import type { Bot } from '../registry/rules/bot.js';
+import { grantFix } from '../registry/rules/words.js';
+import { KINDS } from '../subjects/kinds.js';
+import { checksWrite } from './checks.js';
+import { commentsWrite } from './comments.js';
+import { addLabelsWrite, labelsWrite, removeLabelsWrite } from './labels.js';
+import { mergeWrite } from './merge.js';
+import { assigneesWrite, reviewersWrite } from './people.js';
+import { stateWrite } from './state.js';
+import type { WishRow } from './store/wishes.js';
+import type { Write } from './write.js';
+
+export const WRITES: Record<Wish['field'], Write> = {
+  labels: labelsWrite,
+  addLabels: addLabelsWrite,
+  removeLabels: removeLabelsWrite,
+  comments: commentsWrite,
+  checks: checksWrite,
+  reviewers: reviewersWrite,
+  assignees: assigneesWrite,
+  state: stateWrite,
+  merge: mergeWrite,
+};
+
+/** Why the bot may not have this wish, with the fix. */
+export function whyForbidden(
+  bot: Pick<Bot, 'name' | 'permissions'>,
+  kindName: SubjectKindName,
+  field: Wish['field'],
+): string | undefined {
+  const kind = KINDS[kindName];
+  if (!kind.wishes.includes(field))
+    return `want.${field} is not for a subject of the kind ${kindName}, which takes ${kind.wishes.join(', ')}.`;
+  const needed = WRITES[field].permissions(kind);
+  if (needed.some((name) => bot.permissions[name] === 'write')) return undefined;
+  const [first = ''] = needed;
+  return `want.${field} needs the permission ${first}:write. ${grantFix(bot, first, 'write')}`;
+}
+
+/** The rows for what a call wants. Throws a `UsageError` that names the fix. */
+export function toWishRows(
+  config: Config,
+  bot: Pick<Bot, 'name' | 'permissions'>,
+  kind: SubjectKindName,
+  want: unknown,
+): WishRow[] {
+  const wishes = wishesOf(readWant(want));
+  if (wishes.length > 0 && config.env.GITHUB_APP_ID === undefined)
+    throw new UsageError(
+      'want needs a GitHub App, and Hookwarden has none. Make one with `hookwarden app create`, or write with `octokit`.',
+    );
+  const rows = wishes.map((wish, place) => {
+    const forbidden = whyForbidden(bot, kind, wish.field);
+    if (forbidden !== undefined) throw new UsageError(forbidden);
+    const { replaces = wish.field, repeats = false } = WRITES[wish.field];
+    return { field: replaces, key: storableText(wish.key), value: wish, place, repeats };
+  });
+  return [...new Map(rows.map((row) => [`${row.field} ${row.key}`, row])).values()];
+}
