@@ -13,7 +13,13 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 const own = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 const ENTRIES = { '.': 'dist/client', './testing': 'dist/testing' };
 /** Octokit loads these. They are pinned for the same reason as in `hookwarden`. */
-const PINNED = ['@octokit/core', '@octokit/graphql', '@octokit/request'];
+const PINNED = [
+  '@octokit/core',
+  '@octokit/graphql',
+  '@octokit/request',
+  '@octokit/endpoint',
+  '@octokit/request-error',
+];
 
 const files = new Set();
 const packages = new Set(PINNED);

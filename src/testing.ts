@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { Octokit } from '@octokit/rest';
 import type { BotClaim, BotCommand } from './contracts/bots.js';
 import { wishesOf, type Refusal, type Want, type Wish } from './contracts/wishes.js';
+import { UsageError } from './platform/errors.js';
 import { createStep, readResult, type BotContext, type BotHandler } from './sdk/bot-context.js';
 import { createReads } from './sdk/bot-reads.js';
 import { describedReader, type DescribedReads } from './sdk/testing/reads.js';
@@ -104,13 +105,19 @@ export async function testHandler(
     refresh() {
       refreshes++;
       const pullRequest = { ...test.pullRequest, ...refreshed?.pullRequest };
-      return Promise.resolve(stateOf({ ...test, ...refreshed, pullRequest, complete: true }));
+      return Promise.resolve(stateOf({ ...test, complete: true, ...refreshed, pullRequest }));
     },
     step: createStep({
       keys: [...steps.keys()],
       check: () => undefined,
-      read: (key) => Promise.resolve({ result: steps.get(key) }),
-      write: (key, { result }) => Promise.resolve(steps.set(key, result)),
+      read(key) {
+        const result = steps.get(key);
+        return Promise.resolve(
+          result instanceof UsageError ? { error: result.message } : { result },
+        );
+      },
+      write: (key, { result, error }) =>
+        Promise.resolve(steps.set(key, error === undefined ? result : new UsageError(error))),
     }),
     octokit: new Octokit({ request: { fetch } }),
   };

@@ -47,6 +47,7 @@ export function authorizeOctokit(
     );
     // Search and GraphQL have quotas of their own.
     const isCore = (headers['x-ratelimit-resource'] ?? 'core') === 'core';
+    if (!isCore && readQuota(headers, nowMs)?.remaining === 0) return;
     const waitMs = refusedMs ?? (isCore ? quotaWaitMs(readQuota(headers, nowMs), 0, nowMs) : 0);
     // What GitHub answered matters more to the handler than a report that got lost.
     if (waitMs > 0)
@@ -58,7 +59,7 @@ export function authorizeOctokit(
 
   octokit.hook.wrap('request', async (send, options) => {
     check();
-    const isQuery = options.url.endsWith('/graphql') && !/\bmutation\b/.test(String(options.query));
+    const isQuery = options.url.endsWith('/graphql') && !/\bmutation\b/.test(options.query ?? '');
     const token = await fetchToken(
       !isQuery && options.method !== 'GET' && options.method !== 'HEAD',
     );

@@ -1,8 +1,9 @@
 import type { Octokit } from '@octokit/rest';
 import { isRefusal } from '../../platform/github/errors.js';
 import { idParameter } from '../../platform/github/parameters.js';
+import { ROLES, type Role } from '../state/snapshots/access.js';
 import { id, object } from '../state/snapshots/fields.js';
-import { ROLES, type Role, type User } from '../state/tables/permissions.js';
+import type { User } from '../state/tables/permissions.js';
 
 /** What a user may do in a repository. A login that has since been changed is followed by the user's id. */
 export async function fetchRole(

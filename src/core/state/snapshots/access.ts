@@ -38,3 +38,7 @@ export function coverageChanges(event: string, payload: Fields, at: Date): Cover
     return { installationId, repositoryIds, isCovered, at };
   });
 }
+
+/** Least first. `deleted` is an account that GitHub no longer has. */
+export const ROLES = ['deleted', 'none', 'read', 'triage', 'write', 'maintain', 'admin'] as const;
+export type Role = (typeof ROLES)[number];

@@ -1,9 +1,5 @@
 import type { Sql } from '../../../platform/postgres/database.js';
-import type { AccessChange } from '../snapshots/access.js';
-
-/** Least first. `deleted` is an account that GitHub no longer has. */
-export const ROLES = ['deleted', 'none', 'read', 'triage', 'write', 'maintain', 'admin'] as const;
-export type Role = (typeof ROLES)[number];
+import type { AccessChange, Role } from '../snapshots/access.js';
 
 /** Without an id, it is whoever has the login now. */
 export interface User {

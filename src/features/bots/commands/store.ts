@@ -1,6 +1,6 @@
 import type { BotCommand } from '../../../contracts/bots.js';
+import type { Role } from '../../../core/state/snapshots/access.js';
 import { lacksComments } from '../../../core/state/tables/comments.js';
-import type { Role } from '../../../core/state/tables/permissions.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import type { Repository } from '../reads/read.js';
 import { takes } from '../registry/store/scope.js';

@@ -33,7 +33,8 @@ export function createGitHubAccess(parts: Pick<AdminParts, 'db' | 'config' | 'gi
     const untilMs = Date.now() + MAX_WRITE_WAIT_MS;
     for (;;) {
       try {
-        return await countWrite(db, limit, parts.config.settings.github.writeLimits);
+        await countWrite(db, limit, parts.config.settings.github.writeLimits);
+        return;
       } catch (error) {
         if (!(error instanceof RateLimitedError) || Date.now() + error.retryAfterMs > untilMs)
           throw error;

@@ -1,5 +1,6 @@
 import { fetchRole } from '../../../core/repairs/permissions.js';
-import { storePermissions, type Role, type User } from '../../../core/state/tables/permissions.js';
+import type { Role } from '../../../core/state/snapshots/access.js';
+import { storePermissions, type User } from '../../../core/state/tables/permissions.js';
 import { ago } from '../../../platform/postgres/time.js';
 import { clientOf, shared, type Access, type Read } from './read.js';
 

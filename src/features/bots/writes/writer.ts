@@ -47,9 +47,9 @@ interface Writer {
   services: Services;
   settings: BotWriterSettings;
   log: Logger;
-  count(name: keyof WriteCounts): void;
+  count: (name: keyof WriteCounts) => void;
   /** Has the loop look again after this long. */
-  wakeIn(ms: number): void;
+  wakeIn: (ms: number) => void;
 }
 
 async function send(
@@ -114,11 +114,13 @@ async function settle(writer: Writer, wish: DueWish, signal: AbortSignal): Promi
     if (error instanceof Lapsed) return endWish(db, wish, false);
     if (error instanceof RateLimitedError) {
       await pauseWishes(db, wish, error.retryAfterMs);
-      return wakeIn(error.retryAfterMs);
+      wakeIn(error.retryAfterMs);
+      return;
     }
     if (error instanceof Postponed) {
       await postponeWish(db, wish, error.message, error.waitMs);
-      return wakeIn(error.waitMs);
+      wakeIn(error.waitMs);
+      return;
     }
     const { field, key } = wish.value;
     const status = isRefusal(error) ? error.status : null;
@@ -177,7 +179,9 @@ export async function writeWishes(
       counts[name]++;
       step.saveProgress(counts);
     },
-    wakeIn: (ms) => void (ms < POLL_MS && setTimeout(wake, ms + 5).unref()),
+    wakeIn(ms) {
+      if (ms < POLL_MS) setTimeout(wake, ms + 5).unref();
+    },
   };
   void listen(services.config.env.DATABASE_URL, WISHES_CHANNEL, signal, wake);
   const running = new Set<Promise<void>>();

@@ -5,6 +5,9 @@ import { MINUTE } from '../../../../src/platform/duration.js';
 const NOW = Date.UTC(2026, 0, 1);
 const ago = (minutes) => new Date(NOW - minutes * MINUTE);
 const QUIET = {
+  problem: null,
+  oldestWish: null,
+  refusal: null,
   name: 'bot',
   paused: false,
   activeSince: ago(1000),
@@ -38,6 +41,11 @@ test.each([
   ['it has just failed on four', { failedInARow: 4, failingSince: ago(14) }, 'ok'],
   ['it keeps failing on the only two', { failedInARow: 2, failingSince: ago(15) }, 'failing'],
   ['it keeps failing on one', { failedInARow: 1, failingSince: ago(99) }, 'ok'],
+  ['a wish waits', { oldestWish: { sinceMs: +ago(14) } }, 'ok'],
+  ['a wish has waited too long', { oldestWish: { sinceMs: +ago(15) } }, 'stalled'],
+  ['a config is broken', { problem: { text: 'Line 1', delayedSinceMs: null } }, 'ok'],
+  ['a look-up keeps failing', { problem: { text: '502', delayedSinceMs: +ago(15) } }, 'stalled'],
+  ['GitHub has refused a wish', { refusal: '403' }, 'refused'],
   ['it is paused', { paused: true, failedInARow: 9, waitingSince: ago(99) }, 'paused'],
 ])('when %s, a bot is as the table says', (_name, facts, state) => {
   expect(

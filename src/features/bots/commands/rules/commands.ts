@@ -1,6 +1,6 @@
 import type { BotCommand, Commands } from '../../../../contracts/bots.js';
+import { ROLES, type Role } from '../../../../core/state/snapshots/access.js';
 import type { SlashCommand } from '../../../../core/state/snapshots/commands.js';
-import { ROLES, type Role } from '../../../../core/state/tables/permissions.js';
 
 /** A comment that had commands at first sight. */
 export interface CommandComment {

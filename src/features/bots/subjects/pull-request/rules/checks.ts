@@ -43,6 +43,7 @@ interface Group {
   jobs: number;
 }
 
+const collator = new Intl.Collator('en');
 const compareIds = (a: string, b: string) => a.length - b.length || (a < b ? -1 : Number(a > b));
 const keyOf = (...parts: unknown[]) => JSON.stringify(parts);
 const isSkipped = ({ conclusion }: StoredCheck) => conclusion === 'skipped';
@@ -62,7 +63,7 @@ export function standingChecks(commit: CommitChecks): { checks: Check[]; isInDou
   const all = commit.checks.toSorted((a, b) => compareIds(a.id, b.id));
   const byName = groupBy(all, ({ kind, name, app, appId, suiteId }) =>
     kind === 'status'
-      ? keyOf(name?.toLowerCase())
+      ? keyOf((name as string | null)?.toLowerCase())
       : app === ACTIONS_APP
         ? keyOf(app, name)
         : keyOf(appId, suiteId, name),
@@ -77,9 +78,7 @@ export function standingChecks(commit: CommitChecks): { checks: Check[]; isInDou
     return judged.standing;
   });
   const order = (a: StoredCheck, b: StoredCheck) =>
-    (a.name ?? '').localeCompare(b.name ?? '', 'en') ||
-    a.kind.localeCompare(b.kind) ||
-    compareIds(a.id, b.id);
+    collator.compare(a.name, b.name) || a.kind.localeCompare(b.kind) || compareIds(a.id, b.id);
   return {
     checks: standing.sort(order).map(({ kind, id, name, status, conclusion, url, app, appId }) => ({
       ...{ kind, id, name, status, conclusion, url, app, appId },

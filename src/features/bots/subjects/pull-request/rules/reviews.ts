@@ -1,6 +1,7 @@
 import type { PullRequestState } from '../../../../../contracts/bots.js';
+import type { Role } from '../../../../../core/state/snapshots/access.js';
 import { isApp } from '../../../../../core/state/snapshots/review.js';
-import type { Role, User } from '../../../../../core/state/tables/permissions.js';
+import type { User } from '../../../../../core/state/tables/permissions.js';
 
 // Whose verdicts count.
 
