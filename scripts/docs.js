@@ -79,11 +79,18 @@ masked. It needs no service. It reports a mistake with its file, its line and a 
   ];
 }
 
+/** The page describes these once. A usage line shows whether its command takes `--json`. */
+const COMMON_OPTIONS = ['--help', '--json'];
+
 function commandSections(command, parentName) {
   const help = command.createHelp();
   const name = `${parentName} ${command.name()}`.trim();
   const children = command.commands;
-  const options = help.visibleOptions(command).filter(({ long }) => long !== '--help');
+  const options = help.visibleOptions(command).filter(({ long }) => !COMMON_OPTIONS.includes(long));
+  const json = command.options.some(({ long }) => long === '--json') ? ' [--json]' : '';
+  const usage = help
+    .commandUsage(command)
+    .replace(' [options]', (all) => (options.length > 0 ? all : '') + json);
   const rows = [
     ...help.visibleArguments(command).map((one) => [one.name(), help.argumentDescription(one)]),
     ...options.map((one) => [one.flags, help.optionDescription(one)]),
@@ -92,7 +99,7 @@ function commandSections(command, parentName) {
   return [
     `${parentName ? '####' : '###'} ${code(name)}`,
     escape(description.replace(/\.?$/, '.')),
-    children.length > 0 ? '' : `~~~\n${help.commandUsage(command)}\n~~~`,
+    children.length > 0 ? '' : `~~~\n${usage}\n~~~`,
     table(
       ['Argument or option', 'Meaning'],
       rows.map(([term, meaning]) => [code(term), escape(meaning)]),
@@ -107,8 +114,8 @@ function commandsPage(program) {
     '# Commands',
     `This page lists every command, as \`--help\` describes it. In a checkout, put \`npx\` before each.`,
     '~~~sh\nhookwarden deliveries list --state dead --json\n~~~',
-    `A command exits 0 when it is done, 1 when it failed, and 2 for wrong usage or wrong settings. With
-\`--json\`, standard output holds only the JSON. Progress and logs go to standard error.`,
+    `A command exits 0 when it is done, 1 when it failed, and 2 for wrong usage or wrong settings. Where its
+usage shows \`--json\`, that option prints JSON alone on standard output. Progress and logs go to standard error.`,
     ...[...groups].flatMap((group) => [
       `## ${group.replace(/:$/, '')}`,
       ...program.commands
