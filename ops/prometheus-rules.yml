@@ -30,7 +30,7 @@ groups:
           summary: '{{ $labels.destination }} is {{ $labels.state }}. `hookwarden destinations` says why.'
 
       - alert: HookwardenBotFailing
-        expr: hookwarden_bot_state{state=~"failing|stalled|looping"} == 1
+        expr: hookwarden_bot_state{state=~"failing|stalled|looping|refused"} == 1
         for: 1m
         labels: { severity: warning }
         annotations:

@@ -249,6 +249,8 @@ tests:
     input_series:
       - series: hookwarden_bot_state{bot="merge",state="stalled"}
         values: 1+0x5
+      - series: hookwarden_bot_state{bot="label",state="refused"}
+        values: 1+0x5
       - series: hookwarden_bot_state{bot="remind",state="paused"}
         values: 1+0x5
       - series: hookwarden_destination_state{destination="wip",state="rejecting"}
@@ -259,6 +261,8 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning, bot: merge, state: stalled }
             exp_annotations: { summary: 'merge is stalled. `hookwarden bots` says why.' }
+          - exp_labels: { severity: warning, bot: label, state: refused }
+            exp_annotations: { summary: 'label is refused. `hookwarden bots` says why.' }
       - eval_time: 2m
         alertname: HookwardenDestinationFailing
         exp_alerts:
