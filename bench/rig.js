@@ -87,7 +87,8 @@ export async function withRig(work, { schemaOf = WORKING_TREE } = {}) {
     await Promise.all([stack.postgres.stop(), stack.rabbitmq.kill(), stack.temporal.kill()]);
     rmSync(folder, { recursive: true, force: true });
   };
-  process.once('SIGINT', () => cleanUp().then(() => process.exit(130)));
+  for (const [signal, code] of Object.entries({ SIGINT: 130, SIGTERM: 143 }))
+    process.once(signal, () => cleanUp().then(() => process.exit(code)));
   try {
     await migrate(schemaOf);
     return await work({ folder, stack, env, db, sdk, start, migrate, track });

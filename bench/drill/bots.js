@@ -8,9 +8,13 @@ import {
   reviewBody,
   runBody,
 } from '../../dist/dev/github/bodies.js';
+import { emitPullRequest } from '../github-app.js';
+import { CONTENTS, filesIn, push, runLabeller } from '../labeller.js';
 import { botsAt } from '../named-bot.js';
+import { OWED } from '../requests.js';
 import { startNode, until } from '../rig.js';
 import { shuffled } from './events.js';
+import { checkWrites, loseAnswers, OTHER_LABELS } from './writes.js';
 
 export const BOT_REPOSITORY = 'acme/web';
 const PROGRAM = fileURLToPath(new URL('bot-process.js', import.meta.url));
@@ -24,20 +28,32 @@ const KINDS = [
   'failing',
   'unapproved',
   'objection lost',
+  'pushed',
 ];
 
+export const addBotRepository = (github) =>
+  github.addRepository(BOT_REPOSITORY, {
+    contents: CONTENTS,
+    rulesets: { main: { checks: [{ context: 'lint' }, { context: 'test' }] } },
+  });
+
 /**
- * Opens a pull request a second for two processes of the auto-merge bot. Their events come in any order.
+ * Opens a pull request a second for a labeller and two processes of the auto-merge bot. Their events come in any order.
  * They stay in GitHub's log, from which what a killed server or a wiped broker lost is recovered.
- * A request for changes, and a change of the base and back, are never sent, so that only `refresh()` can prevent those merges.
+ * A request for changes, and a change of the base and back, are never sent, so that only the reads before a merge can prevent those merges.
  */
-export async function startBots({ github, hook, processes, folder, track }, random) {
+export async function startBots({ db, github, hook, processes, folder, track }, random) {
   const repository = github.findRepository(BOT_REPOSITORY);
   // The server that is never killed.
   const server = processes.servers[1];
   const { token } = await (
     await botsAt(server)
-  ).add('auto-merge', { repositories: [BOT_REPOSITORY] });
+  ).add('auto-merge', { repositories: [BOT_REPOSITORY], permissions: { contents: 'write' } });
+  const stopLabeller = await runLabeller(server, [BOT_REPOSITORY], {
+    concurrency: 4,
+    onError: () => undefined,
+  });
+  loseAnswers(github, repository);
   const all = [];
   async function launch() {
     const program = track(
@@ -55,7 +71,14 @@ export async function startBots({ github, hook, processes, folder, track }, rand
 
   async function liveOut() {
     const kind = KINDS[pulls.length % KINDS.length];
-    const pull = github.addPullRequest(repository);
+    // A round later, so that there is often a label to take off and a comment to edit.
+    const earlier = kind === 'pushed' && pulls.at(-KINDS.length)?.pull;
+    if (earlier)
+      await emitPullRequest(github, 'synchronize', push(earlier, filesIn('web')), { hook });
+    const pull = github.addPullRequest(repository, {
+      files: filesIn('api', 'docs'),
+      labels: OTHER_LABELS,
+    });
     pulls.push({ pull, kind });
     const run = github.addRun(repository, { head_sha: pull.head.sha, head_branch: pull.head.ref });
     const check = (name, conclusion) => {
@@ -67,7 +90,7 @@ export async function startBots({ github, hook, processes, folder, track }, rand
       ];
     };
     const review = github.addReview(pull, {
-      state: kind === 'unapproved' ? 'commented' : 'approved',
+      state: ['unapproved', 'pushed'].includes(kind) ? 'commented' : 'approved',
       ...(kind === 'stranger' && { author: 'stranger', role: 'none' }),
     });
     if (kind === 'objection lost')
@@ -117,9 +140,20 @@ export async function startBots({ github, hook, processes, folder, track }, rand
         pulls.filter(({ kind }) => (kind === 'ready') === wanted),
       );
       const merged = (some) => some.filter(({ pull }) => pull.merged_at !== null).length;
-      await until('the merges', () => merged(ready) === ready.length, { timeoutMs }).catch(
-        () => undefined,
+      const writes = () =>
+        checkWrites(
+          github,
+          pulls.map(({ pull }) => pull),
+        );
+      // A second comment or a wrong merge could come from any wish that is left.
+      const isSettled = async () =>
+        merged(ready) === ready.length &&
+        writes().every(([, , , met]) => met) &&
+        (await db.query(OWED)).length === 0;
+      const hasSettled = await until('the writes', isSettled, { timeoutMs, intervalMs: 250 }).catch(
+        () => false,
       );
+      await stopLabeller();
       // Two calls overlap if one holds its pull request again after another did.
       const [lastCall, calls] = [new Map(), new Set()];
       let overlaps = 0;
@@ -141,6 +175,8 @@ export async function startBots({ github, hook, processes, folder, track }, rand
           '0',
           merged(others) === 0,
         ],
+        ...writes(),
+        ['Calls and wishes came to an end', hasSettled ? 'yes' : 'no', 'yes', hasSettled],
         [
           'Two valid leases on one pull request',
           `${overlaps} in ${calls.size} calls`,

@@ -3,16 +3,17 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { parseArgs } from 'node:util';
-import { startSimulatedGitHub } from '../../dist/dev/github/simulated-github.js';
 import { workers } from '../../dist/app/workers.js';
 import { buildRelease, RELEASES, WORKING_TREE } from '../../scripts/releases.js';
+import { startGitHubApp } from '../github-app.js';
 import { printFigures, SECRET, TOKEN, until, withRig } from '../rig.js';
-import { BOT_REPOSITORY, startBots } from './bots.js';
+import { addBotRepository, BOT_REPOSITORY, startBots } from './bots.js';
 import { liveOut, seededRandom, shuffled } from './events.js';
 import { faultsOf, sabotage, upgrade } from './faults.js';
 import { checkOrder } from './order.js';
 import { readState, stateWithoutFaults } from './state.js';
 import { startTraffic } from './traffic.js';
+import { killWriter } from './writes.js';
 
 const { values: flags } = parseArgs({
   options: {
@@ -24,8 +25,14 @@ const { values: flags } = parseArgs({
 if (!/^\d{1,9}$/.test(flags.seed)) throw new Error('--seed must be a whole number.');
 // The longest timeout of ours is a query's 30 s. The short drill outlasts only the intake's.
 const size = flags.short
-  ? { deliveries: 3000, perSecond: 15, downMs: 2000, frozenMs: 4000 }
-  : { deliveries: 20_000, perSecond: 35, downMs: 5000, frozenMs: 35_000 };
+  ? { deliveries: 3000, perSecond: 15, downMs: 2000, frozenMs: 4000, killWriterAt: ['comments'] }
+  : {
+      deliveries: 20_000,
+      perSecond: 35,
+      downMs: 5000,
+      frozenMs: 35_000,
+      killWriterAt: ['comments', 'labels'],
+    };
 const COME_BACK_MS = 120_000;
 const random = seededRandom(Number(flags.seed));
 const release = RELEASES.at(-1);
@@ -33,17 +40,19 @@ const firstBuild = flags.sabotage ? WORKING_TREE : buildRelease(release);
 
 /** Two of each process. The first of a kind is the one that gets killed. */
 async function startProcesses({ start }, options) {
-  const launch = (kind, more) => start(kind, { ...options, ...more });
-  const first = (kind) => launch(kind, { build: firstBuild });
+  // The bots write faster than GitHub would allow. The release does not know this setting.
+  const settings = { ...options.settings, github: { writeLimits: [] } };
+  const launch = (kind) => start(kind, { ...options, settings });
+  const first = (kind) => start(kind, { ...options, build: firstBuild });
   const all = {
     server: [await first('server'), await first('server')],
     worker: [await first('worker'), await first('worker')],
   };
   return {
     servers: all.server,
-    kill: (kind) => Object.assign(all[kind][0], { killed: true }).kill('SIGKILL'),
+    kill: (kind, index = 0) => Object.assign(all[kind][index], { killed: true }).kill('SIGKILL'),
     // A restarted worker asks the supervisor for the loops, which is part of what is drilled.
-    restart: async (kind) => (all[kind][0] = await launch(kind)),
+    restart: async (kind, index = 0) => (all[kind][index] = await launch(kind)),
     /** Puts a process of the working tree in the place of each, and returns the old ones, still running. */
     async replaceAll() {
       const old = Object.values(all).flat();
@@ -65,14 +74,17 @@ await withRig(drill, { schemaOf: firstBuild });
 
 async function drill(rig) {
   const { db } = rig;
-  const github = await startSimulatedGitHub({
-    tokens: ['t'],
+  const { github, env } = await startGitHubApp({
+    onEvent: (event, payload) => github.emit(event, payload, { hook }),
+    contentLimits: [],
     primaryLimit: null,
     secondaryLimit: null,
   });
   const repository = github.addRepository('acme/api');
   const hook = github.addHook({ repository, secret: SECRET });
-  github.addRepository(BOT_REPOSITORY);
+  // Nothing is sent to the App's own hook, but recovery reads its log too.
+  github.addHook();
+  addBotRepository(github);
   /** The first arrival of each delivery, in order. */
   const forwarded = new Map();
   const bot = createServer((request, response) => {
@@ -97,7 +109,7 @@ async function drill(rig) {
     overlap: '1m',
   });
   const processes = await startProcesses(rig, {
-    env: { GITHUB_API_URL: github.url, GITHUB_TOKEN: 't' },
+    env,
     settings: {
       workers: quick,
       destinations: [
@@ -146,6 +158,11 @@ async function drill(rig) {
             bots = await startBots(parts, seededRandom(Number(flags.seed)));
           },
         ],
+        // Next, while the writer is sure to be at work.
+        ...size.killWriterAt.map((what) => [
+          `kill -9 the writer as it adds ${what}`,
+          () => killWriter(parts, what),
+        ]),
         ...shuffled(
           Object.entries(faultsOf({ ...parts, traffic, bots: () => bots }, size)),
           random,
@@ -196,7 +213,7 @@ async function drill(rig) {
     [...state].filter((row) => !calm.has(row)).length +
     [...calm].filter((row) => !state.has(row)).length;
   const order = await checkOrder(db, events, forwarded);
-  const merges = (await bots?.check(COME_BACK_MS)) ?? [];
+  const botRows = (await bots?.check(COME_BACK_MS)) ?? [];
   const slowest = Math.max(...comebacks);
   await github.close();
   bot.close().closeAllConnections();
@@ -225,7 +242,7 @@ async function drill(rig) {
       order.unordered === 0 && order.checked > events.length / 2,
     ],
     ['Marked late', order.lateShares, 'reported', true],
-    ...merges,
+    ...botRows,
     [
       'State rows unlike those of a run with no faults',
       `${differing} of ${calm.size}`,

@@ -5,10 +5,11 @@ import {
   pullRequestBody,
   reviewBody,
 } from '../../dist/dev/github/bodies.js';
-import { startSimulatedGitHub } from '../../dist/dev/github/simulated-github.js';
 import { timestamp } from '../../dist/dev/github/state.js';
-import { autoMerge } from '../../examples/auto-merge.js';
+import autoMerge from '../../examples/auto-merge.js';
+import { startGitHubApp } from '../github-app.js';
 import { runBot } from '../named-bot.js';
+import { countRequests } from '../requests.js';
 import { SECRET, until } from '../rig.js';
 import { startPeer } from './throughput.js';
 
@@ -16,10 +17,8 @@ const CHECKS = [...Array.from({ length: 18 }, (_, n) => `shard ${n}`), 'lint', '
 /** Long enough for each event to get a call of its own, so that folding flatters nothing. */
 const GAP_MS = 100;
 
-/** Lives out one pull request, and counts the requests about its repository until a while after the merge. */
-async function countCalls(github, fullName, url) {
-  const repository = github.addRepository(fullName);
-  const hook = github.addHook({ repository, url, secret: SECRET });
+/** Lives out one pull request, up to its merge. */
+async function liveOut(github, repository, hook) {
   const emit = (event, action, subject) =>
     github
       .emit(event, { action, ...subject, ...eventEnvelope(repository) }, { hook })
@@ -44,18 +43,30 @@ async function countCalls(github, fullName, url) {
       Object.assign(run, { status: 'completed', conclusion: 'success', completed_at: timestamp() }),
     );
   await until('the merge', () => pull.merged_at !== null);
-  await emit('pull_request', 'closed', { pull_request: pullRequestBody(pull) });
-  await sleep(20 * GAP_MS);
+}
+
+/** Counts the requests about its repository, which leaves out those for tokens. No cache is warm. */
+async function countCalls(rig, github, fullName, url) {
+  const rulesets = { main: { checks: CHECKS.map((context) => ({ context })) } };
+  const repository = github.addRepository(fullName, { rulesets });
+  const hook = github.addHook({ repository, url, secret: SECRET });
+  await countRequests(rig, github, fullName, () => liveOut(github, repository, hook));
   return github.requests.filter(({ path }) => path.startsWith(`/repos/${fullName}/`)).length;
 }
 
 export default async function botMerge(rig) {
-  const github = await startSimulatedGitHub({ tokens: ['t'] });
-  const env = { GITHUB_API_URL: github.url, GITHUB_TOKEN: 't' };
+  const { github, env } = await startGitHubApp();
   const server = await rig.start('serve', { env });
-  const stop = await runBot(server, 'auto-merge', { githubToken: 't' }, autoMerge);
-  const ours = await countCalls(github, 'acme/ours', server.webhookUrl);
-  const theirs = await countCalls(github, 'acme/peer', await startPeer(rig, 'probot-merge', env));
+  const stop = await runBot(server, 'auto-merge', {}, autoMerge, {
+    permissions: { contents: 'write' },
+  });
+  const ours = await countCalls(rig, github, 'acme/ours', server.webhookUrl);
+  const theirs = await countCalls(
+    rig,
+    github,
+    'acme/peer',
+    await startPeer(rig, 'probot-merge', env),
+  );
   await stop();
   await github.close();
   return [

@@ -1,7 +1,5 @@
 // The peer of the auto-merge bot: Probot, which has no state and so reads it on each event.
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { createNodeMiddleware, Probot } from 'probot';
+import { serveProbot } from './serve-probot.js';
 
 function app(bot) {
   bot.on(
@@ -26,19 +24,4 @@ function app(bot) {
   );
 }
 
-const {
-  GITHUB_API_URL: baseUrl,
-  GITHUB_TOKEN: githubToken,
-  GITHUB_WEBHOOK_SECRET: secret,
-} = process.env;
-const middleware = await createNodeMiddleware(app, {
-  probot: new Probot({ baseUrl, githubToken, secret, logLevel: 'error' }),
-});
-const server = createServer((request, response) => void middleware(request, response));
-await once(server.listen(0, '127.0.0.1'), 'listening');
-console.error(
-  JSON.stringify({
-    msg: 'listening',
-    url: `http://127.0.0.1:${server.address().port}/api/github/webhooks`,
-  }),
-);
+await serveProbot(app);
