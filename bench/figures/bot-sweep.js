@@ -64,7 +64,9 @@ export async function sweep(rig, { speedUp, forMs, isNewRepository }) {
   }
 
   const startedAt = performance.now();
-  const stop = await runLabeller(server, ['acme/api', 'other/api'], { concurrency: 8 });
+  // Each call that the sweep's pace puts off is reported as an error.
+  let errors = 0;
+  const stop = await runLabeller(server, ['acme/api', 'other/api'], { concurrency: 8, onError: () => errors++ });
   const isOver = () => old.every(isLabelled) || performance.now() - startedAt > forMs;
   const fresh = [];
   await until('the first write', () => writes.length > 0);
@@ -79,7 +81,7 @@ export async function sweep(rig, { speedUp, forMs, isNewRepository }) {
   await stop();
   await server.kill('SIGKILL');
   await github.close();
-  console.error(JSON.stringify({ fresh, idleMs, requests: github.requests.length }));
+  console.error(JSON.stringify({ fresh, idleMs, errors, requests: github.requests.length }));
   return {
     seconds,
     fresh,

@@ -33,8 +33,9 @@ const labeller: BotHandler = async ({ files, config, commands, permission, merge
   const areas = await config('areas.yml', z.record(z.string(), z.array(z.string())));
   // @ts-expect-error There may be no such file.
   same<Record<string, string[]>>(areas);
+  const unchecked = await config('areas.yml');
   // @ts-expect-error Without a schema, it is unknown.
-  same<object | undefined>(await config('areas.yml'));
+  same<object | undefined>(unchecked);
   // @ts-expect-error GitHub's API calls it so, and Hookwarden `write`.
   same((await permission('mona')) === 'push');
   // @ts-expect-error They may be unknown.

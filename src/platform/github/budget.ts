@@ -15,6 +15,13 @@ export interface BudgetSettings {
 const SECONDARY_POINTS_PER_MINUTE = 900;
 const WRITE_POINTS = 5;
 const WRITE_GAP_MS = SECOND;
+/**
+ * A bot's sweep reads in a server, while a worker spends its own points on repairs and the sweep's writes
+ * take 320 more. With this share, the three leave 100 of GitHub's 900 to fresh events.
+ */
+const SWEEP_SHARE = 0.2;
+/** The longest list of files takes 31 requests, and is begun again if they do not fit. */
+const MIN_SWEEP_POINTS = 40;
 
 type Headers = Parameters<typeof readQuota>[0];
 
@@ -46,12 +53,17 @@ export function createBudget(name: string, settings: BudgetSettings, isLimited?:
     throw new RateLimitedError(`${name} ${why}, for ${describeDuration(waitMs)} more`, waitMs);
   }
 
-  function paceMs(priority: Priority, points: number, write: boolean): number {
+  function allowanceOf(isSweep: boolean): number {
+    const all = settings.pointsPerMinute;
+    return isSweep ? Math.min(all, Math.max(Math.floor(all * SWEEP_SHARE), MIN_SWEEP_POINTS)) : all;
+  }
+
+  function paceMs(priority: Priority, points: number, write: boolean, allowance: number): number {
     const nowMs = Date.now();
     const recent = spent[priority];
     while ((recent[0] ?? Infinity) <= nowMs - MINUTE) recent.shift();
     const paced = hasSecondaryLimit(quota) || isLimited?.();
-    const over = paced ? recent.length + points - settings.pointsPerMinute : 0;
+    const over = paced ? recent.length + points - allowance : 0;
     const freeAtMs = over > 0 ? (recent[over - 1] ?? nowMs) + MINUTE : 0;
     return Math.max(freeAtMs, write ? nextWriteMs : 0) - nowMs;
   }
@@ -59,7 +71,7 @@ export function createBudget(name: string, settings: BudgetSettings, isLimited?:
   return {
     quota: () => quota,
 
-    /** Waits out our own pacing, which is a minute at most. A longer wait is thrown. */
+    /** Waits out our own pacing, which is a minute at most. A longer wait is thrown, and so is any of a sweep, which never `waits`. */
     async admit(
       priority: Priority,
       write: boolean,
@@ -69,7 +81,7 @@ export function createBudget(name: string, settings: BudgetSettings, isLimited?:
       const points = write ? WRITE_POINTS : 1;
       for (;;) {
         refuseIfLimited(priority);
-        const waitMs = paceMs(priority, points, write);
+        const waitMs = paceMs(priority, points, write, allowanceOf(!waits));
         if (waitMs <= 0) break;
         // Long enough for all the requests of one piece of work to fit.
         if (!waits)

@@ -225,6 +225,15 @@ it('sends nothing more for a rate-limited installation, while another goes on', 
   expect((await getRepository('other/web')).status).toBe(200);
 });
 
+it("puts a sweep off after a fifth of the minute's points, while repairs go on", async () => {
+  const { github, getRepository } = await setUp({ settings: { pointsPerMinute: 250 } });
+  const sweep = () => getRepository('acme/api', { waits: false });
+  for (let n = 0; n < 50; n++) await sweep();
+  await expect(sweep()).rejects.toBeInstanceOf(RateLimitedError);
+  await getRepository();
+  expect(github.requests).toHaveLength(51);
+});
+
 it('pauses repairs under half of the quota, but not what is essential', async () => {
   const { github, getRepository } = await setUp();
   github.usageOf('token 1').used = 2499;
