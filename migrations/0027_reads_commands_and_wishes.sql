@@ -41,11 +41,17 @@ CREATE TABLE github_comments (
 CREATE INDEX github_comments_subject ON github_comments (repository_id, number);
 CREATE INDEX github_comments_unjudged ON github_comments (first_seen_at) WHERE commands IS NOT NULL AND author_role IS NULL;
 
--- When all the comments of an issue or a pull request were last known: at its opening, or by GitHub's list.
-CREATE TABLE github_comment_lists (
+-- What the events of an issue or a pull request have shown, by its number.
+CREATE TABLE github_threads (
   repository_id bigint NOT NULL,
   number integer NOT NULL,
-  complete_at timestamptz NOT NULL,
+  -- When all its comments were last known: at its opening, or by GitHub's list.
+  comments_complete_at timestamptz,
+  saw_opening boolean NOT NULL DEFAULT false,
+  -- Its last change before the first event that we saw, the last event, and the last that may be a person's.
+  first_at timestamptz,
+  event_at timestamptz,
+  human_at timestamptz,
   PRIMARY KEY (repository_id, number)
 );
 

@@ -1,7 +1,7 @@
 // `hookwarden-client`: the admin API and the bots, with nothing of the server.
 export type { AlertSubjectItem } from './contracts/alerts.js';
 export type { BackfillReport } from './contracts/backfill.js';
-export type { BotCommand, BotItem, BotToken, PullRequestState } from './contracts/bots.js';
+export type { BotCommand, BotItem, BotToken } from './contracts/bots.js';
 export type { CertificateItem } from './contracts/certificates.js';
 export type { DeliveryDetail, DeliveryItem } from './contracts/deliveries.js';
 export type { DestinationItem, DestinationTest } from './contracts/destinations.js';
@@ -29,6 +29,7 @@ export type {
   PullRequestCommit,
 } from './contracts/reads.js';
 export type { AuditReport } from './contracts/recovery.js';
+export type { PullRequestState, StateOf, SubjectKindName } from './contracts/subjects.js';
 export type { Explanation } from './contracts/why.js';
 export type { Refusal, Want, Wish } from './contracts/wishes.js';
 export { NoWorkerError, type RunItem } from './contracts/worker-runs.js';

@@ -2,17 +2,20 @@
 import { randomUUID } from 'node:crypto';
 import { Octokit } from '@octokit/rest';
 import type { BotClaim, BotCommand } from './contracts/bots.js';
+import { subjectField, whyUnable, type SubjectKindName } from './contracts/subjects.js';
 import { wishesOf, type Refusal, type Want, type Wish } from './contracts/wishes.js';
 import { UsageError } from './platform/errors.js';
-import { createStep, readResult, type BotContext, type BotHandler } from './sdk/bot-context.js';
+import { createStep, readResult, type BotHandler } from './sdk/bot-context.js';
 import { createReads } from './sdk/bot-reads.js';
 import { describedReader, type DescribedReads } from './sdk/testing/reads.js';
-import { stateOf, type DescribedState } from './sdk/testing/state.js';
+import { checksOf, kindOf, stateOf, type DescribedState } from './sdk/testing/state.js';
 
 export type { DescribedReads } from './sdk/testing/reads.js';
 export type { DescribedState } from './sdk/testing/state.js';
 
 export interface HandlerTest extends DescribedState, DescribedReads {
+  /** The default is the present. */
+  now?: Date;
   /** Each is new unless it says otherwise. A string is a line such as `/hold until Monday`. */
   commands?: (string | Partial<BotCommand>)[];
   refused?: Refusal[];
@@ -42,6 +45,11 @@ export interface HandlerOutcome {
   refreshes: number;
 }
 
+function refuseIfUnable(...asked: Parameters<typeof whyUnable>): void {
+  const why = whyUnable(...asked);
+  if (why !== undefined) throw new UsageError(why);
+}
+
 function toCommand(given: string | Partial<BotCommand>, index: number): BotCommand {
   const [, name = '', args = ''] =
     /^\/?(\S*)\s*(.*)/.exec(typeof given === 'string' ? given : '') ?? [];
@@ -57,11 +65,12 @@ function toCommand(given: string | Partial<BotCommand>, index: number): BotComma
 }
 
 /** Calls the handler once. It rejects with what the handler throws, which then has the `steps` and `requests` so far. */
-export async function testHandler(
-  handler: BotHandler,
+export async function testHandler<Kind extends SubjectKindName = 'pull_request'>(
+  handler: BotHandler<Kind>,
   test: HandlerTest = {},
 ): Promise<HandlerOutcome> {
-  const { refreshed, responses = {} } = test;
+  const { refreshed, responses = {}, now = new Date() } = test;
+  const kind = kindOf(test);
   const requests: RecordedRequest[] = [];
   const steps = new Map(Object.entries(test.steps ?? {}));
   let refreshes = 0;
@@ -82,10 +91,15 @@ export async function testHandler(
     return Promise.resolve(Object.defineProperty(response, 'url', { value: url }));
   }
 
-  const state = stateOf(test);
-  const context: BotContext = {
-    ...state,
-    ...createReads(describedReader(test, state.checks)),
+  const read = describedReader(test, checksOf(test));
+  const context = {
+    ...stateOf(test, now),
+    kind,
+    now,
+    ...createReads((name, input) => {
+      refuseIfUnable(kind, 'reads', name);
+      return read(name, input);
+    }),
     commands: (test.commands ?? []).map(toCommand),
     refused: test.refused ?? [],
     events: (test.events ?? []).map((event) => ({
@@ -104,8 +118,9 @@ export async function testHandler(
     signal: new AbortController().signal,
     refresh() {
       refreshes++;
-      const pullRequest = { ...test.pullRequest, ...refreshed?.pullRequest };
-      return Promise.resolve(stateOf({ ...test, complete: true, ...refreshed, pullRequest }));
+      const field = subjectField(kind);
+      const subject = { [field]: { ...test[field], ...refreshed?.[field] } };
+      return Promise.resolve(stateOf({ ...test, complete: true, ...refreshed, ...subject }, now));
     },
     step: createStep({
       keys: [...steps.keys()],
@@ -122,7 +137,8 @@ export async function testHandler(
     octokit: new Octokit({ request: { fetch } }),
   };
   try {
-    const result = readResult(await handler(context));
+    const result = readResult(await handler(context as never));
+    for (const field of Object.keys(result.want ?? {})) refuseIfUnable(kind, 'wishes', field);
     return {
       result,
       writes: wishesOf(result.want ?? {}),

@@ -33,7 +33,7 @@ export const cleanupWorker = defineWorker({
     deleteOldRows: (step) => deleteOldRows(step, services, settings),
     syncHookRanges: (step) => syncHookRanges(step, services),
     drainForbidden: (step, window: Window) => drainForbidden(step, services, window),
-    deleteSucceededRuns: (step) => deleteRunsThatSucceeded(step, services.db, settings),
+    deleteSucceededRuns: (step) => deleteRunsThatSucceeded(step, services, settings),
   }),
 });
 

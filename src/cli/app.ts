@@ -7,6 +7,8 @@ import { saveApp } from '../app/github-app/save.js';
 import { jsonOption, printError, report, type JsonFlag } from '../platform/cli/output.js';
 import { addPermission } from '../platform/cli/permission-option.js';
 import { describeError, UsageError } from '../platform/errors.js';
+import { createLogger } from '../platform/log.js';
+import { openDatabase } from '../platform/postgres/database.js';
 import { inheritedEnvironment } from '../platform/settings/environment.js';
 import type { Environment } from '../platform/settings/variables.js';
 import { loadContext } from './context.js';
@@ -41,7 +43,13 @@ export function appCommand() {
       const { config } = loadContext();
       const { env } = config;
       refuseUnlessReady(env);
-      const { manifest, unknownEvents } = buildManifest(await readNeeds(config), flags);
+      // The bots that exist say which kinds of subject are in use.
+      const db =
+        env.DATABASE_URL === undefined
+          ? undefined
+          : openDatabase(env.DATABASE_URL, createLogger('silent'));
+      const needs = await readNeeds(config, db).finally(() => db?.close());
+      const { manifest, unknownEvents } = buildManifest(needs, flags);
       if (unknownEvents.length > 0)
         printError(
           `A destination names ${unknownEvents.join(', ')}, which we cannot subscribe to. Check the App's settings afterwards.`,

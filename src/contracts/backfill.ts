@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-export const KINDS = ['pullRequests', 'workflowRuns', 'jobs'] as const;
+export const KINDS = ['pullRequests', 'workflowRuns', 'jobs', 'issues'] as const;
 export const VERDICTS = ['added', 'updated', 'closed', 'unchanged'] as const;
 export const MAX_LISTED = 1000;
 
@@ -22,6 +22,7 @@ export const backfillReport = z.object({
   pullRequests: counts,
   workflowRuns: counts,
   jobs: counts,
+  issues: counts,
   problems: z
     .array(z.object({ subject: z.string(), reason: z.string() }))
     .describe(`The first ${MAX_LISTED}`),

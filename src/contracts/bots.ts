@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { always, field, oneOfGitHubs } from './fields.js';
-import { pullRequestItem } from './pull-requests.js';
+import { always, field } from './fields.js';
+import { STATES, SUBJECT_KINDS, type StateOf, type SubjectKindName } from './subjects.js';
 import { refusal } from './wishes.js';
 
 // What the admin API shows of named bots, and to them.
@@ -10,12 +10,9 @@ const { text, time } = field;
 export const WAKE_KINDS = ['pull_request', 'checks', 'reviews', 'comments', 'base'] as const;
 export type WakeKind = (typeof WAKE_KINDS)[number];
 
-/** How many events a bot is given for one pull request, and how much of a comment. */
+/** How many events a bot is given for one subject, and how much of a comment. */
 export const MAX_EVENTS = 100;
 export const MAX_COMMENT_CHARS = 4000;
-
-export const SUBJECT_KINDS = ['pull_request'] as const;
-export type SubjectKindName = (typeof SUBJECT_KINDS)[number];
 
 export const MAX_STEPS = 1000;
 export const MAX_STEP_KEY_CHARS = 200;
@@ -23,69 +20,6 @@ export const MAX_STEP_BYTES = 64 * 1024;
 export const MAX_NOTE_CHARS = 1000;
 export const MAX_WAIT_MS = 30_000;
 export const BOT_STATES = ['ok', 'paused', 'failing', 'stalled', 'looping', 'refused'] as const;
-
-export const botPullRequest = pullRequestItem.extend({
-  body: text,
-  baseSha: always(text),
-  requestedReviewers: z.array(z.string()).describe('Logins'),
-  requestedTeams: z.array(z.string()).describe('Slugs'),
-  assignees: z.array(z.string()),
-  owner: always(text),
-  repo: always(text),
-  repository: always(pullRequestItem.shape.repository),
-  repositoryId: always(text),
-  number: always(field.integer),
-  url: always(text),
-  title: always(text),
-  headRef: always(text),
-  headSha: always(text),
-  baseRef: always(text),
-  githubCreatedAt: always(time),
-  githubUpdatedAt: always(time),
-  installationId: text,
-});
-
-const conclusion = oneOfGitHubs(
-  'success',
-  'failure',
-  'neutral',
-  'cancelled',
-  'skipped',
-  'timed_out',
-  'action_required',
-  'stale',
-  'startup_failure',
-  'error',
-);
-
-/** As GitHub counts a required check. */
-export const hasPassed = (conclusion: string | null) =>
-  conclusion === 'success' || conclusion === 'neutral' || conclusion === 'skipped';
-
-const check = z.object({
-  kind: z.enum(['check_run', 'status']),
-  id: z.string(),
-  name: always(text.describe("A status's context")),
-  status: always(
-    oneOfGitHubs('queued', 'in_progress', 'completed', 'waiting', 'requested', 'pending')
-      .nullable()
-      .describe('A status is `pending` or `completed`'),
-  ),
-  conclusion: conclusion
-    .nullable()
-    .describe('For a completed status: `success`, `failure` or `error`'),
-  passed: z.boolean().describe('For `success`, `neutral` and `skipped`, as GitHub counts them'),
-  url: text,
-  app: text.describe("The App's slug, or the login that made a status"),
-  appId: text.describe('Null for a status'),
-});
-
-const review = z.object({
-  id: z.string(),
-  author: text,
-  state: always(oneOfGitHubs('approved', 'changes_requested', 'dismissed', 'commented').nullable()),
-  commitId: text,
-});
 
 const event = z.object({
   event: z.string(),
@@ -116,16 +50,8 @@ const command = z.object({
   isNew: z.boolean().describe('Until a call that saw it has succeeded'),
 });
 
-export const pullRequestState = z.object({
-  pullRequest: botPullRequest,
-  checks: z.array(check).describe("The head commit's check runs and commit statuses"),
-  reviews: z.array(review).describe("Each reviewer's standing verdict, if it counts"),
-  otherReviews: z.array(review.extend({ reason: z.string() })).describe('Those that do not count'),
-  complete: z.boolean().describe('False while a gap in what we have seen of it is known'),
-});
-
-export const botClaim = pullRequestState.extend({
-  kind: z.enum(SUBJECT_KINDS),
+const claimFields = z.object({
+  now: z.date().describe('When it was claimed, by the clock that `wakeAt` goes by'),
   id: z.string().describe("The subject's"),
   claimToken: z.string(),
   leaseMs: z.int(),
@@ -135,11 +61,19 @@ export const botClaim = pullRequestState.extend({
   eventsCut: z.boolean(),
   commands: z.array(command).describe('All that the option `commands` names, oldest first'),
   refused: z.array(refusal).describe('The wishes that GitHub has refused'),
-  failures: z.int().describe('In a row, on this pull request'),
+  failures: z.int().describe('In a row, on this subject'),
   alone: z.boolean().describe('It may have killed a process, so run nothing beside it'),
   stepKeys: z.array(z.string()).describe('The steps that have a stored result'),
   githubApiUrl: z.string(),
 });
+
+const claimOf = (kind: SubjectKindName) =>
+  claimFields.extend({ kind: z.literal(kind), ...(STATES[kind].shape as object) });
+
+export const botClaim = z.discriminatedUnion(
+  'kind',
+  SUBJECT_KINDS.map(claimOf) as [ReturnType<typeof claimOf>],
+) as unknown as z.ZodType<BotClaim>;
 
 export const botItem = z.object({
   name: z.string(),
@@ -152,13 +86,16 @@ export const botItem = z.object({
     .nullable()
     .describe('From `bots add` or `bots update`, under their present names. Null is all'),
   repositories: z.array(z.string()).nullable().describe('Those that it works on. Null is all'),
+  on: z
+    .array(z.enum(SUBJECT_KINDS))
+    .describe('The kinds of subject that any of its processes asks for'),
   wakeOn: z.array(z.enum(WAKE_KINDS)).describe('What any of its processes asks for'),
   onePerRepository: z.boolean(),
-  backlog: z.int().describe('Pull requests that are due'),
+  backlog: z.int().describe('Subjects that are due'),
   waitingSince: time.describe('Of the one that has been due for longest'),
   running: z.int(),
   unsent: z.int().describe('Wishes that wait to be sent'),
-  failures: z.int().describe('Pull requests whose last call failed'),
+  failures: z.int().describe('Subjects whose last call failed'),
   lastError: text,
   lastContactAt: time,
   lastSuccessAt: time,
@@ -170,8 +107,8 @@ export const botToken = z.object({
   previousTokenUntil: time,
 });
 
-export type PullRequestState = z.infer<typeof pullRequestState>;
-export type BotClaim = z.infer<typeof botClaim>;
+export type BotClaim<Kind extends SubjectKindName = SubjectKindName> = z.infer<typeof claimFields> &
+  { [Each in Kind]: { kind: Each } & StateOf<Each> }[Kind];
 export type BotItem = z.infer<typeof botItem>;
 export type BotToken = z.infer<typeof botToken>;
 
@@ -179,7 +116,7 @@ export type BotToken = z.infer<typeof botToken>;
 export const BOT_ACTIONS = {
   pause: 'hand a bot nothing more; its work waits',
   resume: "end a bot's pause",
-  wake: 'make each of its open pull requests due now, also those that back off or were given up',
+  wake: 'make each of its open subjects due now, also those that back off or were given up',
 };
 export type BotAction = keyof typeof BOT_ACTIONS;
 

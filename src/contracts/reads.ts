@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { PullRequestState } from './bots.js';
 import { always, field, oneOfGitHubs } from './fields.js';
+import type { PullRequestState } from './subjects.js';
 
 // What a handler can have the server read from GitHub.
 

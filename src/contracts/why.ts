@@ -9,7 +9,17 @@ const nextStep = z.object({
 });
 
 export const explanation = z.object({
-  kind: z.enum(['pull_request', 'issue', 'run', 'job', 'delivery', 'missed_delivery', 'unknown']),
+  kind: z.enum([
+    'pull_request',
+    'issue',
+    'run',
+    'job',
+    'merge_group',
+    'repository',
+    'delivery',
+    'missed_delivery',
+    'unknown',
+  ]),
   id: z.string().nullable(),
   subject: z.string(),
   url: z.string().nullable().describe('As the payload had it'),

@@ -39,6 +39,11 @@ export const wantSchema = z
     checks: byKey(check),
     reviewers: listOf(words(140)).describe('Logins, or teams as `org/slug`'),
     assignees: listOf(words(100)),
+    issues: byKey(
+      z
+        .strictObject({ title: words(256), body: z.string().max(MAX_TEXT_CHARS).optional() })
+        .nullable(),
+    ),
     state: z.enum(['open', 'closed']),
     merge: z.strictObject({ method: z.enum(['merge', 'squash', 'rebase']).optional() }),
   })

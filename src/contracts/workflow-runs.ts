@@ -14,7 +14,8 @@ const { text, time, integer } = field;
 export const workflowRunItem = z.object({
   ...repositoryRowFields,
   workflowId: text,
-  name: text,
+  workflowName: text,
+  name: text.describe('Its title, where the workflow has `run-name:`'),
   runNumber: integer,
   runAttempt: z.int(),
   event: text,

@@ -106,7 +106,7 @@ export interface Feature extends ConfigurableFeature {
   doctor?(parts: DoctorParts): Promise<Findings>;
   /** Its sections on the page of search results. */
   search?: SearchSection[];
-  /** What it adds to the page of a pull request. */
+  /** What it adds to the page of a thing. `kind` is that of `why`. */
   describeSubject?(
     parts: HealthParts,
     subject: { kind: string; id: string },
@@ -115,6 +115,8 @@ export interface Feature extends ConfigurableFeature {
   listen?(parts: ListenParts): Promise<Listener>;
   /** The programs that `hookwarden up` runs beside Hookwarden. */
   startWithUp?(config: Config): string[];
+  /** SQL that holds for a row of `github_workflow_runs` which it still needs, although the run has succeeded. */
+  keepsRun?: string;
   /** The rows that `cleanup` deletes once they are old, by the name that a dry run shows. */
   expiring?: Record<string, Expiring>;
 }
@@ -154,6 +156,11 @@ export const featuresOf = (config: Config) => config.features as readonly Featur
 
 export const hooksOf = (config: Config) =>
   featuresOf(config).flatMap((feature) => feature.applyHook?.(config) ?? []);
+
+export const describeSubject = (parts: HealthParts, subject: { kind: string; id: string }) =>
+  Promise.all(
+    featuresOf(parts.config).flatMap((feature) => feature.describeSubject?.(parts, subject) ?? []),
+  );
 
 export const destinationsOf = (config: Config) =>
   featuresOf(config).flatMap((feature) => feature.destinations?.(config) ?? []);

@@ -18,6 +18,12 @@ function revive(schema: unknown, value: unknown): unknown {
   if (schema instanceof z.ZodArray) {
     return (value as unknown[]).map((element) => revive(schema.element, element));
   }
+  if (schema instanceof z.ZodDiscriminatedUnion) {
+    const key = schema.def.discriminator;
+    const isIt = ({ shape }: z.ZodObject) =>
+      z.safeParse(shape[key] as z.ZodType, (value as Record<string, unknown>)[key]).success;
+    return revive((schema.options as z.ZodObject[]).find(isIt), value);
+  }
   if (!(schema instanceof z.ZodObject)) return value;
   const fields = { ...(value as Record<string, unknown>) };
   for (const [name, field] of Object.entries(schema.shape)) {

@@ -6,8 +6,8 @@ import {
   TOO_LARGE,
   unstoredResult,
   type BotClaim,
-  type PullRequestState,
 } from '../contracts/bots.js';
+import { ABILITIES, type StateOf, type SubjectKindName } from '../contracts/subjects.js';
 import { readWakeAt } from '../contracts/wake-at.js';
 import { readWant, type Want } from '../contracts/wishes.js';
 import { describeError, UsageError } from '../platform/errors.js';
@@ -28,17 +28,25 @@ export type AsJson<Value> = unknown extends Value
             ? { [Key in keyof Value]: AsJson<Value[Key]> }
             : Value;
 
-export interface BotContext
-  extends
-    PullRequestState,
-    BotReads,
-    Pick<BotClaim, 'events' | 'eventsCut' | 'failures' | 'commands' | 'refused'> {
+/** What a handler is given. With several kinds of subject, `kind` tells them apart. */
+export type BotContext<Kind extends SubjectKindName = 'pull_request'> = {
+  [Each in Kind]: StateOf<Each> &
+    Pick<BotReads, (typeof ABILITIES)[Each]['reads'][number]> &
+    SharedContext & {
+      kind: Each;
+      /** Asks GitHub for the subject's state, stores it, and returns it. */
+      refresh: () => Promise<StateOf<Each>>;
+    };
+}[Kind];
+
+export interface SharedContext extends Pick<
+  BotClaim,
+  'now' | 'events' | 'eventsCut' | 'failures' | 'commands' | 'refused'
+> {
   /** Aborts when the bot stops, the lease is lost or the `timeout` has passed. A handler that gives up then must throw. */
   signal: AbortSignal;
-  /** Reads the pull request, its checks and its reviews from GitHub, stores them, and returns them. */
-  refresh: () => Promise<PullRequestState>;
   /**
-   * Runs `work` and stores its result as JSON, for this bot and pull request. Later calls return that
+   * Runs `work` and stores its result as JSON, for this bot and subject. Later calls return that
    * without running `work`. A crash between the two repeats it.
    */
   step: <Result>(key: string, work: () => Result) => Promise<AsJson<Awaited<Result>>>;
@@ -56,8 +64,10 @@ export interface BotResult {
 }
 
 /** It is given the present state whenever that has changed. To throw is to be called again after a backoff. */
-// eslint-disable-next-line @typescript-eslint/no-invalid-void-type
-export type BotHandler = (context: BotContext) => BotResult | void | Promise<BotResult | void>;
+export type BotHandler<Kind extends SubjectKindName = 'pull_request'> = (
+  context: BotContext<Kind>,
+  // eslint-disable-next-line @typescript-eslint/no-invalid-void-type
+) => BotResult | void | Promise<BotResult | void>;
 
 /** Anything else that a handler returns, such as the result of its last step, is ignored. */
 export function readResult(returned: unknown): { note?: string; wakeAt?: Date; want?: Want } {
@@ -114,7 +124,7 @@ function toOutcome(key: string, returned: unknown): StepOutcome {
 }
 
 /** A result goes through JSON also the first time, so that every call sees the same. */
-export function createStep({ keys, check, read, write }: StepStore): BotContext['step'] {
+export function createStep({ keys, check, read, write }: StepStore): SharedContext['step'] {
   const results = new Map<string, Promise<StepOutcome>>();
 
   async function run(key: string, work: () => unknown): Promise<StepOutcome> {
@@ -122,7 +132,7 @@ export function createStep({ keys, check, read, write }: StepStore): BotContext[
     // Before the work, which could otherwise never be recorded.
     if (new Set([...keys, ...results.keys()]).size >= MAX_STEPS)
       throw new UsageError(
-        `A bot may store ${MAX_STEPS} steps for one pull request. Use fewer different keys.`,
+        `A bot may store ${MAX_STEPS} steps for one subject. Use fewer different keys.`,
       );
     const outcome = toOutcome(key, await work());
     await write(key, outcome);

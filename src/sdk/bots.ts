@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { botItem, botToken, type BotAction } from '../contracts/bots.js';
+import type { SubjectKindName } from '../contracts/subjects.js';
 import { MINUTE } from '../platform/duration.js';
 import { one, page } from './answers.js';
 import type { BotHandler } from './bot-context.js';
@@ -15,15 +16,18 @@ export function bots(request: Request, asBot: Request) {
     request({ ...SLOW, path: ['bots', name, action], read: one(botItem) });
 
   /**
-   * Calls `handler` for each pull request whose state has changed, until the signal aborts. It waits
+   * Calls `handler` for each subject whose state has changed, until the signal aborts. It waits
    * out an outage, and rejects only for what waiting cannot fix, such as a wrong token.
    */
   function run(name: string, handler: BotHandler): Promise<void>;
-  function run(name: string, options: BotOptions, handler: BotHandler): Promise<void>;
-  function run(name: string, second: BotOptions | BotHandler, third?: BotHandler): Promise<void> {
-    return typeof second === 'function'
-      ? runBot(asBot, name, {}, second)
-      : runBot(asBot, name, { ...second }, third as BotHandler);
+  function run<const Kind extends SubjectKindName = 'pull_request'>(
+    name: string,
+    options: BotOptions<Kind>,
+    handler: BotHandler<NoInfer<Kind>>,
+  ): Promise<void>;
+  function run(name: string, second: object, third?: object): Promise<void> {
+    const [options, handler] = typeof second === 'function' ? [{}, second] : [{ ...second }, third];
+    return runBot(asBot, name, options, handler as BotHandler<SubjectKindName>);
   }
 
   return {
@@ -60,7 +64,7 @@ export function bots(request: Request, asBot: Request) {
       }),
     pause: steer('pause'),
     resume: steer('resume'),
-    /** Makes each of its open pull requests due now. */
+    /** Makes each of its open subjects due now. */
     wake: steer('wake'),
   };
 }

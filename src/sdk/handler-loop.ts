@@ -15,7 +15,7 @@ export interface HandlerLoopOptions<Subject> {
   /** Ends the loop, once the handlers in hand have ended. */
   signal?: AbortSignal;
   /** Told of each error that the loop outlives. The default writes a line to standard error. */
-  onError?: (error: unknown, pullRequest?: Subject) => unknown;
+  onError?: (error: unknown, subject?: Subject) => unknown;
 }
 
 /** What a handler's call may use of the loop. */
@@ -27,7 +27,7 @@ export interface Call {
   persist: <T>(request: () => Promise<T>) => Promise<T | undefined>;
 }
 
-/** A queue of leased pull requests: the unnamed one, or a named bot's. */
+/** A queue of leased subjects: the unnamed one, or a named bot's. */
 export interface Queue<Claim extends { leaseMs: number }, Subject, Result> {
   /** Runs before the first claim. */
   open?: () => Promise<unknown>;
@@ -50,7 +50,7 @@ interface Loop {
   pollIntervalMs: number;
   stopped: AbortSignal;
 }
-type Named = { id: string; url: string | null };
+type Named = { id: string; url?: string | null };
 type Report = (error: unknown) => void;
 
 const MAX_CONCURRENCY = 1000;
@@ -197,7 +197,7 @@ function requireWithin(name: string, value: number, max: number): void {
   throw new UsageError(`${name} must be a whole number from 1 to ${max}.`);
 }
 
-function printError(error: unknown, pullRequest?: Named): void {
-  const subject = pullRequest ? ` pull request ${pullRequest.url ?? pullRequest.id}:` : '';
+function printError(error: unknown, about?: Named): void {
+  const subject = about ? ` ${about.url ?? about.id}:` : '';
   console.error(printableText(`hookwarden:${subject} ${describeError(error)}`));
 }

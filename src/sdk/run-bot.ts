@@ -3,12 +3,18 @@ import { z } from 'zod';
 import {
   botClaim,
   MAX_NOTE_CHARS,
-  pullRequestState,
   type BotClaim,
   type Commands,
   type WakeKind,
 } from '../contracts/bots.js';
 import { readAction, READS } from '../contracts/reads.js';
+import {
+  stateIn,
+  STATES,
+  subjectField,
+  type StateOf,
+  type SubjectKindName,
+} from '../contracts/subjects.js';
 import { DAY, DURATION_EXAMPLES, MINUTE, parseDuration, SECOND } from '../platform/duration.js';
 import { describeError, UsageError } from '../platform/errors.js';
 import { one, page } from './answers.js';
@@ -30,7 +36,20 @@ import {
 } from './handler-loop.js';
 import { ApiError, type Request } from './request.js';
 
-export interface BotOptions extends HandlerLoopOptions<BotClaim['pullRequest']> {
+/** The first field of a kind's state, such as `pullRequest`. */
+type SubjectOf<Kind extends SubjectKindName> = {
+  [Each in Kind]: StateOf<Each>[keyof StateOf<Each> & ReturnType<typeof subjectField>];
+}[Kind];
+
+export interface BotOptions<
+  Kind extends SubjectKindName = 'pull_request',
+> extends HandlerLoopOptions<SubjectOf<Kind>> {
+  /** The kinds of subject that the handler is called with. The default is `pull_request`. */
+  on?: Kind | readonly Kind[];
+  /** When each repository is woken, such as `'0 3 * * *'`. A missed time runs once. */
+  cron?: string;
+  /** For `cron`. The default is UTC. */
+  timezone?: string;
   /** Those that this process takes, as `owner/name` or `owner/*`. They must be in the bot's scope. */
   repositories?: string[];
   /** At most one handler runs in each repository, over all processes. */
@@ -46,6 +65,9 @@ export interface BotOptions extends HandlerLoopOptions<BotClaim['pullRequest']> 
 }
 
 const OPTIONS = [
+  'on',
+  'cron',
+  'timezone',
   'repositories',
   'concurrency',
   'onePerRepository',
@@ -64,8 +86,8 @@ const readClaims = page(botClaim);
 export async function runBot(
   request: Request,
   name: string,
-  options: BotOptions,
-  handler: BotHandler,
+  options: BotOptions<SubjectKindName>,
+  handler: BotHandler<SubjectKindName>,
 ): Promise<void> {
   requireHandler(handler);
   const unknown = Object.keys(options).find((option) => !OPTIONS.includes(option));
@@ -84,7 +106,15 @@ export async function runBot(
     throw new UsageError(
       `timeout must be a duration of up to 7d, with a unit, as in ${DURATION_EXAMPLES}.`,
     );
-  const registered = { repositories, wakeOn, onePerRepository, commands };
+  const registered = {
+    repositories,
+    wakeOn,
+    onePerRepository,
+    commands,
+    on: options.on && [options.on].flat(),
+    cron: options.cron,
+    timezone: options.timezone,
+  };
   const { Octokit } = await import('@octokit/rest');
 
   // Answers that hold no time need no schema. The type says what they have.
@@ -119,19 +149,12 @@ export async function runBot(
   }
   const [storeStep, finish] = [batched('store-step'), batched('finish')];
 
-  function createContext(claim: BotClaim, call: Call): BotContext {
-    const { pullRequest, checks, reviews, otherReviews, complete, events, eventsCut, failures } =
-      claim;
+  function createContext(claim: BotClaim, call: Call) {
+    const { kind, now, events, eventsCut, failures } = claim;
     let octokit: Octokit | undefined;
     return {
-      pullRequest: { ...pullRequest },
-      checks,
-      reviews,
-      otherReviews,
-      complete,
-      events,
-      eventsCut,
-      failures,
+      ...stateIn(kind, claim),
+      ...{ kind, now, events, eventsCut, failures },
       commands: claim.commands,
       refused: claim.refused,
       ...createReads(async (read, input) => {
@@ -142,7 +165,7 @@ export async function runBot(
       signal: call.signal,
       async refresh() {
         call.lease.check();
-        return post(claim, 'refresh', {}, one(pullRequestState), 2 * MINUTE);
+        return post(claim, 'refresh', {}, one<unknown>(STATES[kind]), 2 * MINUTE);
       },
       step: createStep({
         keys: claim.stepKeys,
@@ -193,8 +216,9 @@ export async function runBot(
           throw error;
         }
       },
-      subjectOf: ({ pullRequest }) => pullRequest,
-      handle: async (claim, call) => readResult(await handler(createContext(claim, call))),
+      subjectOf: (claim) => claim[subjectField(claim.kind) as never],
+      handle: async (claim, call) =>
+        readResult(await handler(createContext(claim, call) as BotContext<SubjectKindName>)),
       renew: (claim) => post<{ leaseMs: number }>(claim, 'renew'),
       finish: (claim, { note, ...more }) =>
         finish(claim, { note: note?.slice(0, MAX_NOTE_CHARS), ...more }).catch(

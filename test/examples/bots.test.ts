@@ -2,9 +2,11 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import autoMerge from '../../examples/auto-merge.js';
 import chatops from '../../examples/chatops.js';
+import flaky from '../../examples/flaky.js';
 import labeller from '../../examples/labeller.js';
 import needsRebase from '../../examples/needs-rebase.js';
 import signOff from '../../examples/sign-off.js';
+import stale from '../../examples/stale.js';
 import workInProgress from '../../examples/work-in-progress.js';
 import remind from '../../examples/review-reminder.js';
 import { handOff } from '../../examples/temporal-handoff.js';
@@ -149,6 +151,47 @@ test('the reminder waits a day from its first call, and then comments', async ()
     { field: 'comments', value: expect.stringContaining('@ann @bob') },
   ]);
   expect((await testHandler(remind)).result).toEqual({});
+});
+
+test('a stale issue is closed a week after its warning, however long it was idle before', async () => {
+  const day = (number) => new Date(Date.UTC(2026, 0, number));
+  const issue = { lastHumanActivityAt: day(1) };
+  expect((await testHandler(stale, { issue, now: day(30) })).result).toEqual({
+    want: { labels: [], comments: { warning: null } },
+    wakeAt: day(31),
+  });
+  const { result, steps } = await testHandler(stale, { issue, now: day(100) });
+  expect([result.want.labels, result.want.state, result.wakeAt]).toEqual([
+    ['stale'],
+    undefined,
+    day(107),
+  ]);
+  expect((await wantOf(stale, { issue, steps, now: day(107) })).state).toBe('closed');
+});
+
+test('a failed run is run again once, and reported only if that attempt passes', async () => {
+  const call = (run, steps) => testHandler(flaky, { run, steps, pullRequests: [{ number: 7 }] });
+  const pathsOf = ({ requests }) => requests.map(({ path }) => path.replace('/repos/acme/api', ''));
+  const first = await call({ conclusion: 'failure' });
+  const passed = await call({ runAttempt: 2, conclusion: 'success' }, first.steps);
+  const others = [
+    await call({ conclusion: 'failure' }, first.steps),
+    await call({ runAttempt: 2, conclusion: 'failure' }, first.steps),
+    await call({ runAttempt: 2, conclusion: 'success' }, passed.steps),
+    await call({ runAttempt: 2, conclusion: 'success' }),
+  ];
+  expect([pathsOf(first), pathsOf(passed), others.flatMap(pathsOf)]).toEqual([
+    ['/actions/runs/1/rerun-failed-jobs'],
+    ['/issues/7/comments'],
+    [],
+  ]);
+});
+
+test('testHandler refuses a read or a wish that the kind of subject lacks', async () => {
+  await expect(testHandler(({ files }) => files(), { issue: {} })).rejects.toThrow('kind issue');
+  await expect(testHandler(() => ({ want: { labels: [] } }), { run: {} })).rejects.toThrow(
+    'kind workflow_run',
+  );
 });
 
 test('testHandler gives each event a GUID of its own', async () => {

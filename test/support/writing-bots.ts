@@ -2,6 +2,7 @@ import { commentBody, pullRequestBody } from '../../src/dev/github/bodies.js';
 import { commitSha, timestamp } from '../../src/dev/github/state.js';
 import { explain } from '../../src/app/why/explain.js';
 import { recheckReads } from '../../src/features/bots/reads/reads.js';
+import { makeLookUps } from '../../src/features/bots/subjects/look-ups/look-ups.js';
 import { writeWishes } from '../../src/features/bots/writes/writer.js';
 import { openGitHub } from '../../src/platform/github/client.js';
 import { openBots } from './named-bots.js';
@@ -106,6 +107,13 @@ export async function openWritingBots({
       if (!dropped) await announce(comment);
       return comment;
     },
+    services,
+    async lookUp() {
+      await db.query(
+        'UPDATE bot_look_ups SET due_at = now() WHERE due_at IS NOT NULL AND refusal IS NULL',
+      );
+      return makeLookUps(services, config.settings.workers['bot-sync']);
+    },
     recheck: () => recheckReads(services),
     /** The requests about repositories since the last look, as `POST /issues/1/labels`. */
     requests: (pattern = /./) =>
@@ -124,7 +132,7 @@ export async function openWritingBots({
       };
       const { why, next } = await explain(
         parts,
-        `${subject.repository.fullName}#${subject.number}`,
+        typeof subject === 'string' ? subject : `${subject.repository.fullName}#${subject.number}`,
       );
       return [...why, ...next.flatMap(({ what, when }) => [what, when])].join(' ');
     },

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { Explanation, NextStep } from '../../contracts/why.js';
-import { featuresOf, type AdminParts } from '../../core/feature.js';
+import { describeSubject, featuresOf, type AdminParts } from '../../core/feature.js';
 import { REFERENCE_FORMS } from '../../core/why/reference.js';
 import { UsageError } from '../../platform/errors.js';
-import { bullets, card } from '../../platform/pages/blocks.js';
+import { bullets, card, timeline } from '../../platform/pages/blocks.js';
 import { html, type Content } from '../../platform/pages/html.js';
 import { path } from '../../platform/pages/paths.js';
 import type { Site } from '../../platform/pages/site.js';
@@ -32,9 +32,9 @@ export function searchPage(site: Site, parts: AdminParts): void {
     const answer = await explain(parts, thing).catch((error: unknown) => {
       if (!(error instanceof UsageError)) throw error;
     });
-    // Any single word could be a delivery's id.
+    // Any single word could be a delivery's id, and a branch's name could be a repository's.
     const isUnplaced =
-      !answer || (answer.kind === 'unknown' && !/[/#]|^[\da-f-]{36}$/i.test(thing));
+      !answer || (answer.kind === 'unknown' && !/#|\/.*[/@]|^[\da-f-]{36}$/i.test(thing));
     if (isUnplaced) {
       const sections = featuresOf(parts.config).flatMap(({ search = [] }) => search);
       const found = (
@@ -45,17 +45,22 @@ export function searchPage(site: Site, parts: AdminParts): void {
       </p>`;
       return { title: 'Search', lead: cut(thing), body: found.length > 0 ? found : nothing };
     }
-    const { subject, url, state, why, next, commands } = answer;
+    const { kind, id, subject, url, state, why, next, commands } = answer;
+    // For what has no page of its own, this is it.
+    const details =
+      id === null || ownPageOf(answer) ? [] : await describeSubject(parts, { kind, id });
+    const entries = details.flatMap((it) => it.timeline ?? []).sort((a, b) => +a.at - +b.at);
     return {
       title: cut(subject),
       lead: state,
       tools: [ownPageOf(answer), url && outsideLink(url, cut(url, 80))],
       body: [
-        card('Why', bullets(why)),
+        why.length > 0 && card('Why', bullets(why)),
         card(
           'What happens next',
           next.length > 0 ? bullets(next.map(step)) : html`<p>Nothing is planned.</p>`,
         ),
+        entries.length > 0 && card('Timeline', timeline(entries)),
         commands.length > 0 &&
           card(
             'What you can do',

@@ -17,6 +17,8 @@ const EVENTS = {
   numbered: '`pull_request` or `issues`',
   run: '`workflow_run`',
   job: '`workflow_job`',
+  merge_group: '`merge_group`',
+  repository: '`repository`',
 };
 
 /** The likely reasons for which we have no row, and what to try. */
@@ -41,7 +43,7 @@ export function explainUnknown(
   };
   const backfill = {
     command: 'hookwarden backfill',
-    does: 'loads the open pull requests, unfinished runs and queued jobs',
+    does: 'loads the open pull requests and issues, unfinished runs and queued jobs',
   };
   return explained(
     { kind: 'unknown', id: null, url: null, subject: nameOf(thing) },
@@ -57,6 +59,8 @@ export function explainUnknown(
 function nameOf(thing: Reference): string {
   if (thing.kind === 'delivery') return `Delivery ${thing.id}`;
   if (thing.kind === 'numbered') return `${thing.repository}#${thing.number}`;
+  if (thing.kind === 'repository') return thing.repository;
+  if (thing.kind === 'merge_group') return `Merge group ${thing.sha} in ${thing.repository}`;
   return `${thing.kind === 'run' ? 'Run' : 'Job'} ${thing.id} in ${thing.repository}`;
 }
 
@@ -86,7 +90,7 @@ function rowReasons(
     `The App or hook may not be subscribed to ${EVENTS[thing.kind]} events.`,
     'Its delivery may have been missed, or be pending, held or dead.',
   ];
-  if (thing.kind !== 'numbered')
+  if (thing.kind === 'run' || thing.kind === 'job')
     reasons.push(
       `It may have ended so long ago that cleanup has deleted it. That takes ${describeDuration(facts.finishedRetention)}${thing.kind === 'run' ? `, or ${describeDuration(2 * facts.retention)} if it succeeded` : ''}.`,
     );

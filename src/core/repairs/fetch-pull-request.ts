@@ -3,6 +3,7 @@ import pMap from 'p-map';
 import { isRefusal, RateLimitedError } from '../../platform/github/errors.js';
 import { allPages } from '../../platform/github/pages.js';
 import { idParameter } from '../../platform/github/parameters.js';
+import type { Commit } from '../state/changes.js';
 import {
   ACTIONS_APP,
   checkRunSnapshot,
@@ -53,40 +54,49 @@ export async function fetchPullRequestRow(
 /** The manual's page on bots counts its requests. */
 export async function fetchPullRequest(rest: Rest, at: At, row: SyncedRow) {
   const pullRequest = await fetchPullRequestRow(rest, at, row);
-  const commit = { ...at, ref: String(pullRequest.head_sha) };
-  const [checks, statuses, reviews] = await Promise.all([
-    fetchCheckRuns(rest, at, commit.ref, row),
-    allPages(
-      async (page) =>
-        (await rest.repos.getCombinedStatusForRef({ ...commit, ...page })).data.statuses,
-    ),
+  const [checks, reviews] = await Promise.all([
+    fetchChecks(rest, at, { repositoryId: row.repositoryId, headSha: pullRequest.head_sha }),
     fetchReviews(rest, at, row, pullRequest),
   ]);
-  return {
-    pullRequest,
-    ...checks,
-    statuses: statuses.map((status) =>
-      commitStatusSnapshot({ ...status, sha: commit.ref }, row.repositoryId),
+  return { pullRequest, ...checks, ...reviews };
+}
+
+export type ChecksAnswer = Awaited<ReturnType<typeof fetchChecks>>;
+
+export async function fetchChecks(rest: Rest, at: At, { repositoryId, headSha }: Commit) {
+  const ref = String(headSha);
+  const [checks, statuses] = await Promise.all([
+    fetchCheckRuns(rest, at, ref, repositoryId),
+    allPages(
+      async (page) =>
+        (await rest.repos.getCombinedStatusForRef({ ...at, ref, ...page })).data.statuses,
     ),
-    ...reviews,
+  ]);
+  return {
+    ...checks,
+    statuses: statuses.map((status) => commitStatusSnapshot({ ...status, sha: ref }, repositoryId)),
   };
 }
 
-async function fetchCheckRuns(rest: Rest, at: At, ref: string, { repositoryId }: SyncedRow) {
+async function fetchCheckRuns(rest: Rest, at: At, ref: string, repositoryId: string | null) {
   const listed = await allPages(
     async (page) =>
       (await rest.checks.listForRef({ ...at, ref, ...page, filter: 'all' })).data.check_runs,
   );
   const checkRuns = listed.map((run) => checkRunSnapshot(answered(run), repositoryId));
+  if (!checkRuns.some(({ app }) => app === ACTIONS_APP)) return { checkRuns, runs: [], jobs: [] };
   // Only runs and jobs say which of two checks with one name replaces the other.
   const suites = suitesWithRepeatedNames(checkRuns);
-  if (suites.size === 0) return { checkRuns, runs: [], jobs: [] };
   const runs = (
     await allPages(
       async (page) =>
         (await rest.actions.listWorkflowRunsForRepo({ ...at, head_sha: ref, ...page })).data
           .workflow_runs,
-    )
+    ).catch((error: unknown) => {
+      // Credentials that may not read Actions get no run by an event either.
+      if (suites.size === 0 && isRefusal(error, 403, 404)) return [];
+      throw error;
+    })
   ).map((run) => workflowRunSnapshot(answered(run), repositoryId));
   const jobs = await pMap(
     runs.filter((run) => run.run_attempt > 1 && suites.has(run.check_suite_id)),

@@ -1,8 +1,10 @@
 import type { Database, Sql } from '../../platform/postgres/database.js';
 import { announceChanges, type BoundHook } from '../apply/hook.js';
+import type { Commit } from '../state/changes.js';
 import type { PullRequestSnapshot } from '../state/snapshots/pull-request.js';
 import type { Snapshot } from '../state/snapshots/version.js';
 import { OF_HEAD } from '../state/tables/checks.js';
+import { hasLostEvents } from '../state/tables/missed-events.js';
 import { storePermissions } from '../state/tables/permissions.js';
 import { applyPullRequestChanges, noteBaseChanges, PEOPLE } from '../state/tables/pull-requests.js';
 import {
@@ -13,13 +15,11 @@ import {
 } from '../state/tables/upsert-newest.js';
 import { upsertRunAttempts } from '../state/tables/workflow-runs.js';
 import { addJobChecks, AS_REVIEWED } from '../state/tables/write-checks.js';
-import type { PullRequestAnswer, SyncedRow } from './fetch-pull-request.js';
+import type { ChecksAnswer, PullRequestAnswer, SyncedRow } from './fetch-pull-request.js';
 
 /** Whether the checks or the reviews of the pull request `p` are known to be incomplete. */
 export const LACKS_CHECKS_OR_REVIEWS = `(p.complete_at IS NULL
-  OR EXISTS (SELECT FROM github_missed_deliveries m
-    WHERE m.repository_id = p.repository_id AND m.state = 'lost' AND m.delivered_at >= date_trunc('second', p.complete_at))
-  OR EXISTS (SELECT FROM github_repositories r WHERE r.id = p.repository_id AND r.unwatched_until > p.complete_at)
+  OR ${hasLostEvents('p.repository_id', 'p.complete_at')}
   OR EXISTS (SELECT FROM github_check_runs c WHERE ${OF_HEAD} AND c.conflict_at IS NOT NULL))`;
 
 /** Whether we hold no check for its head, and have not asked for any. */
@@ -39,7 +39,7 @@ export function storePullRequest(
   askedBy?: string,
 ): Promise<boolean> {
   const { id, askedAt, repositoryId } = before;
-  const { pullRequest, checkRuns, reviews, baseChangedAt } = answer;
+  const { pullRequest, reviews, baseChangedAt } = answer;
   return db.transaction(async (sql) => {
     const hasChanged = await storePullRequestRow(sql, before, pullRequest);
     const [{ hadGap } = { hadGap: false }] = await sql.query<{ hadGap: boolean }>(
@@ -47,42 +47,90 @@ export function storePullRequest(
        FROM github_pull_requests p WHERE id = $1`,
       [id, answer.roleError === undefined],
     );
-    const store = async (table: string, answers: Snapshot[], kept: string[] = []) => [
-      ...(await overwriteWithAnswers(sql, table, answers, askedAt, kept)),
-      ...(await upsertNewest(sql, table, answers, { onlyIfNew: kept })),
-    ];
-    const deleteUnlisted = (table: string, of: string, key: unknown, listed: Snapshot[]) =>
-      sql.query(
-        `DELETE FROM ${table} WHERE ${of} = $1 AND repository_id + 0 = $2 AND id <> ALL($3) AND updated_at < $4 RETURNING 1`,
-        [key, repositoryId, listed.map((row) => row.id), new Date(+askedAt - LISTING_LAG_MS)],
-      );
+    const commit = { repositoryId, headSha: pullRequest.head_sha };
     // In the order in which a batch of deliveries takes the tables.
     const changes = [
       ...(await noteBaseChanges(sql, [{ snapshot: pullRequest, baseChangedAt }])),
-      ...(await upsertRunAttempts(sql, answer.runs)),
       ...((await storePermissions(sql, repositoryId, answer.roles)).changed ? [id] : []),
-      ...(await addJobChecks(sql, answer.jobs)),
-      ...(await store('github_check_runs', checkRuns)),
-      ...(await deleteUnlisted('github_check_runs', 'head_sha', pullRequest.head_sha, checkRuns)),
-      ...(await store('github_commit_statuses', answer.statuses, ['creator'])),
-      ...(await store('github_reviews', reviews, AS_REVIEWED)),
-      ...(await deleteUnlisted('github_reviews', 'pull_request_id', id, reviews)),
+      ...(await storeChecks(sql, commit, answer, askedAt)),
+      ...(await storeAnswers(sql, 'github_reviews', reviews, askedAt, AS_REVIEWED)),
+      ...(await deleteUnlisted(
+        sql,
+        'github_reviews',
+        'pull_request_id',
+        [id, repositoryId],
+        reviews,
+        askedAt,
+      )),
     ];
     await sql.query(
-      `WITH settled AS (UPDATE github_check_runs SET conflict_at = NULL
-         WHERE head_sha = $3 AND repository_id + 0 = $4 AND conflict_at < $2)
-       UPDATE github_pull_requests SET complete_at = greatest(complete_at, $2), synced_at = now(), synced_head_sha = $3,
-         sync_requested_at = CASE WHEN $5 THEN now() WHEN sync_requested_at >= $2 THEN sync_requested_at END,
-         sync_refusal = CASE WHEN $5 THEN sync_refusal END
+      `UPDATE github_pull_requests SET complete_at = greatest(complete_at, $2), synced_at = now(), synced_head_sha = $3,
+         sync_requested_at = CASE WHEN $4 THEN now() WHEN sync_requested_at >= $2 THEN sync_requested_at END,
+         sync_refusal = CASE WHEN $4 THEN sync_refusal END
        WHERE id = $1`,
-      [id, askedAt, pullRequest.head_sha, repositoryId, answer.roleError !== undefined],
+      [id, askedAt, pullRequest.head_sha, answer.roleError !== undefined],
     );
     if (!hasChanged && !hadGap && changes.length === 0) return false;
     // Another pull request may have the same head.
-    const commit = changes.length > 0 ? { repositoryId, headSha: pullRequest.head_sha } : undefined;
-    await announceChanges(sql, hooks, { corrected: { pullRequestIds: [id], commit, askedBy } });
+
+    await announceChanges(sql, hooks, {
+      corrected: { pullRequestIds: [id], commit: changes.length > 0 ? commit : undefined, askedBy },
+    });
     return true;
   });
+}
+
+const storeAnswers = async (
+  sql: Sql,
+  table: string,
+  answers: Snapshot[],
+  askedAt: Date,
+  kept: string[] = [],
+) => [
+  ...(await overwriteWithAnswers(sql, table, answers, askedAt, kept)),
+  ...(await upsertNewest(sql, table, answers, { onlyIfNew: kept })),
+];
+
+/** `of` are the value of `column`, and the repository's id. */
+const deleteUnlisted = (
+  sql: Sql,
+  table: string,
+  column: string,
+  of: unknown[],
+  listed: Snapshot[],
+  askedAt: Date,
+) =>
+  sql.query(
+    `DELETE FROM ${table} WHERE ${column} = $1 AND repository_id + 0 = $2 AND id <> ALL($3) AND updated_at < $4 RETURNING 1`,
+    [...of, listed.map((row) => row.id), new Date(+askedAt - LISTING_LAG_MS)],
+  );
+
+/** Stores what GitHub said of a commit's checks. Returns an item for each row that changed. */
+export async function storeChecks(
+  sql: Sql,
+  { repositoryId, headSha }: Commit,
+  answer: ChecksAnswer,
+  askedAt: Date,
+): Promise<unknown[]> {
+  const changes = [
+    ...(await upsertRunAttempts(sql, answer.runs)),
+    ...(await addJobChecks(sql, answer.jobs)),
+    ...(await storeAnswers(sql, 'github_check_runs', answer.checkRuns, askedAt)),
+    ...(await deleteUnlisted(
+      sql,
+      'github_check_runs',
+      'head_sha',
+      [headSha, repositoryId],
+      answer.checkRuns,
+      askedAt,
+    )),
+    ...(await storeAnswers(sql, 'github_commit_statuses', answer.statuses, askedAt, ['creator'])),
+  ];
+  await sql.query(
+    'UPDATE github_check_runs SET conflict_at = NULL WHERE head_sha = $1 AND repository_id + 0 = $2 AND conflict_at < $3',
+    [headSha, repositoryId, askedAt],
+  );
+  return changes;
 }
 
 /** The columns whose change the unnamed queue would have had an event for. */

@@ -2,6 +2,7 @@ import type { Page, PageRequest } from '../../platform/paging.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import { selectPage } from '../../platform/postgres/page.js';
 import { ago, fromNow } from '../../platform/postgres/time.js';
+import { announceChanges, type BoundHook } from '../apply/hook.js';
 import type { Subscriber } from '../deliveries/rules/repair-event.js';
 import { publishRepairEvents } from '../deliveries/store/repair-events.js';
 import type { WorkflowRunSnapshot } from '../state/snapshots/workflow-run.js';
@@ -68,13 +69,14 @@ export async function correctRun(
   sql: Sql,
   run: StoredRun,
   answer: WorkflowRunSnapshot | 'vanished',
-  destinations: readonly Subscriber[],
+  { destinations, hooks }: { destinations: readonly Subscriber[]; hooks: readonly BoundHook[] },
 ): Promise<boolean> {
   const changed = await (answer === 'vanished'
     ? completeVanishedRun(sql, run)
     : recordRunAnswer(sql, run, answer));
   if (answer !== 'vanished') await upsertRunAttempts(sql, [answer]);
   if (changed) await publishRepairEvents(sql, destinations, 'run_corrected', [run.id]);
+  if (changed) await announceChanges(sql, hooks, { correctedRuns: [run.id] });
   return changed;
 }
 

@@ -23,4 +23,8 @@ export interface Changes {
   /** What GitHub's answer has changed. `askedBy` is the bot that asked, and has seen it. With `isSame`, it has only closed a gap. */
   corrected?: { pullRequestIds: string[]; commit?: Commit; askedBy?: string; isSame?: boolean };
   issueIds?: string[];
+  relabelledIssues?: string[];
+  /** The issues and runs that GitHub's answer has changed. */
+  correctedIssues?: string[];
+  correctedRuns?: string[];
 }

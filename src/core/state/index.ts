@@ -6,7 +6,7 @@ import { pullRequestPage, pullRequestsPage, searchPullRequests } from './pages/p
 import { pullRequestsRoutes } from './pull-request-routes.js';
 import { OF_HEAD } from './tables/checks.js';
 import { EXPIRING_COMMENTS } from './tables/comments.js';
-import { whyPullRequest } from './why.js';
+import { whyPullRequest, whyRepository } from './why.js';
 
 const unlessOpen = (table: string, condition: string): Expiring => ({
   table: `${table} c`,
@@ -20,7 +20,8 @@ export const stateFeature: Feature = {
   routes: [pullRequestsRoutes],
   pages: [pullRequestsPage, pullRequestPage],
   menu: { 'Pull requests': 'pull-requests' },
-  why: whyPullRequest,
+  why: async (inquiry, reference) =>
+    (await whyPullRequest(inquiry, reference)) ?? whyRepository(inquiry, reference),
   search: searchPullRequests,
   needs: () => ({
     permissions: [
@@ -55,5 +56,10 @@ export const stateFeature: Feature = {
     },
     reviews: unlessOpen('github_reviews', 'p.id = c.pull_request_id'),
     ...EXPIRING_COMMENTS,
+    mergeGroups: {
+      table: 'github_merge_groups',
+      where: 'updated_at < $1',
+      keptMs: ({ retention }) => retention,
+    },
   },
 };

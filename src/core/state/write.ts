@@ -4,7 +4,7 @@ import { applyJobEvents } from './jobs/changes.js';
 import type { Snapshots } from './snapshots/event.js';
 import { pullRequestChanges, tiedLosers } from './snapshots/pull-request.js';
 import type { Rename } from './snapshots/rename.js';
-import { noteCompleteLists, upsertComments } from './tables/comments.js';
+import { upsertComments } from './tables/comments.js';
 import { recordConflicts } from './tables/conflicts.js';
 import { upsertInstallations } from './tables/installations.js';
 import { upsertIssues } from './tables/issues.js';
@@ -17,6 +17,7 @@ import {
 } from './tables/pull-requests.js';
 import { followLabelRenames, lockForLabels, recordRenames } from './tables/renames.js';
 import { linkInstallations, recordCoverage, upsertRepositories } from './tables/repositories.js';
+import { noteActivities } from './tables/threads.js';
 import { upsertNewest } from './tables/upsert-newest.js';
 import { upsertWorkflowRuns } from './tables/workflow-runs.js';
 import { addJobChecks, upsertCheckRuns, upsertReviews } from './tables/write-checks.js';
@@ -43,6 +44,7 @@ export async function writeSnapshots(
   await upsertRepositories(sql, all('repositories'), renamed('account'), all('formerNames'));
   await linkInstallations(sql, all('installationLinks'));
   await recordCoverage(sql, all('coverageChanges'));
+  await noteActivities(sql, all('activities'), botLogins);
   const changes = pullRequestChanges(all('pullRequests'), botLogins);
   const pullRequests = changes.map(({ snapshot }) => snapshot);
   const renames = renamed('label');
@@ -56,20 +58,21 @@ export async function writeSnapshots(
     renames,
     known,
   });
-  const issueIds = [
-    ...(await upsertIssues(sql, all('issues'))),
-    ...(
-      await followLabelRenames(sql, 'github_issues', { written: all('issues'), renames, known })
-    ).map(({ id }) => id),
-  ];
+  const issueIds = await upsertIssues(sql, all('issues'));
+  const relabelledIssues = await followLabelRenames(sql, 'github_issues', {
+    written: all('issues'),
+    renames,
+    known,
+  });
   await recordConflicts(sql, all('conflicts'));
+  await upsertNewest(sql, 'github_workflows', all('workflows'));
   await upsertWorkflowRuns(sql, all('workflowRuns'));
   await applyJobEvents(sql, all('runnerJobs'));
   const reviewed = await forgetPermissions(sql, all('accessChanges'));
   const reruns = (await addJobChecks(sql, all('jobChecks'))).filter((job) => job.run_attempt > 1);
   await writeChecks(sql, events);
   await upsertComments(sql, all('comments'));
-  await noteCompleteLists(sql, all('openings'));
+  await upsertNewest(sql, 'github_merge_groups', all('mergeGroups'));
   return {
     moved,
     relabelled: relabelled.flatMap(({ id, state }) => (state === 'open' ? id : [])),
@@ -78,7 +81,8 @@ export async function writeSnapshots(
       repositoryId: run.repository_id,
       headSha: run.head_sha,
     })),
-    issueIds,
+    issueIds: [...issueIds, ...relabelledIssues.map(({ id }) => id)],
+    relabelledIssues: relabelledIssues.flatMap(({ id, state }) => (state === 'open' ? id : [])),
   };
 }
 

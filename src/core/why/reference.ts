@@ -6,14 +6,18 @@ export type Reference = { host: string | null } & (
   | { kind: 'numbered'; repository: string; number: number }
   | { kind: 'run'; repository: string; id: string; attempt: number | null }
   | { kind: 'job'; repository: string; id: string; runId: string | null }
+  | { kind: 'repository'; repository: string }
+  | { kind: 'merge_group'; repository: string; sha: string }
   | { kind: 'delivery'; id: string }
 );
 
 export const REFERENCE_FORMS =
-  'owner/repo#123, the URL of a pull request, an issue, a run or a job, or a delivery GUID';
+  'owner/repo#123, owner/repo, the URL of a pull request, an issue, a run or a job, or a delivery GUID';
 
 const REPOSITORY = String.raw`(?<repository>[\w-]+/[\w.-]+)`;
 const SHORT = new RegExp(String.raw`^${REPOSITORY} ?#(?<number>\d+)$`);
+/** With a commit, it is a merge group. */
+const WHOLE = new RegExp(String.raw`^${REPOSITORY}(?:@(?<sha>[\da-f]{7,64})|/)?$`);
 const ADDRESS = /^(?:https?:\/\/(?:[^/@]*@)?|(?=[^/]*\.))(?:www\.|api\.)?([^/?#]+)\/+([^?#]*)/;
 /** The first that matches counts. A check run of Actions has the id of its job. */
 const PATHS = [
@@ -33,7 +37,7 @@ export function parseReference(typed: string): Reference {
     .trim()
     .replace(/^<|[>).,]{1,3}$/g, '')
     .toLowerCase();
-  const [, host = null, path = ''] = ADDRESS.exec(text) ?? [];
+  const [, host = null, path = text] = ADDRESS.exec(text) ?? [];
   const parts = (SHORT.exec(text) ?? PATHS.map((form) => form.exec(path)).find(Boolean))?.groups;
   const { repository = '', number, run, job, attempt } = parts ?? {};
   const where = { host: SHORT.test(text) ? null : host, repository };
@@ -43,6 +47,13 @@ export function parseReference(typed: string): Reference {
   if (job !== undefined) return { kind: 'job', ...where, id: within(job, MAX_ID), runId };
   if (runId !== null)
     return { kind: 'run', ...where, id: runId, attempt: attempt ? Number(attempt) : null };
+  const { repository: whole, sha } = WHOLE.exec(path)?.groups ?? {};
+  if (whole !== undefined)
+    return {
+      host,
+      repository: whole,
+      ...(sha === undefined ? { kind: 'repository' } : { kind: 'merge_group', sha }),
+    };
   const id = typed.trim();
   if (NAME_PATTERN.test(id) && !/[/#]/.test(id)) return { kind: 'delivery', host: null, id };
   throw new UsageError(`${JSON.stringify(id.slice(0, 200))} is none of these: ${REFERENCE_FORMS}.`);

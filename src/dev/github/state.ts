@@ -44,6 +44,8 @@ export interface BranchRules {
   checks?: RequiredCheck[];
   approvals?: number;
   strict?: boolean;
+  /** Only in a ruleset. */
+  mergeQueue?: boolean;
 }
 export type PullRequest = Issue & {
   /** The id that it has in a list of issues. */

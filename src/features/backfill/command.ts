@@ -20,7 +20,12 @@ import {
 import { followBackfill } from '../../sdk/follow-backfill.js';
 import { describeBackfill } from './rules/contract.js';
 
-const TITLES = { pullRequests: 'pull requests', workflowRuns: 'workflow runs', jobs: 'jobs' };
+const TITLES = {
+  pullRequests: 'pull requests',
+  workflowRuns: 'workflow runs',
+  jobs: 'jobs',
+  issues: 'issues',
+};
 
 export function backfillCommand(load: LoadContext): Command {
   return new Command('backfill')

@@ -34,7 +34,14 @@ export const botsFeature: Feature = {
   applyHook: ({ env, settings }) =>
     applyHook({ appId: env.GITHUB_APP_ID, botLogins: settings.botLogins }),
   startWithUp: ({ settings }) => settings.bots.startWithUp,
+  keepsRun: `EXISTS (SELECT FROM bots b JOIN bot_queue q ON q.bot = b.name AND q.subject_id = github_workflow_runs.id AND q.kind = 'workflow_run'
+    WHERE q.due_at < 'infinity' OR EXISTS (SELECT FROM bot_wishes w WHERE (w.subject_id, w.kind) = (q.subject_id, q.kind) AND w.due_at IS NOT NULL))`,
   expiring: {
+    lookUps: {
+      table: 'bot_look_ups',
+      where: `due_at IS NULL AND coalesce(asked_at < $1, true) AND NOT EXISTS (SELECT FROM bots b JOIN bot_queue q ON q.bot = b.name AND (q.subject_id, q.kind) = (bot_look_ups.subject_id, bot_look_ups.kind))`,
+      keptMs: ({ retention }) => retention,
+    },
     earlyWakes: {
       table: 'bot_early_wakes',
       where: 'created_at < $1',

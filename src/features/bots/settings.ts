@@ -19,7 +19,7 @@ export const botSettings = section({
     'An open pull request comes back after this long with no event.',
   ),
   failingAfter: count(5, { max: 20 }).describe(
-    'A bot that fails on this many different pull requests in a row is in trouble.',
+    'A bot that fails on this many different subjects in a row is in trouble.',
   ),
   stalledAfter: age('15m', { minMs: 1 }).describe(
     'A bot with work waiting, and no contact or no success for this long, is in trouble.',

@@ -31,12 +31,13 @@ export async function deleteOldRows(
 
 export async function deleteRunsThatSucceeded(
   step: StepContext,
-  db: Database,
+  { db, config }: Services,
   settings: CleanupSettings,
 ): Promise<number> {
+  const kept = featuresOf(config).flatMap(({ keepsRun }) => keepsRun ?? []);
   const deleter: Deleter = {
-    count: () => countSucceededRuns(db),
-    deleteBatch: (limit) => deleteSucceededRuns(db, limit),
+    count: () => countSucceededRuns(db, kept),
+    deleteBatch: (limit) => deleteSucceededRuns(db, limit, kept),
   };
   const deleters = new Map([['succeededRuns', deleter]]);
   return (await deleteRoundRobin(step, db, settings, deleters)).succeededRuns ?? 0;

@@ -1,5 +1,6 @@
 import { ISSUE_KINDS, ISSUE_PRIORITIES, type IssueItem } from '../../contracts/issues.js';
 import type { AdminParts } from '../../core/feature.js';
+import { whyLink } from '../../core/why/link.js';
 import { searchSection } from '../../core/why/search.js';
 import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
 import {
@@ -37,6 +38,7 @@ const COLUMNS: Columns<IssueItem> = {
       ),
     ],
   Changed: ({ githubUpdatedAt }) => relativeTime(githubUpdatedAt),
+  More: (issue) => issue.repository !== null && issue.number !== null && whyLink(numbered(issue)),
 };
 
 export function issuesPage(site: Site, { db }: AdminParts): void {

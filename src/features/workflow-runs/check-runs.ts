@@ -1,4 +1,4 @@
-import { destinationsOf } from '../../core/feature.js';
+import { destinationsOf, hooksOf } from '../../core/feature.js';
 import {
   createReconciler,
   type Reconciler,
@@ -67,7 +67,10 @@ export function checkQuietRuns(
     }
     const reported = answer.kind === 'vanished' ? answer.kind : answer.value;
     const corrected = await db.transaction((sql) =>
-      correctRun(sql, run, reported, destinationsOf(config)),
+      correctRun(sql, run, reported, {
+        destinations: destinationsOf(config),
+        hooks: hooksOf(config),
+      }),
     );
     if (corrected) reconciler.increment('corrected');
   }

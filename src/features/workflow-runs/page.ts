@@ -27,9 +27,11 @@ import { workflowRunList } from './store.js';
 const input = listInput(workflowRunList.filters.shape);
 
 const COLUMNS: Columns<WorkflowRunItem> = {
-  Run: ({ id, url, name, runNumber, runAttempt }) => [
+  Run: ({ id, url, name, workflowName, runNumber, runAttempt }) => [
     outsideLink(url, cut(name || `Run ${id}`)),
-    aside(`${runNumber === null ? id : `#${runNumber}`}, attempt ${runAttempt}`),
+    aside(
+      `${workflowName === name ? '' : `${String(workflowName)} `}${runNumber === null ? id : `#${runNumber}`}, attempt ${runAttempt}`,
+    ),
   ],
   Repository: ({ repository, headBranch }) => [prose(repository), aside(headBranch)],
   Status: ({ status, conclusion }) => badge(conclusion ?? status),

@@ -1,4 +1,4 @@
-import { destinationsOf } from '../../core/feature.js';
+import { destinationsOf, hooksOf } from '../../core/feature.js';
 import {
   createReconciler,
   type Answer,
@@ -42,7 +42,10 @@ export async function rerequestCancelledRuns(
     const snapshot = answer.value;
     if (!step.run.dryRun) {
       const corrected = await db.transaction((sql) =>
-        correctRun(sql, run, snapshot, destinationsOf(config)),
+        correctRun(sql, run, snapshot, {
+          destinations: destinationsOf(config),
+          hooks: hooksOf(config),
+        }),
       );
       if (corrected) reconciler.increment('corrected');
     }

@@ -67,8 +67,11 @@ export function settleConflicts(
     if (snapshot.id !== row.id) return false;
     if ((snapshot.github_updated_at ?? '') < (row.updatedAt?.toISOString() ?? '')) return undefined;
     return db.transaction(async (sql) => {
-      if ('removed' in snapshot)
-        return (await recordIssueAnswers(sql, [snapshot], row.askedAt)).length > 0;
+      if ('removed' in snapshot) {
+        const correctedIssues = await recordIssueAnswers(sql, [snapshot], row.askedAt);
+        await announceChanges(sql, hooksOf(config), { correctedIssues });
+        return correctedIssues.length > 0;
+      }
       const changed = await storePullRequestRow(sql, row, snapshot);
       if (changed)
         await announceChanges(sql, hooksOf(config), { corrected: { pullRequestIds: [row.id] } });

@@ -6,7 +6,7 @@ import {
 } from '../../core/repairs/run-look-ups.js';
 import type { WorkflowRunSnapshot } from '../../core/state/snapshots/workflow-run.js';
 import { commonConditions } from '../../core/state/tables/filters.js';
-import { UNDER_CURRENT_NAME } from '../../core/state/tables/item-columns.js';
+import { runColumns } from '../../core/state/tables/workflow-runs.js';
 import type { Page, PageRequest } from '../../platform/paging.js';
 import { countRows } from '../../platform/postgres/count.js';
 import type { Sql } from '../../platform/postgres/database.js';
@@ -19,7 +19,7 @@ const CREATION = `coalesce(github_created_at, 'epoch')`;
 
 export const workflowRunList = defineList({
   item: workflowRunItem,
-  computed: UNDER_CURRENT_NAME,
+  computed: runColumns('github_workflow_runs'),
   from: 'github_workflow_runs',
   search: { column: 'name', number: 'run_number = ? OR id = ?' },
   filters: workflowRunFilter,
@@ -28,7 +28,8 @@ export const workflowRunList = defineList({
     status: 'status = ?',
     conclusion: 'conclusion = ?',
     workflowId: 'workflow_id = ?',
-    workflowName: 'lower(name) = lower(?)',
+    workflowName:
+      '(lower(name) = lower(?) OR workflow_id IN (SELECT id FROM github_workflows WHERE lower(name) = lower(?)))',
     event: 'event = ?',
     branch: 'head_branch = ?',
     headSha: 'head_sha = ?',

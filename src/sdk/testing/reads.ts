@@ -1,4 +1,3 @@
-import type { PullRequestState } from '../../contracts/bots.js';
 import {
   judgeRequired,
   type ChangedFile,
@@ -10,6 +9,7 @@ import {
   type ReadName,
   type ReadOutput,
 } from '../../contracts/reads.js';
+import type { PullRequestState } from '../../contracts/subjects.js';
 import type { Reader } from '../bot-reads.js';
 
 /** What the reads give. Whatever is left out is empty, or unknown. */

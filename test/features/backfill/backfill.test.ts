@@ -244,3 +244,22 @@ test('checks and reviews are asked for only once a named bot exists', async () =
   expect(await column('github_reviews', 'state')).toEqual(['approved']);
   expect(await db.query('SELECT bot FROM bot_queue')).toEqual([{ bot: 'merge' }]);
 });
+
+test('open issues are loaded, and those that were closed or deleted meanwhile are corrected', async () => {
+  const { github, api, db, run } = await openBackfill();
+  const issues = Array.from({ length: 205 }, () => github.addIssue(api, { updated_at: at(0) }));
+  github.addPullRequest(api);
+  expect((await run({ dryRun: true })).issues.added).toBe(205);
+  expect((await run()).issues.added).toBe(205);
+  Object.assign(issues[0], { state: 'closed', updated_at: at(1) });
+  Object.assign(issues[1], { assignees: ['ann'], updated_at: at(1) });
+  api.issues.delete(issues[2].number);
+  github.addFault({ path: '/repos/acme/api/issues/3', status: 410 });
+  expect(await run()).toMatchObject({
+    issues: { added: 0, updated: 1, closed: 2, unchanged: 202 },
+    problems: [],
+  });
+  expect(
+    await db.query(`SELECT FROM github_issues WHERE state = 'open' AND removed IS NULL`),
+  ).toHaveLength(203);
+});

@@ -85,7 +85,7 @@ test("a gap is filled from GitHub's list, where an edited comment holds no comma
   const { say, drain, db } = await openWritingBots({ options });
   await say('/hold', { dropped: true });
   await say('/unhold', { dropped: true, updated_at: inSeconds(5) });
-  await db.query('DELETE FROM github_comment_lists');
+  await db.query('DELETE FROM github_threads');
   expect([linesOf(await drain()), await drain()]).toEqual([['hold!'], []]);
 });
 

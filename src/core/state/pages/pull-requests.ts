@@ -28,7 +28,7 @@ import {
   prose,
   relativeTime,
 } from '../../../platform/pages/values.js';
-import { featuresOf, type AdminParts } from '../../feature.js';
+import { describeSubject, type AdminParts } from '../../feature.js';
 import { whyLink } from '../../why/link.js';
 import { searchSection } from '../../why/search.js';
 import { isQueueInUse, pullRequestList } from '../tables/pull-requests.js';
@@ -97,13 +97,10 @@ function describeEntry({ kind, name, state, detail, url, guid }: Entry): Content
 }
 
 export function pullRequestPage(site: Site, parts: AdminParts): void {
-  const { db, config } = parts;
+  const { db } = parts;
   site.page('/pull-requests/:id', byId, async ({ id }) => {
     const item = (await pullRequestList.find(db, id)) ?? notFound('pull request', id);
-    const subject = { kind: 'pull_request', id };
-    const details = await Promise.all(
-      featuresOf(config).flatMap((feature) => feature.describeSubject?.(parts, subject) ?? []),
-    );
+    const details = await describeSubject(parts, { kind: 'pull_request', id });
     const entries = [
       ...(await readTimeline(db, item)).map((entry) => ({
         at: entry.at,

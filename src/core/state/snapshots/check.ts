@@ -1,4 +1,4 @@
-import { hasPassed } from '../../../contracts/bots.js';
+import { hasPassed } from '../../../contracts/subjects.js';
 import { id, integer, login, object, requiredId, text, time, type Fields } from './fields.js';
 import { versioned } from './version.js';
 

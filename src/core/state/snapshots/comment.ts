@@ -1,14 +1,9 @@
 import { parseCommands } from './commands.js';
 import { id, login, object, requiredId, text, time, type Fields } from './fields.js';
+import type { Thread } from './thread.js';
 import { versioned } from './version.js';
 
 export type CommentSnapshot = ReturnType<typeof commentSnapshot>;
-
-/** An issue or a pull request, as comments name it. */
-export interface Thread {
-  repositoryId: string | null;
-  number: number | null;
-}
 
 /** `action` is that of an `issue_comment` event. One from GitHub's list has none. */
 export function commentSnapshot(comment: Fields, thread: Thread, action: string | null = null) {

@@ -12,10 +12,11 @@ import {
   type CommitStatusSnapshot,
   type JobCheck,
 } from './check.js';
-import { commentSnapshot, type CommentSnapshot, type Thread } from './comment.js';
+import { commentSnapshot, type CommentSnapshot } from './comment.js';
 import { id, integer, list, login, object, requiredId, text, time, type Fields } from './fields.js';
 import { installationSnapshot, type InstallationSnapshot } from './installation.js';
 import { issueSnapshot, type IssueSnapshot } from './issue.js';
+import { mergeGroupSnapshots, type MergeGroupSnapshot } from './merge-group.js';
 import { baseChangedAt, pullRequestSnapshot, type PullRequestEvent } from './pull-request.js';
 import { renamesOf, type Rename } from './rename.js';
 import {
@@ -28,8 +29,14 @@ import {
 } from './repository.js';
 import { reviewSnapshot, type ReviewEvent } from './review.js';
 import { runnerJobSnapshot, type RunnerJobSnapshot } from './runner-job.js';
+import { activityOf, type Activity } from './thread.js';
 import { readTimes } from './times.js';
-import { workflowRunSnapshot, type WorkflowRunSnapshot } from './workflow-run.js';
+import {
+  workflowRunSnapshot,
+  workflowSnapshot,
+  type WorkflowRunSnapshot,
+  type WorkflowSnapshot,
+} from './workflow-run.js';
 
 /** An event whose action and state disagree, such as `closed` for one that is open. Either may be right. */
 export interface StateConflict {
@@ -57,8 +64,9 @@ export interface Snapshots {
   jobChecks: JobCheck[];
   reviews: ReviewEvent[];
   comments: CommentSnapshot[];
-  /** An issue or a pull request that has just opened has no comments. */
-  openings: (Thread & { at: Date })[];
+  activities: Activity[];
+  workflows: WorkflowSnapshot[];
+  mergeGroups: MergeGroupSnapshot[];
   formerNames: NamedRepository[];
   accessChanges: AccessChange[];
   coverageChanges: CoverageChange[];
@@ -84,18 +92,15 @@ export function eventSnapshots(event: string, received: Fields, receivedAt: Date
     jobChecks: [],
     reviews: [],
     comments: [],
-    openings: [],
+    activities: activityOf(event, payload, receivedAt),
+    workflows: [],
+    mergeGroups: event === 'merge_group' ? mergeGroupSnapshots(payload) : [],
     formerNames: event === 'repository' ? formerName(payload) : [],
     accessChanges: accessChanges(event, payload),
     coverageChanges: coverageChanges(event, payload, receivedAt),
     renames: renamesOf(event, payload, receivedAt),
     conflicts: conflicts(event, payload),
   };
-  const thread = {
-    repositoryId,
-    number: integer(object(payload.pull_request ?? payload.issue).number),
-  };
-  if (action === 'opened') snapshots.openings.push({ ...thread, at: receivedAt });
   // Reviews and deployments carry a pull request or a run too, but cut short. A review that came
   // early would also make the push before it look out of date, and the bot would never see that.
   if (event === 'pull_request') {
@@ -109,6 +114,8 @@ export function eventSnapshots(event: string, received: Fields, receivedAt: Date
   } else if (event === 'workflow_run') {
     const run = object(payload.workflow_run);
     snapshots.workflowRuns.push(workflowRunSnapshot(run, repositoryId, action));
+    if (hasId(payload.workflow))
+      snapshots.workflows.push(workflowSnapshot(object(payload.workflow), repositoryId));
   } else if (event === 'workflow_job') {
     const origin = { repositoryId, installationId, receivedAt };
     snapshots.runnerJobs.push(runnerJobSnapshot(object(payload.workflow_job), origin, action));
@@ -117,6 +124,7 @@ export function eventSnapshots(event: string, received: Fields, receivedAt: Date
   } else if (event === 'check_run' && hasId(payload.check_run)) {
     snapshots.checkRuns.push(checkRunSnapshot(object(payload.check_run), repositoryId));
   } else if (event === 'issue_comment' && hasId(payload.comment)) {
+    const thread = { repositoryId, number: integer(object(payload.issue).number) };
     snapshots.comments.push(commentSnapshot(object(payload.comment), thread, action));
   } else if (event === 'status' && hasId(payload)) {
     snapshots.commitStatuses.push(commitStatusSnapshot(payload, repositoryId));

@@ -1,4 +1,4 @@
-import { integer, labels, login, requiredId, text, time, type Fields } from './fields.js';
+import { integer, labels, login, logins, requiredId, text, time, type Fields } from './fields.js';
 import { labelIds } from './rename.js';
 import { versioned } from './version.js';
 
@@ -34,5 +34,8 @@ export function issueSnapshot(
     columns.state === 'closed',
     columns.labels.length,
   ]);
-  return Object.assign(snapshot, { label_ids: labelIds(issue.labels) });
+  return Object.assign(snapshot, {
+    label_ids: labelIds(issue.labels),
+    assignees: logins(issue.assignees),
+  });
 }

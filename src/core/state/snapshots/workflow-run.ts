@@ -42,3 +42,15 @@ export function workflowRunSnapshot(
     check_suite_id: id(run.check_suite_id),
   });
 }
+
+export type WorkflowSnapshot = ReturnType<typeof workflowSnapshot>;
+
+export function workflowSnapshot(workflow: Fields, repositoryId: string | null) {
+  const columns = {
+    id: requiredId(workflow, 'workflow'),
+    repository_id: repositoryId,
+    name: text(workflow.name),
+    path: text(workflow.path),
+  };
+  return versioned(columns, [time(workflow.updated_at)]);
+}

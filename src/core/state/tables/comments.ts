@@ -1,6 +1,8 @@
 import type { Sql } from '../../../platform/postgres/database.js';
 import type { Expiring } from '../../retention.js';
-import type { CommentSnapshot, Thread } from '../snapshots/comment.js';
+import type { CommentSnapshot } from '../snapshots/comment.js';
+import type { Thread } from '../snapshots/thread.js';
+import { hasLostEvents } from './missed-events.js';
 import { LISTING_LAG_MS, overwriteWithAnswers, upsertNewest } from './upsert-newest.js';
 
 const FIRST_SIGHT = ['commands'];
@@ -12,24 +14,10 @@ export function upsertComments(sql: Sql, snapshots: CommentSnapshot[]): Promise<
   return upsertNewest(sql, 'github_comments', rows, { onlyIfNew: FIRST_SIGHT });
 }
 
-/** Notes that no comment from before these times is missing. */
-export async function noteCompleteLists(sql: Sql, lists: (Thread & { at: Date })[]): Promise<void> {
-  if (lists.length === 0) return;
-  await sql.query(
-    `INSERT INTO github_comment_lists AS l
-     SELECT "repositoryId", number, max(at) FROM json_to_recordset($1) AS g ("repositoryId" bigint, number int, at timestamptz)
-     WHERE "repositoryId" IS NOT NULL AND number IS NOT NULL GROUP BY 1, 2 ORDER BY 1, 2
-     ON CONFLICT (repository_id, number) DO UPDATE SET complete_at = greatest(l.complete_at, excluded.complete_at)`,
-    [JSON.stringify(lists)],
-  );
-}
-
 /** Whether some of a thread's comments may be missing. Each argument is SQL. */
 export const lacksComments = (repositoryId: string, number: string) => `NOT EXISTS (
-  SELECT FROM github_comment_lists l WHERE l.repository_id = ${repositoryId} AND l.number = ${number}
-    AND NOT EXISTS (SELECT FROM github_missed_deliveries m
-      WHERE m.repository_id = l.repository_id AND m.state = 'lost' AND m.delivered_at >= date_trunc('second', l.complete_at))
-    AND NOT EXISTS (SELECT FROM github_repositories r WHERE r.id = l.repository_id AND r.unwatched_until > l.complete_at))`;
+  SELECT FROM github_threads t WHERE t.repository_id = ${repositoryId} AND t.number = ${number}
+    AND t.comments_complete_at IS NOT NULL AND NOT ${hasLostEvents('t.repository_id', 't.comments_complete_at')})`;
 
 /** Stores GitHub's whole list, and returns whether that changed anything. */
 export async function storeCommentList(
@@ -38,6 +26,11 @@ export async function storeCommentList(
   listed: CommentSnapshot[],
   askedAt: Date,
 ): Promise<boolean> {
+  await sql.query(
+    `INSERT INTO github_threads AS t (repository_id, number, comments_complete_at) VALUES ($1, $2, $3)
+     ON CONFLICT (repository_id, number) DO UPDATE SET comments_complete_at = greatest(t.comments_complete_at, $3)`,
+    [thread.repositoryId, thread.number, askedAt],
+  );
   const stored = await sql.query<{ id: string; body: string | null; deleted: boolean }>(
     'SELECT id, body, deleted FROM github_comments WHERE repository_id = $1 AND number = $2',
     [thread.repositoryId, thread.number],
@@ -61,7 +54,6 @@ export async function storeCommentList(
       ],
     )),
   ];
-  await noteCompleteLists(sql, [{ ...thread, at: askedAt }]);
   return changed.length > 0;
 }
 
@@ -76,17 +68,17 @@ const inUse = (table: string) =>
   `EXISTS (SELECT FROM ${table} s WHERE s.repository_id = c.repository_id AND s.number = c.number AND (s.state = 'open' OR s.updated_at >= $1))`;
 const IS_UNUSED = `NOT ${inUse('github_pull_requests')} AND NOT ${inUse('github_issues')}`;
 
-/** The list goes first, so that a thread which is reopened has a gap. */
+/** The thread goes first, so that one which is reopened has a gap. */
 export const EXPIRING_COMMENTS: Record<string, Expiring> = {
-  commentLists: {
-    table: 'github_comment_lists c',
-    where: `complete_at < $1 AND ${IS_UNUSED}`,
+  threads: {
+    table: 'github_threads c',
+    where: `greatest(comments_complete_at, event_at) < $1 AND ${IS_UNUSED}`,
     keptMs: ({ retention }) => retention,
   },
   comments: {
     table: 'github_comments c',
     where: `updated_at < $1 AND ${IS_UNUSED}
-      AND NOT EXISTS (SELECT FROM github_comment_lists l WHERE l.repository_id = c.repository_id AND l.number = c.number)`,
+      AND NOT EXISTS (SELECT FROM github_threads l WHERE l.repository_id = c.repository_id AND l.number = c.number)`,
     keptMs: ({ retention }) => retention,
   },
 };

@@ -2,14 +2,20 @@ import { unlockedRows } from '../../../platform/postgres/claim.js';
 import { countRows } from '../../../platform/postgres/count.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 
-const SUCCEEDED = `status = 'completed' AND conclusion = 'success'`;
+/** `kept` is SQL for the runs that are still needed. */
+const succeeded = (kept: string[]) =>
+  [`status = 'completed' AND conclusion = 'success'`, ...kept].join(' AND NOT ');
 
 /** Deletes one batch of the runs that succeeded, remembers each, and returns how many. */
-export async function deleteSucceededRuns(sql: Sql, limit: number): Promise<number> {
+export async function deleteSucceededRuns(
+  sql: Sql,
+  limit: number,
+  kept: string[] = [],
+): Promise<number> {
   const rows = await sql.query(
     `WITH gone AS (
        DELETE FROM github_workflow_runs
-       WHERE ${unlockedRows('github_workflow_runs', 'id', SUCCEEDED, '$1')}
+       WHERE ${unlockedRows('github_workflow_runs', 'id', succeeded(kept), '$1')}
        RETURNING id, run_attempt
      )
      INSERT INTO github_deleted_runs AS earlier (id, run_attempt) SELECT id, run_attempt FROM gone
@@ -21,8 +27,8 @@ export async function deleteSucceededRuns(sql: Sql, limit: number): Promise<numb
   return rows.length;
 }
 
-export function countSucceededRuns(sql: Sql): Promise<number> {
-  return countRows(sql, `github_workflow_runs WHERE ${SUCCEEDED}`);
+export function countSucceededRuns(sql: Sql, kept: string[]): Promise<number> {
+  return countRows(sql, `github_workflow_runs WHERE ${succeeded(kept)}`);
 }
 
 /**

@@ -17,6 +17,7 @@ function rulesBody({
   checks,
   approvals,
   strict = false,
+  mergeQueue,
 }: BranchRules): Body<Schemas['repository-rule-detailed']>[] {
   const required_status_checks = checks?.map(({ context, app_id }) => ({
     context,
@@ -31,6 +32,7 @@ function rulesBody({
           },
         ]
       : []),
+    ...(mergeQueue ? [{ type: 'merge_queue' as const }] : []),
     ...(approvals === undefined
       ? []
       : [

@@ -11,7 +11,7 @@ import {
   type RepositoryCall,
   type Routes,
 } from '../route.js';
-import { timestamp, type Comment, type Issue, type PullRequest } from '../state.js';
+import { timestamp, type Comment, type Given, type Issue, type PullRequest } from '../state.js';
 
 // The routes that issues and pull requests share.
 
@@ -75,6 +75,14 @@ const update = onItem((call, item) => {
 });
 
 export const issueRoutes: Routes<RepositoryCall> = {
+  'POST /issues': writing(['issues'], (call) => {
+    const issue = call.state.addIssue(call.repository, {
+      ...(call.body as Given<Issue>),
+      author: APP_LOGIN,
+    });
+    announceChange(call, issue, 'opened');
+    return { status: 201, body: issueBody(issue) };
+  }),
   'PATCH /issues/(\\d+)': writing(EITHER, update),
   'PATCH /pulls/(\\d+)': writing(['pull_requests'], update),
   'GET /issues/(\\d+)/labels': onItem((_call, item) => labelsBody(item)),

@@ -1,6 +1,8 @@
 import type { Verdict } from '../../../contracts/backfill.js';
+import type { IssueAnswer } from '../../../core/repairs/issue-sync.js';
 import { afterEvents } from '../../../core/state/jobs/events.js';
 import { isProvisional, type Job, type JobChange } from '../../../core/state/jobs/job.js';
+import type { IssueSnapshot } from '../../../core/state/snapshots/issue.js';
 import type { PullRequestSnapshot } from '../../../core/state/snapshots/pull-request.js';
 import type { RunnerJobSnapshot } from '../../../core/state/snapshots/runner-job.js';
 import type { WorkflowRunSnapshot } from '../../../core/state/snapshots/workflow-run.js';
@@ -76,4 +78,26 @@ export function compareJob(
     verdict: answer.status === 'completed' ? 'closed' : 'updated',
     change: { ...change, transitions },
   };
+}
+
+export type KnownIssue = Pick<
+  IssueSnapshot,
+  'title' | 'body' | 'state' | 'labels' | 'assignees'
+> & { github_updated_at: Date | null };
+
+export function compareIssue(row: KnownIssue | undefined, answer: IssueAnswer): Verdict {
+  if (!row) return 'added';
+  if (typeof answer === 'string') return 'closed';
+  if ((answer.github_updated_at ?? '') < (row.github_updated_at?.toISOString() ?? ''))
+    return 'unchanged';
+  if (row.state === 'open' && answer.state === 'closed') return 'closed';
+  const factsOf = ({
+    title,
+    body,
+    state,
+    labels,
+    assignees,
+  }: Omit<KnownIssue, 'github_updated_at'>) =>
+    JSON.stringify([title, body, state, labels.toSorted(), assignees.toSorted()]);
+  return factsOf(row) === factsOf(answer) ? 'unchanged' : 'updated';
 }

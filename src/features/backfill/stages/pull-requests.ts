@@ -9,23 +9,22 @@ import { UnusablePayload, type Fields } from '../../../core/state/snapshots/fiel
 import { pullRequestSnapshot } from '../../../core/state/snapshots/pull-request.js';
 import { answered } from '../../../core/state/snapshots/times.js';
 import { applyPullRequestChanges } from '../../../core/state/tables/pull-requests.js';
-import { PER_PAGE } from '../rules/run-pages.js';
 import { comparePullRequest } from '../rules/verdicts.js';
 import { recordFindings } from '../store/findings.js';
 import { lockPullRequests } from '../store/known-rows.js';
-import { correctionStage, unlessGone, type Stage, type StageContext } from './stage.js';
+import {
+  correctionStage,
+  OPEN_ONES,
+  pageBefore,
+  unlessGone,
+  type Stage,
+  type StageContext,
+} from './stage.js';
 
-/**
- * Goes from the last page to the first. One that closes meanwhile moves the later ones towards the
- * front, where they are still to be read. Going forwards would skip one each time.
- */
 export const loadPullRequests: Stage<{ page?: number }> = async (context, { page }) => {
-  const query = { state: 'open', sort: 'created', direction: 'asc', per_page: PER_PAGE } as const;
-  const { data, headers } = await context.rest.pulls.list({ ...context.at, ...query, page });
+  const { data, headers } = await context.rest.pulls.list({ ...context.at, ...OPEN_ONES, page });
   await store(context, data);
-  const last = /[?&]page=(\d+)[^>]*>;\s*rel="last"/.exec(headers.link ?? '')?.[1];
-  const next = page === undefined ? Number(last ?? 0) : page - 1;
-  return next > 0 ? { cursor: { page: next } } : {};
+  return pageBefore(page, headers.link);
 };
 
 export const correctPullRequests = correctionStage('pullRequests', async (context, row) => {

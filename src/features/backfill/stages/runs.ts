@@ -1,4 +1,5 @@
 import type { Verdict } from '../../../contracts/backfill.js';
+import { announceChanges } from '../../../core/apply/hook.js';
 import { publishRepairEvents } from '../../../core/deliveries/store/repair-events.js';
 import { correctRun } from '../../../core/repairs/run-look-ups.js';
 import { answered } from '../../../core/state/snapshots/times.js';
@@ -60,7 +61,7 @@ export const loadRuns: Stage<RunPage & { list?: number }> = async (
 
 /** It follows a listing that worked, so a 404 means that the run is gone. */
 export const correctRuns = correctionStage('workflowRuns', async (context, row) => {
-  const { db, rest, at, task, dryRun, destinations } = context;
+  const { db, rest, at, task, dryRun } = context;
   const answer = await rest.actions
     .getWorkflowRun({ ...at, run_id: idParameter(row.id) })
     .catch(unlessGone);
@@ -69,7 +70,7 @@ export const correctRuns = correctionStage('workflowRuns', async (context, row) 
   const { id: repositoryId, fullName: repository } = context.repository;
   const run = { ...row, repositoryId, repository, installationId: task.installationId };
   await db.transaction(async (sql) => {
-    const closed = dryRun || (await correctRun(sql, run, 'vanished', destinations));
+    const closed = dryRun || (await correctRun(sql, run, 'vanished', context));
     await recordFindings(sql, task, 'workflowRuns', [
       finding(context, row.id, closed ? 'closed' : 'unchanged'),
     ]);
@@ -97,5 +98,9 @@ async function store(context: StageContext, answers: WorkflowRunSnapshot[]): Pro
       );
     }
     await recordFindings(sql, context.task, 'workflowRuns', findings);
+    const correctedRuns = findings.flatMap(({ id, verdict }) =>
+      verdict === 'unchanged' ? [] : id,
+    );
+    if (!context.dryRun) await announceChanges(sql, context.hooks, { correctedRuns });
   });
 }

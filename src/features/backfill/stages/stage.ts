@@ -6,6 +6,7 @@ import { UnusablePayload } from '../../../core/state/snapshots/fields.js';
 import { describeError } from '../../../platform/errors.js';
 import { isRefusal } from '../../../platform/github/errors.js';
 import type { Database } from '../../../platform/postgres/database.js';
+import { PER_PAGE } from '../rules/run-pages.js';
 import { findNextUnlisted, type UnlistedRow } from '../store/known-rows.js';
 import type { Task } from '../store/tasks.js';
 
@@ -57,4 +58,21 @@ export function correctionStage(
 export function unlessGone(error: unknown): undefined {
   if (isRefusal(error, 404, 410)) return undefined;
   throw error;
+}
+
+export const OPEN_ONES = {
+  state: 'open',
+  sort: 'created',
+  direction: 'asc',
+  per_page: PER_PAGE,
+} as const;
+
+/**
+ * Goes from the last page to the first. One that closes meanwhile moves the later ones towards the
+ * front, where they are still to be read. Going forwards would skip one each time.
+ */
+export function pageBefore(page: number | undefined, link = ''): StepResult<{ page?: number }> {
+  const last = /[?&]page=(\d+)[^>]*>;\s*rel="last"/.exec(link)?.[1];
+  const next = page === undefined ? Number(last ?? 0) : page - 1;
+  return next > 0 ? { cursor: { page: next } } : {};
 }

@@ -1,4 +1,4 @@
-import { installationLink, answeredRepository } from '../../../core/state/snapshots/repository.js';
+import { answeredRepository, installationLink } from '../../../core/state/snapshots/repository.js';
 import { linkInstallations, upsertRepositories } from '../../../core/state/tables/repositories.js';
 import { describeError } from '../../../platform/errors.js';
 import type { GitHub } from '../../../platform/github/client.js';
@@ -7,6 +7,7 @@ import type { Scope } from '../../../platform/github/identities.js';
 import { repositoryParameters } from '../../../platform/github/parameters.js';
 import { PER_PAGE } from '../rules/run-pages.js';
 import { addTasks, type NewTask, type Task, type TaskChange } from '../store/tasks.js';
+import { correctIssues, loadIssues, missesIssues } from './issues.js';
 import { correctJobs, loadJobs } from './jobs.js';
 import { correctPullRequests, loadChecksAndReviews, loadPullRequests } from './pull-requests.js';
 import { correctRuns, loadRuns } from './runs.js';
@@ -30,6 +31,8 @@ const STAGES: [permission: string, Stage][] = [
   ['Actions', correctJobs],
   // A stored position is an index into this list, so new stages go last.
   ['checks and commit statuses', loadChecksAndReviews],
+  ['issues', loadIssues],
+  ['issues', correctIssues],
 ];
 
 /** Makes a task's next request. It is safe to repeat, so its writes need not wait for the position. */
@@ -120,8 +123,10 @@ async function runStage(
     return { ...goTo(result.cursor ? stage : stage + 1, result.cursor), problem: result.problem };
   } catch (error) {
     if (!isRefusal(error)) throw error;
+    const next = goTo(STAGES.findLastIndex(([needed]) => needed === permission) + 1);
+    if (permission === 'issues' && !(await missesIssues(context.db, error))) return next;
     return {
-      ...goTo(STAGES.findLastIndex(([needed]) => needed === permission) + 1),
+      ...next,
       problem: `${describeError(error)}. Check that the credentials may read its ${permission}.`,
     };
   }

@@ -64,7 +64,7 @@ export async function summarizeBackfill(sql: Sql, backfillId: string): Promise<S
     [backfillId],
   );
   const none = () => ({ added: 0, updated: 0, closed: 0, unchanged: 0 });
-  const counts = { pullRequests: none(), workflowRuns: none(), jobs: none() };
+  const counts = { pullRequests: none(), workflowRuns: none(), jobs: none(), issues: none() };
   for (const { kind, verdict, count } of groups) counts[kind][verdict] = count;
   return { progress, repositories, ...counts, problems };
 }

@@ -38,7 +38,7 @@ export async function findJobVersions(sql: Sql, runId: string) {
 export interface UnlistedRow {
   id: string;
   version: string;
-  /** A pull request's. */
+  /** A pull request's or an issue's. */
   number: number | null;
   runAttempt: number;
 }
@@ -49,6 +49,7 @@ const UNFINISHED: Record<Kind, string> = {
     AND (repository_id = own_id OR (repository_id IS NULL AND lower(repository) = lower(own_name)))`,
   workflowRuns: `SELECT id, version, NULL::int AS number, run_attempt AS "runAttempt" FROM github_workflow_runs, own
     WHERE status <> 'completed' AND repository_id = own_id`,
+  issues: `SELECT id, version, number, 1 AS "runAttempt" FROM github_issues, own WHERE state = 'open' AND removed IS NULL AND repository_id = own_id`,
   jobs: `SELECT id, version, NULL::int AS number, run_attempt AS "runAttempt" FROM runner_jobs, own WHERE status <> 'completed' AND repository_id = own_id`,
 };
 

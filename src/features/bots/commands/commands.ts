@@ -1,5 +1,6 @@
 import pMap from 'p-map';
-import type { BotCommand, Commands, SubjectKindName } from '../../../contracts/bots.js';
+import type { BotCommand, Commands } from '../../../contracts/bots.js';
+import type { SubjectKindName } from '../../../contracts/subjects.js';
 import type { HealthParts } from '../../../core/feature.js';
 import { retentionOf } from '../../../core/retention.js';
 import { withDeadline } from '../../../platform/deadline.js';

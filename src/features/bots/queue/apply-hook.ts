@@ -28,7 +28,7 @@ export default defineApplyHook(
         await invalidate(sql, invalidations);
       await wakeBots(sql, [
         ...parts.flatMap((part) => part.wakes),
-        ...Object.values(KINDS).flatMap((kind) => kind.wakesOfChanges(changes)),
+        ...Object.values(KINDS).flatMap((kind) => kind.wakesOfChanges?.(changes) ?? []),
       ]);
     },
   }),

@@ -66,7 +66,13 @@ export function createClaimer(parts: Pick<AdminParts, 'db' | 'config' | 'github'
         : (['any'] as const);
     const alone = bot.hasAlone ? (['alone'] as const) : [];
     for (const rows of ranAlone.delete(name) ? [...others, ...alone] : [...alone, ...others]) {
-      const request = { limit, leaseMs, repositories: options?.repositories ?? null, rows };
+      const request = {
+        limit,
+        leaseMs,
+        repositories: options?.repositories ?? null,
+        kinds: options?.on ?? bot.on,
+        rows,
+      };
       const leased = await leaseSubjects(db, bot, request);
       if (leased.length === 0) continue;
       if (rows === 'alone') ranAlone.add(name);

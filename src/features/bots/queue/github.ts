@@ -1,13 +1,12 @@
-import type { PullRequestState } from '../../../contracts/bots.js';
 import type { AdminParts } from '../../../core/feature.js';
 import { pause } from '../../../platform/deadline.js';
 import { MINUTE, SECOND } from '../../../platform/duration.js';
 import { RateLimitedError } from '../../../platform/github/errors.js';
-import { repositoryParameters } from '../../../platform/github/parameters.js';
 import { pauseRequests, refuseIfPaused } from '../../../platform/github/pauses.js';
 import { countWrite } from '../../../platform/github/write-limits.js';
 import { Problem } from '../../../platform/http/problem.js';
 import { KINDS } from '../subjects/kinds.js';
+import { refreshSubject } from '../subjects/refresh.js';
 import { ACCESS_FIX } from '../subjects/rules/refusal.js';
 import { explaining, UNKNOWN_REPOSITORY, whileLeased } from './claim-route.js';
 import { digestOf } from './rules/given.js';
@@ -76,31 +75,24 @@ export function createGitHubAccess(parts: Pick<AdminParts, 'db' | 'config' | 'gi
   return {
     refresh: (held: Held) =>
       whileLeased(db, held, async (row) => {
-        const github = await parts.github();
-        if (!github)
-          throw new Problem(
-            422,
-            'refresh() needs GitHub credentials. Give the server GITHUB_APP_ID and its key, or GITHUB_TOKEN.',
-          );
-        const fullName = nameOf(row);
-        const { rest } = github.as(
-          { kind: 'repository', fullName, installationId: row.installationId },
-          { priority: 'essential' },
-        );
-        const asking = {
-          rest,
-          at: repositoryParameters(fullName),
-          id: held.id,
-          askedBy: held.name,
+        const repository = {
+          ...row,
+          repository: nameOf(row),
+          repositoryId: String(row.repositoryId),
         };
-        const state = await KINDS[row.kind].refresh(parts, asking).catch(explaining(ACCESS_FIX));
+        const subject = { kind: row.kind, id: held.id };
+        const state = await refreshSubject(
+          { ...parts, repository, isSweep: false },
+          subject,
+          held.name,
+        ).catch(explaining(ACCESS_FIX));
         await noteRequest(db, held, {});
         if (state)
           await noteRefreshed(db, held, {
             headSha: state.headSha,
             digest: digestOf(state.decisive),
           });
-        return state?.state as PullRequestState | undefined;
+        return state && { ...state.state, ...KINDS[row.kind].ofEvents?.(row.events) };
       }),
 
     /** A caller that does not say whether it will write may, but is not paced. */

@@ -1,6 +1,7 @@
 import type { Feature } from '../../../core/feature.js';
 import type { Content } from '../../../platform/pages/html.js';
 import { aside, badge, dueTime, prose } from '../../../platform/pages/values.js';
+import { kindExplainedAs } from '../subjects/kinds.js';
 import { readWork, type Work } from './store/queue.js';
 
 function nextCall({ paused, isRunning, dueAt, failures, lastError }: Work): Content {
@@ -16,7 +17,7 @@ function nextCall({ paused, isRunning, dueAt, failures, lastError }: Work): Cont
 
 /** Each bot has only its last call in the timeline. */
 export const describeWork: Feature['describeSubject'] = async ({ db }, { kind, id }) => {
-  const work = await readWork(db, kind, id);
+  const work = await readWork(db, kindExplainedAs(kind)?.name ?? kind, id);
   return {
     facts: Object.fromEntries(work.map((row) => [`The bot ${row.bot}`, nextCall(row)])),
     timeline: work.flatMap(({ bot, handledAt, note }) =>

@@ -1,16 +1,26 @@
 import type { BotClaim, Commands } from '../../../contracts/bots.js';
+import { hasCommands } from '../../../contracts/subjects.js';
 import { SECOND } from '../../../platform/duration.js';
 import { describeError } from '../../../platform/errors.js';
 import { RateLimitedError } from '../../../platform/github/errors.js';
+import { hasCredentials } from '../../../platform/github/options.js';
 import { readCommands } from '../commands/commands.js';
 import { seenAs } from '../commands/store.js';
 import type { Bot } from '../registry/rules/bot.js';
 import type { StateParts } from '../subjects/kind.js';
 import { KINDS } from '../subjects/kinds.js';
+import { requestLookUp } from '../subjects/look-ups/store.js';
 import { commandsDigest, digestOf } from './rules/given.js';
 import { countSelfWakes } from './rules/self-wakes.js';
 import type { Held } from './store/claims.js';
-import { delayClaim, noteHanded, postponeSweep, type Handed, type Leased } from './store/leases.js';
+import {
+  delayClaim,
+  dropClaim,
+  noteHanded,
+  postponeSweep,
+  type Handed,
+  type Leased,
+} from './store/leases.js';
 import { readStepKeys } from './store/steps.js';
 
 /** A bot that saw a gap which closes by itself is called again after this. */
@@ -42,17 +52,17 @@ export function createPreparer(parts: StateParts) {
   ): Promise<BotClaim[]> => {
     const leasedAtMs = Date.now();
     const ownLogins = [...config.settings.botLogins, ...(appLogin ? [appLogin] : [])];
-    const hasCommands = Object.keys(option).length > 0;
+    const takesCommands = Object.keys(option).length > 0;
     const claims: BotClaim[] = [];
     const handed: Handed[] = [];
-    for (const { name: kind, read, reads } of readers) {
+    for (const { name: kind, read } of readers) {
       const rows = leased.filter((row) => row.kind === kind);
       if (rows.length === 0) continue;
       const ids = rows.map(({ id }) => id);
       const [stepKeys, states, commandsById] = await Promise.all([
         readStepKeys(db, name, kind, ids),
         read(ids),
-        hasCommands && reads.includes('comments')
+        takesCommands && hasCommands(kind)
           ? readCommands(parts, { bot: name, kind, option }, rows)
           : undefined,
       ]);
@@ -60,7 +70,12 @@ export function createPreparer(parts: StateParts) {
         const { id, claimToken, isFresh, refused } = row;
         const subject = states.get(id);
         const found = commandsById?.get(id) ?? { commands: [], hasGap: false };
-        if (!subject) continue;
+        if (!subject) {
+          await dropClaim(db, { name, ...row });
+          continue;
+        }
+        if (subject.needsLookUp && hasCredentials(config.env))
+          await requestLookUp(db, row, !isFresh);
         if ('error' in found) {
           await delay({ name, ...row }, found.error);
           if (found.error instanceof RateLimitedError && !isFresh)
@@ -71,6 +86,7 @@ export function createPreparer(parts: StateParts) {
         const complete = subject.state.complete && !found.hasGap;
         const claim = {
           ...subject.state,
+          ...KINDS[kind].ofEvents?.(row.events),
           ...row,
           complete,
           commands,

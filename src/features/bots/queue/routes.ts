@@ -6,11 +6,11 @@ import {
   MAX_STEP_KEY_CHARS,
   MAX_STEPS,
   MAX_WAIT_MS,
-  pullRequestState,
   TOO_LARGE,
   unstoredResult,
 } from '../../../contracts/bots.js';
 import { MAX_CLAIM_LIMIT, withToken } from '../../../contracts/claims.js';
+import { STATES } from '../../../contracts/subjects.js';
 import { readWakeAt } from '../../../contracts/wake-at.js';
 import { wantSchema } from '../../../contracts/wishes.js';
 import type { AdminParts } from '../../../core/feature.js';
@@ -205,8 +205,8 @@ export function botClaimRoutes(api: Api, parts: AdminParts): void {
   onClaim(
     api,
     'refresh',
-    'Read the pull request, its checks and its reviews from GitHub, and store them',
-    [withToken, pullRequestState],
+    "Read the subject's state from GitHub, and store it",
+    [withToken, z.union(Object.values(STATES)) as z.ZodType<object>],
     github.refresh,
   );
 

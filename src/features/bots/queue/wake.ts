@@ -13,8 +13,11 @@ export async function wakeBots(sql: Sql, given: Wake[]): Promise<void> {
   const all = given.filter(({ ids }) => ids?.length !== 0);
   const wanted = all.length > 0 && (await lockForWaking(sql));
   if (!wanted) return;
-  await attributeWakes(sql, all);
-  const wakes = foldWakes([...(await takeEarlyWakes(sql, all)), ...all]).filter(
+  const taken = all
+    .filter(({ kind }) => wanted.includes(`on ${kind}`))
+    .map((wake) => (KINDS[wake.kind].obeysWakeOn ? wake : { ...wake, reasons: undefined }));
+  await attributeWakes(sql, taken);
+  const wakes = foldWakes([...(await takeEarlyWakes(sql, taken)), ...taken]).filter(
     ({ reasons }) => reasons?.some((reason) => wanted.includes(reason)) ?? true,
   );
   const found = await findTargets(sql, wakes);
@@ -40,7 +43,7 @@ async function findTargets(sql: Sql, wakes: Wake[]): Promise<Map<string, string[
         wake.kind === kind.name && wake.target ? [[targetOf(wake), wake.target]] : [],
       ),
     );
-    const ids = targets.size === 0 ? [] : await kind.find(sql, [...targets.values()]);
+    const ids = targets.size === 0 ? [] : ((await kind.find?.(sql, [...targets.values()])) ?? []);
     for (const [index, key] of [...targets.keys()].entries()) found.set(key, ids[index] ?? []);
   }
   return found;

@@ -1,10 +1,13 @@
+import { hasCommands } from '../../../contracts/subjects.js';
 import type { Explanation } from '../../../contracts/why.js';
 import type { Inquiry } from '../../../core/feature.js';
 import { sentence } from '../../../core/why/explanation.js';
 import { externalStep, relative } from '../../../core/why/timing.js';
 import { readThreads } from '../commands/commands.js';
 import { judgeCommands } from '../commands/rules/commands.js';
-import { KINDS } from '../subjects/kinds.js';
+import { kindExplainedAs } from '../subjects/kinds.js';
+import { findRefusedLookUp } from '../subjects/look-ups/look-ups.js';
+import { describeRefusal } from '../subjects/rules/refusal.js';
 import { addWishes } from '../writes/why.js';
 import { findWhyInactive, readWork } from './store/queue.js';
 
@@ -12,17 +15,22 @@ import { findWhyInactive, readWork } from './store/queue.js';
 export async function addBots(inquiry: Inquiry, answer: Explanation): Promise<void> {
   const { db, config, context } = inquiry;
   const { nowMs } = context;
-  const kind = Object.values(KINDS).find(({ name }) => name === answer.kind);
+  const kind = kindExplainedAs(answer.kind);
   if (!kind || answer.id === null) return;
   const rows = await readWork(db, kind.name, answer.id);
   answer.why.push(...((await kind.explain?.(inquiry, answer.id, rows[0]?.bot)) ?? []));
+  const refused = await findRefusedLookUp(db, { kind: kind.name, id: answer.id });
+  if (refused)
+    answer.why.push(
+      `bot-sync could not ask about it. ${describeRefusal(refused.reason, refused.bot)}`,
+    );
   const inactive = await findWhyInactive(db, kind.name, answer.id);
   if (inactive !== null)
     answer.why.push(`No bot is called with it, since its repository ${inactive}.`);
   await addWishes(
     inquiry,
     answer,
-    answer.id,
+    { kind: kind.name, id: answer.id },
     rows.flatMap(({ bot, paused }) => (paused ? bot : [])),
   );
   for (const row of rows) {
@@ -37,7 +45,7 @@ export async function addBots(inquiry: Inquiry, answer: Explanation): Promise<vo
       answer.why.push(sentence(`${bot} handled it${when}${note === null ? '' : `: ${note}`}`));
     if (row.problem !== null)
       answer.why.push(sentence(`${bot} cannot handle it yet. ${row.problem}`));
-    if (Object.keys(row.commands).length > 0 && kind.reads.includes('comments'))
+    if (Object.keys(row.commands).length > 0 && hasCommands(kind.name))
       for (const { comments, author } of await readThreads(inquiry, bot, kind.name, [answer.id]))
         for (const words of judgeCommands(comments, row.commands, author).leftOut)
           answer.why.push(`${bot} is not given ${words}.`);

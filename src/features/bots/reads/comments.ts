@@ -4,6 +4,7 @@ import { answered } from '../../../core/state/snapshots/times.js';
 import { lacksComments, storeCommentList } from '../../../core/state/tables/comments.js';
 import { allPages } from '../../../platform/github/pages.js';
 import type { Sql } from '../../../platform/postgres/database.js';
+import { databaseNow } from '../../../platform/postgres/now.js';
 import { wakeBots } from '../queue/wake.js';
 import type { Subject } from '../subjects/subject.js';
 import { clientOf, shared, type Access, type Read } from './read.js';
@@ -16,9 +17,7 @@ export async function listComments(
 ): Promise<void> {
   const { db } = access;
   const { rest, at } = await clientOf(access);
-  const [{ askedAt } = { askedAt: new Date() }] = await db.query<{ askedAt: Date }>(
-    'SELECT now() AS "askedAt"',
-  );
+  const askedAt = await databaseNow(db);
   const listed = await allPages(
     async (page) =>
       (await rest.issues.listComments({ ...at, issue_number: Number(subject.number), ...page }))

@@ -48,7 +48,7 @@ export async function clientOf(
   if (!client)
     throw new Problem(
       422,
-      'This read needs GitHub credentials. Give the server GITHUB_APP_ID and its key, or GITHUB_TOKEN.',
+      'That needs GitHub credentials. Give the server GITHUB_APP_ID and its key, or GITHUB_TOKEN.',
     );
   const { rest } = client.as(scope, {
     priority: isSweep ? 'repair' : 'essential',

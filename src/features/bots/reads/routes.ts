@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { withToken } from '../../../contracts/claims.js';
 import { readAction, READS, type ReadInput, type ReadName } from '../../../contracts/reads.js';
+import { whyUnable } from '../../../contracts/subjects.js';
 import type { AdminParts } from '../../../core/feature.js';
 import type { Api } from '../../../platform/http/api.js';
 import { Problem } from '../../../platform/http/problem.js';
@@ -20,11 +21,8 @@ export function botReadRoutes(api: Api, parts: AdminParts): void {
 
   async function read(held: Held, row: LeasedRow, name: ReadName, input: ReadInput<ReadName>) {
     const kind = KINDS[row.kind];
-    if (!kind.reads.includes(name))
-      throw new Problem(
-        422,
-        `${name}() is not for a subject of the kind ${row.kind}, which has ${kind.reads.join(', ')}.`,
-      );
+    const unable = whyUnable(row.kind, 'reads', name);
+    if (unable !== undefined) throw new Problem(422, unable);
     const stored = await findSubject(db, kind, { kind: row.kind, id: held.id });
     if (!stored) throw new Problem(422, UNKNOWN_REPOSITORY);
     // What it reads must fit the state that it was given.

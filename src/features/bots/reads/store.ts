@@ -1,4 +1,4 @@
-import type { SubjectKindName } from '../../../contracts/bots.js';
+import type { SubjectKindName } from '../../../contracts/subjects.js';
 import { unlockedRows } from '../../../platform/postgres/claim.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import { fromNow } from '../../../platform/postgres/time.js';

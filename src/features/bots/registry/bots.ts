@@ -7,6 +7,8 @@ import { MINUTE } from '../../../platform/duration.js';
 import { Problem } from '../../../platform/http/problem.js';
 import type { Database } from '../../../platform/postgres/database.js';
 import { enqueueMissing, followScope, wakeAll } from '../queue/store/queue.js';
+import { findRefusedLookUp } from '../subjects/look-ups/look-ups.js';
+import { retryRefusedLookUps } from '../subjects/look-ups/store.js';
 import { findRefusal, retryRefused } from '../subjects/pull-request/store/sync.js';
 import { describeRefusal } from '../subjects/rules/refusal.js';
 import { stateOf } from './rules/state.js';
@@ -51,6 +53,7 @@ export async function steerBot(
   if (action === 'wake') {
     await wakeAll(parts.db, name);
     await retryRefused(parts.db);
+    await retryRefusedLookUps(parts.db);
   } else await setPaused(parts.db, name, action === 'pause');
   return getBot(parts, name);
 }
@@ -102,7 +105,7 @@ export async function updateBot(
 export async function botsHealth(parts: HealthParts): Promise<HealthFinding[]> {
   const bots = await judgeBots(parts);
   if (bots.length === 0) return [];
-  const refusal = await findRefusal(parts.db);
+  const refusal = (await findRefusal(parts.db)) ?? (await findRefusedLookUp(parts.db));
   const findings = bots.map(({ name, state, detail }) =>
     healthFinding(
       `bot:${name}`,

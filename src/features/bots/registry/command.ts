@@ -36,6 +36,7 @@ function describeAll(items: BotItem[]): string[] {
       UNSENT: ({ unsent }) => unsent,
       FAILURES: ({ failures }) => failures,
       'LAST CONTACT': ({ lastContactAt }) => relativeTime(lastContactAt),
+      ON: ({ on }) => on.join(', '),
       REPOSITORIES: ({ repositories }) => repositories?.join(', ') ?? 'all',
     },
     items,

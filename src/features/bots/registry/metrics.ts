@@ -16,7 +16,7 @@ export async function botMetrics(parts: HealthParts): Promise<Family[]> {
     ),
     gauge(
       'hookwarden_bot_backlog',
-      'Pull requests that are due.',
+      'Subjects that are due.',
       each(({ backlog }) => backlog),
     ),
     gauge(
@@ -26,7 +26,7 @@ export async function botMetrics(parts: HealthParts): Promise<Family[]> {
     ),
     gauge(
       'hookwarden_bot_failing_pull_requests',
-      'Pull requests whose last call failed.',
+      'Subjects whose last call failed.',
       each(({ failures }) => failures),
     ),
     gauge(

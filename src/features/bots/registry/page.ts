@@ -20,9 +20,9 @@ export function botsPage(site: Site, parts: AdminParts): void {
         button(visit, { label, subject: name, action: path('bots', name, label.toLowerCase()) }),
       );
     const columns: Columns<BotItem> = {
-      Bot: ({ name, repositories }) => [
+      Bot: ({ name, on, repositories }) => [
         name,
-        aside(repositories?.join(', ') ?? 'all repositories'),
+        aside(`${on.join(', ')} in ${repositories?.join(', ') ?? 'all repositories'}`),
       ],
       State: ({ state, detail }) => [badge(state), aside(detail)],
       Backlog: ({ backlog, running, unsent }) => [
@@ -37,7 +37,7 @@ export function botsPage(site: Site, parts: AdminParts): void {
     };
     return {
       title: 'Bots',
-      lead: "Each named bot has a queue of pull requests. Wake makes all of a bot's open ones due now.",
+      lead: "Each named bot has a queue of subjects, such as pull requests. Wake makes all of a bot's open ones due now.",
       body: table(
         await listBots(parts),
         columns,

@@ -7,7 +7,11 @@ import {
   WAKE_KINDS,
   type BotAction,
 } from '../../../contracts/bots.js';
+import { SUBJECT_KINDS } from '../../../contracts/subjects.js';
 import type { AdminParts } from '../../../core/feature.js';
+import { parseCron } from '../../../core/time/rules/cron.js';
+import { timeZoneName } from '../../../core/time/rules/time-zone.js';
+import { describeError } from '../../../platform/errors.js';
 import { permissionMistake } from '../../../platform/github/permissions.js';
 import { bearsToken } from '../../../platform/http/admin-token.js';
 import type { Api } from '../../../platform/http/api.js';
@@ -52,21 +56,50 @@ const permissions = z
     }
   });
 
-export const runOptions = z.strictObject({
-  repositories: repositories.default(null),
-  wakeOn: z.array(z.enum(WAKE_KINDS)).default(DEFAULT_OPTIONS.wakeOn),
-  onePerRepository: z.boolean().default(false),
-  commands: z
-    .record(z.string(), z.enum(COMMAND_PERMISSIONS), "must be like { hold: 'write' }")
-    .refine(
-      (all) =>
-        Object.keys(all).length <= 100 &&
-        Object.keys(all).every((name) => /^[a-z\d][a-z\d_-]{0,59}$/.test(name)),
-      'may have 100 names, each in lower case and without its slash',
-    )
-    .default({})
-    .describe('The least permission for each slash command'),
-});
+const cron = z
+  .string()
+  .max(200)
+  .superRefine((expression, context) => {
+    try {
+      parseCron(expression);
+    } catch (error) {
+      context.addIssue({ code: 'custom', message: describeError(error) });
+    }
+  });
+
+export const runOptions = z
+  .strictObject({
+    on: z
+      .preprocess(
+        (on) => (typeof on === 'string' ? [on] : on),
+        z.array(z.enum(SUBJECT_KINDS)).min(1),
+      )
+      .default(DEFAULT_OPTIONS.on)
+      .describe('The kinds of subject'),
+    cron: cron.optional(),
+    timezone: timeZoneName.optional(),
+    repositories: repositories.default(null),
+    wakeOn: z.array(z.enum(WAKE_KINDS)).default(DEFAULT_OPTIONS.wakeOn),
+    onePerRepository: z.boolean().default(false),
+    commands: z
+      .record(z.string(), z.enum(COMMAND_PERMISSIONS), "must be like { hold: 'write' }")
+      .refine(
+        (all) =>
+          Object.keys(all).length <= 100 &&
+          Object.keys(all).every((name) => /^[a-z\d][a-z\d_-]{0,59}$/.test(name)),
+        'may have 100 names, each in lower case and without its slash',
+      )
+      .default({})
+      .describe('The least permission for each slash command'),
+  })
+  .refine(({ on, cron }) => cron === undefined || on.includes('repository'), {
+    path: ['cron'],
+    error: "wakes repositories, so it needs on: 'repository'",
+  })
+  .refine(({ cron, timezone }) => timezone === undefined || cron !== undefined, {
+    path: ['timezone'],
+    error: 'is that of `cron`, so give that too',
+  });
 
 export function botsRoutes(api: Api, parts: AdminParts): void {
   const { db, config } = parts;

@@ -1,10 +1,22 @@
-import type { SubjectKindName } from '../../../contracts/bots.js';
+import type { SubjectKindName } from '../../../contracts/subjects.js';
+import { issueKind } from './issue.js';
 import type { SubjectKind } from './kind.js';
+import { mergeGroupKind } from './merge-group.js';
 import { pullRequestKind } from './pull-request/kind.js';
+import { repositoryKind } from './repository.js';
+import { workflowRunKind } from './workflow-run.js';
 
 export const KINDS: Record<SubjectKindName, SubjectKind> = {
   pull_request: pullRequestKind,
+  issue: issueKind,
+  workflow_run: workflowRunKind,
+  merge_group: mergeGroupKind,
+  repository: repositoryKind,
 };
+
+/** By its kind in `why`. */
+export const kindExplainedAs = (word: string) =>
+  Object.values(KINDS).find(({ name, explainedAs = name }) => explainedAs === word);
 
 /** A query for one subject's `repository_id`, `is_open` and `label`. Each argument is SQL. */
 export const subjectOf = (kind: string, id: string) =>

@@ -1,4 +1,4 @@
-import type { SubjectKindName } from '../../../contracts/bots.js';
+import type { SubjectKindName } from '../../../contracts/subjects.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 
 /** What reads and writes need to know of a subject. What its kind lacks is null or empty. */

@@ -5,9 +5,9 @@ import { Problem } from '../../../platform/http/problem.js';
 import { completeCommands } from '../commands/commands.js';
 import { commandsDigest, digestOf } from '../queue/rules/given.js';
 import { listComments } from '../reads/comments.js';
-import { clientOf, SubjectProblem } from '../reads/read.js';
+import { SubjectProblem } from '../reads/read.js';
 import { makeRead } from '../reads/reads.js';
-import { KINDS } from '../subjects/kinds.js';
+import { refreshSubject } from '../subjects/refresh.js';
 import { requireNewestCall } from './state.js';
 import { hurryOtherWork, wakeForWish } from './store/sending.js';
 import { Lapsed, Postponed, type Write, type WriteContext } from './write.js';
@@ -30,19 +30,15 @@ async function isStillAsSeen(
 ): Promise<boolean> {
   const { db, subject, bot } = context;
   const access = { ...context, isSweep: false };
-  const state = await KINDS[subject.kind].refresh(context, {
-    ...(await clientOf(access)),
-    id: subject.id,
-    askedBy: bot.name,
-  });
+  const state = await refreshSubject(access, subject, bot.name);
   if (!state?.state.complete || digestOf(state.decisive) !== given?.digest) return false;
   const reads = Object.entries(usedReads).map(
     ([key, digest]) => [...(JSON.parse(key) as [ReadName, never]), digest] as const,
   );
   // A dropped /hold may be another bot's command.
-  const hasCommands =
+  const anyHasCommands =
     (await db.query(`SELECT FROM bots WHERE commands <> '{}' LIMIT 1`)).length > 0;
-  if (hasCommands || reads.some(([name]) => name === 'comments'))
+  if (anyHasCommands || reads.some(([name]) => name === 'comments'))
     await listComments(access, subject, bot.name);
   if (given.commands) {
     const commands = await completeCommands(access, bot.name, subject, given.commands.option);

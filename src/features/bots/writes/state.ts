@@ -2,10 +2,10 @@ import { SECOND } from '../../../platform/duration.js';
 import type { Sql } from '../../../platform/postgres/database.js';
 import { readExpectedEvents } from './store/expected-events.js';
 import { findLastCall, type DueWish } from './store/sending.js';
-import { issueOf, Lapsed, Postponed, type Write } from './write.js';
+import { issueOf, Lapsed, ownPermissions, Postponed, type Write } from './write.js';
 
 export const stateWrite: Write<'open' | 'closed'> = {
-  permissions: (kind) => kind.writePermissions.slice(0, 1),
+  permissions: (kind) => ownPermissions(kind).slice(0, 1),
   repeats: true,
   async send(context) {
     const { db, rest, at, subject, wish, value: state, expect } = context;

@@ -2,20 +2,17 @@ import type { Explanation } from '../../../contracts/why.js';
 import type { Inquiry } from '../../../core/feature.js';
 import { sentence } from '../../../core/why/explanation.js';
 import { externalStep, relative } from '../../../core/why/timing.js';
+import type { SubjectKey } from '../subjects/subject.js';
 import { readOpenWishes } from './store/wishes.js';
 
 /** A subject's wishes that are refused, and those that wait. */
 export async function addWishes(
   { db, context: { nowMs } }: Inquiry,
   answer: Explanation,
-  id: string,
+  { kind, id }: SubjectKey,
   paused: string[],
 ): Promise<void> {
-  for (const { bot, name, dueAt, lastError, refusal } of await readOpenWishes(
-    db,
-    answer.kind,
-    id,
-  )) {
+  for (const { bot, name, dueAt, lastError, refusal } of await readOpenWishes(db, kind, id)) {
     if (refusal)
       answer.why.push(sentence(`The wish of ${bot} for ${name} was refused: ${refusal.message}`));
     if (dueAt === null) continue;

@@ -48,7 +48,7 @@ export class Postponed extends Error {
 /** The wish no longer applies. */
 export class Lapsed extends Error {}
 
-export const ownPermissions = ({ writePermissions }: SubjectKind) => writePermissions;
+export const ownPermissions = ({ writePermissions = [] }: SubjectKind) => writePermissions;
 
 export const issueOf = ({ at, subject }: Pick<WriteContext<unknown>, 'at' | 'subject'>) => ({
   ...at,

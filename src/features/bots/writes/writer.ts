@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Logger } from 'pino';
+import { noteActivities } from '../../../core/state/tables/threads.js';
 import { drained } from '../../../platform/deadline.js';
 import { SECOND } from '../../../platform/duration.js';
 import { describeError, UsageError } from '../../../platform/errors.js';
@@ -79,6 +80,9 @@ async function send(
           throw new Postponed('Its bot has just been changed', 0);
         await countWrite(db, name, config.settings.github.writeLimits, wish.isSweep);
         await noteWritten(db, wish);
+        // Or an answer that comes before the write's event would pass it off as a person's.
+        if (subject.number !== null)
+          await noteActivities(db, [{ ...subject, at: new Date().toISOString(), person: null }]);
         count('written');
       },
     },

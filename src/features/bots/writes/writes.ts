@@ -1,4 +1,4 @@
-import type { SubjectKindName } from '../../../contracts/bots.js';
+import { whyUnable, type SubjectKindName } from '../../../contracts/subjects.js';
 import { readWant, wishesOf, type Wish } from '../../../contracts/wishes.js';
 import { UsageError } from '../../../platform/errors.js';
 import { storableText } from '../../../platform/text/safe-text.js';
@@ -8,6 +8,7 @@ import { grantFix } from '../registry/rules/words.js';
 import { KINDS } from '../subjects/kinds.js';
 import { checksWrite } from './checks.js';
 import { commentsWrite } from './comments.js';
+import { issuesWrite } from './issues.js';
 import { addLabelsWrite, labelsWrite, removeLabelsWrite } from './labels.js';
 import { mergeWrite } from './merge.js';
 import { assigneesWrite, reviewersWrite } from './people.js';
@@ -23,6 +24,7 @@ export const WRITES: Record<Wish['field'], Write> = {
   checks: checksWrite,
   reviewers: reviewersWrite,
   assignees: assigneesWrite,
+  issues: issuesWrite,
   state: stateWrite,
   merge: mergeWrite,
 };
@@ -33,10 +35,9 @@ export function whyForbidden(
   kindName: SubjectKindName,
   field: Wish['field'],
 ): string | undefined {
-  const kind = KINDS[kindName];
-  if (!kind.wishes.includes(field))
-    return `want.${field} is not for a subject of the kind ${kindName}, which takes ${kind.wishes.join(', ')}.`;
-  const needed = WRITES[field].permissions(kind);
+  const unable = whyUnable(kindName, 'wishes', field);
+  if (unable !== undefined) return unable;
+  const needed = WRITES[field].permissions(KINDS[kindName]);
   if (needed.some((name) => bot.permissions[name] === 'write')) return undefined;
   const [first = ''] = needed;
   return `want.${field} needs the permission ${first}:write. ${grantFix(bot, first, 'write')}`;

@@ -1,4 +1,6 @@
 import type { z } from 'zod';
+import { announceChanges, type BoundHook } from '../../../core/apply/hook.js';
+import { hooksOf } from '../../../core/feature.js';
 import type { Fields } from '../../../core/state/snapshots/fields.js';
 import { issueSnapshot } from '../../../core/state/snapshots/issue.js';
 import { answered } from '../../../core/state/snapshots/times.js';
@@ -64,7 +66,14 @@ export async function pollIssues(
         throw new Error(`${name} has not validated yet. \`hookwarden status\` says why.`);
       const counts: Counts = {};
       const outbox = outboxRepositories(config);
-      const source = issueSource(repository, { db, github, signal: step.signal, outbox, counts });
+      const source = issueSource(repository, {
+        db,
+        github,
+        signal: step.signal,
+        outbox,
+        counts,
+        hooks: hooksOf(config),
+      });
       const position = { cursorMs: repository.cursor?.getTime() ?? null, etag: repository.etag };
       const untilMs = Math.max(window.deadlineMs, Date.now() + LEAST_POLL_MS);
       const hasTime = () => Date.now() < untilMs;
@@ -80,6 +89,7 @@ export async function pollIssues(
 }
 
 interface Parts {
+  hooks: BoundHook[];
   db: Database;
   github: GitHub;
   signal: AbortSignal;
@@ -91,7 +101,7 @@ interface Parts {
 /** One repository's issues at GitHub, and their place in our tables. */
 function issueSource(
   repository: WatchedRepository,
-  { db, github, signal, outbox, counts }: Parts,
+  { db, github, signal, outbox, counts, hooks }: Parts,
 ): Source<Listed & Fields> {
   const add = (name: string, by = 1) => (counts[name] = (counts[name] ?? 0) + by);
   const askedAt = new Date();
@@ -144,6 +154,7 @@ function issueSource(
         // A time in the future would put every later change behind the cursor.
         const cursor = cursorMs === null ? null : new Date(Math.min(cursorMs, Date.now()));
         await saveIssueCursor(sql, repository, cursor, etag);
+        await announceChanges(sql, hooks, { correctedIssues: changed });
         return { issues: changed.length, events };
       });
       add('issues', written.issues);

@@ -1,8 +1,13 @@
 import { DAY, HOUR, MINUTE } from '../../../platform/duration.js';
 import { UsageError } from '../../../platform/errors.js';
-import { nextCronTime } from './cron.js';
+import { nextCronTime } from '../../../core/time/rules/cron.js';
 import type { Task, Timing } from './task.js';
-import { floorTo, localDate, nextHourAfter, timeOnDate } from './time-zone.js';
+import {
+  floorTo,
+  localDate,
+  nextHourAfter,
+  timeOnDate,
+} from '../../../core/time/rules/time-zone.js';
 
 /**
  * A clock that is set back repeats no run. But a start this far ahead was stamped by a wrong

@@ -1,6 +1,6 @@
 import { shellWord } from '../../../platform/text/shell-word.js';
-import { CronError, parseCron } from '../rules/cron.js';
-import { isTimeZone } from '../rules/time-zone.js';
+import { CronError, parseCron } from '../../../core/time/rules/cron.js';
+import { isTimeZone } from '../../../core/time/rules/time-zone.js';
 import { MAX_FILE_KIB } from './load.js';
 
 export interface Note {

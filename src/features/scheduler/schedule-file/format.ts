@@ -1,11 +1,11 @@
 import { z } from 'zod';
+import { CronError, parseCron } from '../../../core/time/rules/cron.js';
+import { timeZoneName } from '../../../core/time/rules/time-zone.js';
 import { duration } from '../../../platform/settings/fields.js';
 import { parsePingUrl } from '../../../platform/settings/variables.js';
 import { keepAsTyped } from '../../../platform/settings/yaml-as-typed.js';
 import { parseYamlFile } from '../../../platform/settings/yaml-file.js';
-import { CronError, parseCron } from '../rules/cron.js';
 import type { Command, Rule, Task } from '../rules/task.js';
-import { closestTimeZone, isTimeZone } from '../rules/time-zone.js';
 
 export interface JobHandler {
   command: Command;
@@ -72,14 +72,6 @@ const cron = z
     return { kind: 'cron', expression };
   });
 
-const timezone = z
-  .string('must be an IANA time zone, such as America/New_York')
-  .trim()
-  .refine(isTimeZone, {
-    error: ({ input }) =>
-      `is not an IANA time zone. Use a name such as ${closestTimeZone(String(input)) ?? 'America/New_York or UTC'}`,
-  });
-
 const task = z
   .strictObject({
     id: name,
@@ -88,7 +80,7 @@ const task = z
     every: every.optional(),
     daily_at: dailyAt.optional(),
     cron: cron.optional(),
-    timezone: timezone.optional(),
+    timezone: timeZoneName.optional(),
     timeout,
     healthcheck: readWith(parsePingUrl, "must be a check's UUID or its ping URL").optional(),
   })
@@ -132,7 +124,7 @@ const jobs = z.record(name, job, {
 });
 
 const schema = z.strictObject({
-  timezone: timezone.default('UTC'),
+  timezone: timeZoneName.default('UTC'),
   tasks: tasks.default([]),
   jobs: jobs.default({}),
 });

@@ -93,7 +93,7 @@ test('comments come from the table, and GitHub is asked only to fill a gap', asy
     [{ body: 'Edited', author: 'hubot' }],
     [],
   ]);
-  await db.query('DELETE FROM github_comment_lists');
+  await db.query('DELETE FROM github_threads');
   await read('comments');
   expect([(await read('comments')).map(({ body }) => body), requests()]).toEqual([
     ['Edited', 'Dropped'],

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readWakeAt } from '../../../../src/contracts/wake-at.js';
-import { standingChecks } from '../../../../src/features/bots/subjects/pull-request/rules/checks.js';
+import { standingChecks } from '../../../../src/features/bots/subjects/rules/checks.js';
 
 const RESULTS = { F: 'failure', P: 'success', S: 'skipped', R: null };
 

@@ -1,9 +1,5 @@
-import {
-  MAX_COMMENT_CHARS,
-  type BotEvent,
-  type SubjectKindName,
-  type WakeKind,
-} from '../../../../contracts/bots.js';
+import { MAX_COMMENT_CHARS, type BotEvent, type WakeKind } from '../../../../contracts/bots.js';
+import type { SubjectKindName } from '../../../../contracts/subjects.js';
 import { id, login, object, text, type Fields } from '../../../../core/state/snapshots/fields.js';
 import type { ParsedDelivery } from '../../../../core/state/snapshots/read-delivery.js';
 import { botOfCheck, botOfComment } from '../../writes/rules/markers.js';
@@ -37,6 +33,7 @@ export interface Wake {
   /** The bot whose marker the comment or check has. It is believed only if `actor` is our App. */
   writer?: string;
   actor?: string | null;
+  isComment?: boolean;
 }
 
 function writerOf(event: string, payload: Fields): Pick<Wake, 'change' | 'writer' | 'actor'> {
@@ -52,6 +49,8 @@ function writerOf(event: string, payload: Fields): Pick<Wake, 'change' | 'writer
       actor: `${String(text(object(app).slug))}[bot]`,
     };
   }
+  if (event === 'issues' && (action === 'opened' || action === 'edited'))
+    return { writer: botOfComment(text(object(payload.issue).body)), actor: login(payload.sender) };
   if (event !== 'pull_request' && event !== 'issues') return {};
   const team = text(object(requested_team).slug);
   const what =
@@ -67,6 +66,7 @@ export function eventOf({ id: guid, event, payload, receivedAt }: ParsedDelivery
   const commentCut = (body?.length ?? 0) > MAX_COMMENT_CHARS;
   return {
     receivedAt,
+    isComment: event === 'issue_comment' || event === 'pull_request_review_comment',
     ...writerOf(event, payload),
     appIds: [id(app.id), text(app.client_id)],
     event: {
@@ -91,11 +91,11 @@ export function foldWakes(wakes: Wake[]): Wake[] {
 
 /** Whether it is a comment by our own App, or by one of `botLogins`. One that a bot has wished for wakes the others. */
 export function isOwnComment(
-  { reasons, appIds, event, writer }: Wake,
+  { isComment, appIds, event, writer }: Wake,
   appId: string | undefined,
   botLogins: string[],
 ): boolean {
-  if (reasons?.join() !== 'comments' || writer !== undefined) return false;
+  if (!isComment || writer !== undefined) return false;
   const sender = event?.sender?.toLowerCase();
   return (
     (appId !== undefined && appIds?.includes(appId) === true) ||

@@ -1,4 +1,5 @@
-import type { SubjectKindName } from '../../../../contracts/bots.js';
+import type { BotEvent } from '../../../../contracts/bots.js';
+import type { SubjectKindName } from '../../../../contracts/subjects.js';
 import type { RepositoryRef } from '../../../../core/repairs/reconciler.js';
 import { MINUTE, SECOND } from '../../../../platform/duration.js';
 import { unlockedRows } from '../../../../platform/postgres/claim.js';
@@ -8,7 +9,7 @@ import { storableJson, storableText } from '../../../../platform/text/safe-text.
 import type { Config } from '../../../../runtime/config.js';
 import type { Bot } from '../../registry/rules/bot.js';
 import { isActive, takes } from '../../registry/store/scope.js';
-import { IS_OPEN } from '../../subjects/kinds.js';
+import { IS_OPEN, KINDS } from '../../subjects/kinds.js';
 import { NOTIFY_WRITER, storingWishes, type WishRow } from '../../writes/store/wishes.js';
 import type { Given } from '../rules/given.js';
 import { BOTS_CHANNEL } from './enqueue.js';
@@ -90,7 +91,8 @@ function finishing(
   wakeAt: string,
   { resyncEvery, maxSelfWakes }: Settings['bots'],
 ): string {
-  const resyncAt = `CASE WHEN ${IS_OPEN} THEN ${fromNow(String(resyncEvery))} END`;
+  const resynced = Object.values(KINDS).flatMap(({ name, isResynced }) => (isResynced ? name : []));
+  const resyncAt = `CASE WHEN kind = ANY('{${resynced.join()}}') AND ${IS_OPEN} THEN ${fromNow(String(resyncEvery))} END`;
   const slowedUntil = `CASE WHEN self_wakes >= ${maxSelfWakes}
     THEN ${fromNow(backoffSql(SELF_WAKE_BACKOFF, `self_wakes - ${maxSelfWakes} + 1`))} END`;
   return `failures = 0, last_error = NULL, runs_alone = false, note = ${note}, handled_at = now(),
@@ -234,11 +236,12 @@ export async function findLeased(sql: Sql, held: Held) {
       repositoryId: string | null;
       isFresh: boolean;
       given: Given | null;
+      events: BotEvent[];
     } & RepositoryRef &
       Pick<Bot, 'permissions'>
   >(
     `SELECT kind, repository_id AS "repositoryId", repo.full_name AS repository, repo.installation_id AS "installationId", b.permissions,
-       is_fresh AS "isFresh", given
+       is_fresh AS "isFresh", given, events
      FROM bot_queue JOIN bots b ON b.name = bot LEFT JOIN github_repositories repo ON repo.id = repository_id
      WHERE ${HELD} AND due_at > now() AND ${takes('bot_queue.repository_id')} AND ${isActive('bot_queue.repository_id')}`,
     valuesOf(held),

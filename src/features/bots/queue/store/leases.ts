@@ -1,4 +1,5 @@
 import { MAX_NOTE_CHARS, type BotClaim } from '../../../../contracts/bots.js';
+import type { SubjectKindName } from '../../../../contracts/subjects.js';
 import { covers } from '../../../../core/scopes/store.js';
 import { claimStatement, unlockedRows } from '../../../../platform/postgres/claim.js';
 import type { Database, Sql } from '../../../../platform/postgres/database.js';
@@ -16,7 +17,7 @@ import { HELD, valuesOf, type Held } from './claims.js';
 
 export type Leased = Pick<
   BotClaim,
-  'kind' | 'id' | 'claimToken' | 'events' | 'eventsCut' | 'failures' | 'alone' | 'refused'
+  'kind' | 'id' | 'claimToken' | 'events' | 'eventsCut' | 'failures' | 'alone' | 'refused' | 'now'
 > &
   LastCall & { isFresh: boolean };
 
@@ -28,6 +29,7 @@ export interface LeaseRequest {
   leaseMs: number;
   /** Those that this process takes. Null is all of the bot's. */
   repositories: string[] | null;
+  kinds: SubjectKindName[];
   rows: keyof typeof ROWS;
 }
 
@@ -53,7 +55,7 @@ export async function findClaimant(sql: Sql, name: string) {
 /** The bot is read again here, so that a pause or a narrower scope counts at once. */
 const dueSql = (
   rows: LeaseRequest['rows'],
-) => `bot = $1 AND due_at <= now() AND claim_token IS NULL AND ${ROWS[rows]}
+) => `bot = $1 AND due_at <= now() AND claim_token IS NULL AND ${ROWS[rows]} AND kind = ANY($5)
   AND (SELECT NOT paused FROM bots WHERE name = $1) AND ${isActive('bot_queue.repository_id')}
   AND (SELECT ${takes('bot_queue.repository_id')} FROM bots b WHERE b.name = $1)
   AND ${covers(`'bot:' || $1`, '$4::text[]', 'bot_queue.repository_id')}`;
@@ -61,7 +63,7 @@ const dueSql = (
 export function leaseSubjects(
   db: Database,
   { name, onePerRepository }: Bot,
-  { limit, leaseMs, repositories, rows }: LeaseRequest,
+  { limit, leaseMs, repositories, kinds, rows }: LeaseRequest,
 ): Promise<Leased[]> {
   const lease = (sql: Sql, due: string) =>
     sql.query<Leased>(
@@ -78,9 +80,9 @@ export function leaseSubjects(
         returning: `kind, subject_id AS id, claim_token AS "claimToken", events, failures, runs_alone AS alone,
           event_count > jsonb_array_length(events) AS "eventsCut", self_wakes AS "selfWakes",
           has_written AS "hasWritten", asked_at_once AS "askedAtOnce", recent_digests AS "recentDigests",
-          is_fresh AS "isFresh", ${REFUSED} AS refused`,
+          now(), is_fresh AS "isFresh", ${REFUSED} AS refused`,
       }),
-      [name, rows === 'alone' ? 1 : limit, leaseMs, repositories],
+      [name, rows === 'alone' ? 1 : limit, leaseMs, repositories, kinds],
       PREPARE,
     );
   if (!onePerRepository) return lease(db, dueSql(rows));
@@ -187,6 +189,15 @@ export async function delayClaim(
     `UPDATE bot_queue SET claim_token = NULL, woken = true, problem = $4, due_at = coalesce(${fromNow('$5::float8')}, now() + ${soFar}),
        delayed_since = CASE WHEN $5 IS NULL OR is_fresh THEN coalesce(delayed_since, now()) END WHERE ${HELD}`,
     [...valuesOf(held), storableText(problem), waitMs],
+  );
+}
+
+/** For a row whose subject has been deleted. */
+export async function dropClaim(sql: Sql, held: Held): Promise<void> {
+  await sql.query(
+    `UPDATE bot_queue SET claim_token = NULL, events = '[]', event_count = 0, failures = 0, handled_at = now(),
+       due_at = CASE WHEN woken THEN now() ELSE 'infinity' END WHERE ${HELD}`,
+    valuesOf(held),
   );
 }
 

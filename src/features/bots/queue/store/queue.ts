@@ -4,6 +4,7 @@ import { WHY_INACTIVE } from '../../../../core/state/tables/repositories.js';
 import { unlockedRows } from '../../../../platform/postgres/claim.js';
 import type { Database, Sql } from '../../../../platform/postgres/database.js';
 import { HOLDER, isActive, takes } from '../../registry/store/scope.js';
+import type { SubjectKind } from '../../subjects/kind.js';
 import { IS_OPEN, KINDS, subjectOf } from '../../subjects/kinds.js';
 import { BOTS_CHANNEL, lockForWaking, WAKE_ROW } from './enqueue.js';
 
@@ -15,15 +16,16 @@ const BATCH_ROWS = 2000;
 async function inBatches(
   db: Database,
   name: string,
+  kinds: SubjectKind[],
   candidates: string,
   onConflict: string,
 ): Promise<number> {
   let total = 0;
-  for (const { name: kind, table, isOpen } of Object.values(KINDS))
+  for (const { name: kind, table, isOpen } of kinds)
     for (let afterId: string | null = '-1'; afterId !== null;) {
       const rows: { id: string }[] = await db.query(
         `SELECT s.id FROM ${table} s, bots b, (SELECT $3::text AS kind) asked
-         WHERE b.name = $1 AND s.id > $2 AND ${isOpen} AND ${candidates}
+         WHERE b.name = $1 AND asked.kind = ANY(b.kinds) AND s.id > $2 AND ${isOpen} AND ${candidates}
            AND ${takes('s.repository_id')} AND ${isActive('s.repository_id')}
          ORDER BY s.id LIMIT ${BATCH_ROWS}`,
         [name, afterId, kind],
@@ -50,7 +52,13 @@ async function inBatches(
 export function enqueueMissing(db: Database, name: string): Promise<number> {
   const isMissing =
     'NOT EXISTS (SELECT FROM bot_queue q WHERE bot = $1 AND subject_id = s.id AND q.kind = asked.kind)';
-  return inBatches(db, name, isMissing, 'DO NOTHING');
+  return inBatches(
+    db,
+    name,
+    Object.values(KINDS).filter(({ isSwept }) => isSwept),
+    isMissing,
+    'DO NOTHING',
+  );
 }
 
 /** An operator's wake-up, which also ends a backoff. */
@@ -60,7 +68,7 @@ export async function wakeAll(db: Database, name: string): Promise<void> {
      WHERE ${unlockedRows('bot_queue', 'ctid', 'bot = $1 AND backoff_until IS NOT NULL AND claim_token IS NULL')}`,
     [name],
   );
-  await inBatches(db, name, 'true', `DO UPDATE SET ${WAKE_ROW}`);
+  await inBatches(db, name, Object.values(KINDS), 'true', `DO UPDATE SET ${WAKE_ROW}`);
 }
 
 /**
@@ -68,14 +76,14 @@ export async function wakeAll(db: Database, name: string): Promise<void> {
  * come back due. They are kept, since their steps must not run again.
  */
 export async function followScope(sql: Sql, name: string): Promise<void> {
-  const isInScope = `EXISTS (SELECT FROM bots b WHERE b.name = $1 AND ${takes('bot_queue.repository_id')} AND ${isActive('bot_queue.repository_id')})`;
+  const isInScope = `EXISTS (SELECT FROM bots b WHERE b.name = $1 AND bot_queue.kind = ANY(b.kinds) AND ${takes('bot_queue.repository_id')} AND ${isActive('bot_queue.repository_id')})`;
   const change = (set: string, where: string) =>
     sql.query(
       `UPDATE bot_queue SET ${set} WHERE ${unlockedRows('bot_queue', 'ctid', `bot = $1 AND ${where}`)}`,
       [name],
     );
   await change(
-    `due_at = 'infinity', claim_token = NULL, failures = 0, backoff_until = NULL`,
+    `due_at = 'infinity', is_parked = true, claim_token = NULL, failures = 0, backoff_until = NULL`,
     `(due_at <= now() OR (failures > 0 AND claim_token IS NULL AND due_at < 'infinity')) AND NOT ${isInScope}`,
   );
   // What it is no longer called with cannot make it `failing`.
@@ -86,8 +94,8 @@ export async function followScope(sql: Sql, name: string): Promise<void> {
     [name],
   );
   await change(
-    'due_at = now()',
-    `due_at = 'infinity' AND given_up_at IS NULL AND (event_count > 0 OR ${IS_OPEN}) AND ${isInScope}`,
+    `is_parked = false, due_at = CASE WHEN given_up_at IS NULL AND (event_count > 0 OR ${IS_OPEN}) THEN least(due_at, now()) ELSE due_at END`,
+    `is_parked AND claim_token IS NULL AND ${isInScope}`,
   );
 }
 
@@ -116,7 +124,8 @@ export function readWork(sql: Sql, kind: string, id: string): Promise<Work[]> {
        problem, b.commands,
        self_wakes AS "selfWakes", given_up_at IS NOT NULL AS "isGivenUp",
        ${covers(HOLDER, 'b.allowed_repositories', 'q.repository_id')} AS "isAllowed"
-     FROM bots b JOIN bot_queue q ON q.bot = b.name AND q.subject_id = $1 AND q.kind = $2 ORDER BY bot`,
+     FROM bots b JOIN bot_queue q ON q.bot = b.name AND q.subject_id = $1 AND q.kind = $2
+     WHERE q.kind = ANY(b.kinds) ORDER BY bot`,
     [id, kind],
   );
 }

@@ -7,9 +7,15 @@ export type Bot = Pick<
   | 'permissions'
   | 'allowedRepositories'
   | 'repositories'
+  | 'on'
   | 'wakeOn'
   | 'onePerRepository'
 > & { commands: Commands };
+
+export interface Schedule {
+  cron: string;
+  timezone: string;
+}
 
 export interface StoredBot
   extends Bot, Pick<BotItem, 'waitingSince' | 'lastError' | 'lastContactAt' | 'lastSuccessAt'> {

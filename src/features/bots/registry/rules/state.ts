@@ -39,7 +39,7 @@ export function stateOf(
   )
     return {
       state: 'failing',
-      detail: `It has failed on ${bot.failedInARow} different pull requests in a row. The last error: ${bot.lastError ?? ''}`,
+      detail: `It has failed on ${bot.failedInARow} different subjects in a row. The last error: ${bot.lastError ?? ''}`,
     };
   if (bot.looping !== null)
     return {

@@ -20,7 +20,7 @@ import { HOLDER, holderOf } from './scope.js';
 // The table `bots`: who they are, what they may do, and how they are doing.
 
 const OPTIONS =
-  'name, paused, permissions, commands, wake_on AS "wakeOn", one_per_repository AS "onePerRepository"';
+  'name, paused, permissions, commands, kinds AS "on", wake_on AS "wakeOn", one_per_repository AS "onePerRepository"';
 export const BOT = `${OPTIONS}, allowed_repositories AS "allowedRepositories", repositories`;
 /** A token is 256 random bits, so a fast hash is enough. */
 const hashOf = (token: string) => hash('sha256', token, 'buffer');
@@ -55,13 +55,13 @@ export function readBots(
        (SELECT ${SUBJECT_NAME} FROM bot_queue
          WHERE bot = b.name AND self_wakes > 0 AND self_wakes >= $2 AND backoff_until > now() - interval '1 min' LIMIT 1) AS looping,
        (SELECT r.full_name FROM github_repositories r WHERE r.id = oldest.repository_id AND (
-         SELECT NOT bool_or(${covers(HOLDER, 'g.repositories', 'r.id')}) FROM bot_registrations g
+         SELECT NOT bool_or(oldest.kind = ANY(g.kinds) AND ${covers(HOLDER, 'g.repositories', 'r.id')}) FROM bot_registrations g
          WHERE g.bot = b.name AND g.last_contact_at > ${ago('$3::float8')})) AS unserved,
        (SELECT json_build_object('text', concat(${SUBJECT_NAME}, ' waits. ', problem), 'delayedSinceMs', 1000 * date_part('epoch', delayed_since))
          FROM bot_queue WHERE bot = b.name AND problem IS NOT NULL AND due_at < 'infinity' ORDER BY delayed_since LIMIT 1) AS problem,
        ${OLDEST_WISH} AS "oldestWish", ${A_REFUSAL} AS refusal
      FROM bots b LEFT JOIN LATERAL (
-       SELECT due_at, repository_id FROM bot_queue WHERE bot = b.name AND due_at <= now() ORDER BY due_at LIMIT 1) AS oldest ON true
+       SELECT due_at, repository_id, kind FROM bot_queue WHERE bot = b.name AND due_at <= now() ORDER BY due_at LIMIT 1) AS oldest ON true
      WHERE name = coalesce($1, name) ORDER BY name`,
     [name, maxSelfWakes, stalledAfter],
     { prepare: true },

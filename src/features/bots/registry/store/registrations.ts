@@ -3,30 +3,46 @@ import { covers, declareNames } from '../../../../core/scopes/store.js';
 import { Problem } from '../../../../platform/http/problem.js';
 import type { Sql } from '../../../../platform/postgres/database.js';
 import { ago } from '../../../../platform/postgres/time.js';
-import type { Bot } from '../rules/bot.js';
+import type { Bot, Schedule } from '../rules/bot.js';
 import { HOLDER, holderOf } from './scope.js';
 
 // Each process of a bot has options of its own. The bot's queue gets what any of them asks for, so
 // that one which is started with fewer costs the others nothing.
 
-export type RunOptions = Pick<Bot, 'repositories' | 'wakeOn' | 'onePerRepository' | 'commands'>;
+export type RunOptions = Pick<
+  Bot,
+  'repositories' | 'wakeOn' | 'onePerRepository' | 'commands' | 'on'
+> &
+  Partial<Schedule>;
 
 export const DEFAULT_OPTIONS: RunOptions = {
   repositories: null,
   wakeOn: ['pull_request', 'checks', 'reviews', 'comments'],
   onePerRepository: false,
   commands: {},
+  on: ['pull_request'],
 };
 const MAX_REGISTRATIONS = 100;
 
-const digestOf = ({ repositories, wakeOn, onePerRepository, commands }: RunOptions) =>
+const digestOf = ({
+  repositories,
+  wakeOn,
+  onePerRepository,
+  commands,
+  on,
+  cron,
+  timezone,
+}: RunOptions) =>
   hash(
     'sha1',
     JSON.stringify([
       repositories?.toSorted(),
       wakeOn.toSorted(),
       onePerRepository,
-      ...Object.entries(commands).sort(),
+      Object.entries(commands).sort(),
+      on.toSorted(),
+      cron,
+      timezone,
     ]),
   );
 
@@ -51,9 +67,9 @@ export async function keepRegistered(
 
 /** Needs `changeBots`. It adds a bot that does not exist. */
 export async function register(sql: Sql, name: string, options: RunOptions): Promise<void> {
-  const { repositories, onePerRepository, commands } = options;
-  const hasCommands = Object.keys(commands).length > 0;
-  const wakeOn = [...new Set([...options.wakeOn, ...(hasCommands ? ['comments'] : [])])];
+  const { repositories, onePerRepository, commands, on, cron, timezone = 'UTC' } = options;
+  const takesCommands = Object.keys(commands).length > 0;
+  const wakeOn = [...new Set([...options.wakeOn, ...(takesCommands ? ['comments'] : [])])];
   await sql.query('INSERT INTO bots (name) VALUES ($1) ON CONFLICT DO NOTHING', [name]);
   if (repositories) await declareNames(sql, holderOf(name), repositories);
   // The row with no digest is from before each process had its own, and may be this one's.
@@ -63,10 +79,19 @@ export async function register(sql: Sql, name: string, options: RunOptions): Pro
     [name, repositories, wakeOn, onePerRepository],
   );
   const [row] = await sql.query<{ others: number }>(
-    `INSERT INTO bot_registrations (bot, digest, repositories, wake_on, one_per_repository, commands)
-     VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (bot, digest) DO UPDATE SET last_contact_at = now()
+    `INSERT INTO bot_registrations (bot, digest, repositories, wake_on, one_per_repository, commands, kinds, schedule)
+     VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (bot, digest) DO UPDATE SET last_contact_at = now()
      RETURNING (SELECT count(*)::int FROM bot_registrations WHERE bot = $1 AND digest <> $2) AS others`,
-    [name, digestOf(options), repositories, wakeOn, onePerRepository, JSON.stringify(commands)],
+    [
+      name,
+      digestOf(options),
+      repositories,
+      wakeOn,
+      onePerRepository,
+      JSON.stringify(commands),
+      on,
+      cron && JSON.stringify({ cron, timezone }),
+    ],
   );
   // To a bot that has run before, the older commands of a name that it now asks for are not new.
   await sql.query(
@@ -105,11 +130,13 @@ export async function uniteOptions(sql: Sql, name: string, silentMs: number): Pr
        WHERE bot = $1 GROUP BY item ORDER BY min(place), item)`;
   // With no process left, the options stay as they are, so that a bot which is down loses no event.
   await sql.query(
-    `UPDATE bots SET wake_on = ${union('wake_on')}, one_per_repository = any_one_per_repository,
+    `UPDATE bots SET wake_on = ${union('wake_on')}, one_per_repository = any_one_per_repository, kinds = ${union('kinds')},
+       schedules = all_schedules, cron_after = CASE WHEN schedules = all_schedules THEN cron_after ELSE now() END,
        commands = (SELECT coalesce(jsonb_object_agg(key, value ORDER BY g.last_contact_at), '{}')
          FROM bot_registrations g, jsonb_each(g.commands) WHERE bot = $1),
        repositories = CASE WHEN all_are_narrowed THEN ${union('repositories')} END
-     FROM (SELECT bool_and(repositories IS NOT NULL) AS all_are_narrowed, bool_or(one_per_repository) AS any_one_per_repository
+     FROM (SELECT bool_and(repositories IS NOT NULL) AS all_are_narrowed, bool_or(one_per_repository) AS any_one_per_repository,
+         coalesce(jsonb_agg(DISTINCT schedule) FILTER (WHERE schedule IS NOT NULL), '[]') AS all_schedules
        FROM bot_registrations WHERE bot = $1 HAVING count(*) > 0) AS united
      WHERE name = $1`,
     [name],

@@ -10,7 +10,7 @@ export const takes = (repositoryId: string) =>
 export const isActive = (repositoryId: string) =>
   `(SELECT ${WHY_INACTIVE} FROM github_repositories r WHERE r.id = ${repositoryId}) IS NULL`;
 
-/** Whether the subject `p` is one that the bot `b` is called with. */
-export const IN_SCOPE = `(${takes('p.repository_id')} AND ${isActive('p.repository_id')})`;
+/** Whether the pull request `p` is one that the bot `b` is called with. */
+export const IN_SCOPE = `('pull_request' = ANY(b.kinds) AND ${takes('p.repository_id')} AND ${isActive('p.repository_id')})`;
 
 export const holderOf = (name: string) => `bot:${name}`;

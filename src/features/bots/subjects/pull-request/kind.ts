@@ -1,4 +1,4 @@
-import type { PullRequestState } from '../../../../contracts/bots.js';
+import type { PullRequestState } from '../../../../contracts/subjects.js';
 import { hooksOf } from '../../../../core/feature.js';
 import {
   fetchPullRequest,
@@ -24,22 +24,25 @@ const toState = ({
   checks,
   reviews,
   otherReviews,
+  runs,
   complete,
 }: JudgedState): PullRequestState => ({
   pullRequest,
   checks,
   reviews,
   otherReviews,
+  runs,
   complete,
 });
 
 /** Without what moves by itself, or with each comment. */
-function decisiveOf({ pullRequest: pull, checks, reviews, otherReviews }: PullRequestState) {
+function decisiveOf({ pullRequest: pull, checks, reviews, otherReviews, runs }: PullRequestState) {
   const lists = [pull.labels, pull.requestedReviewers, pull.requestedTeams, pull.assignees];
   return [
     [pull.title, pull.body, pull.state, pull.draft, pull.headSha, pull.baseRef],
     lists.map((list) => list.toSorted()),
     checks.map(({ id, name, status, conclusion }) => [id, name, status, conclusion].join()).sort(),
+    runs.map(({ id, runAttempt, conclusion }) => [id, runAttempt, conclusion]),
     [reviews, otherReviews].map((list) =>
       list.map(({ id, state, commitId }) => [id, state, commitId].join()).sort(),
     ),
@@ -63,18 +66,10 @@ export const pullRequestKind: SubjectKind<PullRequestState> = {
   facts: `s.number, s.author, s.state, s.labels, s.assignees, s.conflict_at IS NOT NULL AS "isInDoubt",
     s.head_sha AS "headSha", s.base_ref AS "baseRef", s.base_sha AS "baseSha",
     s.requested_reviewers || ARRAY(SELECT '/' || unnest(s.requested_teams)) AS reviewers`,
-  reads: ['files', 'commits', 'comments', 'config', 'permission', 'isMember', 'mergeability'],
-  wishes: [
-    'labels',
-    'addLabels',
-    'removeLabels',
-    'comments',
-    'checks',
-    'reviewers',
-    'assignees',
-    'state',
-    'merge',
-  ],
+  needs: { permissions: { checks: 'read', statuses: 'read', actions: 'read' }, events: [] },
+  isSwept: true,
+  isResynced: true,
+  obeysWakeOn: true,
   writePermissions: ['pull_requests', 'issues'],
   wakesOf,
   wakesOfChanges,

@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import type { PullRequestState } from '../../../../contracts/bots.js';
+import type { PullRequestState } from '../../../../contracts/subjects.js';
 import { fetchRole } from '../../../../core/repairs/permissions.js';
 import { storePermissions, type User } from '../../../../core/state/tables/permissions.js';
 import { withDeadline } from '../../../../platform/deadline.js';
@@ -7,7 +7,7 @@ import { SECOND } from '../../../../platform/duration.js';
 import { hasCredentials } from '../../../../platform/github/options.js';
 import { repositoryParameters } from '../../../../platform/github/parameters.js';
 import type { StateParts } from '../kind.js';
-import { standingChecks } from './rules/checks.js';
+import { standingChecks } from '../rules/checks.js';
 import { countReviews } from './rules/reviews.js';
 import { readStoredStates, type StoredState } from './store/state.js';
 

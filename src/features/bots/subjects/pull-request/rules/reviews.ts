@@ -1,4 +1,4 @@
-import type { PullRequestState } from '../../../../../contracts/bots.js';
+import type { PullRequestState } from '../../../../../contracts/subjects.js';
 import type { Role } from '../../../../../core/state/snapshots/access.js';
 import { isApp } from '../../../../../core/state/snapshots/review.js';
 import type { User } from '../../../../../core/state/tables/permissions.js';

@@ -3,6 +3,7 @@ import type { Changes, MovedPullRequest } from '../../../../../core/state/change
 import { id, integer, object, text } from '../../../../../core/state/snapshots/fields.js';
 import type { ParsedDelivery } from '../../../../../core/state/snapshots/read-delivery.js';
 import { eventOf, type Wake } from '../../../queue/rules/wake.js';
+import { commitOfCheck } from '../../rules/checks.js';
 
 /** One by its id or its number, or the open ones with this head or this base. */
 export interface Target {
@@ -56,21 +57,18 @@ function wakeOf({ event, payload }: ParsedDelivery): Wake | undefined {
       const earlyAs = `${String(repositoryId)}#${String(number)}`;
       return issue.pull_request == null ? undefined : of(['comments'], { number }, { earlyAs });
     }
-    case 'check_run':
-      return byHead(object(payload.check_run).head_sha);
-    // "Re-run all checks". What the other actions say, the check runs' own events do too.
-    case 'check_suite':
-      return payload.action === 'rerequested'
-        ? byHead(object(payload.check_suite).head_sha)
+    case 'workflow_run':
+      return payload.action === 'completed'
+        ? byHead(object(payload.workflow_run).head_sha)
         : undefined;
-    case 'status':
-      return byHead(payload.sha);
     case 'push':
       return ref?.startsWith('refs/heads/')
         ? of(['base'], { baseRef: ref.slice('refs/heads/'.length) }, { folds: true, isSweep: true })
         : undefined;
-    default:
-      return undefined;
+    default: {
+      const sha = commitOfCheck(event, payload);
+      return sha === null ? undefined : byHead(sha);
+    }
   }
 }
 

@@ -1,40 +1,34 @@
-import { botPullRequest, type PullRequestState } from '../../../../../contracts/bots.js';
+import {
+  botPullRequest,
+  headRun,
+  type PullRequestState,
+} from '../../../../../contracts/subjects.js';
 import { isUnfinished } from '../../../../../core/background-migrations/store.js';
 import {
   HAS_UNASKED_HEAD,
   LACKS_CHECKS_OR_REVIEWS,
 } from '../../../../../core/repairs/pull-request-sync.js';
 import { OF_HEAD } from '../../../../../core/state/tables/checks.js';
+import { hasLateEvents } from '../../../../../core/state/tables/missed-events.js';
+import { lastHumanActivityAt } from '../../../../../core/state/tables/threads.js';
+import { runColumns } from '../../../../../core/state/tables/workflow-runs.js';
 import type { Sql } from '../../../../../platform/postgres/database.js';
 import { itemColumns } from '../../../../../platform/postgres/list.js';
 import { ago } from '../../../../../platform/postgres/time.js';
 import type { BotSettings } from '../../../settings.js';
-import type { CommitChecks } from '../rules/checks.js';
+import { asJson, HEAD_CHECKS, IN_REPOSITORY } from '../../columns.js';
+import type { CommitChecks } from '../../rules/checks.js';
 import type { StoredReview } from '../rules/reviews.js';
 
 const PULL_REQUEST = itemColumns(botPullRequest, {
   owner: `split_part(repository, '/', 1)`,
   repo: `split_part(repository, '/', 2)`,
-  installationId: '(SELECT installation_id FROM github_repositories r WHERE r.id = repository_id)',
+  installationId: IN_REPOSITORY.installationId,
+  lastHumanActivityAt: lastHumanActivityAt('p'),
 });
 
-const asJson = (rows: string) => `(SELECT coalesce(json_agg(item), '[]') FROM (${rows}) AS item)`;
-
-const CHECKS = `SELECT 'check_run' AS kind, c.id::text, name, status, conclusion, c.url, app,
-    app_id::text AS "appId", check_suite_id::text AS "suiteId"
-  FROM github_check_runs c WHERE ${OF_HEAD}
-  UNION ALL
-  SELECT 'status', c.id::text, context, CASE c.state WHEN 'pending' THEN 'pending' ELSE 'completed' END,
-    nullif(c.state, 'pending'), c.url, creator, NULL, NULL
-  FROM github_commit_statuses c WHERE ${OF_HEAD}`;
-
-const JOBS = `SELECT c.id::text, name, run_id::text AS "runId", run_attempt AS attempt
-  FROM github_job_checks c WHERE ${OF_HEAD}`;
-
-const ATTEMPTS = `SELECT c.id::text AS "runId", run_attempt AS attempt, check_suite_id::text AS "suiteId",
-    json_build_array(coalesce(workflow_id, c.id), event, head_branch, coalesce(head_repository_id, c.repository_id))::text AS series,
-    run_started_at AS "startedAt"
-  FROM github_workflow_run_attempts c WHERE ${OF_HEAD}`;
+const RUNS = `SELECT DISTINCT ON (c.id) ${itemColumns(headRun, { ...runColumns('c'), id: 'c.id::text', workflowId: 'workflow_id::text' })}
+  FROM github_workflow_run_attempts c WHERE ${OF_HEAD} ORDER BY c.id, run_attempt DESC`;
 
 // Within the second of a change, the approval may have come first.
 const reviewsSql = (
@@ -53,12 +47,12 @@ export const needsFullSync = (newForMs: string) => `(${LACKS_CHECKS_OR_REVIEWS}
     AND p.state = 'open' AND ${HAS_UNASKED_HEAD}))`;
 
 /** A gap that closes without an event for this pull request, and without bot-sync. */
-const HAS_PASSING_GAP = `(${isUnfinished('reread-deliveries')} OR EXISTS (SELECT FROM github_missed_deliveries m
-  WHERE m.repository_id = p.repository_id AND m.state = 'pending' AND m.delivered_at >= date_trunc('second', p.complete_at)))`;
+const HAS_PASSING_GAP = `(${isUnfinished('reread-deliveries')} OR ${hasLateEvents('p.repository_id', 'p.complete_at')})`;
 
 export interface StoredState extends CommitChecks {
   pullRequest: PullRequestState['pullRequest'];
   reviews: StoredReview[];
+  runs: PullRequestState['runs'];
   hasGap: boolean;
   hasPassingGap: boolean;
   /** No check of its head has been written since GitHub was asked. */
@@ -76,7 +70,7 @@ export async function readStoredStates(
     StoredState['pullRequest'] & { more: Omit<StoredState, 'pullRequest'> }
   >(
     `SELECT ${PULL_REQUEST}, json_build_object(
-       'checks', ${asJson(CHECKS)}, 'jobs', ${asJson(JOBS)}, 'attempts', ${asJson(ATTEMPTS)},
+       ${HEAD_CHECKS}, 'runs', ${asJson(RUNS)},
        'reviews', ${asJson(reviewsSql('$2::float8'))},
        'hasGap', p.conflict_at IS NOT NULL OR ${needsFullSync('$3::float8')}, 'hasPassingGap', ${HAS_PASSING_GAP},
        'areChecksAnswered', coalesce(p.synced_head_sha = p.head_sha, false) AND NOT EXISTS (

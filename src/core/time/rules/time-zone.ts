@@ -1,4 +1,5 @@
 import { IANAZone } from 'luxon';
+import { z } from 'zod';
 import { DAY, HOUR, MINUTE } from '../../../platform/duration.js';
 import { closestWord } from '../../../platform/text/suggest.js';
 
@@ -73,3 +74,11 @@ export function closestTimeZone(typed: string): string | undefined {
   const city = closestWord(cityOf(typed), zones.map(cityOf));
   return zones.find((name) => cityOf(name) === city) ?? closestWord(typed, zones);
 }
+
+export const timeZoneName = z
+  .string('must be an IANA time zone, such as America/New_York')
+  .trim()
+  .refine(isTimeZone, {
+    error: ({ input }) =>
+      `is not an IANA time zone. Use a name such as ${closestTimeZone(String(input)) ?? 'America/New_York or UTC'}`,
+  });

@@ -1,5 +1,6 @@
-import { hasPassed, type PullRequestState } from '../../../../../contracts/bots.js';
-import { ACTIONS_APP } from '../../../../../core/state/snapshots/check.js';
+import { hasPassed, type PullRequestState } from '../../../../contracts/subjects.js';
+import { ACTIONS_APP } from '../../../../core/state/snapshots/check.js';
+import { object, text, type Fields } from '../../../../core/state/snapshots/fields.js';
 
 // Which of a commit's checks stand, and which a later one has replaced. In doubt, a failure stands.
 
@@ -153,4 +154,13 @@ function isLater(a: Group, b: Group): boolean {
   if (a.startedAt && b.startedAt && a.startedAt !== b.startedAt)
     return Date.parse(a.startedAt) > Date.parse(b.startedAt);
   return compareIds(a.checks[0]?.id ?? '', b.checks.at(-1)?.id ?? '') > 0;
+}
+
+/** The commit whose checks an event concerns. */
+export function commitOfCheck(event: string, payload: Fields): string | null {
+  if (event === 'check_run') return text(object(payload.check_run).head_sha);
+  // "Re-run all checks". What the other actions say, the check runs' own events do too.
+  if (event === 'check_suite' && payload.action === 'rerequested')
+    return text(object(payload.check_suite).head_sha);
+  return event === 'status' ? text(payload.sha) : null;
 }
