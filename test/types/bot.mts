@@ -1,7 +1,7 @@
 // Compiled against the installed `hookwarden-client`, and run, by scripts/check-install.js.
 import assert from 'node:assert/strict';
-import { connect, type BotHandler, type Want } from 'hookwarden-client';
-import { testHandler } from 'hookwarden-client/testing';
+import { connect, type BotContext, type BotHandler, type Want } from 'hookwarden-client';
+import { testHandler, type HandlerTest } from 'hookwarden-client/testing';
 import { z } from 'zod';
 
 const same = <Type,>(value: Type) => value;
@@ -69,7 +69,88 @@ assert.deepEqual(writes, [
 ]);
 await assert.rejects(testHandler(labeller, { config: { 'areas.yml': { docs: 1 } } }), /docs/);
 
+const triage: BotHandler<'issue'> = async (context) => {
+  const { kind, issue, now, comments, refresh } = context;
+  same<['issue', number, string[], Date]>([kind, issue.number, issue.assignees, now]);
+  // @ts-expect-error Only a pull request has files.
+  same(context.files);
+  // @ts-expect-error Nor is it a pull request.
+  same(context.pullRequest);
+  same<unknown[]>(await comments());
+  const { lastHumanActivityAt } = (await refresh()).issue;
+  return { note: `${+now - +lastHumanActivityAt} ms` };
+};
+
+const quiet = { issue: { lastHumanActivityAt: new Date(0) }, now: new Date(5) };
+assert.equal((await testHandler(triage, quiet)).result.note, '5 ms');
+
+type Kind = 'pull_request' | 'issue' | 'workflow_run' | 'merge_group' | 'repository';
+
+function nameOf(context: BotContext<Kind>): string {
+  // @ts-expect-error It is there only once `kind` has said so.
+  same(context.issue);
+  switch (context.kind) {
+    case 'pull_request':
+      same<[Date, unknown]>([context.pullRequest.lastHumanActivityAt, context.files]);
+      return context.runs.map(({ workflowName }) => workflowName).join();
+    case 'issue':
+      return context.issue.title;
+    case 'workflow_run':
+      // @ts-expect-error A misspelt conclusion.
+      context.jobs.some(({ conclusion }) => conclusion === 'failed');
+      // @ts-expect-error A run has no conversation.
+      same(context.comments);
+      same<number[]>(context.pullRequests.map(({ number }) => number));
+      return context.run.workflowName;
+    case 'merge_group':
+      same<boolean[]>(context.checks.map(({ passed }) => passed));
+      return context.mergeGroup.baseRef;
+    case 'repository':
+      same<boolean[]>(context.pushes.map(({ forced }) => forced));
+      return context.repository.repo;
+  }
+}
+
+for (const [test, note] of [
+  [{ runs: [{ workflowName: 'Lint' }] }, 'Lint'],
+  [{ issue: { title: 'A bug' } }, 'A bug'],
+  [{ run: {} }, 'CI'],
+  [{ mergeGroup: {} }, 'main'],
+  [{ repository: {} }, 'api'],
+] satisfies [HandlerTest, string][]) {
+  const { result } = await testHandler<Kind>((context) => ({ note: nameOf(context) }), test);
+  assert.equal(result.note, note);
+}
+
+same<Want>({ issues: { files: { title: 'Add a licence' }, owners: null } });
+// @ts-expect-error An issue needs a title.
+same<Want>({ issues: { files: { body: 'Add a licence' } } });
+
 const client = await connect();
+
+// Compiled, and never called.
+same(async () => {
+  const { bots } = client;
+  await bots.run('a', { on: 'issue' }, triage);
+  await bots.run('a', { on: 'repository', cron: '@daily' }, ({ repository }) => ({
+    note: repository.repo,
+  }));
+  await bots.run('a', { on: ['pull_request', 'merge_group'] }, (context) => {
+    same<unknown[]>(context.checks);
+    // @ts-expect-error A merge group has no files.
+    same(context.files);
+    return {
+      note: context.kind === 'merge_group' ? context.mergeGroup.headSha : context.pullRequest.title,
+    };
+  });
+  // @ts-expect-error Without `on`, it is called with pull requests.
+  await bots.run('a', {}, triage);
+  // @ts-expect-error The handler takes only one of the two.
+  await bots.run('a', { on: ['issue', 'pull_request'] }, triage);
+  // @ts-expect-error The event's name is not the kind's.
+  await bots.run('a', { on: 'issues' }, () => undefined);
+});
+
 // @ts-expect-error Only `hookwarden` steers loops.
 same(client.trigger);
 const stop = new AbortController();
