@@ -42,3 +42,6 @@ export { isMain } from './sdk/is-main.js';
 export type { HandleOptions, Handler } from './sdk/pull-requests.js';
 export { ApiError, UnreachableError } from './sdk/request.js';
 export type { BotOptions } from './sdk/run-bot.js';
+
+export type { CallItem, CallRecord, Disagreement } from './contracts/calls.js';
+export type { Difference, ReplayOptions, ReplayResult } from './sdk/replay.js';

@@ -2,11 +2,14 @@
 import { randomUUID } from 'node:crypto';
 import { Octokit } from '@octokit/rest';
 import type { BotClaim, BotCommand } from './contracts/bots.js';
+import type { CallRecord } from './contracts/calls.js';
 import { subjectField, whyUnable, type SubjectKindName } from './contracts/subjects.js';
 import { wishesOf, type Refusal, type Want, type Wish } from './contracts/wishes.js';
 import { UsageError } from './platform/errors.js';
 import { createStep, readResult, type BotHandler } from './sdk/bot-context.js';
 import { createReads } from './sdk/bot-reads.js';
+import { answerWith, requestOf, UNSENT } from './sdk/record-requests.js';
+import { earlierSteps, openLog, reviveRecord } from './sdk/recorded.js';
 import { describedReader, type DescribedReads } from './sdk/testing/reads.js';
 import { checksOf, kindOf, stateOf, type DescribedState } from './sdk/testing/state.js';
 
@@ -16,6 +19,9 @@ export type { DescribedState } from './sdk/testing/state.js';
 export interface HandlerTest extends DescribedState, DescribedReads {
   /** The default is the present. */
   now?: Date;
+  dryRun?: boolean;
+  failures?: number;
+  eventsCut?: boolean;
   /** Each is new unless it says otherwise. A string is a line such as `/hold until Monday`. */
   commands?: (string | Partial<BotCommand>)[];
   refused?: Refusal[];
@@ -45,6 +51,14 @@ export interface HandlerOutcome {
   refreshes: number;
 }
 
+const FIRST_EVENTS = {
+  pull_request: 'pull_request',
+  issue: 'issues',
+  workflow_run: 'workflow_run',
+  merge_group: 'merge_group',
+  repository: 'push',
+};
+
 function refuseIfUnable(...asked: Parameters<typeof whyUnable>): void {
   const why = whyUnable(...asked);
   if (why !== undefined) throw new UsageError(why);
@@ -64,32 +78,46 @@ function toCommand(given: string | Partial<BotCommand>, index: number): BotComma
   return typeof given === 'string' ? command : { ...command, ...given };
 }
 
-/** Calls the handler once. It rejects with what the handler throws, which then has the `steps` and `requests` so far. */
+/** Calls the handler once, on a test that is described or that `hookwarden bots export` has printed. It rejects with what the handler throws, which then has the `steps` and `requests` so far. */
 export async function testHandler<Kind extends SubjectKindName = 'pull_request'>(
   handler: BotHandler<Kind>,
-  test: HandlerTest = {},
+  given: HandlerTest | CallRecord = {},
 ): Promise<HandlerOutcome> {
+  const record = 'log' in given ? given : undefined;
+  const test = (record ? reviveRecord(record) : given) as HandlerTest;
   const { refreshed, responses = {}, now = new Date() } = test;
   const kind = kindOf(test);
   const requests: RecordedRequest[] = [];
-  const steps = new Map(Object.entries(test.steps ?? {}));
+  const recorded = openLog(kind, record?.log ?? []);
+  const steps = new Map(
+    [...earlierSteps(record ?? { steps: test.steps })].map(([key, { result, error }]) => [
+      key,
+      error === undefined ? result : new UsageError(error),
+    ]),
+  );
   let refreshes = 0;
 
-  function fetch(url: string, { method = 'GET', body }: RequestInit): Promise<Response> {
-    const { pathname, searchParams } = new URL(url);
+  const octokit = new Octokit();
+  octokit.hook.wrap('request', (send, options) => {
+    const request = requestOf(octokit, options);
+    const { method, body } = request;
+    const { pathname, searchParams } = new URL(request.path, 'http://github.invalid');
     const path = decodeURIComponent(pathname);
     requests.push({
       method,
       path,
       query: Object.fromEntries(searchParams),
-      body: typeof body === 'string' && /^[[{]/.test(body) ? JSON.parse(body) : body,
+      body: body && /^[[{]/.test(body) ? JSON.parse(body) : body,
     });
-    const { status = 200, body: answer = {} } = responses[`${method} ${path}`] ?? {};
-    const response =
-      status === 204 ? new Response(null, { status }) : Response.json(answer, { status });
-    // Octokit's paging reads the address.
-    return Promise.resolve(Object.defineProperty(response, 'url', { value: url }));
-  }
+    const described = responses[`${method} ${path}`];
+    const { status = 200, body: answer = {} } = described ?? {};
+    const entry = described ? undefined : recorded.request(request);
+    answerWith(
+      options,
+      entry ?? { ...UNSENT, status, answer: status === 204 ? '' : JSON.stringify(answer) },
+    );
+    return send(options);
+  });
 
   const read = describedReader(test, checksOf(test));
   const context = {
@@ -98,13 +126,13 @@ export async function testHandler<Kind extends SubjectKindName = 'pull_request'>
     now,
     ...createReads((name, input) => {
       refuseIfUnable(kind, 'reads', name);
-      return read(name, input);
+      return (recorded.read(name, input) as Promise<never> | undefined) ?? read(name, input);
     }),
     commands: (test.commands ?? []).map(toCommand),
     refused: test.refused ?? [],
     events: (test.events ?? []).map((event) => ({
       ...{
-        event: 'pull_request',
+        event: FIRST_EVENTS[kind],
         action: null,
         sender: 'mona',
         guid: randomUUID(),
@@ -113,11 +141,14 @@ export async function testHandler<Kind extends SubjectKindName = 'pull_request'>
       },
       ...event,
     })),
-    eventsCut: false,
-    failures: 0,
+    eventsCut: test.eventsCut ?? false,
+    failures: test.failures ?? 0,
+    dryRun: test.dryRun ?? false,
     signal: new AbortController().signal,
     refresh() {
       refreshes++;
+      const state = recorded.read('refresh', {});
+      if (state) return state;
       const field = subjectField(kind);
       const subject = { [field]: { ...test[field], ...refreshed?.[field] } };
       return Promise.resolve(stateOf({ ...test, complete: true, ...refreshed, ...subject }, now));
@@ -134,7 +165,7 @@ export async function testHandler<Kind extends SubjectKindName = 'pull_request'>
       write: (key, { result, error }) =>
         Promise.resolve(steps.set(key, error === undefined ? result : new UsageError(error))),
     }),
-    octokit: new Octokit({ request: { fetch } }),
+    octokit,
   };
   try {
     const result = readResult(await handler(context as never));

@@ -50,9 +50,12 @@ const command = z.object({
   isNew: z.boolean().describe('Until a call that saw it has succeeded'),
 });
 
-const claimFields = z.object({
+export const claimFields = z.object({
   now: z.date().describe('When it was claimed, by the clock that `wakeAt` goes by'),
   id: z.string().describe("The subject's"),
+  dryRun: z
+    .boolean()
+    .describe('If so, change nothing: its wishes are not sent, and its token only reads'),
   claimToken: z.string(),
   leaseMs: z.int(),
   events: z
@@ -80,6 +83,7 @@ export const botItem = z.object({
   state: z.enum(BOT_STATES).describe('All but `ok` and `paused` make health degraded'),
   detail: text,
   paused: z.boolean(),
+  dryRun: z.boolean().describe('It sees everything, and changes nothing at GitHub'),
   permissions: z.record(z.string(), z.string()),
   allowedRepositories: z
     .array(z.string())
@@ -96,7 +100,7 @@ export const botItem = z.object({
   running: z.int(),
   unsent: z.int().describe('Wishes that wait to be sent'),
   failures: z.int().describe('Subjects whose last call failed'),
-  lastError: text,
+  lastError: text.describe('Of the one of those that failed last'),
   lastContactAt: time,
   lastSuccessAt: time,
 });
@@ -105,6 +109,12 @@ export const botToken = z.object({
   name: z.string(),
   token: z.string().describe('Shown only now'),
   previousTokenUntil: time,
+});
+
+export const addedBot = botToken.extend({
+  startsWith: z
+    .record(z.enum(SUBJECT_KINDS), z.int())
+    .describe('How many subjects of each kind, if it takes that'),
 });
 
 export type BotClaim<Kind extends SubjectKindName = SubjectKindName> = z.infer<typeof claimFields> &
@@ -116,7 +126,7 @@ export type BotToken = z.infer<typeof botToken>;
 export const BOT_ACTIONS = {
   pause: 'hand a bot nothing more; its work waits',
   resume: "end a bot's pause",
-  wake: 'make each of its open subjects due now, also those that back off or were given up',
+  wake: 'make one subject or each of its open ones due now, also those that back off or were given up',
 };
 export type BotAction = keyof typeof BOT_ACTIONS;
 

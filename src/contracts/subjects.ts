@@ -172,7 +172,7 @@ const push = z.object({
 
 const checks = z.array(check).describe("The head commit's check runs and commit statuses");
 
-export const pullRequestState = z.object({
+const pullRequestState = z.object({
   pullRequest: botPullRequest,
   checks,
   reviews: z.array(review).describe("Each reviewer's standing verdict, if it counts"),

@@ -8,6 +8,7 @@ import type { Api } from '../platform/http/api.js';
 import type { Logger } from '../platform/log.js';
 import type { Family } from '../platform/metrics.js';
 import type { Content } from '../platform/pages/html.js';
+import type { Visit } from '../platform/pages/layout.js';
 import type { Site } from '../platform/pages/site.js';
 import type { Database, Sql } from '../platform/postgres/database.js';
 import type { Publisher } from '../platform/rabbitmq/publisher.js';
@@ -110,6 +111,7 @@ export interface Feature extends ConfigurableFeature {
   describeSubject?(
     parts: HealthParts,
     subject: { kind: string; id: string },
+    visit: Visit,
   ): Promise<SubjectDetails>;
   /** What it starts in a server process, before the admin API. It must need no service to be up. */
   listen?(parts: ListenParts): Promise<Listener>;
@@ -157,9 +159,15 @@ export const featuresOf = (config: Config) => config.features as readonly Featur
 export const hooksOf = (config: Config) =>
   featuresOf(config).flatMap((feature) => feature.applyHook?.(config) ?? []);
 
-export const describeSubject = (parts: HealthParts, subject: { kind: string; id: string }) =>
+export const describeSubject = (
+  parts: HealthParts,
+  subject: { kind: string; id: string },
+  visit: Visit,
+) =>
   Promise.all(
-    featuresOf(parts.config).flatMap((feature) => feature.describeSubject?.(parts, subject) ?? []),
+    featuresOf(parts.config).flatMap(
+      (feature) => feature.describeSubject?.(parts, subject, visit) ?? [],
+    ),
   );
 
 export const destinationsOf = (config: Config) =>

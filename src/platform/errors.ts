@@ -85,7 +85,7 @@ export function errorCode(error: unknown): string | undefined {
 }
 
 /** The message of an error with those of its causes: bounded, and free of passwords in URLs. */
-export function describeError(error: unknown): string {
+export function describeError(error: unknown, maxChars = MAX_MESSAGE_CHARS): string {
   let text = error instanceof Error ? '' : String(error);
   for (const { message } of causeChain(error)) {
     if (!text.includes(message)) text = text === '' ? message : `${text}: ${message}`;
@@ -93,7 +93,7 @@ export function describeError(error: unknown): string {
   if (causeChain(error).some(isUntrustedCertificate) && !/sslrootcert|NODE_EXTRA/.test(text))
     text += ' (to trust a private CA, start with NODE_EXTRA_CA_CERTS set to its file)';
   const safe = text.replace(/(\w:\/\/)[^\s/]*@/g, '$1') || 'unknown error';
-  return safe.length > MAX_MESSAGE_CHARS ? `${safe.slice(0, MAX_MESSAGE_CHARS)}…` : safe;
+  return safe.length > maxChars ? `${safe.slice(0, maxChars - 1)}…` : safe;
 }
 
 export function classifyError(error: unknown): Failure {

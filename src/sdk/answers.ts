@@ -10,7 +10,7 @@ export function page<Item>(item: z.ZodType<Item>): (text: string) => Page<Item> 
 }
 
 /** Makes a Date wherever the schema has one. It checks no values, which a newer server may add to. */
-function revive(schema: unknown, value: unknown): unknown {
+export function revive(schema: unknown, value: unknown): unknown {
   if (schema instanceof z.ZodNullable || schema instanceof z.ZodOptional) {
     return value == null ? value : revive(schema.unwrap(), value);
   }

@@ -41,7 +41,7 @@ export type BotContext<Kind extends SubjectKindName = 'pull_request'> = {
 
 export interface SharedContext extends Pick<
   BotClaim,
-  'now' | 'events' | 'eventsCut' | 'failures' | 'commands' | 'refused'
+  'now' | 'events' | 'eventsCut' | 'failures' | 'commands' | 'refused' | 'dryRun'
 > {
   /** Aborts when the bot stops, the lease is lost or the `timeout` has passed. A handler that gives up then must throw. */
   signal: AbortSignal;
@@ -95,6 +95,8 @@ export interface StepStore {
   check: () => void;
   read: (key: string) => Promise<StepOutcome>;
   write: (key: string, outcome: StepOutcome) => Promise<unknown>;
+  /** Runs a step's body. */
+  perform?: (key: string, work: () => unknown) => unknown;
 }
 
 /** `error` says why the result of a step that ran could not be stored. */
@@ -124,7 +126,13 @@ function toOutcome(key: string, returned: unknown): StepOutcome {
 }
 
 /** A result goes through JSON also the first time, so that every call sees the same. */
-export function createStep({ keys, check, read, write }: StepStore): SharedContext['step'] {
+export function createStep({
+  keys,
+  check,
+  read,
+  write,
+  perform = (_key, work) => work(),
+}: StepStore): SharedContext['step'] {
   const results = new Map<string, Promise<StepOutcome>>();
 
   async function run(key: string, work: () => unknown): Promise<StepOutcome> {
@@ -134,7 +142,7 @@ export function createStep({ keys, check, read, write }: StepStore): SharedConte
       throw new UsageError(
         `A bot may store ${MAX_STEPS} steps for one subject. Use fewer different keys.`,
       );
-    const outcome = toOutcome(key, await work());
+    const outcome = toOutcome(key, await perform(key, work));
     await write(key, outcome);
     return outcome;
   }

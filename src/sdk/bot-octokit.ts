@@ -3,7 +3,10 @@ import { MINUTE } from '../platform/duration.js';
 import { retryWhileTokenIsNew } from '../platform/github/new-token.js';
 import { API_VERSION } from '../platform/github/parameters.js';
 import { quotaWaitMs, rateLimitWaitMs, readQuota } from '../platform/github/rate-limit.js';
+import { answerWith, isWriteRequest, UNSENT } from './record-requests.js';
 import { ApiError } from './request.js';
+
+const MAX_TOKENS_KEPT = 100;
 
 interface Answer {
   status: number;
@@ -17,12 +20,15 @@ export interface OctokitParts {
   /** Throws once the lease is lost. */
   check: () => void;
   githubToken: string | undefined;
+  dryRun: boolean;
+  /** It adds each token that it uses. */
+  tokens: Set<string>;
 }
 
 /** Each request first asks the server, which has the token, and knows of a rate limit that any process has met. */
 export function authorizeOctokit(
   octokit: Octokit,
-  { post, check, githubToken }: OctokitParts,
+  { post, check, githubToken, dryRun, tokens }: OctokitParts,
 ): Octokit {
   const firstSeenMs = new Map<string, number>();
 
@@ -59,10 +65,15 @@ export function authorizeOctokit(
 
   octokit.hook.wrap('request', async (send, options) => {
     check();
-    const isQuery = options.url.endsWith('/graphql') && !/\bmutation\b/.test(options.query ?? '');
-    const token = await fetchToken(
-      !isQuery && options.method !== 'GET' && options.method !== 'HEAD',
-    );
+    const isWrite = isWriteRequest(options);
+    if (isWrite && dryRun) {
+      answerWith(options, UNSENT);
+      return send(options);
+    }
+    const token = await fetchToken(isWrite);
+    if (!tokens.has(token) && tokens.size >= MAX_TOKENS_KEPT)
+      tokens.delete([...tokens].find((it) => it !== githubToken) ?? '');
+    tokens.add(token);
     options.headers['x-github-api-version'] ??= API_VERSION;
     options.headers.authorization = `Bearer ${token}`;
     try {

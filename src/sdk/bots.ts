@@ -1,18 +1,38 @@
 import { z } from 'zod';
-import { botItem, botToken, type BotAction } from '../contracts/bots.js';
+import { addedBot, botItem, botToken } from '../contracts/bots.js';
+import {
+  callFilters,
+  callItem,
+  diffPage,
+  type CallRecord,
+  type Disagreement,
+} from '../contracts/calls.js';
 import type { SubjectKindName } from '../contracts/subjects.js';
-import { MINUTE } from '../platform/duration.js';
+import { MINUTE, parseDuration } from '../platform/duration.js';
+import type { Page } from '../platform/paging.js';
 import { one, page } from './answers.js';
 import type { BotHandler } from './bot-context.js';
+import type { ListOptions } from './collection.js';
+import { replayCalls, type ReplayOptions, type ReplayResult } from './replay.js';
 import type { Request } from './request.js';
 import { runBot, type BotOptions } from './run-bot.js';
 
 /** A change to a whole queue takes a while if that is long. */
 const SLOW = { method: 'POST', minTimeoutMs: 2 * MINUTE } as const;
 
+/** `since` is a time, or an age such as `'7d'`. */
+export type CallOptions = ListOptions<z.output<typeof callFilters>>;
+
+function withTime<Options extends { since?: Date | string }>(options: Options): Options {
+  const ageMs = typeof options.since === 'string' ? parseDuration(options.since) : undefined;
+  return ageMs === undefined ? options : { ...options, since: new Date(Date.now() - ageMs) };
+}
+
+const RECORDS_AT_ONCE = 200;
+
 /** `asBot` prefers a bot's token to the admin token. */
 export function bots(request: Request, asBot: Request) {
-  const steer = (action: BotAction) => (name: string) =>
+  const steer = (action: 'pause' | 'resume') => (name: string) =>
     request({ ...SLOW, path: ['bots', name, action], read: one(botItem) });
 
   /**
@@ -37,12 +57,20 @@ export function bots(request: Request, asBot: Request) {
     /** `permissions` are like `{ contents: 'write' }`. The token is given only now. */
     add: (
       name: string,
-      options?: { permissions?: Record<string, string>; repositories?: string[] },
-    ) => request({ ...SLOW, path: ['bots'], body: { ...options, name }, read: one(botToken) }),
-    /** Replaces what is given, and keeps its token, its queue and its steps. Null `repositories` are all. */
+      options?: { permissions?: Record<string, string>; repositories?: string[]; dryRun?: boolean },
+    ) => request({ ...SLOW, path: ['bots'], body: { ...options, name }, read: one(addedBot) }),
+    /**
+     * Replaces what is given, and keeps its token and its queue. Null `repositories` are all. `dryRun: false`
+     * makes it live, and it then inherits what the bot that it `replaces` has written.
+     */
     update: (
       name: string,
-      options: { permissions?: Record<string, string>; repositories?: string[] | null } = {},
+      options: {
+        permissions?: Record<string, string>;
+        repositories?: string[] | null;
+        dryRun?: false;
+        replaces?: string;
+      } = {},
     ) =>
       request({
         ...SLOW,
@@ -54,7 +82,7 @@ export function bots(request: Request, asBot: Request) {
     /** The old token works for the `overlap`, such as `1h`. */
     rotate: (name: string, options?: { overlap?: string }) =>
       request({ ...SLOW, path: ['bots', name, 'rotate'], body: options, read: one(botToken) }),
-    /** Ends its tokens, and deletes its queue and its steps. */
+    /** Ends its tokens, and deletes its queue, its steps and its calls. */
     remove: (name: string) =>
       request({
         ...SLOW,
@@ -64,7 +92,57 @@ export function bots(request: Request, asBot: Request) {
       }),
     pause: steer('pause'),
     resume: steer('resume'),
-    /** Makes each of its open subjects due now. */
-    wake: steer('wake'),
+    /** Makes one subject due now, such as `acme/api#3`, or else each of its open ones. */
+    wake: (name: string, subject?: string) =>
+      request({ ...SLOW, path: ['bots', name, 'wake'], body: { subject }, read: one(botItem) }),
+    /** One page of its calls, newest first. Without a name, those of all bots. */
+    calls: (name?: string, options: CallOptions = {}) =>
+      request({
+        path: name === undefined ? ['bot-calls'] : ['bots', name, 'calls'],
+        query: withTime(options),
+        read: page(callItem),
+      }),
+    /** All that a call was given and did, as `testHandler` takes it. */
+    export: (call: string) =>
+      request({ path: ['bot-calls', call], read: JSON.parse as (text: string) => CallRecord }),
+    /** The subjects on which the two last disagreed, of those that both have handled. */
+    async diff(name: string, other: string): Promise<{ compared: number; items: Disagreement[] }> {
+      const all = { compared: 0, items: [] as Disagreement[] };
+      let cursor: string | null = null;
+      do {
+        const part: z.infer<typeof diffPage> = await request({
+          path: ['bots', name, 'diff', other],
+          query: { limit: RECORDS_AT_ONCE, cursor },
+          read: one(diffPage),
+        });
+        all.compared += part.compared;
+        all.items.push(...part.items);
+        cursor = part.nextCursor;
+      } while (cursor !== null);
+      return all;
+    },
+    /**
+     * Runs `handler` on the bot's recorded calls, each alone, and compares what it does. It sends nothing
+     * to GitHub, and runs no step's body.
+     */
+    async replay<Kind extends SubjectKindName = 'pull_request'>(
+      name: string,
+      handler: BotHandler<Kind>,
+      { onCall, ...filters }: ReplayOptions = {},
+    ): Promise<ReplayResult> {
+      const query = { ...withTime(filters), limit: RECORDS_AT_ONCE };
+      const read = JSON.parse as (text: string) => Page<CallRecord>;
+      return replayCalls(
+        (cursor) =>
+          request({
+            path: ['bots', name, 'call-records'],
+            query: { ...query, cursor },
+            read,
+            minTimeoutMs: MINUTE,
+          }),
+        handler as unknown as BotHandler<SubjectKindName>,
+        onCall,
+      );
+    },
   };
 }

@@ -2,10 +2,11 @@ import { setMaxListeners } from 'node:events';
 import { MAX_CLAIM_LIMIT } from '../contracts/claims.js';
 import { pause } from '../platform/deadline.js';
 import { DAY, describeDuration, SECOND } from '../platform/duration.js';
-import { classifyError, describeError, isOutage, UsageError } from '../platform/errors.js';
+import { classifyError, isOutage, UsageError } from '../platform/errors.js';
 import { createSleeper } from '../platform/sleeper.js';
 import { printableText } from '../platform/text/safe-text.js';
 import { keepLease, type Lease } from './lease.js';
+import { describeThrown } from './thrown.js';
 
 export interface HandlerLoopOptions<Subject> {
   /** How many handlers run at once. The default is 1. */
@@ -43,7 +44,7 @@ export interface Queue<Claim extends { leaseMs: number }, Subject, Result> {
   renew: (claim: Claim) => Promise<{ leaseMs: number }>;
   finish: (claim: Claim, result: Result) => Promise<unknown>;
   /** Without a `failure`, the next bot gets it at once. */
-  release: (claim: Claim, failure?: { error: unknown }) => Promise<unknown>;
+  release: (claim: Claim, failure?: { error: unknown; isInterrupted: boolean }) => Promise<unknown>;
 }
 
 interface Loop {
@@ -164,7 +165,7 @@ async function handle<Claim extends { leaseMs: number }, Result>(
     end = () => queue.finish(claim, result);
   } catch (error) {
     // A handler that was told to stop has not failed on this row.
-    const failure = stopped.aborted ? undefined : { error };
+    const failure = stopped.aborted ? undefined : { error, isInterrupted: work.signal.aborted };
     if (failure) report(error);
     end = () => queue.release(claim, failure);
   }
@@ -199,5 +200,5 @@ function requireWithin(name: string, value: number, max: number): void {
 
 function printError(error: unknown, about?: Named): void {
   const subject = about ? ` ${about.url ?? about.id}:` : '';
-  console.error(printableText(`hookwarden:${subject} ${describeError(error)}`));
+  console.error(printableText(`hookwarden:${subject} ${describeThrown(error)}`));
 }

@@ -7,6 +7,7 @@ import {
   type Commands,
   type WakeKind,
 } from '../contracts/bots.js';
+import { failureOf, type ReportedEntry } from '../contracts/calls.js';
 import { readAction, READS } from '../contracts/reads.js';
 import {
   stateIn,
@@ -16,7 +17,8 @@ import {
   type SubjectKindName,
 } from '../contracts/subjects.js';
 import { DAY, DURATION_EXAMPLES, MINUTE, parseDuration, SECOND } from '../platform/duration.js';
-import { describeError, UsageError } from '../platform/errors.js';
+import { UsageError } from '../platform/errors.js';
+import { valueWithoutTokens, withoutTokens } from '../platform/text/tokens.js';
 import { one, page } from './answers.js';
 import { createBatcher } from './batch.js';
 import {
@@ -34,7 +36,9 @@ import {
   type Call,
   type HandlerLoopOptions,
 } from './handler-loop.js';
+import { recordRequests, trackSteps } from './record-requests.js';
 import { ApiError, type Request } from './request.js';
+import { describeThrown } from './thrown.js';
 
 /** The first field of a kind's state, such as `pullRequest`. */
 type SubjectOf<Kind extends SubjectKindName> = {
@@ -62,6 +66,8 @@ export interface BotOptions<
   githubToken?: string;
   /** After this long the signal aborts, and the call has failed. The default is `'10m'`. */
   timeout?: string;
+  /** Of your code, such as a commit. The record of each call has it. */
+  version?: string;
 }
 
 const OPTIONS = [
@@ -78,7 +84,12 @@ const OPTIONS = [
   'timeout',
   'onError',
   'pollIntervalMs',
+  'version',
 ];
+
+/** `hookwarden bots replay` sets it on `globalThis`, since the module that it loads may have another copy of the SDK. */
+export const IS_REPLAY = Symbol.for('hookwarden.replay');
+
 /** Shorter than the idle limit of most proxies. */
 const WAIT_MS = 20 * SECOND;
 const readClaims = page(botClaim);
@@ -90,6 +101,10 @@ export async function runBot(
   handler: BotHandler<SubjectKindName>,
 ): Promise<void> {
   requireHandler(handler);
+  if (IS_REPLAY in globalThis)
+    throw new UsageError(
+      'It starts its bot when it is loaded. Put `if (isMain(import.meta))` before `bots.run`.',
+    );
   const unknown = Object.keys(options).find((option) => !OPTIONS.includes(option));
   if (unknown !== undefined)
     throw new UsageError(`bots.run has no option ${unknown}. It takes ${OPTIONS.join(', ')}.`);
@@ -99,6 +114,7 @@ export async function runBot(
     onePerRepository,
     commands,
     githubToken,
+    version,
     timeout = '10m',
   } = options;
   const timeoutMs = (typeof timeout === 'string' && parseDuration(timeout)) || 0;
@@ -149,12 +165,20 @@ export async function runBot(
   }
   const [storeStep, finish] = [batched('store-step'), batched('finish')];
 
+  const tokens = new Set(githubToken ? [githubToken] : []);
+
   function createContext(claim: BotClaim, call: Call) {
-    const { kind, now, events, eventsCut, failures } = claim;
+    const { kind, now, events, eventsCut, failures, dryRun } = claim;
     let octokit: Octokit | undefined;
+    const steps = trackSteps();
+    // What happened matters more to the handler than its record.
+    const record = (entry: ReportedEntry) =>
+      call
+        .persist(() => post(claim, 'record', { entry: valueWithoutTokens(entry, tokens) }))
+        .catch(() => undefined);
     return {
       ...stateIn(kind, claim),
-      ...{ kind, now, events, eventsCut, failures },
+      ...{ kind, now, events, eventsCut, failures, dryRun },
       commands: claim.commands,
       refused: claim.refused,
       ...createReads(async (read, input) => {
@@ -171,6 +195,15 @@ export async function runBot(
         keys: claim.stepKeys,
         check: () => call.lease.check(),
         read: (key) => post<StepOutcome>(claim, 'get-step', { key }),
+        perform: (key, work) =>
+          steps.run(work).catch(async (error: unknown) => {
+            await record({
+              type: 'failed-step',
+              key,
+              error: { ...failureOf(error), message: describeThrown(error) },
+            });
+            throw error;
+          }),
         async write(key, outcome) {
           // The work is done, so an outage is waited out: giving up would have it done again.
           const store = () =>
@@ -181,11 +214,13 @@ export async function runBot(
         },
       }),
       get octokit() {
-        return (octokit ??= authorizeOctokit(new Octokit({ baseUrl: claim.githubApiUrl }), {
+        if (octokit) return octokit;
+        octokit = authorizeOctokit(new Octokit({ baseUrl: claim.githubApiUrl }), {
           post: (action, body, minTimeoutMs) => post(claim, action, body, undefined, minTimeoutMs),
           check: () => call.lease.check(),
-          githubToken,
-        }));
+          ...{ githubToken, dryRun, tokens },
+        });
+        return recordRequests(octokit, record, steps.start());
       },
     };
   }
@@ -206,7 +241,7 @@ export async function runBot(
       async claim(limit, signal) {
         const call = {
           path: ['bots', name, 'claim'],
-          body: { limit, waitMs: WAIT_MS, options: registered },
+          body: { limit, waitMs: WAIT_MS, options: registered, version },
           minTimeoutMs: WAIT_MS + 10 * SECOND,
         };
         try {
@@ -221,18 +256,34 @@ export async function runBot(
         readResult(await handler(createContext(claim, call) as BotContext<SubjectKindName>)),
       renew: (claim) => post<{ leaseMs: number }>(claim, 'renew'),
       finish: (claim, { note, ...more }) =>
-        finish(claim, { note: note?.slice(0, MAX_NOTE_CHARS), ...more }).catch(
-          async (error: unknown) => {
-            if (!(error instanceof ApiError) || error.status !== 413) throw error;
-            const tooLarge = new UsageError(
-              'The handler wants over 1 MiB of text at once. Shorten its comments and checks.',
-            );
-            await post(claim, 'release', { error: tooLarge.message });
-            throw tooLarge;
-          },
-        ),
+        finish(claim, {
+          note: note && withoutTokens(note, tokens).slice(0, MAX_NOTE_CHARS),
+          ...more,
+        }).catch(async (error: unknown) => {
+          if (!(error instanceof ApiError) || error.status !== 413) throw error;
+          const tooLarge = new UsageError(
+            'The handler wants over 1 MiB of text at once. Shorten its comments and checks.',
+          );
+          await post(claim, 'release', { error: tooLarge.message, interrupted: true });
+          throw tooLarge;
+        }),
       release: (claim, failure) =>
-        post(claim, 'release', failure && { error: describeError(failure.error) }),
+        post(
+          claim,
+          'release',
+          failure &&
+            valueWithoutTokens(
+              {
+                error: describeThrown(failure.error),
+                stack:
+                  failure.error instanceof Error
+                    ? failure.error.stack?.match(/^ {4}at .*/gm)?.join('\n')
+                    : undefined,
+                interrupted: failure.isInterrupted,
+              },
+              tokens,
+            ),
+        ),
     },
     options,
   );

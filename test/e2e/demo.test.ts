@@ -33,6 +33,9 @@ test("the demo shows four repairs and answers its own commands, whatever the use
   onFinished(() => (stop.abort(), demo));
   await Promise.race([demo, waitFor(() => said.includes('Ctrl-C'), { timeoutMs: 100_000 })]);
   for (const repair of ['RECOVERED', 'REAPED', 'RETRIED', 'MERGED']) expect(said).toContain(repair);
+  expect(said).toMatch(
+    /the same code: (\d+) calls, \1 the same.*acme\/web#1 {2}would have merged/s,
+  );
 
   const cwd = createFolder({ '.env': 'not even valid' });
   const why = (thing) =>

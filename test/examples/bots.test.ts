@@ -167,6 +167,8 @@ test('a stale issue is closed a week after its warning, however long it was idle
     day(107),
   ]);
   expect((await wantOf(stale, { issue, steps, now: day(107) })).state).toBe('closed');
+  const refreshed = { issue: { lastHumanActivityAt: day(106) } };
+  expect(await wantOf(stale, { issue, steps, refreshed, now: day(107) })).toBeUndefined();
 });
 
 test('a failed run is run again once, and reported only if that attempt passes', async () => {

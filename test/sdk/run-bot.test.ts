@@ -119,12 +119,14 @@ test('octokit reaches only its own repository, or uses githubToken where there i
 });
 
 test('a bot that stops gives its work back at once, as no failure', async () => {
-  const { open, run, claim, sdk } = await openBots();
+  const { open, run, claim } = await openBots();
   await open();
-  const bot = run('bot', { concurrency: 2 }, ({ signal }) =>
-    once(signal, 'abort').then(() => signal.throwIfAborted()),
-  );
-  await waitFor(async () => (await sdk.bots.get('bot')).running === 1);
+  let hasStarted = false;
+  const bot = run('bot', { concurrency: 2 }, ({ signal }) => {
+    hasStarted = true;
+    return once(signal, 'abort').then(() => signal.throwIfAborted());
+  });
+  await waitFor(() => hasStarted);
   await bot.end();
   expect(await claim('bot', { waitMs: 10_000 })).toMatchObject([{ failures: 0 }]);
 });

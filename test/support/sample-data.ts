@@ -22,6 +22,7 @@ export async function addSampleData(db) {
     INSERT INTO bots (name, repositories, last_contact_at) VALUES ('auto-merge', '{acme/api}', now());
     INSERT INTO bot_queue (kind, bot, subject_id, repository_id, due_at, note, handled_at)
     VALUES ('pull_request', 'auto-merge', 412, 1, now() + interval '1 day', 'waiting for lint', now());
+    INSERT INTO bot_calls VALUES (412, 412, 1, now(), 12, 0, false, 'auto-merge', 'pull_request', 'waiting for lint', NULL, '[{},{}]', '{}');
     INSERT INTO github_workflow_runs (id, repository_id, url, name, run_number, event, status, conclusion, head_branch, github_created_at)
     VALUES (71, 1, 'https://github.com/acme/api/actions/runs/71', 'Nightly build', 208, 'schedule', 'completed', 'failure', 'main', now());
     INSERT INTO runner_jobs (id, repository_id, run_id, url, name, workflow_name, status, labels)
@@ -61,7 +62,15 @@ export async function addAwkwardData(db) {
      ), pull AS (
        INSERT INTO github_pull_requests (id, repository, number, url, processing_state, title, head_ref, author) VALUES (666, $1, 1, $2, 'PROCESSED', $1, $1, $1)
      ), bot AS (
-       INSERT INTO bots (name, repositories, last_error, failed_ids) VALUES ('awkward', ARRAY[$1], $1, '{1,2,3,4,5}')
+       INSERT INTO bots (name, repositories, failed_ids) VALUES ('awkward', ARRAY[$1], '{1,2,3,4,5}')
+     ), failing AS (
+       INSERT INTO bot_queue (kind, bot, subject_id, due_at, failures, last_error, handled_at)
+       VALUES ('pull_request', 'awkward', 666, now() + interval '1 day', 1, $1, now())
+     ), call AS (
+       INSERT INTO bot_calls VALUES (666, 666, NULL, now(), 5, 0, false, 'awkward', 'pull_request', $1, $1,
+         json_build_array(json_build_object('version', $1::text), '{}'::json),
+         ARRAY[json_build_array(json_build_object('type', 'write', 'wish', $1::text, 'method', $1::text, 'path', $1::text, 'body', $1::text,
+           'sent', true, 'status', 422, 'url', $2::text, 'error', $1::text), '{}'::json)::text])
      ), run AS (
        INSERT INTO github_workflow_runs (id, url, name, event, status, head_branch) VALUES (666, $2, $1, $1, $1, $1)
      ), job AS (
@@ -89,6 +98,8 @@ export const LISTS = [
   '/workers/service',
 ];
 export const SAMPLE_PAGES = [
+  '/bots/auto-merge',
+  '/bot-calls/412',
   '/deliveries/sample',
   '/jobs/81',
   '/pull-requests/412',
@@ -101,4 +112,6 @@ export const AWKWARD_PAGES = [
   '/jobs/666',
   '/pull-requests/666',
   '/search?thing=img+src',
+  '/bots/awkward',
+  '/bot-calls/666',
 ];

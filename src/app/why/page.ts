@@ -3,7 +3,7 @@ import type { Explanation, NextStep } from '../../contracts/why.js';
 import { describeSubject, featuresOf, type AdminParts } from '../../core/feature.js';
 import { REFERENCE_FORMS } from '../../core/why/reference.js';
 import { UsageError } from '../../platform/errors.js';
-import { bullets, card, timeline } from '../../platform/pages/blocks.js';
+import { bullets, card, facts, timeline } from '../../platform/pages/blocks.js';
 import { html, type Content } from '../../platform/pages/html.js';
 import { path } from '../../platform/pages/paths.js';
 import type { Site } from '../../platform/pages/site.js';
@@ -28,7 +28,7 @@ function ownPageOf({ kind, id }: Explanation): Content {
 }
 
 export function searchPage(site: Site, parts: AdminParts): void {
-  site.page('/search', input, async ({ thing }) => {
+  site.page('/search', input, async ({ thing }, visit) => {
     const answer = await explain(parts, thing).catch((error: unknown) => {
       if (!(error instanceof UsageError)) throw error;
     });
@@ -48,7 +48,8 @@ export function searchPage(site: Site, parts: AdminParts): void {
     const { kind, id, subject, url, state, why, next, commands } = answer;
     // For what has no page of its own, this is it.
     const details =
-      id === null || ownPageOf(answer) ? [] : await describeSubject(parts, { kind, id });
+      id === null || ownPageOf(answer) ? [] : await describeSubject(parts, { kind, id }, visit);
+    const known = Object.fromEntries(details.flatMap((it) => Object.entries(it.facts ?? {})));
     const entries = details.flatMap((it) => it.timeline ?? []).sort((a, b) => +a.at - +b.at);
     return {
       title: cut(subject),
@@ -60,6 +61,7 @@ export function searchPage(site: Site, parts: AdminParts): void {
           'What happens next',
           next.length > 0 ? bullets(next.map(step)) : html`<p>Nothing is planned.</p>`,
         ),
+        Object.keys(known).length > 0 && card('Bots', facts(known)),
         entries.length > 0 && card('Timeline', timeline(entries)),
         commands.length > 0 &&
           card(

@@ -12,7 +12,7 @@ export type Reference = { host: string | null } & (
 );
 
 export const REFERENCE_FORMS =
-  'owner/repo#123, owner/repo, the URL of a pull request, an issue, a run or a job, or a delivery GUID';
+  'owner/repo#123, owner/repo, owner/repo@sha for a merge group, the URL of a pull request, an issue, a run or a job, or a delivery GUID';
 
 const REPOSITORY = String.raw`(?<repository>[\w-]+/[\w.-]+)`;
 const SHORT = new RegExp(String.raw`^${REPOSITORY} ?#(?<number>\d+)$`);

@@ -15,6 +15,7 @@ import { serve } from '../../serve.js';
 import type { Addresses } from '../../server.js';
 import { LOOPBACK } from '../stack/ports.js';
 import { configureFolder, writeLauncher } from './folder.js';
+import { showReplay } from './replay.js';
 import { BOT_REPOSITORY, runScenarios, type Subjects } from './scenarios.js';
 import { startSimulation } from './simulation.js';
 import { generateTraffic } from './traffic.js';
@@ -90,6 +91,7 @@ export async function runDemo(options: DemoOptions): Promise<void> {
     });
     say('');
     say('All four were repaired by the real workers.');
+    await showReplay(named, autoMerge, say);
     if (options.exit) return;
     suggestedCommands(launcher, subjects).forEach(say);
     await generateTraffic(simulation, signal);
@@ -125,6 +127,8 @@ function suggestedCommands(launcher: string, { pullRequest, guid, jobUrl }: Subj
     `why ${jobUrl}`,
     'deliveries list',
     'bots',
+    'bots log',
+    `bots replay demo-merge ${shellWord(packagePath('examples/auto-merge.js'))}`,
     'status',
   ];
   return [

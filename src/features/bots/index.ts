@@ -1,4 +1,7 @@
 import type { Feature } from '../../core/feature.js';
+import { callPages } from './calls/pages.js';
+import { botCallRoutes } from './calls/routes.js';
+import { VALUE_SLACK_MS } from './calls/store/values.js';
 import applyHook from './queue/apply-hook.js';
 import { describeWork } from './queue/page.js';
 import { botClaimRoutes } from './queue/routes.js';
@@ -18,9 +21,9 @@ import { EXPECTED_FOR_MS } from './writes/store/expected-events.js';
 /** Calls the user's named bots with the present state of each subject, under a lease. Each has a queue of its own. */
 export const botsFeature: Feature = {
   settings: { bots: botSettings },
-  routes: [botsRoutes, botClaimRoutes, botReadRoutes],
+  routes: [botsRoutes, botClaimRoutes, botReadRoutes, botCallRoutes],
   authorize: authorizeBot,
-  pages: [botsPage],
+  pages: [botsPage, callPages],
   menu: { Bots: 'bots' },
   describeSubject: describeWork,
   commands: [botsCommand],
@@ -37,6 +40,16 @@ export const botsFeature: Feature = {
   keepsRun: `EXISTS (SELECT FROM bots b JOIN bot_queue q ON q.bot = b.name AND q.subject_id = github_workflow_runs.id AND q.kind = 'workflow_run'
     WHERE q.due_at < 'infinity' OR EXISTS (SELECT FROM bot_wishes w WHERE (w.subject_id, w.kind) = (q.subject_id, q.kind) AND w.due_at IS NOT NULL))`,
   expiring: {
+    botCalls: {
+      table: 'bot_calls',
+      where: 'started_at < $1',
+      keptMs: ({ retention }) => retention,
+    },
+    botCallValues: {
+      table: 'bot_call_values',
+      where: 'used_at < $1',
+      keptMs: ({ retention }) => retention + VALUE_SLACK_MS,
+    },
     lookUps: {
       table: 'bot_look_ups',
       where: `due_at IS NULL AND coalesce(asked_at < $1, true) AND NOT EXISTS (SELECT FROM bots b JOIN bot_queue q ON q.bot = b.name AND (q.subject_id, q.kind) = (bot_look_ups.subject_id, bot_look_ups.kind))`,

@@ -40,3 +40,11 @@ export function permissionMistake(name: string, level: string): string | undefin
     ? undefined
     : `The level of ${name} must be ${levels.join(' or ')}.`;
 }
+
+/** The same, at the level `read`. It is never empty, which would ask for all of the App's. */
+export function readOnly(permissions: Record<string, string>): Record<string, string> {
+  const names = Object.keys(permissions).filter((name) => LEVELS[name]?.includes('read') ?? true);
+  return Object.fromEntries(
+    (names.length > 0 ? names : ['metadata']).map((name) => [name, 'read']),
+  );
+}

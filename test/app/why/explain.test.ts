@@ -228,5 +228,5 @@ test('the route gives reasons and commands for an unknown thing, and a 400 for n
     commands: [{ command: 'hookwarden backfill' }, { command: 'hookwarden audit --since 3d' }],
   });
   expect((await ask('acme/apj#1')).json().why[0]).toContain('no repository named acme/apj');
-  expect((await ask('acme/api')).statusCode).toBe(400);
+  expect((await ask('two words')).statusCode).toBe(400);
 });

@@ -28,7 +28,15 @@ test.each([
   expect(parseReference(text)).toMatchObject(reference);
 });
 
-test.each(['', 'acme/api', '#7', 'two words', HOME, `${HOME}/pull/7x`, 'acme/api#2147483648'])(
+test.each([
+  ['Acme/API', { kind: 'repository', repository: 'acme/api' }],
+  [HOME, { kind: 'repository', repository: 'acme/api' }],
+  ['acme/api@0a1b2c3', { kind: 'merge_group', sha: '0a1b2c3' }],
+])('%j is a whole repository, or a merge group of it', (text, reference) => {
+  expect(parseReference(text)).toMatchObject(reference);
+});
+
+test.each(['', '#7', 'two words', `${HOME}/pull/7x`, 'acme/api#2147483648'])(
   '%j names no thing',
   (text) => {
     expect(() => parseReference(text)).toThrow(UsageError);

@@ -23,7 +23,7 @@ function move({ github, send }, repository, fullName, action = 'renamed') {
 
 test('a scope follows a rename, is not inherited with the name, and ends with a transfer', async () => {
   const bots = await openBots();
-  const { sdk, open, drain, comment, github, request, register, db, config } = bots;
+  const { sdk, open, drain, comment, github, request, register, db } = bots;
   const { token } = await sdk.bots.add('bot', { repositories: ['acme/api'] });
   const pull = await open();
   await move(bots, pull.repository, 'acme/core');

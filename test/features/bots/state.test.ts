@@ -93,7 +93,7 @@ test("each reviewer's verdict stands until they give another, or it is dismissed
   expect(claim.reviews[0].commitId).toBe(pull.head.sha);
 });
 
-test('refresh finds what dropped webhooks hid in four requests and one for each reviewer, and wakes only the other bots', async () => {
+test('refresh finds what dropped webhooks hid in five requests and one for each reviewer, and wakes only the other bots', async () => {
   const { pull, github, check, status, review, claim, act, register, drain, sdk } = await withOne(
     {},
     { action: 'edited' },
@@ -113,7 +113,7 @@ test('refresh finds what dropped webhooks hid in four requests and one for each 
     ['ci success', 'test failure'],
     ['hubot changes_requested'],
   ]);
-  expect(github.requests.filter(({ caller }) => caller !== 'app')).toHaveLength(5);
+  expect(github.requests.filter(({ caller }) => caller !== 'app')).toHaveLength(6);
   await act('finish', held);
   expect(await claim()).toEqual([]);
   expect(await drain('other')).toMatchObject([{ complete: true, checks: fresh.checks }]);

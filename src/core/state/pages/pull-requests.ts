@@ -98,9 +98,9 @@ function describeEntry({ kind, name, state, detail, url, guid }: Entry): Content
 
 export function pullRequestPage(site: Site, parts: AdminParts): void {
   const { db } = parts;
-  site.page('/pull-requests/:id', byId, async ({ id }) => {
+  site.page('/pull-requests/:id', byId, async ({ id }, visit) => {
     const item = (await pullRequestList.find(db, id)) ?? notFound('pull request', id);
-    const details = await describeSubject(parts, { kind: 'pull_request', id });
+    const details = await describeSubject(parts, { kind: 'pull_request', id }, visit);
     const entries = [
       ...(await readTimeline(db, item)).map((entry) => ({
         at: entry.at,

@@ -64,7 +64,7 @@ export function isTimeZone(name: string): boolean {
 }
 
 /** The zone that was most likely meant by a misspelled name, or by a city alone. */
-export function closestTimeZone(typed: string): string | undefined {
+function closestTimeZone(typed: string): string | undefined {
   const cityOf = (name: string) => name.slice(name.lastIndexOf('/') + 1);
   // An abbreviation is a few letters away from many short names, and means none of them.
   if (!/^[a-z_ -]{4,}$/i.test(cityOf(typed))) return undefined;

@@ -26,6 +26,7 @@ interface ClaimRequest {
   waitMs: number;
   /** Those of the process that asks, if it says. */
   options?: RunOptions;
+  version?: string;
 }
 
 /** Serves the claims of one server process. They wait in memory, and hold no connection meanwhile. */
@@ -52,7 +53,10 @@ export function createClaimer(parts: Pick<AdminParts, 'db' | 'config' | 'github'
     setTimeout(() => inContact.delete(key), CONTACT_EVERY_MS).unref();
   }
 
-  async function claimNow(name: string, { limit, options }: ClaimRequest): Promise<BotClaim[]> {
+  async function claimNow(
+    name: string,
+    { limit, options, version }: ClaimRequest,
+  ): Promise<BotClaim[]> {
     let bot = (await findClaimant(db, name)) ?? noSuchBot(name);
     await keepInContact(name, options);
     if (bot.hasLapsed) {
@@ -77,7 +81,7 @@ export function createClaimer(parts: Pick<AdminParts, 'db' | 'config' | 'github'
       if (leased.length === 0) continue;
       if (rows === 'alone') ranAlone.add(name);
       freshInARow.set(name, rows === 'fresh' ? streak + 1 : 0);
-      return prepareClaims(bot, leased, options?.commands ?? bot.commands);
+      return prepareClaims(bot, leased, options?.commands ?? bot.commands, version);
     }
     return [];
   }

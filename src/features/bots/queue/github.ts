@@ -3,8 +3,10 @@ import { pause } from '../../../platform/deadline.js';
 import { MINUTE, SECOND } from '../../../platform/duration.js';
 import { RateLimitedError } from '../../../platform/github/errors.js';
 import { pauseRequests, refuseIfPaused } from '../../../platform/github/pauses.js';
+import { readOnly } from '../../../platform/github/permissions.js';
 import { countWrite } from '../../../platform/github/write-limits.js';
 import { Problem } from '../../../platform/http/problem.js';
+import { recordRead } from '../calls/record-read.js';
 import { KINDS } from '../subjects/kinds.js';
 import { refreshSubject } from '../subjects/refresh.js';
 import { ACCESS_FIX } from '../subjects/rules/refusal.js';
@@ -62,7 +64,10 @@ export function createGitHubAccess(parts: Pick<AdminParts, 'db' | 'config' | 'gi
         kind: 'repository',
         fullName: nameOf(row),
         installationId: row.installationId,
-        only: { permissions: row.permissions, repositoryIds: [row.repositoryId ?? '0'] },
+        only: {
+          permissions: row.dryRun ? readOnly(row.permissions) : row.permissions,
+          repositoryIds: [row.repositoryId ?? '0'],
+        },
       })
       .catch(
         explaining(
@@ -72,36 +77,39 @@ export function createGitHubAccess(parts: Pick<AdminParts, 'db' | 'config' | 'gi
     return { limit: name, token };
   }
 
+  async function refresh(held: Held, row: LeasedRow) {
+    const repository = { ...row, repository: nameOf(row), repositoryId: String(row.repositoryId) };
+    const subject = { kind: row.kind, id: held.id };
+    const state = await refreshSubject(
+      { ...parts, repository, isSweep: false },
+      subject,
+      held.name,
+    ).catch(explaining(ACCESS_FIX));
+    await noteRequest(db, held, {});
+    if (state)
+      await noteRefreshed(db, held, { headSha: state.headSha, digest: digestOf(state.decisive) });
+    return state && { ...state.state, ...KINDS[row.kind].ofEvents?.(row.events) };
+  }
+
   return {
     refresh: (held: Held) =>
-      whileLeased(db, held, async (row) => {
-        const repository = {
-          ...row,
-          repository: nameOf(row),
-          repositoryId: String(row.repositoryId),
-        };
-        const subject = { kind: row.kind, id: held.id };
-        const state = await refreshSubject(
-          { ...parts, repository, isSweep: false },
-          subject,
-          held.name,
-        ).catch(explaining(ACCESS_FIX));
-        await noteRequest(db, held, {});
-        if (state)
-          await noteRefreshed(db, held, {
-            headSha: state.headSha,
-            digest: digestOf(state.decisive),
-          });
-        return state && { ...state.state, ...KINDS[row.kind].ofEvents?.(row.events) };
-      }),
+      whileLeased(db, held, (row) =>
+        recordRead(db, held, { name: 'refresh', input: {} }, refresh(held, row)),
+      ),
 
     /** A caller that does not say whether it will write may, but is not paced. */
     token: (held: Held, isWrite: boolean | undefined) =>
       whileLeased(db, held, async (row) => {
+        // Not 422, after which an SDK that knows of no dry run would use its `githubToken`.
+        if (row.dryRun && isWrite)
+          throw new Problem(
+            403,
+            `${held.name} is a dry run, and may not write. Use the latest SDK, which records a write in place of sending it.`,
+          );
         const { limit, token, whyNone } = await credentialsOf(row, held.name);
         await refuseIfPaused(db, limit);
         if (isWrite) await awaitWriteTurn(limit);
-        await noteRequest(db, held, { isWrite: isWrite ?? true });
+        await noteRequest(db, held, { isWrite: isWrite ?? !row.dryRun });
         if (token !== undefined) return { token, usableForMs: USABLE_FOR_MS };
         throw new Problem(422, `${whyNone}, or give bots.run a \`githubToken\`.`);
       }),

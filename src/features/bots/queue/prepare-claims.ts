@@ -4,6 +4,7 @@ import { SECOND } from '../../../platform/duration.js';
 import { describeError } from '../../../platform/errors.js';
 import { RateLimitedError } from '../../../platform/github/errors.js';
 import { hasCredentials } from '../../../platform/github/options.js';
+import { pack, storeValues, type Packed } from '../calls/store/values.js';
 import { readCommands } from '../commands/commands.js';
 import { seenAs } from '../commands/store.js';
 import type { Bot } from '../registry/rules/bot.js';
@@ -49,12 +50,14 @@ export function createPreparer(parts: StateParts) {
     { name, appLogin }: Claimant,
     leased: Leased[],
     option: Commands,
+    version?: string,
   ): Promise<BotClaim[]> => {
     const leasedAtMs = Date.now();
     const ownLogins = [...config.settings.botLogins, ...(appLogin ? [appLogin] : [])];
     const takesCommands = Object.keys(option).length > 0;
     const claims: BotClaim[] = [];
     const handed: Handed[] = [];
+    const inputs: Packed[] = [];
     for (const { name: kind, read } of readers) {
       const rows = leased.filter((row) => row.kind === kind);
       if (rows.length === 0) continue;
@@ -67,7 +70,7 @@ export function createPreparer(parts: StateParts) {
           : undefined,
       ]);
       for (const row of rows) {
-        const { id, claimToken, isFresh, refused } = row;
+        const { id, claimToken, isFresh, refused, events, eventsCut, failures, dryRun } = row;
         const subject = states.get(id);
         const found = commandsById?.get(id) ?? { commands: [], hasGap: false };
         if (!subject) {
@@ -84,12 +87,16 @@ export function createPreparer(parts: StateParts) {
         }
         const { commands } = found;
         const complete = subject.state.complete && !found.hasGap;
-        const claim = {
+        const given = {
           ...subject.state,
-          ...KINDS[kind].ofEvents?.(row.events),
+          ...KINDS[kind].ofEvents?.(events),
+          ...{ complete, commands, refused, events, eventsCut, failures, dryRun },
+        };
+        const input = pack({ ...given, version });
+        inputs.push(input);
+        const claim = {
           ...row,
-          complete,
-          commands,
+          ...given,
           stepKeys: stepKeys.get(id) ?? [],
           leaseMs,
           githubApiUrl: config.env.GITHUB_API_URL,
@@ -98,11 +105,14 @@ export function createPreparer(parts: StateParts) {
         handed.push({
           id,
           claimToken,
+          input: input.text,
+          bytes: input.bytes,
           given: {
             headSha: subject.headSha,
             digest: digestOf(subject.decisive),
             isFresh,
             ...(refused.length > 0 && { hasRefusals: true }),
+            ...(dryRun && { isDryRun: true }),
             ...(commandsById && { commands: { option, digest: commandsDigest(commands) } }),
           },
           sawGap: !complete,
@@ -112,6 +122,7 @@ export function createPreparer(parts: StateParts) {
         });
       }
     }
+    await storeValues(db, inputs);
     // The bot counts its lease from this answer.
     await noteHanded(
       db,

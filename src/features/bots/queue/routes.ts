@@ -9,6 +9,7 @@ import {
   TOO_LARGE,
   unstoredResult,
 } from '../../../contracts/bots.js';
+import { MAX_ERROR_CHARS, reportedEntry } from '../../../contracts/calls.js';
 import { MAX_CLAIM_LIMIT, withToken } from '../../../contracts/claims.js';
 import { STATES } from '../../../contracts/subjects.js';
 import { readWakeAt } from '../../../contracts/wake-at.js';
@@ -18,19 +19,21 @@ import { HOUR } from '../../../platform/duration.js';
 import type { Api } from '../../../platform/http/api.js';
 import { Problem } from '../../../platform/http/problem.js';
 import { githubId, pageOf } from '../../../platform/http/schemas.js';
+import { valueWithoutTokens, withoutTokens } from '../../../platform/text/tokens.js';
 import { byName, runOptions } from '../registry/routes.js';
 import { onClaim } from './claim-route.js';
 import { createClaimer } from './claimer.js';
-import { finishCall, finishCalls } from './finish.js';
+import { finishCall, finishCalls, releaseCall } from './finish.js';
 import { createGitHubAccess } from './github.js';
-import { failClaim, noteContact, releaseClaim } from './store/claims.js';
+import { logEntry, noteContact } from './store/claims.js';
 import { renewLease } from './store/leases.js';
 import { findStep, storeStep, storeSteps } from './store/steps.js';
 
 export const BATCH_PATH = '/bots/:name/batch';
 
 const done = z.object({});
-const words = z.string().transform((text) => text.slice(0, MAX_NOTE_CHARS));
+const upTo = (chars: number) => z.string().transform((text) => withoutTokens(text).slice(0, chars));
+const words = upTo(MAX_NOTE_CHARS);
 const withKey = withToken.extend({
   key: z
     .string()
@@ -76,6 +79,12 @@ export function botClaimRoutes(api: Api, parts: AdminParts): void {
             limit: z.int().min(1).max(MAX_CLAIM_LIMIT).default(1),
             waitMs: z.int().min(0).max(MAX_WAIT_MS).default(0),
             options: runOptions.optional().describe('As this process registered them'),
+            version: z
+              .string()
+              .min(1)
+              .max(100)
+              .optional()
+              .describe('Of its code, for the record of each call'),
           })
           .prefault({}),
         response: { 200: pageOf(botClaim) },
@@ -115,11 +124,26 @@ export function botClaimRoutes(api: Api, parts: AdminParts): void {
     api,
     'release',
     'Give a subject back. With an `error` it is a failure, and is backed off',
-    [withToken.extend({ error: words.optional() }), done],
-    async (held, { error }) =>
-      (await (error === undefined
-        ? releaseClaim(db, held)
-        : failClaim(db, held, error, config.settings))) && {},
+    [
+      withToken.extend({
+        error: upTo(MAX_ERROR_CHARS).optional(),
+        stack: upTo(MAX_ERROR_CHARS).optional(),
+        interrupted: z
+          .boolean()
+          .optional()
+          .describe('The error came from outside the handler, as a timeout does'),
+      }),
+      done,
+    ],
+    async (held, failure) => (await releaseCall(parts, held, failure)) && {},
+  );
+
+  onClaim(
+    api,
+    'record',
+    "Add to the call's record a request to GitHub, or a step that threw",
+    [withToken.extend({ entry: reportedEntry }), done],
+    async (held, { entry }) => (await logEntry(db, held, valueWithoutTokens(entry))) && {},
   );
 
   onClaim(

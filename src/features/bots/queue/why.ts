@@ -3,6 +3,7 @@ import type { Explanation } from '../../../contracts/why.js';
 import type { Inquiry } from '../../../core/feature.js';
 import { sentence } from '../../../core/why/explanation.js';
 import { externalStep, relative } from '../../../core/why/timing.js';
+import { shellWord } from '../../../platform/text/shell-word.js';
 import { readThreads } from '../commands/commands.js';
 import { judgeCommands } from '../commands/rules/commands.js';
 import { kindExplainedAs } from '../subjects/kinds.js';
@@ -33,6 +34,11 @@ export async function addBots(inquiry: Inquiry, answer: Explanation): Promise<vo
     { kind: kind.name, id: answer.id },
     rows.flatMap(({ bot, paused }) => (paused ? bot : [])),
   );
+  if (rows[0])
+    answer.commands.push({
+      command: `hookwarden bots log --subject ${shellWord(rows[0].subject)}`,
+      does: 'Shows what each bot was given and did.',
+    });
   for (const row of rows) {
     const { bot, paused, dueAt, isRunning, failures, note, lastError, handledAt, limitedUntil } =
       row;
@@ -51,7 +57,7 @@ export async function addBots(inquiry: Inquiry, answer: Explanation): Promise<vo
           answer.why.push(`${bot} is not given ${words}.`);
     if (row.isGivenUp)
       answer.why.push(
-        `${bot} gave up on it${when}, since it is closed. \`hookwarden bots wake ${bot}\` tries again.`,
+        `${bot} gave up on it${when}, since it is closed. \`hookwarden bots wake ${bot} ${shellWord(row.subject)}\` tries again.`,
       );
     if (!row.isAllowed) answer.why.push(`Its repository has left the scope of ${bot}.`);
     if (row.selfWakes >= config.settings.bots.maxSelfWakes)

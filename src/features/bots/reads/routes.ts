@@ -5,6 +5,7 @@ import { whyUnable } from '../../../contracts/subjects.js';
 import type { AdminParts } from '../../../core/feature.js';
 import type { Api } from '../../../platform/http/api.js';
 import { Problem } from '../../../platform/http/problem.js';
+import { recordRead } from '../calls/record-read.js';
 import { explaining, onClaim, UNKNOWN_REPOSITORY, whileLeased } from '../queue/claim-route.js';
 import { digestOf, readKey } from '../queue/rules/given.js';
 import type { Held, LeasedRow } from '../queue/store/claims.js';
@@ -35,7 +36,7 @@ export function botReadRoutes(api: Api, parts: AdminParts): void {
         input,
       );
       await noteRead(db, held, readKey(name, input), digestOf(value));
-      return { value };
+      return value;
     } catch (error) {
       await noteRead(db, held, readKey(name, input), null);
       if (!(error instanceof SubjectProblem)) return explaining(FIX)(error);
@@ -51,7 +52,11 @@ export function botReadRoutes(api: Api, parts: AdminParts): void {
       readAction(name),
       summary,
       [withToken.extend(input.shape), z.object({ value: output })],
-      (held, body) => whileLeased(db, held, (row) => read(held, row, name, input.parse(body))),
+      (held, body) =>
+        whileLeased(db, held, async (row) => {
+          const asked = { name, input: input.parse(body) };
+          return { value: await recordRead(db, held, asked, read(held, row, name, asked.input)) };
+        }),
     );
   }
 }

@@ -5,12 +5,19 @@ import { bearerOf } from '../../../platform/http/admin-token.js';
 import { Problem } from '../../../platform/http/problem.js';
 import { githubId } from '../../../platform/http/schemas.js';
 import type { Sql } from '../../../platform/postgres/database.js';
-import { BATCH_PATH } from '../queue/routes.js';
+import { findCalls } from '../calls/store/calls.js';
 import { CLAIM_PATH } from '../queue/claim-route.js';
+import { BATCH_PATH } from '../queue/routes.js';
 import { TOKEN_PREFIX } from './bots.js';
 import { findBotByToken, mayRead } from './store/bots.js';
 
-const QUEUE_ROUTES = ['GET /bots/:name', 'POST /bots/:name/register', 'POST /bots/:name/claim'];
+const QUEUE_ROUTES = [
+  'GET /bots/:name',
+  'POST /bots/:name/register',
+  'POST /bots/:name/claim',
+  'GET /bots/:name/calls',
+  'GET /bots/:name/call-records',
+];
 
 /** The lists of GitHub's state, with their tables. */
 const STATE_TABLES = new Map([
@@ -42,7 +49,7 @@ async function repositoriesAsked(
   return rows.map((row) => row.id);
 }
 
-/** A bot's token opens its own queue, and lets it read the state of its repositories. */
+/** A bot's token opens its own queue and calls, and lets it read the state of its repositories. */
 export async function authorizeBot(request: FastifyRequest, { db }: HealthParts): Promise<boolean> {
   const token = bearerOf(request);
   const bot = token?.startsWith(TOKEN_PREFIX) && (await findBotByToken(db, token));
@@ -54,11 +61,15 @@ export async function authorizeBot(request: FastifyRequest, { db }: HealthParts)
     [CLAIM_PATH, BATCH_PATH].some((prefix) => route.startsWith(`POST ${prefix}/`));
   if (isQueue && (request.params as { name: string }).name === bot.name) return true;
 
+  if (route === 'GET /bot-calls/:id') {
+    const id = githubId.safeParse((request.params as { id: string }).id).data;
+    if (id !== undefined && (await findCalls(db, [id]))[0]?.bot === bot.name) return true;
+  }
   const table = STATE_TABLES.get(/^GET \/([a-z-]+)(\/:id)?$/.exec(route)?.[1] ?? '');
   if (table === undefined)
     throw new Problem(
       403,
-      `The token is that of the bot ${bot.name}. It works only for that bot's queue and its repositories' state.`,
+      `The token is that of the bot ${bot.name}. It works only for that bot's queue and calls, and its repositories' state.`,
     );
   if (bot.allowedRepositories === null) return true;
   const ids = await repositoriesAsked(db, table, request);

@@ -6,7 +6,8 @@ import type { HealthParts } from '../../../core/feature.js';
 import { MINUTE } from '../../../platform/duration.js';
 import { Problem } from '../../../platform/http/problem.js';
 import type { Database } from '../../../platform/postgres/database.js';
-import { enqueueMissing, followScope, wakeAll } from '../queue/store/queue.js';
+import { enqueueMissing, followScope, wakeAll, wakeOne } from '../queue/store/queue.js';
+import { locateSubject } from '../subjects/locate.js';
 import { findRefusedLookUp } from '../subjects/look-ups/look-ups.js';
 import { retryRefusedLookUps } from '../subjects/look-ups/store.js';
 import { findRefusal, retryRefused } from '../subjects/pull-request/store/sync.js';
@@ -49,8 +50,16 @@ export async function steerBot(
   parts: HealthParts,
   name: string,
   action: BotAction,
+  subject?: string,
 ): Promise<BotItem> {
-  if (action === 'wake') {
+  if (subject !== undefined) {
+    const { on, repositories } = await getBot(parts, name);
+    if (!(await wakeOne(parts.db, name, await locateSubject(parts.db, subject))))
+      throw new Problem(
+        422,
+        `${name} is not called with ${subject}. It takes ${on.join(', ')} in ${repositories?.join(', ') ?? 'all repositories'}, and \`hookwarden why\` says more.`,
+      );
+  } else if (action === 'wake') {
     await wakeAll(parts.db, name);
     await retryRefused(parts.db);
     await retryRefusedLookUps(parts.db);

@@ -1,10 +1,5 @@
 import { Command, Option } from 'commander';
-import {
-  BOT_ACTIONS,
-  type BotAction,
-  type BotItem,
-  type BotToken,
-} from '../../../contracts/bots.js';
+import { BOT_ACTIONS, type BotItem, type BotToken } from '../../../contracts/bots.js';
 import { itemTable } from '../../../platform/cli/list.js';
 import {
   jsonOption,
@@ -14,7 +9,10 @@ import {
   type JsonFlag,
 } from '../../../platform/cli/output.js';
 import { addPermission } from '../../../platform/cli/permission-option.js';
+import { counted } from '../../../platform/text/counted.js';
 import { connect } from '../../../sdk/client.js';
+import { diffCommand, exportCommand, logCommand } from '../calls/commands.js';
+import { replayCommand } from '../calls/replay-command.js';
 import { describeAction } from './rules/words.js';
 
 type AccessFlags = JsonFlag & {
@@ -22,6 +20,9 @@ type AccessFlags = JsonFlag & {
   repository?: string[];
   allRepositories?: boolean;
   withoutPermissions?: boolean;
+  dryRun?: boolean;
+  live?: boolean;
+  replaces?: string;
 };
 
 function describeAll(items: BotItem[]): string[] {
@@ -29,7 +30,7 @@ function describeAll(items: BotItem[]): string[] {
   const rows = itemTable<BotItem>(
     {
       NAME: ({ name }) => name,
-      STATE: ({ state }) => state,
+      STATE: ({ state, dryRun }) => (dryRun ? `${state}, dry run` : state),
       BACKLOG: ({ backlog }) => backlog,
       'OLDEST WAIT': ({ waitingSince }) => relativeTime(waitingSince),
       RUNNING: ({ running }) => running,
@@ -84,15 +85,22 @@ export function botsCommand(): Command {
         'limit it to this one, or to owner/*; repeatable',
         (name: string, before?: string[]) => [...(before ?? []), name],
       );
-  withAccess('add <name>', 'add a bot, and print its token').action(
-    async (name: string, flags: AccessFlags) => {
-      const access = { permissions: flags.permission, repositories: flags.repository };
-      printToken(flags, await (await bots()).add(name, access));
-    },
-  );
+  withAccess('add <name>', 'add a bot, and print its token')
+    .option('--dry-run', 'it sees everything, and changes nothing at GitHub')
+    .action(async (name: string, flags: AccessFlags) => {
+      const { permission: permissions, repository: repositories, dryRun } = flags;
+      const added = await (await bots()).add(name, { permissions, repositories, dryRun });
+      printToken(flags, added);
+      if (flags.json) return;
+      const { pull_request: pulls, issue, workflow_run: runs, repository } = added.startsWith;
+      printError(
+        `It will start with ${counted(pulls, 'open pull request')}${dryRun ? ', as a dry run' : ''}. ` +
+          `With the option \`on\`, it could take ${counted(issue, 'open issue')}, ${counted(runs, 'unfinished run')} or ${counted(repository, 'repository', 'repositories')}.`,
+      );
+    });
   withAccess(
     'update <name>',
-    "replace a bot's permissions or its scope, and keep its token, queue and steps",
+    "replace a bot's permissions or its scope, or end its dry run; it keeps its token and queue",
   )
     .addOption(
       new Option('--all-repositories', 'lift the limit on repositories').conflicts('repository'),
@@ -100,16 +108,27 @@ export function botsCommand(): Command {
     .addOption(
       new Option('--without-permissions', 'take all its permissions away').conflicts('permission'),
     )
+    .option('--live', 'end its dry run, forget the steps of that, and wake every subject')
+    .option(
+      '--replaces <bot>',
+      'with --live: pause this one, and inherit its labels, comments, commands seen and steps',
+    )
     .action(async (name: string, flags: AccessFlags) => {
       const item = await (
         await bots()
       ).update(name, {
         permissions: flags.withoutPermissions ? {} : flags.permission,
         repositories: flags.allRepositories ? null : flags.repository,
+        dryRun: flags.live ? false : undefined,
+        replaces: flags.replaces,
       });
       const permissions = Object.entries(item.permissions).map((pair) => pair.join(':'));
       report(flags, item, () => [
         `${name} may work on ${item.allowedRepositories?.join(', ') ?? 'all repositories'}, with ${permissions.join(', ') || 'no permissions'}.`,
+        ...(flags.live ? [`It is live. Subjects that are due: ${item.backlog}.`] : []),
+        ...(flags.replaces === undefined
+          ? []
+          : [`${flags.replaces} is paused. Remove it once you no longer need its calls.`]),
       ]);
     });
   add('rotate <name>', 'print a new token for a bot')
@@ -120,16 +139,24 @@ export function botsCommand(): Command {
     .action(async (name: string, flags: JsonFlag & { overlap?: string }) => {
       printToken(flags, await (await bots()).rotate(name, { overlap: flags.overlap }));
     });
-  add('remove <name>', 'remove a bot, with its tokens, its queue and its stored steps').action(
+  add('remove <name>', 'remove a bot, with its tokens, its queue, its steps and its calls').action(
     async (name: string, flags: JsonFlag) => {
       report(flags, await (await bots()).remove(name), () => [`${name} is removed.`]);
     },
   );
-  for (const action of Object.keys(BOT_ACTIONS) as BotAction[]) {
+  for (const action of ['pause', 'resume'] as const) {
     add(`${action} <name>`, BOT_ACTIONS[action]).action(async (name: string, flags: JsonFlag) => {
       const item = await (await bots())[action](name);
       report(flags, item, () => [describeAction(action, item)]);
     });
   }
+  add('wake <name> [subject]', BOT_ACTIONS.wake).action(
+    async (name: string, subject: string | undefined, flags: JsonFlag) => {
+      const item = await (await bots()).wake(name, subject);
+      report(flags, item, () => [describeAction('wake', item, subject)]);
+    },
+  );
+  for (const create of [logCommand, diffCommand, replayCommand, exportCommand])
+    command.addCommand(create());
   return command;
 }

@@ -1,39 +1,50 @@
 import { z } from 'zod';
 import type { BotItem } from '../../../contracts/bots.js';
 import type { AdminParts } from '../../../core/feature.js';
+import { word } from '../../../platform/http/parameters.js';
 import { table, type Columns } from '../../../platform/pages/blocks.js';
 import { button } from '../../../platform/pages/forms.js';
-import { html } from '../../../platform/pages/html.js';
+import { html, type Html } from '../../../platform/pages/html.js';
+import type { Visit } from '../../../platform/pages/layout.js';
 import { path } from '../../../platform/pages/paths.js';
 import type { Site } from '../../../platform/pages/site.js';
-import { aside, badge, relativeTime } from '../../../platform/pages/values.js';
+import { aside, badge, link, relativeTime } from '../../../platform/pages/values.js';
+import { botLink } from '../calls/describe.js';
 import { listBots, steerBot } from './bots.js';
 import { byName } from './routes.js';
 import { describeAction } from './rules/words.js';
 
-const input = byName.extend({ action: z.enum(['pause', 'resume', 'wake']) });
+const input = byName.extend({ action: z.enum(['pause', 'resume', 'wake']), subject: word });
+
+export const botButtons = (visit: Visit, { name, paused }: BotItem): Html[] =>
+  [paused ? 'Resume' : 'Pause', 'Wake'].map((label) =>
+    button(visit, { label, subject: name, action: path('bots', name, label.toLowerCase()) }),
+  );
+
+export const describeScope = ({ on, repositories }: BotItem) =>
+  `${on.join(', ')} in ${repositories?.join(', ') ?? 'all repositories'}`;
 
 export function botsPage(site: Site, parts: AdminParts): void {
   site.page('/bots', z.object({}), async (_query, visit) => {
-    const buttons = ({ name, paused }: BotItem) =>
-      [paused ? 'Resume' : 'Pause', 'Wake'].map((label) =>
-        button(visit, { label, subject: name, action: path('bots', name, label.toLowerCase()) }),
-      );
     const columns: Columns<BotItem> = {
-      Bot: ({ name, on, repositories }) => [
-        name,
-        aside(`${on.join(', ')} in ${repositories?.join(', ') ?? 'all repositories'}`),
+      Bot: (bot) => [botLink(bot.name), aside(describeScope(bot))],
+      State: ({ state, detail, dryRun }) => [
+        badge(state),
+        dryRun && [' ', badge('dry run')],
+        aside(detail),
       ],
-      State: ({ state, detail }) => [badge(state), aside(detail)],
       Backlog: ({ backlog, running, unsent }) => [
         backlog,
         aside(running > 0 && `${running} running`),
         aside(unsent > 0 && `Unsent wishes: ${unsent}`),
       ],
       'Oldest wait': ({ waitingSince }) => relativeTime(waitingSince),
-      Failures: ({ failures, lastError }) => [failures, aside(failures > 0 && lastError)],
+      Failures: ({ name, failures, lastError }) => [
+        failures > 0 ? link(`${path('bots', name)}#failing`, failures) : 0,
+        aside(lastError),
+      ],
       'Last contact': ({ lastContactAt }) => relativeTime(lastContactAt) || 'never',
-      Actions: (item) => html`<div class="tools">${buttons(item)}</div>`,
+      Actions: (item) => html`<div class="tools">${botButtons(visit, item)}</div>`,
     };
     return {
       title: 'Bots',
@@ -46,7 +57,7 @@ export function botsPage(site: Site, parts: AdminParts): void {
     };
   });
 
-  site.action('/bots/:name/:action', input, async ({ name, action }) =>
-    describeAction(action, await steerBot(parts, name, action)),
+  site.action('/bots/:name/:action', input, async ({ name, action, subject }) =>
+    describeAction(action, await steerBot(parts, name, action, subject), subject),
   );
 }

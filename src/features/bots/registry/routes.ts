@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import {
+  addedBot,
   BOT_ACTIONS,
   botItem,
   botToken,
@@ -7,6 +8,7 @@ import {
   WAKE_KINDS,
   type BotAction,
 } from '../../../contracts/bots.js';
+import { callFilters } from '../../../contracts/calls.js';
 import { SUBJECT_KINDS } from '../../../contracts/subjects.js';
 import type { AdminParts } from '../../../core/feature.js';
 import { parseCron } from '../../../core/time/rules/cron.js';
@@ -18,6 +20,7 @@ import type { Api } from '../../../platform/http/api.js';
 import { Problem } from '../../../platform/http/problem.js';
 import { pageOf } from '../../../platform/http/schemas.js';
 import { age, scopeName } from '../../../platform/settings/fields.js';
+import { countOpen } from '../queue/store/queue.js';
 import {
   alignQueue,
   getBot,
@@ -28,6 +31,7 @@ import {
   steerBot,
   updateBot,
 } from './bots.js';
+import { goLive } from './go-live.js';
 import { addBot, findBot, removeBot, rotateToken } from './store/bots.js';
 import { DEFAULT_OPTIONS } from './store/registrations.js';
 
@@ -126,19 +130,23 @@ export function botsRoutes(api: Api, parts: AdminParts): void {
           ...byName.shape,
           permissions: permissions.default({}),
           repositories: repositories.default(null),
+          dryRun: z
+            .boolean()
+            .default(false)
+            .describe('It sees everything, and changes nothing at GitHub'),
         }),
-        response: { 200: botToken },
+        response: { 200: addedBot },
       },
     },
-    async ({ body: { name, permissions, repositories: allowedRepositories } }) => {
+    async ({ body: { name, permissions, repositories: allowedRepositories, dryRun } }) => {
       const token = newToken();
-      if (!(await addBot(db, name, { permissions, allowedRepositories }, token)))
+      if (!(await addBot(db, name, { permissions, allowedRepositories, dryRun }, token)))
         throw new Problem(
           409,
           `${name} exists. Use \`hookwarden bots rotate\` for a new token, or \`hookwarden bots update\` to change what it may do.`,
         );
       await alignQueue(db, name);
-      return { name, token, previousTokenUntil: null };
+      return { name, token, previousTokenUntil: null, startsWith: await countOpen(db, name) };
     },
   );
 
@@ -147,13 +155,36 @@ export function botsRoutes(api: Api, parts: AdminParts): void {
     {
       schema: {
         ...ofOne(
-          "Replace a bot's permissions or its scope. It keeps its token, its queue and its steps",
+          "Replace a bot's permissions or its scope, or end its dry run. It keeps its token and its queue",
         ),
-        body: z.strictObject({ permissions, repositories }).partial().prefault({}),
+        body: z
+          .strictObject({
+            permissions,
+            repositories,
+            dryRun: z
+              .literal(false, 'can only be ended. Add another bot for a new dry run')
+              .describe('Ends its dry run, forgets the steps of that, and wakes every subject'),
+            replaces: byName.shape.name.describe(
+              'With `dryRun`: pauses this bot, and inherits its labels, comments, commands seen and steps',
+            ),
+          })
+          .partial()
+          .refine(({ dryRun, replaces }) => replaces === undefined || dryRun === false, {
+            path: ['replaces'],
+            error: 'needs `dryRun: false`, which is --live',
+          })
+          .prefault({}),
       },
     },
-    ({ params, body: { permissions, repositories: allowedRepositories } }) =>
-      updateBot(parts, params.name, { permissions, allowedRepositories }),
+    async ({
+      params: { name },
+      body: { permissions, repositories: allowedRepositories, dryRun, replaces },
+    }) => {
+      const item = await updateBot(parts, name, { permissions, allowedRepositories });
+      if (dryRun === undefined) return item;
+      await goLive(db, name, replaces);
+      return getBot(parts, name);
+    },
   );
 
   api.post(
@@ -184,7 +215,7 @@ export function botsRoutes(api: Api, parts: AdminParts): void {
     '/bots/:name',
     {
       schema: {
-        summary: 'Remove a bot, with its tokens, its queue and its steps',
+        summary: 'Remove a bot, with its tokens, its queue, its steps and its calls',
         params: byName,
         response: { 200: byName },
       },
@@ -192,13 +223,22 @@ export function botsRoutes(api: Api, parts: AdminParts): void {
     async ({ params }) => ((await removeBot(db, params.name)) ? params : noSuchBot(params.name)),
   );
 
-  for (const [action, does] of Object.entries(BOT_ACTIONS)) {
-    api.post(
-      `/bots/:name/${action}`,
-      { schema: ofOne(does.replace(/./, (first) => first.toUpperCase())) },
-      ({ params }) => steerBot(parts, params.name, action as BotAction),
+  const ofAction = (action: BotAction) =>
+    ofOne(BOT_ACTIONS[action].replace(/./, (first) => first.toUpperCase()));
+  for (const action of ['pause', 'resume'] as const)
+    api.post(`/bots/:name/${action}`, { schema: ofAction(action) }, ({ params }) =>
+      steerBot(parts, params.name, action),
     );
-  }
+  api.post(
+    '/bots/:name/wake',
+    {
+      schema: {
+        ...ofAction('wake'),
+        body: z.strictObject({ subject: callFilters.shape.subject }).nullish(),
+      },
+    },
+    ({ params, body }) => steerBot(parts, params.name, 'wake', body?.subject),
+  );
 
   api.post(
     '/bots/:name/register',

@@ -27,9 +27,15 @@ async function findOwn(context: Context, marker: string): Promise<Comment[]> {
 export const commentsWrite: Write<string | null, SentComment> = {
   permissions: ownPermissions,
   repeats: true,
+  preview: ({ subject, bot, key, value }) =>
+    value !== null && [
+      'POST',
+      `issues/${String(subject.number)}/comments`,
+      { body: commentMarker(bot, key) + value },
+    ],
   async send(context) {
-    const { db, rest, at, subject, bot, wish, value, sent, save } = context;
-    const marker = commentMarker(bot.name, wish.key);
+    const { db, rest, at, subject, wish, value, sent, save } = context;
+    const marker = commentMarker(wish.writesAs, wish.key);
     const body = value === null ? null : marker + value;
     const { keep, mustWrite, remove } = diffComment(body, await findOwn(context, marker), sent);
     for (const id of remove) {

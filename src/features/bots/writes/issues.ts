@@ -63,9 +63,15 @@ const digestOfIssue = ({ title, body, state }: Record<'title' | 'body' | 'state'
 export const issuesWrite: Write<Context['value'], SentComment> = {
   permissions: () => ['issues'],
   repeats: true,
+  preview: ({ bot, key, value }) =>
+    value !== null && [
+      'POST',
+      'issues',
+      { title: value.title, body: commentMarker(bot, key) + (value.body ?? '') },
+    ],
   async send(context) {
     const { db, rest, at, subject, bot, wish, value, sent, save } = context;
-    const marker = commentMarker(bot.name, wish.key);
+    const marker = commentMarker(wish.writesAs, wish.key);
     const [own] = await findOwn(context, marker);
     const text = value && { title: value.title, body: marker + (value.body ?? '') };
     const state = value ? 'open' : 'closed';

@@ -1,6 +1,7 @@
 import { labels as labelsOf } from '../../../core/state/snapshots/fields.js';
 import { isRefusal } from '../../../platform/github/errors.js';
 import { KINDS } from '../subjects/kinds.js';
+import type { Subject } from '../subjects/subject.js';
 import { diffLabels, isSurelyOff, isSurelyOn, type LabelFacts } from './rules/labels.js';
 import { readExpectedEvents } from './store/expected-events.js';
 import {
@@ -10,7 +11,14 @@ import {
   readListedLabels,
   unlistLabels,
 } from './store/labels.js';
-import { issueOf, isUnsent, ownPermissions, type Write, type WriteContext } from './write.js';
+import {
+  issueOf,
+  isUnsent,
+  ownPermissions,
+  type Preview,
+  type Write,
+  type WriteContext,
+} from './write.js';
 
 type Context = Omit<WriteContext<unknown>, 'sent' | 'save'>;
 
@@ -60,8 +68,17 @@ async function remove(context: Context, name: string): Promise<void> {
   await noteLabels(context, [], [name]);
 }
 
+const isOn = ({ labels }: Subject, name: string) =>
+  isSurelyOn({ labels, expected: [] }, name.toLowerCase());
+
+function previewAdding(subject: Subject, wanted: string[]): Preview | false {
+  const labels = diffLabels('', wanted, [], { labels: subject.labels, expected: [] }).add;
+  return labels.length > 0 && ['POST', `issues/${String(subject.number)}/labels`, { labels }];
+}
+
 export const labelsWrite: Write<string[]> = {
   permissions: ownPermissions,
+  preview: ({ subject, value }) => previewAdding(subject, value),
   async send(context) {
     const { db, subject, bot, value } = context;
     const diff = diffLabels(
@@ -89,6 +106,7 @@ export const labelsWrite: Write<string[]> = {
 export const addLabelsWrite: Write<string> = {
   permissions: ownPermissions,
   repeats: true,
+  preview: ({ subject, value }) => previewAdding(subject, [value]),
   async send(context) {
     const { db, subject, wish, value } = context;
     if (subject.isInDoubt || !isSurelyOn(await factsOf(context), wish.key))
@@ -100,6 +118,11 @@ export const addLabelsWrite: Write<string> = {
 export const removeLabelsWrite: Write<string> = {
   ...addLabelsWrite,
   replaces: 'addLabels',
+  preview: ({ subject, value }) =>
+    isOn(subject, value) && [
+      'DELETE',
+      `issues/${String(subject.number)}/labels/${encodeURIComponent(value)}`,
+    ],
   async send(context) {
     const { db, subject, wish } = context;
     if (subject.isInDoubt || !isSurelyOff(await factsOf(context), wish.key))

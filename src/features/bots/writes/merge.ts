@@ -66,6 +66,12 @@ async function callAgain({ db, wish }: Context): Promise<never> {
 export const mergeWrite: Write<Context['value']> = {
   permissions: () => ['contents'],
   repeats: true,
+  preview: ({ subject: { state, number, headSha }, value }) =>
+    state === 'open' && [
+      'PUT',
+      `pulls/${String(number)}/merge`,
+      { sha: headSha, merge_method: value.method },
+    ],
   async send(context) {
     const { rest, at, subject, wish, value, expect } = context;
     if (subject.state !== 'open') throw new Lapsed();

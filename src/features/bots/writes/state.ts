@@ -7,6 +7,12 @@ import { issueOf, Lapsed, ownPermissions, Postponed, type Write } from './write.
 export const stateWrite: Write<'open' | 'closed'> = {
   permissions: (kind) => ownPermissions(kind).slice(0, 1),
   repeats: true,
+  preview: ({ subject: { kind, number, state }, value }) =>
+    state !== value && [
+      'PATCH',
+      `${kind === 'pull_request' ? 'pulls' : 'issues'}/${String(number)}`,
+      { state: value },
+    ],
   async send(context) {
     const { db, rest, at, subject, wish, value: state, expect } = context;
     await requireNewestCall(db, wish);

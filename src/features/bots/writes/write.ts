@@ -23,6 +23,16 @@ export interface WriteContext<Value, Sent = never> extends Access {
   expect: (...events: string[]) => Promise<void>;
 }
 
+export interface PreviewContext<Value> {
+  subject: Subject;
+  bot: string;
+  key: string;
+  value: Value;
+}
+
+/** The path is under that of the repository. */
+export type Preview = [method: string, path: string, body?: object];
+
 /** One field of `want`. `writes.ts` lists them. */
 export interface Write<Value = never, Sent = never> {
   /** A bot needs one of these, at the level `write`. */
@@ -33,6 +43,8 @@ export interface Write<Value = never, Sent = never> {
   repeats?: boolean;
   /** Sends what differs. It may run again after a crash at any point. */
   send(context: WriteContext<Value, Sent>): Promise<void>;
+  /** For a dry run: the request that a bot which has written nothing yet would make, if any. */
+  preview(context: PreviewContext<Value>): Preview | false;
 }
 
 /** The wish must wait, which is no failure. */

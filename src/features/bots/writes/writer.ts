@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Logger } from 'pino';
+import type { CallWrite } from '../../../contracts/calls.js';
 import { noteActivities } from '../../../core/state/tables/threads.js';
 import { drained } from '../../../platform/deadline.js';
 import { SECOND } from '../../../platform/duration.js';
@@ -14,10 +15,12 @@ import type { Services } from '../../../runtime/services.js';
 import type { StepContext } from '../../../runtime/step.js';
 import type { Window } from '../../../runtime/windows/window.js';
 import { keepLease } from '../../../sdk/lease.js';
+import { appendWrite } from '../calls/store/recording.js';
 import { learnAppLogin } from '../registry/app-login.js';
 import type { BotWriterSettings } from '../settings.js';
 import { KINDS } from '../subjects/kinds.js';
 import { findSubject, repositoryScope } from '../subjects/subject.js';
+import { collectWrites, refusedUnsent } from './record.js';
 import { expectEvents } from './store/expected-events.js';
 import {
   endWish,
@@ -57,6 +60,7 @@ async function send(
   { services, count }: Writer,
   wish: DueWish,
   signal: AbortSignal,
+  writes: CallWrite[],
 ): Promise<void> {
   const { db, config, github } = services;
   const subject = await findSubject(db, KINDS[wish.kind], wish);
@@ -70,7 +74,8 @@ async function send(
   if (forbidden !== undefined || github?.kind !== 'app')
     throw new UsageError(forbidden ?? 'Wishes need a GitHub App.');
   const only = { permissions: bot.permissions, repositoryIds: [subject.repositoryId] };
-  const { rest } = github.as(
+  let left = 0;
+  const octokit = github.as(
     { ...repositoryScope(subject), only },
     {
       priority: 'essential',
@@ -84,9 +89,12 @@ async function send(
         if (subject.number !== null)
           await noteActivities(db, [{ ...subject, at: new Date().toISOString(), person: null }]);
         count('written');
+        left++;
       },
     },
   );
+  collectWrites(octokit, wish.value, writes, () => left > writes.length);
+  const { rest } = octokit;
   await WRITES[wish.value.field].send({
     ...{
       db,
@@ -112,8 +120,11 @@ async function settle(writer: Writer, wish: DueWish, signal: AbortSignal): Promi
     count,
     wakeIn,
   } = writer;
+  const writes: CallWrite[] = [];
   try {
-    await send(writer, wish, signal);
+    await send(writer, wish, signal, writes).finally(async () => {
+      for (const write of writes) await appendWrite(db, wish.callId, write);
+    });
   } catch (error) {
     if (error instanceof Lapsed) return endWish(db, wish, false);
     if (error instanceof RateLimitedError) {
@@ -131,6 +142,8 @@ async function settle(writer: Writer, wish: DueWish, signal: AbortSignal): Promi
     const isRefused = error instanceof UsageError || (status !== null && status !== 401);
     const message =
       describeError(error) + (status === 403 || status === 404 ? `. ${REFUSAL_FIX}` : '');
+    if (isRefused && writes.at(-1)?.error == null)
+      await appendWrite(db, wish.callId, refusedUnsent(wish.value, message));
     count(isRefused ? 'refused' : 'failed');
     log.warn(
       { bot: wish.bot, kind: wish.kind, subject_id: wish.id, field, status },

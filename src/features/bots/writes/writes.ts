@@ -1,5 +1,5 @@
 import { whyUnable, type SubjectKindName } from '../../../contracts/subjects.js';
-import { readWant, wishesOf, type Wish } from '../../../contracts/wishes.js';
+import { wishesOf, type Want, type Wish } from '../../../contracts/wishes.js';
 import { UsageError } from '../../../platform/errors.js';
 import { storableText } from '../../../platform/text/safe-text.js';
 import type { Config } from '../../../runtime/config.js';
@@ -48,9 +48,9 @@ export function toWishRows(
   config: Config,
   bot: Pick<Bot, 'name' | 'permissions'>,
   kind: SubjectKindName,
-  want: unknown,
+  want: Want,
 ): WishRow[] {
-  const wishes = wishesOf(readWant(want));
+  const wishes = wishesOf(want);
   if (wishes.length > 0 && config.env.GITHUB_APP_ID === undefined)
     throw new UsageError(
       'want needs a GitHub App, and Hookwarden has none. Make one with `hookwarden app create`, or write with `octokit`.',

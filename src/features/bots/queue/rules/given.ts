@@ -9,6 +9,7 @@ export interface Given {
   digest: string;
   isFresh: boolean;
   hasRefusals?: true;
+  isDryRun?: true;
   /** The option `commands`, and the digest of what it gave. */
   commands?: { option: Commands; digest: string };
 }

@@ -1,12 +1,22 @@
-import type { BotEvent } from '../../../../contracts/bots.js';
+import { MAX_NOTE_CHARS, type BotEvent } from '../../../../contracts/bots.js';
+import type { LogEntry } from '../../../../contracts/calls.js';
 import type { SubjectKindName } from '../../../../contracts/subjects.js';
 import type { RepositoryRef } from '../../../../core/repairs/reconciler.js';
 import { MINUTE, SECOND } from '../../../../platform/duration.js';
 import { unlockedRows } from '../../../../platform/postgres/claim.js';
-import type { Sql } from '../../../../platform/postgres/database.js';
+import type { Database, Sql } from '../../../../platform/postgres/database.js';
 import { backoffSql, fromNow } from '../../../../platform/postgres/time.js';
 import { storableJson, storableText } from '../../../../platform/text/safe-text.js';
 import type { Config } from '../../../../runtime/config.js';
+import {
+  appendToLog,
+  CALL_COLUMNS,
+  endsJson,
+  endsOf,
+  recording,
+  type CallEnd,
+} from '../../calls/store/recording.js';
+import type { Packed } from '../../calls/store/values.js';
 import type { Bot } from '../../registry/rules/bot.js';
 import { isActive, takes } from '../../registry/store/scope.js';
 import { IS_OPEN, KINDS } from '../../subjects/kinds.js';
@@ -26,6 +36,8 @@ export interface Held {
 type Settings = Pick<Config['settings'], 'bots' | 'claims'>;
 
 const PREPARE = { prepare: true };
+const LIMITED = "It met a rate limit of GitHub's, and is repeated after that.";
+const STOPPED = 'The bot was stopped during the call.';
 const LAPSED = 'The lease ran out: the bot died, or lost contact.';
 /** The wait of a pull request on which a bot keeps waking itself. It doubles. */
 const SELF_WAKE_BACKOFF = { initial: String(SECOND), max: String(5 * MINUTE) };
@@ -43,14 +55,18 @@ export async function noteContact(sql: Sql, name: string): Promise<void> {
   await sql.query(NOTE_CONTACT, [name], PREPARE);
 }
 
-const ENDED = 'bot, kind, subject_id, repository_id, due_at, ended_claim_token, given, claimed_at';
+const ENDED = `${CALL_COLUMNS}, due_at, ended_claim_token, given`;
 
-/** Each is SQL: what changes in the row and in the bot's, when that applies, and the JSON of the wishes. */
+export const logEntry = (db: Database, held: Held, entry: LogEntry) =>
+  appendToLog(db, HELD, valuesOf(held), entry);
+
+/** Each is SQL: what changes in the row and in the bot's, when that applies, the JSON of the wishes, and when the call is recorded. */
 interface Ending {
   set: string;
   onBot: string;
   where?: string;
   wishes?: string;
+  recordsIf?: string;
 }
 
 /**
@@ -60,27 +76,31 @@ interface Ending {
 async function endClaim(
   sql: Sql,
   held: Held,
-  { set, onBot, where = 'true', wishes }: Ending,
-  values: unknown[],
+  { set, onBot, where = 'true', wishes, recordsIf = 'true' }: Ending,
+  end: CallEnd,
+  values: unknown[] = [],
 ): Promise<boolean> {
   const rows = await sql.query(
     `WITH ended AS (UPDATE bot_queue SET ${END_CLAIM}, ${set} WHERE ${HELD} AND limited_until IS NULL AND ${where} RETURNING ${ENDED}),
-       noted AS (UPDATE bots SET ${onBot} AND name = $1 AND EXISTS (SELECT FROM ended))${wishes ? `, ${storingWishes(wishes)}` : ''}
+     noted AS (UPDATE bots SET ${onBot} AND name = $1 AND EXISTS (SELECT FROM ended)),
+     ${recording(`${endsOf('$4')} AND ${recordsIf}`)}${wishes ? `, ${storingWishes(wishes)}` : ''}
      SELECT ${NOTIFY_IF_DUE}${wishes ? `, ${NOTIFY_WRITER}` : ''} FROM ended, bots WHERE name = $1`,
-    [...valuesOf(held), ...values],
+    [...valuesOf(held), endsJson([{ ...held, ...end }]), ...values],
     PREPARE,
   );
   if (rows.length > 0) return true;
   const givesUp = `limited_until IS NULL AND NOT woken AND NOT ${IS_OPEN}`;
+  const ends = `LATERAL (SELECT note, coalesce(error, $5) AS error, limited_until IS NOT NULL OR "isInterrupted" AS "isInterrupted", log, bytes
+    FROM ${endsOf('$4')}) e WHERE true`;
   const others = await sql.query(
-    `WITH postponed AS (
+    `WITH ended AS (
        UPDATE bot_queue SET ${END_CLAIM}, backoff_until = CASE WHEN is_fresh THEN limited_until END,
          given_up_at = CASE WHEN ${givesUp} THEN now() END, handled_at = CASE WHEN ${givesUp} THEN now() ELSE handled_at END,
          due_at = CASE WHEN ${givesUp} THEN 'infinity' ELSE coalesce(limited_until, CASE WHEN woken THEN now() END, retry_at) END
-       WHERE ${HELD} RETURNING 1)
-     SELECT FROM postponed
+       WHERE ${HELD} RETURNING ${ENDED}, limited_until), ${recording(ends)}
+     SELECT FROM ended
      UNION ALL SELECT FROM bot_queue WHERE bot = $1 AND subject_id = $2 AND ended_claim_token::text = $3`,
-    valuesOf(held),
+    [...valuesOf(held), endsJson([{ ...held, ...end }]), LIMITED],
   );
   return others.length > 0;
 }
@@ -111,6 +131,7 @@ interface Success {
   note?: string | null;
   wakeAt?: Date | null;
   wishes: WishRow[];
+  entries: Packed[];
 }
 
 const wishesJson = (claims: { claimToken: string; wishes: WishRow[] }[]) =>
@@ -121,7 +142,7 @@ const wishesJson = (claims: { claimToken: string; wishes: WishRow[] }[]) =>
 export function finishClaim(
   sql: Sql,
   held: Held,
-  { note, wakeAt, wishes }: Success,
+  { note, wakeAt, wishes, entries }: Success,
   { bots }: Settings,
 ): Promise<boolean> {
   const values = [
@@ -132,7 +153,8 @@ export function finishClaim(
   return endClaim(
     sql,
     held,
-    { set: finishing('$4', '$5::timestamptz', bots), onBot: NOTE_SUCCESS, wishes: '$6' },
+    { set: finishing('$5', '$6::timestamptz', bots), onBot: NOTE_SUCCESS, wishes: '$7' },
+    { note, entries },
     values,
   );
 }
@@ -157,7 +179,8 @@ export async function finishClaims(
        UPDATE bot_queue SET ${END_CLAIM}, ${finishing('given_note', '"wakeAt"', bots)} FROM results
        WHERE bot = $1 AND subject_id = given_id AND claim_token::text = given_token AND subject_id = ANY(ARRAY(SELECT given_id FROM results))
        RETURNING ${ENDED}
-     ), noted AS (UPDATE bots SET ${NOTE_SUCCESS} AND name = $1 AND EXISTS (SELECT FROM ended)), ${storingWishes('$3')}
+     ), noted AS (UPDATE bots SET ${NOTE_SUCCESS} AND name = $1 AND EXISTS (SELECT FROM ended)), ${storingWishes('$3')},
+     ${recording(endsOf('$4'))}
      SELECT ended_claim_token AS token, ${NOTIFY_IF_DUE}, ${NOTIFY_WRITER} FROM ended, bots WHERE name = $1`,
     [
       name,
@@ -165,6 +188,7 @@ export async function finishClaims(
         claims.map(({ id, claimToken, note, wakeAt }) => ({ id, claimToken, note, wakeAt })),
       ),
       wishesJson(claims),
+      endsJson(claims),
     ],
     PREPARE,
   );
@@ -185,48 +209,49 @@ function failing(error: string, at: string, { bots, claims: { backoff } }: Setti
 }
 
 /** For the rows of `ended`. One that is given up no longer counts. */
-const noteFailures = (
-  error: string,
-) => `last_error = ${error}, failing_since = coalesce(failing_since, now()),
+const NOTE_FAILURES = `failing_since = coalesce(failing_since, now()),
   failed_ids = (ARRAY(SELECT subject_id FROM ended WHERE due_at < 'infinity')
     || ARRAY(SELECT unnest(failed_ids) EXCEPT SELECT subject_id FROM ended))[1:20]`;
 
 export function failClaim(
   sql: Sql,
   held: Held,
-  error: string,
+  end: CallEnd & { error: string },
   settings: Settings,
 ): Promise<boolean> {
-  const set = `runs_alone = false, ${failing('$4', 'now()', settings)}`;
+  const set = `runs_alone = false, ${failing('$5', 'now()', settings)}`;
   return endClaim(
     sql,
     held,
-    { set, onBot: `${noteFailures('$4')} WHERE true`, where: 'retry_at IS NULL' },
-    [storableText(error)],
+    { set, onBot: `${NOTE_FAILURES} WHERE true`, where: 'retry_at IS NULL' },
+    end,
+    [storableText(end.error.slice(0, MAX_NOTE_CHARS))],
   );
 }
 
 /** Any of the pull requests that a process held may have killed it, so each backs off and then runs alone. */
 export async function failLapsedClaims(sql: Sql, name: string, settings: Settings): Promise<void> {
+  const ends = `(SELECT NULL AS note, $2 AS error, true AS "isInterrupted", '{}'::text[] AS log, 0 AS bytes) e WHERE true`;
   await sql.query(
     `WITH ended AS (
        UPDATE bot_queue SET claim_token = NULL, runs_alone = true, ${failing('$2', 'due_at', settings)}
        WHERE ${unlockedRows('bot_queue', 'ctid', 'bot = $1 AND claim_token IS NOT NULL AND due_at <= now()')}
-       RETURNING subject_id, due_at)
-     UPDATE bots SET ${noteFailures('$2')} WHERE name = $1 AND EXISTS (SELECT FROM ended)`,
+       RETURNING ${ENDED}), ${recording(ends)}
+     UPDATE bots SET ${NOTE_FAILURES} WHERE name = $1 AND EXISTS (SELECT FROM ended)`,
     [name, LAPSED],
   );
 }
 
-/** For a bot that is stopping. It is no failure, and the next process gets the row at once. */
+/** For a bot that is stopping. It is no failure, and the next process gets the row at once. It is recorded if it did anything. */
 export function releaseClaim(sql: Sql, held: Held): Promise<boolean> {
-  return endClaim(
-    sql,
-    held,
-    { set: 'due_at = now()', onBot: 'last_contact_at = now() WHERE true' },
-    [],
-  );
+  const recordsIf = `(call_log <> '{}' OR EXISTS (
+    SELECT FROM bot_steps s WHERE (s.bot, s.subject_id, s.kind, s.call_id) = (ended.bot, ended.subject_id, ended.kind, ended.call_id)))`;
+  const ending = { set: 'due_at = now()', onBot: 'last_contact_at = now() WHERE true', recordsIf };
+  return endClaim(sql, held, ending, { error: STOPPED, isInterrupted: true });
 }
+
+/** Also for a call that began just as its bot went live. */
+const IS_DRY_RUN = `dry_run OR (given ? 'isDryRun') IS TRUE AS "dryRun"`;
 
 /** The subject of a lease that still runs. */
 export async function findLeased(sql: Sql, held: Held) {
@@ -238,10 +263,10 @@ export async function findLeased(sql: Sql, held: Held) {
       given: Given | null;
       events: BotEvent[];
     } & RepositoryRef &
-      Pick<Bot, 'permissions'>
+      Pick<Bot, 'permissions' | 'dryRun'>
   >(
     `SELECT kind, repository_id AS "repositoryId", repo.full_name AS repository, repo.installation_id AS "installationId", b.permissions,
-       is_fresh AS "isFresh", given, events
+       is_fresh AS "isFresh", given, events, ${IS_DRY_RUN}
      FROM bot_queue JOIN bots b ON b.name = bot LEFT JOIN github_repositories repo ON repo.id = repository_id
      WHERE ${HELD} AND due_at > now() AND ${takes('bot_queue.repository_id')} AND ${isActive('bot_queue.repository_id')}`,
     valuesOf(held),
@@ -255,10 +280,10 @@ export type LeasedRow = NonNullable<Awaited<ReturnType<typeof findLeased>>>;
 /** The kinds of the subjects that these tokens hold, and their bot. */
 export function findHeld(sql: Sql, name: string, claims: Omit<Held, 'name'>[]) {
   return sql.query<
-    Pick<Bot, 'name' | 'permissions'> & { claimToken: string; kind: SubjectKindName }
+    Pick<Bot, 'name' | 'permissions' | 'dryRun'> & { claimToken: string; kind: SubjectKindName }
   >(
-    `SELECT name, permissions, claim_token AS "claimToken", kind FROM bots, unnest($2::bigint[], $3::text[]) AS g (id, token),
-       LATERAL (SELECT claim_token, kind FROM bot_queue WHERE bot = $1 AND subject_id = g.id AND claim_token::text = token LIMIT 1) q
+    `SELECT name, permissions, claim_token AS "claimToken", kind, ${IS_DRY_RUN} FROM bots, unnest($2::bigint[], $3::text[]) AS g (id, token),
+       LATERAL (SELECT claim_token, kind, given FROM bot_queue WHERE bot = $1 AND subject_id = g.id AND claim_token::text = token LIMIT 1) q
      WHERE name = $1`,
     [name, claims.map(({ id }) => id), claims.map(({ claimToken }) => claimToken)],
     PREPARE,

@@ -47,7 +47,7 @@ export async function enqueue(sql: Sql, wakes: Wake[]): Promise<void> {
        WHERE w.kind = ANY(b.kinds) AND coalesce(reasons && b.wake_on, true) AND b.name IS DISTINCT FROM w."except"
          AND (p.is_open OR ${isRecent}) AND ${takes('p.repository_id')}
          AND b.name = coalesce(w."only", b.name)
-         AND (CASE WHEN writer IS NOT NULL THEN writer = b.name AND actor = b.app_login
+         AND (CASE WHEN writer IS NOT NULL THEN writer = coalesce(b.writes_as, b.name) AND actor = b.app_login
            ELSE "isComment" AND event ->> 'sender' = b.app_login END) IS NOT TRUE
          AND (w."ifSawGap" IS NOT TRUE
            OR NOT EXISTS (SELECT FROM bot_queue WHERE bot = b.name AND subject_id = woken_id AND kind = w.kind AND NOT saw_gap))

@@ -17,7 +17,16 @@ import { HELD, valuesOf, type Held } from './claims.js';
 
 export type Leased = Pick<
   BotClaim,
-  'kind' | 'id' | 'claimToken' | 'events' | 'eventsCut' | 'failures' | 'alone' | 'refused' | 'now'
+  | 'kind'
+  | 'id'
+  | 'claimToken'
+  | 'events'
+  | 'eventsCut'
+  | 'failures'
+  | 'alone'
+  | 'refused'
+  | 'now'
+  | 'dryRun'
 > &
   LastCall & { isFresh: boolean };
 
@@ -76,11 +85,12 @@ export function leaseSubjects(
         lease: { column: 'due_at', ms: '$3::integer' },
         set: `claim_token = gen_random_uuid(), woken = false, recheck_at = NULL, limited_until = NULL,
           claimed_event_count = event_count, claimed_at = now(), given = NULL, used_reads = '{}', saw_gap = true,
-          new_commands = '{}', retry_at = NULL`,
+          new_commands = '{}', retry_at = NULL,
+          call_id = nextval('bot_call_ids'), call_input = NULL, call_log = '{}', call_bytes = 0`,
         returning: `kind, subject_id AS id, claim_token AS "claimToken", events, failures, runs_alone AS alone,
           event_count > jsonb_array_length(events) AS "eventsCut", self_wakes AS "selfWakes",
           has_written AS "hasWritten", asked_at_once AS "askedAtOnce", recent_digests AS "recentDigests",
-          now(), is_fresh AS "isFresh", ${REFUSED} AS refused`,
+          now(), is_fresh AS "isFresh", ${REFUSED} AS refused, (SELECT dry_run FROM bots WHERE name = $1) AS "dryRun"`,
       }),
       [name, rows === 'alone' ? 1 : limit, leaseMs, repositories, kinds],
       PREPARE,
@@ -104,6 +114,9 @@ export function leaseSubjects(
 
 export interface Handed extends Omit<Held, 'name'> {
   given: Given;
+  /** For its record. */
+  input: string;
+  bytes: number;
   sawGap: boolean;
   newCommands: string[];
   /** When to call again, for a gap that closes with no event. */
@@ -120,10 +133,10 @@ export async function noteHanded(
 ): Promise<void> {
   const update = (rows: string, items: Handed[]) =>
     sql.query<{ token: string }>(
-      `WITH handed AS (SELECT g.* FROM json_to_recordset($2) AS g (id bigint, "claimToken" text, given jsonb, "sawGap" boolean,
+      `WITH handed AS (SELECT g.* FROM json_to_recordset($2) AS g (id bigint, "claimToken" text, given jsonb, input text, bytes int, "sawGap" boolean,
            "newCommands" text[], "recheckMs" float8, "selfWakes" jsonb),
          LATERAL (SELECT FROM bot_queue WHERE bot = $1 AND subject_id = g.id AND claim_token::text = g."claimToken" ${rows}) AS locked)
-       UPDATE bot_queue q SET given = g.given, saw_gap = "sawGap", new_commands = "newCommands", problem = NULL, delayed_since = NULL,
+       UPDATE bot_queue q SET given = g.given, call_input = input, call_bytes = bytes, saw_gap = "sawGap", new_commands = "newCommands", problem = NULL, delayed_since = NULL,
          recheck_at = least(recheck_at, ${fromNow('"recheckMs"')}), due_at = coalesce(${fromNow('$3::float8')}, due_at),
          self_wakes = coalesce(("selfWakes" -> 'selfWakes')::int, self_wakes),
          recent_digests = CASE WHEN "selfWakes" IS NULL THEN recent_digests ELSE ARRAY(SELECT jsonb_array_elements_text("selfWakes" -> 'recentDigests')) END,

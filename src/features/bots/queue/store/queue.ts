@@ -1,11 +1,13 @@
 import type { Commands } from '../../../../contracts/bots.js';
+import type { SubjectKindName } from '../../../../contracts/subjects.js';
 import { covers } from '../../../../core/scopes/store.js';
 import { WHY_INACTIVE } from '../../../../core/state/tables/repositories.js';
 import { unlockedRows } from '../../../../platform/postgres/claim.js';
 import type { Database, Sql } from '../../../../platform/postgres/database.js';
 import { HOLDER, isActive, takes } from '../../registry/store/scope.js';
 import type { SubjectKind } from '../../subjects/kind.js';
-import { IS_OPEN, KINDS, subjectOf } from '../../subjects/kinds.js';
+import { IS_OPEN, KINDS, SUBJECT_NAME, subjectOf } from '../../subjects/kinds.js';
+import type { SubjectKey } from '../../subjects/subject.js';
 import { BOTS_CHANNEL, lockForWaking, WAKE_ROW } from './enqueue.js';
 
 // Changes to a whole queue. They go in small transactions, since deliveries wait for each.
@@ -61,6 +63,54 @@ export function enqueueMissing(db: Database, name: string): Promise<number> {
   );
 }
 
+/** How many subjects of each kind a bot would start with. */
+export async function countOpen(sql: Sql, name: string) {
+  const counts = Object.values(KINDS).map(
+    ({ name: kind, table, isOpen, isSwept }) =>
+      `(SELECT count(*)::int FROM ${table} s WHERE ${String(isSwept)} AND ${isOpen} AND s.repository_id IN (SELECT id FROM taken)) AS ${kind}`,
+  );
+  const [row] = await sql.query<Record<SubjectKindName, number>>(
+    `WITH taken AS (SELECT t.id FROM github_repositories t, bots b WHERE b.name = $1 AND ${takes('t.id')} AND ${isActive('t.id')})
+     SELECT ${counts.join()}`,
+    [name],
+  );
+  return row as NonNullable<typeof row>;
+}
+
+/** The same as `wakeAll`, for one subject. False if the bot does not take it. */
+export function wakeOne(db: Database, name: string, { kind, id }: SubjectKey): Promise<boolean> {
+  return db.transaction(async (sql) => {
+    await lockForWaking(sql);
+    const rows = await sql.query(
+      `INSERT INTO bot_queue AS q (bot, kind, subject_id, repository_id, is_fresh)
+       SELECT b.name, $2, $3, p.repository_id, true FROM bots b, (${subjectOf('$2::text', '$3::bigint')}) p
+       WHERE b.name = $1 AND $2 = ANY(b.kinds) AND ${takes('p.repository_id')} AND ${isActive('p.repository_id')}
+       ON CONFLICT (bot, subject_id, kind) DO UPDATE SET woken = true, is_parked = false, is_fresh = true, given_up_at = NULL,
+         backoff_until = NULL, self_wakes = 0, due_at = CASE WHEN q.claim_token IS NULL THEN least(q.due_at, now()) ELSE q.due_at END
+       RETURNING pg_notify('${BOTS_CHANNEL}', bot)`,
+      [name, kind, id],
+    );
+    return rows.length > 0;
+  });
+}
+
+/** The subjects whose last call failed, the latest first. */
+export function readFailing(sql: Sql, name: string, limit: number) {
+  return sql.query<
+    SubjectKey &
+      Pick<Work, 'failures' | 'lastError' | 'handledAt'> & {
+        subject: string;
+        callId: string | null;
+      }
+  >(
+    `SELECT kind, subject_id AS id, ${SUBJECT_NAME} AS subject, failures, last_error AS "lastError", handled_at AS "handledAt",
+       (SELECT id FROM bot_calls c WHERE (c.subject_id, c.bot, c.kind) = (bot_queue.subject_id, bot_queue.bot, bot_queue.kind)
+        ORDER BY started_at DESC, id DESC LIMIT 1) AS "callId"
+     FROM bot_queue WHERE bot = $1 AND failures > 0 AND given_up_at IS NULL ORDER BY handled_at DESC LIMIT $2`,
+    [name, limit],
+  );
+}
+
 /** An operator's wake-up, which also ends a backoff. */
 export async function wakeAll(db: Database, name: string): Promise<void> {
   await db.query(
@@ -101,6 +151,7 @@ export async function followScope(sql: Sql, name: string): Promise<void> {
 
 export interface Work {
   bot: string;
+  subject: string;
   paused: boolean;
   dueAt: Date | null;
   isRunning: boolean;
@@ -121,7 +172,7 @@ export function readWork(sql: Sql, kind: string, id: string): Promise<Work[]> {
   return sql.query(
     `SELECT bot, b.paused, nullif(due_at, 'infinity') AS "dueAt", claim_token IS NOT NULL AND due_at > now() AS "isRunning",
        q.failures, note, q.last_error AS "lastError", handled_at AS "handledAt", CASE WHEN limited_until > now() THEN limited_until END AS "limitedUntil",
-       problem, b.commands,
+       problem, b.commands, (SELECT ${SUBJECT_NAME} FROM (SELECT q.kind, q.subject_id, q.repository_id) bot_queue) AS subject,
        self_wakes AS "selfWakes", given_up_at IS NOT NULL AS "isGivenUp",
        ${covers(HOLDER, 'b.allowed_repositories', 'q.repository_id')} AS "isAllowed"
      FROM bots b JOIN bot_queue q ON q.bot = b.name AND q.subject_id = $1 AND q.kind = $2

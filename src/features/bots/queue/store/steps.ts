@@ -22,8 +22,8 @@ export async function storeStep(
   { json, error }: { json?: string | null; error?: string },
 ): Promise<boolean> {
   const rows = await sql.query(
-    `INSERT INTO bot_steps AS s (bot, subject_id, kind, key, result, error)
-     SELECT bot, subject_id, kind, $4, $5, $6 FROM bot_queue
+    `INSERT INTO bot_steps AS s (bot, subject_id, kind, key, result, error, call_id)
+     SELECT bot, subject_id, kind, $4, $5, $6, coalesce(call_id, 0) FROM bot_queue
      WHERE ${HELD} AND (SELECT count(*) FROM bot_steps WHERE bot = $1 AND subject_id = $2 AND kind = bot_queue.kind AND key <> $4) < ${MAX_STEPS}
      ON CONFLICT (bot, subject_id, kind, key) DO UPDATE SET result = s.result RETURNING 1`,
     [...valuesOf(held), key, json, error && storableText(error)],
@@ -39,9 +39,9 @@ export async function storeSteps(
   steps: { id: string; claimToken: string; key: string; json: string | null }[],
 ): Promise<string[]> {
   const rows = await sql.query<{ id: string }>(
-    `INSERT INTO bot_steps (bot, subject_id, kind, key, result)
-     SELECT $1, g.id, held.kind, g.key, g.json FROM json_to_recordset($2) AS g (id bigint, "claimToken" text, key text, "json" text),
-       LATERAL (SELECT kind FROM bot_queue WHERE bot = $1 AND subject_id = g.id AND claim_token::text = g."claimToken" LIMIT 1) AS held
+    `INSERT INTO bot_steps (bot, subject_id, kind, key, result, call_id)
+     SELECT $1, g.id, held.kind, g.key, g.json, coalesce(held.call_id, 0) FROM json_to_recordset($2) AS g (id bigint, "claimToken" text, key text, "json" text),
+       LATERAL (SELECT kind, call_id FROM bot_queue WHERE bot = $1 AND subject_id = g.id AND claim_token::text = g."claimToken" LIMIT 1) AS held
      WHERE (SELECT count(*) FROM bot_steps WHERE bot = $1 AND subject_id = g.id AND kind = held.kind) < ${MAX_STEPS}
      ON CONFLICT DO NOTHING RETURNING subject_id AS id`,
     [name, JSON.stringify(steps)],

@@ -4,6 +4,7 @@ export type Bot = Pick<
   BotItem,
   | 'name'
   | 'paused'
+  | 'dryRun'
   | 'permissions'
   | 'allowedRepositories'
   | 'repositories'

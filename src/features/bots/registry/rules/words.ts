@@ -1,6 +1,12 @@
 import type { BotAction, BotItem } from '../../../../contracts/bots.js';
 
-export function describeAction(action: BotAction, { name, paused, backlog }: BotItem): string {
+export function describeAction(
+  action: BotAction,
+  { name, paused, backlog }: BotItem,
+  subject?: string,
+): string {
+  if (subject !== undefined)
+    return `${name} is called with ${subject} ${paused ? 'once it is resumed' : 'next'}.`;
   const state = action === 'wake' ? (paused ? 'woken, but paused' : 'woken') : `${action}d`;
   return `${name} is ${state}. Subjects that are due: ${backlog}.`;
 }

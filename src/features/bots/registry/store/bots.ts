@@ -10,6 +10,7 @@ import {
 } from '../../../../core/scopes/store.js';
 import type { Database, Sql } from '../../../../platform/postgres/database.js';
 import { ago, fromNow } from '../../../../platform/postgres/time.js';
+import { deleteCalls } from '../../calls/store/calls.js';
 import { BOTS_CHANNEL } from '../../queue/store/enqueue.js';
 import type { BotSettings } from '../../settings.js';
 import { SUBJECT_NAME } from '../../subjects/kinds.js';
@@ -20,7 +21,7 @@ import { HOLDER, holderOf } from './scope.js';
 // The table `bots`: who they are, what they may do, and how they are doing.
 
 const OPTIONS =
-  'name, paused, permissions, commands, kinds AS "on", wake_on AS "wakeOn", one_per_repository AS "onePerRepository"';
+  'name, paused, dry_run AS "dryRun", permissions, commands, kinds AS "on", wake_on AS "wakeOn", one_per_repository AS "onePerRepository"';
 export const BOT = `${OPTIONS}, allowed_repositories AS "allowedRepositories", repositories`;
 /** A token is 256 random bits, so a fast hash is enough. */
 const hashOf = (token: string) => hash('sha256', token, 'buffer');
@@ -49,7 +50,7 @@ export function readBots(
   return sql.query(
     `SELECT ${OPTIONS}, ${presentNames(HOLDER, 'b.allowed_repositories')} AS "allowedRepositories",
        ${presentNames(HOLDER, 'coalesce(b.repositories, b.allowed_repositories)')} AS repositories,
-       greatest(created_at, resumed_at) AS "activeSince", last_error AS "lastError",
+       greatest(created_at, resumed_at) AS "activeSince", (SELECT last_error FROM bot_queue WHERE bot = b.name AND failures > 0 AND given_up_at IS NULL ORDER BY handled_at DESC LIMIT 1) AS "lastError",
        last_contact_at AS "lastContactAt", last_success_at AS "lastSuccessAt",
        cardinality(failed_ids) AS "failedInARow", failing_since AS "failingSince", oldest.due_at AS "waitingSince",
        (SELECT ${SUBJECT_NAME} FROM bot_queue
@@ -93,19 +94,19 @@ export function changeBots<Result>(
 
 type Access = Pick<Bot, 'permissions' | 'allowedRepositories'>;
 
-/** False if it has a token already. One that registered itself is given one, and keeps its queue. */
+/** False if it has a token already. One that registered itself is given one, and keeps its queue, but becomes no dry run. */
 export function addBot(
   db: Database,
   name: string,
-  { permissions, allowedRepositories }: Access,
+  { permissions, allowedRepositories, dryRun }: Access & Pick<Bot, 'dryRun'>,
   token: string,
 ): Promise<boolean> {
   return changeBots(db, async (sql) => {
     const rows = await sql.query(
-      `INSERT INTO bots AS b (name, permissions, allowed_repositories, token_hash) VALUES ($1, $2, $3, $4)
+      `INSERT INTO bots AS b (name, permissions, allowed_repositories, token_hash, dry_run) VALUES ($1, $2, $3, $4, $5)
        ON CONFLICT (name) DO UPDATE SET permissions = $2, allowed_repositories = $3, token_hash = $4
-       WHERE b.token_hash IS NULL RETURNING 1`,
-      [name, JSON.stringify(permissions), allowedRepositories, hashOf(token)],
+       WHERE b.token_hash IS NULL AND b.dry_run = $5 RETURNING 1`,
+      [name, JSON.stringify(permissions), allowedRepositories, hashOf(token), dryRun],
     );
     if (rows.length > 0) await declareNames(sql, holderOf(name), allowedRepositories ?? []);
     return rows.length > 0;
@@ -143,7 +144,9 @@ export async function removeBot(db: Database, name: string): Promise<boolean> {
     );
     await forgetNames(sql, holderOf(name));
   });
-  return (await db.query('DELETE FROM bots WHERE name = $1 RETURNING 1', [name])).length > 0;
+  const rows = await db.query('DELETE FROM bots WHERE name = $1 RETURNING 1', [name]);
+  await deleteCalls(db, name);
+  return rows.length > 0;
 }
 
 export async function mayRead(sql: Sql, name: string, repositoryId: string): Promise<boolean> {

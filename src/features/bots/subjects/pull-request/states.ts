@@ -49,7 +49,7 @@ export function createStateReader(parts: StateParts) {
   async function lookUp({ pullRequest }: JudgedState, user: User): Promise<void> {
     const { repositoryId, repository: fullName, installationId } = pullRequest;
     const github = await parts.github();
-    if (!github || fullName === null) return;
+    if (!github) return;
     const { rest } = github.as(
       { kind: 'repository', fullName, installationId },
       { priority: 'essential' },

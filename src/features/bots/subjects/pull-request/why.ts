@@ -12,7 +12,7 @@ export async function explainState(
   const [state] = await createStateReader(inquiry)([id]);
   if (!state) return why;
   const checks = state.checks.map(
-    ({ name, status, conclusion }) => `${String(name)} ${String(conclusion ?? status)}`,
+    ({ name, status, conclusion }) => `${name} ${conclusion ?? status}`,
   );
   const verdictOf = ({ author, state }: { author: string | null; state: string | null }) =>
     `${author ?? 'a deleted account'} ${String(state)}`;

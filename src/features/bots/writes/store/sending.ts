@@ -21,6 +21,9 @@ export interface DueWish extends SubjectKey {
   key: string;
   value: Wish;
   claimToken: string;
+  callId: string | null;
+  /** The name in the markers of its comments and checks. */
+  writesAs: string;
   headSha: string | null;
   isSweep: boolean;
   sent: unknown;
@@ -90,6 +93,7 @@ export async function findDueWish(
 ): Promise<DueWish | undefined> {
   const [row] = await sql.query<DueWish>(
     `SELECT subject_id AS id, kind, bot, field, key, value, claim_token AS "claimToken", head_sha AS "headSha",
+       call_id AS "callId", coalesce(writes_as, name) AS "writesAs",
        priority = ${SWEEP} AS "isSweep", sent, now() AS "takenAt", permissions, app_login AS "appLogin", ${IS_IN_SCOPE} AS "isInScope"
      FROM (SELECT * FROM ${next('repository_id = $1')}) w JOIN bots b ON b.name = w.bot`,
     [repositoryId],
@@ -203,7 +207,7 @@ export async function findLastCall(sql: Sql, wish: DueWish) {
 
 /**
  * Moves the subject's other wishes to the front, and gives how long to wait for them and for the other bots'
- * calls. Null if there are none. A bot that is paused, failing or out of contact is not waited for.
+ * calls. Null if there are none. A bot that is paused, failing, out of contact or a dry run is not waited for.
  */
 export async function hurryOtherWork(sql: Sql, wish: DueWish): Promise<number | null> {
   const [row] = await sql.query<{ waitMs: number | null }>(
@@ -212,7 +216,7 @@ export async function hurryOtherWork(sql: Sql, wish: DueWish): Promise<number | 
          AND bot IN (SELECT name FROM bots WHERE NOT paused) RETURNING due_at),
      waiting AS (SELECT due_at FROM hurried UNION ALL
        SELECT now() FROM bots b JOIN bot_queue q ON q.bot = b.name AND q.subject_id = $1 AND q.kind = $2
-       WHERE b.name <> $3 AND NOT paused AND last_contact_at > now() - interval '1 min' AND q.failures = 0 AND is_fresh
+       WHERE b.name <> $3 AND NOT paused AND NOT dry_run AND last_contact_at > now() - interval '1 min' AND q.failures = 0 AND is_fresh
          AND (due_at <= now() OR claim_token IS NOT NULL OR delayed_since IS NOT NULL OR limited_until > now()))
      SELECT 200 + greatest(0, 1000 * date_part('epoch', max(due_at) - now())) AS "waitMs" FROM waiting HAVING count(*) > 0`,
     rowOf(wish),

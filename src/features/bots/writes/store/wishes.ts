@@ -27,14 +27,14 @@ export const storingWishes = (rows: string) => `
       AND NOT EXISTS (SELECT FROM wanted WHERE (token, field, key) = (e.ended_claim_token::text, w.field, w.key))),
   wished AS (
     INSERT INTO bot_wishes AS w (subject_id, kind, bot, field, key, repository_id, installation_id, value, claim_token,
-      head_sha, priority, place, due_at, waiting_since)
+      head_sha, priority, place, due_at, waiting_since, call_id)
     SELECT subject_id, kind, bot, field, key, repository_id,
       (SELECT installation_id FROM github_repositories r WHERE r.id = repository_id), value, ended_claim_token, given ->> 'headSha',
-      CASE WHEN field = 'merge' THEN 0 WHEN (given -> 'isFresh')::boolean THEN 1 ELSE ${SWEEP} END, place, now(), now()
+      CASE WHEN field = 'merge' THEN 0 WHEN (given -> 'isFresh')::boolean THEN 1 ELSE ${SWEEP} END, place, now(), now(), call_id
     FROM ended JOIN wanted ON token = ended_claim_token::text
     ON CONFLICT (subject_id, kind, bot, field, key) DO UPDATE SET
-      (installation_id, value, claim_token, head_sha, place, due_at) =
-        (excluded.installation_id, excluded.value, excluded.claim_token, excluded.head_sha, excluded.place, now()),
+      (installation_id, value, claim_token, head_sha, place, call_id, due_at) =
+        (excluded.installation_id, excluded.value, excluded.claim_token, excluded.head_sha, excluded.place, excluded.call_id, now()),
       priority = least(excluded.priority, CASE WHEN w.due_at IS NOT NULL THEN w.priority END),
       waiting_since = CASE WHEN excluded.priority < w.priority THEN now() ELSE coalesce(w.waiting_since, now()) END
     WHERE w.due_at IS NOT NULL OR (w.value, w.head_sha) IS DISTINCT FROM (excluded.value, excluded.head_sha)
