@@ -65,8 +65,10 @@ export async function sweep(rig, { speedUp, forMs, isNewRepository }) {
 
   const startedAt = performance.now();
   // Each call that the sweep's pace puts off is reported as an error.
-  let errors = 0;
-  const stop = await runLabeller(server, ['acme/api', 'other/api'], { concurrency: 8, onError: () => errors++ });
+  const stop = await runLabeller(server, ['acme/api', 'other/api'], {
+    concurrency: 8,
+    onError: () => undefined,
+  });
   const isOver = () => old.every(isLabelled) || performance.now() - startedAt > forMs;
   const fresh = [];
   await until('the first write', () => writes.length > 0);
@@ -81,7 +83,6 @@ export async function sweep(rig, { speedUp, forMs, isNewRepository }) {
   await stop();
   await server.kill('SIGKILL');
   await github.close();
-  console.error(JSON.stringify({ fresh, idleMs, errors, requests: github.requests.length }));
   return {
     seconds,
     fresh,
