@@ -14,6 +14,7 @@ export async function startGitHubApp(settings = {}) {
   });
   Object.assign(github.app.permissions, {
     pull_requests: 'write',
+    issues: 'write',
     contents: 'write',
     checks: 'read',
     statuses: 'read',

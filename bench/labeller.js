@@ -41,9 +41,11 @@ export function hasLabels({ files, labels }, others = []) {
   return labels.toSorted().join() === wanted.sort().join();
 }
 
-export function hasOneSummary({ files, comments }) {
+export function hasOneComment({ comments }, text) {
   const own = comments.filter(({ user }) => user.type === 'Bot');
-  return own.length === 1 && own[0].body.endsWith(`\n${files.length} files changed`);
+  return own.length === 1 && own[0].body.endsWith(`\n${text}`);
 }
+
+export const hasOneSummary = (pull) => hasOneComment(pull, `${pull.files.length} files changed`);
 
 export const isLabelled = (pull) => hasLabels(pull) && hasOneSummary(pull);

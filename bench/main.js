@@ -16,6 +16,7 @@ const FIGURES = [
   'bot-sweep-start',
   'bot-throughput',
   'bot-claim',
+  'bot-kinds',
   'bot-checks',
   'bot-pushes',
   'lag',

@@ -144,6 +144,12 @@ export async function until(what, check, { timeoutMs = 180_000, intervalMs = 50 
   throw new Error(`Waited ${timeoutMs / 1000} s for ${what}.`);
 }
 
+export async function enabledLoops({ adminUrl }) {
+  const headers = { authorization: `Bearer ${TOKEN}` };
+  const { items } = await (await fetch(`${adminUrl}/api/v1/workers`, { headers })).json();
+  return items.filter(({ enabled }) => enabled);
+}
+
 /** The processor time that a process has used so far. Linux only. */
 export function cpuSeconds(pid) {
   const fields = readFileSync(`/proc/${pid}/stat`, 'utf8')

@@ -14,6 +14,7 @@ import { botsAt } from '../named-bot.js';
 import { OWED } from '../requests.js';
 import { startNode, until } from '../rig.js';
 import { shuffled } from './events.js';
+import { startIssueBot } from './issues.js';
 import { checkWrites, loseAnswers, OTHER_LABELS } from './writes.js';
 
 export const BOT_REPOSITORY = 'acme/web';
@@ -38,8 +39,8 @@ export const addBotRepository = (github) =>
   });
 
 /**
- * Opens a pull request a second for a labeller and two processes of the auto-merge bot. Their events come in any order.
- * They stay in GitHub's log, from which what a killed server or a wiped broker lost is recovered.
+ * Opens a pull request a second for a labeller and two processes of the auto-merge bot, and an issue for an issue bot.
+ * Their events come in any order. They stay in GitHub's log, from which what a killed server or a wiped broker lost is recovered.
  * A request for changes, and a change of the base and back, are never sent, so that only the reads before a merge can prevent those merges.
  */
 export async function startBots({ db, github, hook, processes, folder, track }, random) {
@@ -53,6 +54,7 @@ export async function startBots({ db, github, hook, processes, folder, track }, 
     concurrency: 4,
     onError: () => undefined,
   });
+  const issueBot = await startIssueBot({ github, hook }, server, repository, random);
   loseAnswers(github, repository);
   const all = [];
   async function launch() {
@@ -114,7 +116,7 @@ export async function startBots({ db, github, hook, processes, folder, track }, 
   }
   let isOver = false;
   const opening = (async () => {
-    while (!isOver) await Promise.all([liveOut(), sleep(EVERY_MS)]);
+    while (!isOver) await Promise.all([liveOut(), issueBot.liveOut(), sleep(EVERY_MS)]);
   })();
 
   const holdings = (programs) =>
@@ -140,11 +142,13 @@ export async function startBots({ db, github, hook, processes, folder, track }, 
         pulls.filter(({ kind }) => (kind === 'ready') === wanted),
       );
       const merged = (some) => some.filter(({ pull }) => pull.merged_at !== null).length;
-      const writes = () =>
-        checkWrites(
+      const writes = () => [
+        ...checkWrites(
           github,
           pulls.map(({ pull }) => pull),
-        );
+        ),
+        ...issueBot.check(),
+      ];
       // A second comment or a wrong merge could come from any wish that is left.
       const isSettled = async () =>
         merged(ready) === ready.length &&
@@ -153,7 +157,7 @@ export async function startBots({ db, github, hook, processes, folder, track }, 
       const hasSettled = await until('the writes', isSettled, { timeoutMs, intervalMs: 250 }).catch(
         () => false,
       );
-      await stopLabeller();
+      await Promise.all([stopLabeller(), issueBot.stop()]);
       // Two calls overlap if one holds its pull request again after another did.
       const [lastCall, calls] = [new Map(), new Set()];
       let overlaps = 0;

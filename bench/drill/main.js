@@ -6,7 +6,7 @@ import { parseArgs } from 'node:util';
 import { workers } from '../../dist/app/workers.js';
 import { buildRelease, RELEASES, WORKING_TREE } from '../../scripts/releases.js';
 import { startGitHubApp } from '../github-app.js';
-import { printFigures, SECRET, TOKEN, until, withRig } from '../rig.js';
+import { enabledLoops, printFigures, SECRET, until, withRig } from '../rig.js';
 import { addBotRepository, BOT_REPOSITORY, startBots } from './bots.js';
 import { liveOut, seededRandom, shuffled } from './events.js';
 import { faultsOf, sabotage, upgrade } from './faults.js';
@@ -62,12 +62,6 @@ async function startProcesses({ start }, options) {
       return old;
     },
   };
-}
-
-async function enabledLoops({ adminUrl }) {
-  const headers = { authorization: `Bearer ${TOKEN}` };
-  const { items } = await (await fetch(`${adminUrl}/api/v1/workers`, { headers })).json();
-  return items.filter(({ enabled }) => enabled);
 }
 
 await withRig(drill, { schemaOf: firstBuild });

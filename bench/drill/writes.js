@@ -2,7 +2,7 @@
 import { hasLabels, hasOneSummary } from '../labeller.js';
 import { until } from '../rig.js';
 
-/** Somebody else's, on every pull request. */
+/** Somebody else's, on every pull request and issue. */
 export const OTHER_LABELS = ['bug'];
 /** Odd, so that labels and comments take turns at it. */
 const LOSE_EVERY = 7;
@@ -33,19 +33,21 @@ export async function killWriter({ github, processes }, what) {
   for (const index of both) await processes.restart('worker', index);
 }
 
+export function allRow(title, items, isRight) {
+  const count = items.filter(isRight).length;
+  return [title, `${count} of ${items.length}`, 'all', count > 0 && count === items.length];
+}
+
+export const writesTo = (github) =>
+  github.requests.filter(({ method, path }) => method !== 'GET' && /\/(issues|pulls)\//.test(path));
+
 export function checkWrites(github, pulls) {
-  const row = (title, isRight) => {
-    const count = pulls.filter(isRight).length;
-    return [title, `${count} of ${pulls.length}`, 'all', count === pulls.length];
-  };
-  const writes = github.requests.filter(
-    ({ method, path }) => method !== 'GET' && /\/(issues|pulls)\//.test(path),
-  );
+  const writes = writesTo(github);
   const lost = writes.filter(({ status }) => status === null);
   const comments = lost.filter(({ path }) => path.endsWith('/comments')).length;
   return [
-    row('Pull requests with the wanted labels', (pull) => hasLabels(pull, OTHER_LABELS)),
-    row('Pull requests with exactly one comment, up to date', hasOneSummary),
+    allRow('Pull requests with the wanted labels', pulls, (pull) => hasLabels(pull, OTHER_LABELS)),
+    allRow('Pull requests with exactly one comment, up to date', pulls, hasOneSummary),
     [
       'Writes that got no answer',
       `${lost.length} of ${writes.length}, ${comments} of them new comments`,

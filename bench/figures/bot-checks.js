@@ -1,5 +1,4 @@
-import { quantile } from '../load.js';
-import { botsAt, postToBots } from '../named-bot.js';
+import { botsAt, timeClaims } from '../named-bot.js';
 import { runAlone } from '../rig.js';
 
 /** Pull request `n` has `n` checks: half of them failed in a first attempt, and passed in a second. */
@@ -19,15 +18,10 @@ export default async function botChecks({ db, env, start }) {
     await db.query(`DELETE FROM github_pull_requests; ${fill(count)}`);
     await runAlone(env, 'VACUUM ANALYZE');
     await (await botsAt(server)).add(`b${count}`);
-    const times = [];
-    for (let round = 0; round < 100; round++) {
-      const startedAt = performance.now();
-      const [{ id, claimToken, checks }] = (await postToBots(server, `b${count}/claim`, {})).items;
-      times.push(performance.now() - startedAt);
-      if (checks.length !== count / 2) throw new Error('A claim has the wrong checks.');
-      await postToBots(server, `b${count}/claims/${id}/release`, { claimToken });
-    }
-    medians.push(quantile(times.slice(50), 0.5));
+    const isWhole = ({ checks }) => checks.length === count / 2;
+    medians.push(
+      await timeClaims(server, `b${count}`, { rounds: 100, endWith: 'release', isWhole }),
+    );
   }
   return [
     [

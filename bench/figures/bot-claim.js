@@ -1,5 +1,4 @@
-import { quantile } from '../load.js';
-import { postToBots } from '../named-bot.js';
+import { postToBots, timeClaims } from '../named-bot.js';
 import { runAlone } from '../rig.js';
 
 /** Open pull requests `from` to `to`, over 500 repositories, each with 10 checks and 2 reviews. */
@@ -13,38 +12,32 @@ const fill = (from, to) => `
   SELECT r * 1000000 + n, n % 500, n, 'reviewer ' || r, 'approved' FROM generate_series(1, 2) r, generate_series(${from}, ${to}) n`;
 
 const BOTS = { 'A claim': {}, 'A claim with onePerRepository': { onePerRepository: true } };
+const CLAIMS = { rounds: 600, endWith: 'finish', isWhole: ({ checks }) => checks.length === 10 };
+
+export const claimRow = (title, [largeMs, large], [smallMs, small]) => [
+  title,
+  `${largeMs.toFixed(1)} ms at ${large}, ${smallMs.toFixed(1)} ms at ${small}`,
+  'under 20 ms, and no slower, within a quarter',
+  largeMs < 20 && largeMs <= 1.25 * smallMs,
+];
 
 export default async function botClaim({ db, env, start }) {
   const server = await start('serve', { loops: [] });
-  const post = (path, body) => postToBots(server, path, body);
 
   async function measureAt(from, to) {
     await db.query(fill(from, to));
     for (const [name, options] of Object.values(BOTS).entries())
-      await post(`${name}/register`, options);
+      await postToBots(server, `${name}/register`, options);
     await runAlone(env, 'VACUUM ANALYZE');
     await db.query('CHECKPOINT');
     const medians = [];
-    for (const name of Object.keys(BOTS).keys()) {
-      const times = [];
-      for (let round = 0; round < 600; round++) {
-        const startedAt = performance.now();
-        const [{ id, claimToken, checks }] = (await post(`${name}/claim`, {})).items;
-        times.push(performance.now() - startedAt);
-        if (checks.length !== 10) throw new Error('A claim lacks its checks.');
-        await post(`${name}/claims/${id}/finish`, { claimToken });
-      }
-      // The first half warms up the code, which would make the smaller table look the slower one.
-      medians.push(quantile(times.slice(300), 0.5));
-    }
+    for (const name of Object.keys(BOTS).keys())
+      medians.push(await timeClaims(server, name, CLAIMS));
     return medians;
   }
   const small = await measureAt(1, 10_000);
   const large = await measureAt(10_001, 100_000);
-  return Object.keys(BOTS).map((figure, index) => [
-    figure,
-    `${large[index].toFixed(1)} ms at 100,000 pull requests, ${small[index].toFixed(1)} ms at 10,000`,
-    'under 20 ms, and no slower, within a quarter',
-    large[index] < 20 && large[index] <= 1.25 * small[index],
-  ]);
+  return Object.keys(BOTS).map((figure, index) =>
+    claimRow(figure, [large[index], '100,000 pull requests'], [small[index], '10,000']),
+  );
 }

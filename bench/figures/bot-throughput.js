@@ -3,27 +3,32 @@ import { allApplied, measure, median } from './throughput.js';
 
 const NAMES = ['one', 'two', 'three'];
 
-export default async function botThroughput(rig) {
-  const { db } = rig;
-  const server = await rig.start('serve');
+/** Three runs of `count` deliveries with the bots that `addBots` adds, and three without, in turn. */
+export async function rateRow(title, { db }, server, addBots, count) {
   const bots = await botsAt(server);
   const once = (count) => measure(db, server.webhookUrl, () => allApplied(db), count);
-  await once(6000);
+  await once(Math.min(6000, count ?? Infinity));
   const runs = { without: [], with: [] };
   for (let round = 0; round < 3; round++) {
-    runs.without.push(await once());
-    for (const name of NAMES) await bots.add(name);
-    runs.with.push(await once());
-    for (const name of NAMES) await bots.remove(name);
+    for (const { name } of await db.query('SELECT name FROM bots')) await bots.remove(name);
+    runs.without.push(await once(count));
+    await addBots(bots);
+    runs.with.push(await once(count));
   }
   console.error(JSON.stringify(runs));
   const [rate, alone] = [median(runs.with, 'perSecond'), median(runs.without, 'perSecond')];
   return [
-    [
-      'Stored and applied, with three bots',
-      `${rate} a second, ${Math.round((100 * rate) / alone)}% of ${alone}`,
-      'at least 80%',
-      rate >= 0.8 * alone,
-    ],
+    title,
+    `${rate} a second, ${Math.round((100 * rate) / alone)}% of ${alone}`,
+    'at least 80%',
+    rate >= 0.8 * alone,
   ];
+}
+
+export default async function botThroughput(rig) {
+  const server = await rig.start('serve');
+  async function addBots(bots) {
+    for (const name of NAMES) await bots.add(name);
+  }
+  return [await rateRow('Stored and applied, with three bots', rig, server, addBots)];
 }
