@@ -177,7 +177,8 @@ test.each([
 });
 
 test('diff lists the subjects on which two bots last disagreed', async () => {
-  const { sdk, wish, open, pull, drain } = await withDryRun();
+  const { sdk, wish, open, pull, drain, stopWriter } = await withDryRun();
+  await stopWriter();
   const [second, third] = [await open(), await open()];
   await drain();
   await drain('v2');
