@@ -1,6 +1,13 @@
 // Compiled against the installed `hookwarden-client`, and run, by scripts/check-install.js.
 import assert from 'node:assert/strict';
-import { connect, type BotContext, type BotHandler, type Want } from 'hookwarden-client';
+import {
+  connect,
+  type BotContext,
+  type BotHandler,
+  type CallRecord,
+  type ReplayResult,
+  type Want,
+} from 'hookwarden-client';
 import { testHandler, type HandlerTest } from 'hookwarden-client/testing';
 import { z } from 'zod';
 
@@ -149,6 +156,17 @@ same(async () => {
   await bots.run('a', { on: ['issue', 'pull_request'] }, triage);
   // @ts-expect-error The event's name is not the kind's.
   await bots.run('a', { on: 'issues' }, () => undefined);
+
+  await bots.add('b', { dryRun: true });
+  await bots.run('b', { version: 'abc' }, ({ dryRun }) => ({
+    note: String(same<boolean>(dryRun)),
+  }));
+  await bots.update('b', { dryRun: false, replaces: 'a' });
+  // @ts-expect-error A live bot cannot become a dry run.
+  await bots.update('b', { dryRun: true });
+  same<ReplayResult>(await bots.replay('a', triage, { since: '7d' }));
+  for (const { id } of (await bots.calls('a', { subject: 'acme/api#3', failed: true })).items)
+    await testHandler(triage, same<CallRecord>(await bots.export(id)));
 });
 
 // @ts-expect-error Only `hookwarden` steers loops.
