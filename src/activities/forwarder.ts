@@ -1,4 +1,4 @@
-import { backlogOf } from '../core/deliveries/store/backlogs.js';
+import { countPendingForwards } from '../core/deliveries/store/backlogs.js';
 import { forwarderSettings } from '../features/forwarding/settings.js';
 import { forwardDeliveries, setAsideOrphans } from '../features/forwarding/window.js';
 import {
@@ -20,7 +20,7 @@ export const forwarderWorker = defineWorker({
   async whenUnplanned(services, settings) {
     await setAsideOrphans(services, settings);
   },
-  backlog: backlogOf('pendingForwards'),
+  backlog: countPendingForwards,
   worstCycleMs({ window, timeout }, { settings }) {
     const timeouts = settings.destinations.map((destination) => destination.timeout ?? 0);
     return window + Math.max(timeout, ...timeouts) + WINDOW_OVERRUN_MS;

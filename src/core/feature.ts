@@ -76,6 +76,8 @@ export interface Feature extends ConfigurableFeature {
   /** Entries of the dashboard's menu: each title with its path under `/dashboard`. */
   menu?: Record<string, string>;
   tiles?: Tile[];
+  /** Lines for the overview, about what needs attention and is no problem of health, such as a pause. */
+  notices?(parts: HealthParts): Promise<Content[]>;
   commands?: ((load: LoadContext) => Command)[];
   /** By the name of their source. One that fails or hangs is left out of the scrape. */
   metrics?: Record<string, MetricSource>;

@@ -5,7 +5,7 @@ import { onFinished } from './services.js';
 
 /**
  * A stand-in for someone else's HTTP server, on loopback. It records each request, and answers
- * with what `answer` returns: `{ status, body, headers }`, or `'hang'`. Replace `answer` at will.
+ * with what `answer` returns: `{ status, body, headers }`, `'hang'` or `'reset'`. Replace `answer` at will.
  */
 export async function startEndpoint(answer = () => ({ body: 'OK' })) {
   const endpoint = { url: '', requests: [], answer };
@@ -23,6 +23,7 @@ export async function startEndpoint(answer = () => ({ body: 'OK' })) {
     endpoint.requests.push(request);
     const reply = await endpoint.answer(request);
     if (reply === 'hang') return;
+    if (reply === 'reset') return void incoming.socket.resetAndDestroy();
     const { status = 200, body = '', headers = {} } = reply;
     response.writeHead(status, headers).end(typeof body === 'string' ? body : JSON.stringify(body));
   });

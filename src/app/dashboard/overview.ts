@@ -50,17 +50,23 @@ export function overviewPage(site: Site, parts: AdminParts): void {
       return async () => tileCard(tile, await readCount());
     },
   );
+  const readNotices = recent(async () =>
+    (
+      await Promise.all(featuresOf(config).flatMap((feature) => feature.notices?.(parts) ?? []))
+    ).flat(),
+  );
   const readOneOffs = recent(() => listOneOffRuns(db));
   const readBacklogs = recent(() => countBacklogs(parts));
 
   site.page('/', input, async ({ range, live }, visit) => {
-    const [report, series, firing, tiles, backlogs, oneOffs] = await Promise.all([
+    const [report, series, firing, tiles, backlogs, oneOffs, notices] = await Promise.all([
       monitor.report(),
       seriesOf.get(range)?.(),
       readFiring(),
       Promise.all(tileReaders.map((read) => read())),
       readBacklogs(),
       readOneOffs(),
+      readNotices(),
     ]);
     const isUp = report.services.postgres === 'up';
     const choice = (label: string, chosen: boolean, change: Record<string, string | null>) =>
@@ -78,7 +84,7 @@ export function overviewPage(site: Site, parts: AdminParts): void {
         choice(live ? 'Stop refreshing' : 'Keep refreshing', live, { live: live ? null : 'true' }),
       ],
       body: [
-        verdict(report, firing),
+        verdict(report, firing, notices),
         isUp && series
           ? [html`<div class="tiles">${tiles}</div>`, plots(series, range)]
           : html`<p class="card empty">

@@ -25,7 +25,11 @@ const IDLE_STATES: [LoopState, string][] = [
 const someOf = (names: string[]) =>
   names.slice(0, MAX_NAMES).join(', ') + (names.length > MAX_NAMES ? ' and more' : '');
 
-export function verdict(report: HealthReport, firing: Page<AlertSubjectItem> | undefined): Html {
+export function verdict(
+  report: HealthReport,
+  firing: Page<AlertSubjectItem> | undefined,
+  notices: Content[] = [],
+): Html {
   const { status, problems, services, workers } = report;
   // An outage comes first, however many loops it has made fail.
   const ofLoop = (subject: string) => Number(subject.startsWith('worker:'));
@@ -43,6 +47,7 @@ export function verdict(report: HealthReport, firing: Page<AlertSubjectItem> | u
       aside(someOf([...new Set(names)])),
     ]);
   }
+  lines.push(...notices);
   if (!firing && services.postgres === 'up') lines.push('The alerts cannot be read just now.');
   if (firing && firing.items.length > 0) {
     const count = counted(firing.items.length, 'alert is', 'alerts are');

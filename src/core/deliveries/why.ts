@@ -11,6 +11,9 @@ export async function whyDelivery({ db, config, context }: Inquiry, reference: R
     retention: retentionOf(config).retention,
     addressCheck: config.settings.addressCheck.enabled,
     destinations: destinationsOf(config).map(({ name }) => name),
+    paused: (await db.query<{ name: string }>('SELECT name FROM destinations WHERE paused')).map(
+      ({ name }) => name,
+    ),
   };
   return explainDelivery(detail, policy, context);
 }

@@ -1,13 +1,13 @@
 import { defineApplyHook, type ApplyHook } from '../../core/apply/hook.js';
 import type { Destination } from './rules/destination.js';
 import { enqueueForwards } from './store/enqueue.js';
-import { findStale } from './store/stale.js';
+import { findPlaces, type Place } from './store/stale.js';
 
 export default defineApplyHook(
   import.meta.url,
-  (destinations: readonly Destination[]): ApplyHook<unknown, Set<string>> => ({
+  (destinations: readonly Destination[]): ApplyHook<unknown, Map<string, Place>> => ({
     beforeWrite: (sql, deliveries) =>
-      findStale(
+      findPlaces(
         sql,
         deliveries.filter((it) => it.state === 'applied'),
       ),

@@ -54,7 +54,7 @@ export async function listDestinations(
 ): Promise<DestinationItem[]> {
   return pMap(
     await judgeDestinations(parts, targets),
-    async ({ target, stored: { name, paused, stats: stored }, verdict }) => {
+    async ({ target, stored: { name, paused, oldest, stats: stored }, verdict }) => {
       const stats = restoreStats(stored);
       const { lastStatus, lastResult, latencyMs, accepted, failed } = stats;
       return {
@@ -64,6 +64,7 @@ export async function listDestinations(
         paused,
         throttledUntil: stats.throttledUntilMs > Date.now() ? timeOf(stats.throttledUntilMs) : null,
         ...(await countForwards(parts.db, name)),
+        oldestForwardAt: timeOf(oldest[0]?.owedAtMs ?? null),
         lastAttemptAt: timeOf(stats.lastAttemptMs),
         lastSuccessAt: timeOf(stats.lastSuccessMs),
         lastStatus,

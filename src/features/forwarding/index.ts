@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { backlogOf } from '../../core/deliveries/store/backlogs.js';
+import { countPendingForwards } from '../../core/deliveries/store/backlogs.js';
 import type { Feature } from '../../core/feature.js';
 import { path, withQuery } from '../../platform/pages/paths.js';
 import applyHook from './apply-hook.js';
@@ -12,7 +12,7 @@ import {
 import { checkDestinations } from './doctor.js';
 import { destinationsHealth } from './health.js';
 import { destinationMetrics } from './metrics.js';
-import { destinationsPage } from './page.js';
+import { destinationsPage, pausedDestinations } from './page.js';
 import { destinationsRoutes } from './routes.js';
 import { declareScopes } from './store/enqueue.js';
 import { addUntakenForwards } from './why.js';
@@ -44,12 +44,13 @@ export const forwardingFeature: Feature = {
   metrics: { destinations: destinationMetrics },
   health: destinationsHealth,
   healthSubjectPrefix: 'destination:',
+  notices: pausedDestinations,
   extendWhy: addUntakenForwards,
   tiles: [
     {
       label: 'Pending forwards',
       href: withQuery(path('deliveries'), { forward: 'pending' }),
-      count: backlogOf('pendingForwards'),
+      count: countPendingForwards,
     },
   ],
 };

@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import type { DestinationItem } from '../../contracts/destinations.js';
-import type { AdminParts } from '../../core/feature.js';
+import type { AdminParts, HealthParts } from '../../core/feature.js';
 import { table, type Columns } from '../../platform/pages/blocks.js';
 import { button } from '../../platform/pages/forms.js';
-import { html } from '../../platform/pages/html.js';
+import { html, type Content } from '../../platform/pages/html.js';
 import { path } from '../../platform/pages/paths.js';
 import type { Site } from '../../platform/pages/site.js';
-import { aside, badge, prose, relativeTime } from '../../platform/pages/values.js';
+import { aside, badge, link, prose, relativeTime } from '../../platform/pages/values.js';
+import { counted } from '../../platform/text/counted.js';
 import { listDestinations, steerDestination, testDestination } from './destinations.js';
 import { byName } from './routes.js';
 import { describeAction, describeTest } from './rules/words.js';
@@ -51,4 +52,15 @@ export function destinationsPage(site: Site, parts: AdminParts): void {
       ? describeTest(name, await testDestination(parts.config, name))
       : describeAction(action, await steerDestination(parts, name, action)),
   );
+}
+
+export async function pausedDestinations(parts: HealthParts): Promise<Content[]> {
+  return (await listDestinations(parts))
+    .filter(({ paused, backlog }) => paused && backlog > 0)
+    .map(({ name, backlog }) =>
+      link(
+        path('destinations'),
+        `The destination ${name} is paused, with ${counted(backlog, 'forward')} waiting.`,
+      ),
+    );
 }

@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import type { Delivery } from '../../core/deliveries/rules/delivery.js';
-import { describeError } from '../../platform/errors.js';
+import { describeError, errorCode } from '../../platform/errors.js';
 import { retryAfterMs } from '../../platform/github/rate-limit.js';
 import { describeStatus, httpPost, NoAnswerError } from '../../platform/http/post.js';
 import { VERSION } from '../../platform/package.js';
@@ -10,6 +10,10 @@ import type { Target } from './settings.js';
 /** What a proxy answers for a server that is not there. */
 const GATEWAY_ERRORS = [502, 503, 504];
 const KEPT_ANSWER_BYTES = 1024;
+
+/** It took the connection, and then dropped it or sent no HTTP. */
+const isReset = (error: unknown) =>
+  /^(ECONNRESET|EPIPE|UND_ERR_SOCKET|HPE_.*)$/.test(errorCode(error) ?? '');
 
 /** Posts a delivery as GitHub would, signed under the destination's own secret. It never throws. */
 export async function postDelivery(
@@ -65,12 +69,13 @@ export async function postDelivery(
     const kind = isThrottled
       ? 'throttled'
       : GATEWAY_ERRORS.includes(status)
-        ? 'unreachable'
+        ? 'broken'
         : 'rejected';
     return result(kind, describeStatus(status), status, text, waitMs);
   } catch (error) {
     if (signal?.aborted) return result('aborted', 'had not answered when the cycle ended');
-    const kind = error instanceof NoAnswerError ? 'timeout' : 'unreachable';
+    const kind =
+      error instanceof NoAnswerError ? 'timeout' : isReset(error) ? 'broken' : 'unreachable';
     return result(kind, `could not be reached: ${describeError(error)}`);
   }
 }

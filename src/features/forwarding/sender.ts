@@ -12,6 +12,7 @@ import { createLoader, type Forward } from './loader.js';
 import { postDelivery } from './post.js';
 import {
   forwardAfter,
+  isSurelyDown,
   needsProbing,
   restoreStats,
   statsAfter,
@@ -25,7 +26,7 @@ import {
   type DestinationRow,
   type SenderLease,
 } from './store/destinations.js';
-import { recordAttempts, setAsideOverdue, type Attempt } from './store/results.js';
+import { holdAgain, recordAttempts, setAsideOverdue, type Attempt } from './store/results.js';
 
 /** As long as Temporal takes to give a killed worker's step to another. */
 export const LEASE_MS = 8 * SECOND;
@@ -109,7 +110,7 @@ export async function runSender(
   function advanceClock(): void {
     const fromMs = Math.max(clockMs, stats.throttledUntilMs);
     clockMs = Date.now();
-    if (!paused && !stats.isDown) stats.activeMs += Math.max(0, clockMs - fromMs);
+    if (!paused && !isSurelyDown(stats)) stats.activeMs += Math.max(0, clockMs - fromMs);
   }
 
   function startPosts(isFirstRound = false): void {
@@ -174,7 +175,7 @@ export async function runSender(
 
     advanceClock();
     const before = stats;
-    if (result) stats = statsAfter(stats, forward.id, result, target);
+    if (result) stats = statsAfter(stats, forward, result, target);
     isBack ||= before.unanswered >= target.failingAfter && before.isDown && stats.unanswered === 0;
     const end = result
       ? forwardAfter({ ...forward, isLate: forward.late !== null }, result, stats, target)
@@ -190,6 +191,18 @@ export async function runSender(
     attempts = [];
     const left = new Set(await recordAttempts(db, name, batch));
     attempts.unshift(...left);
+    const unanswered = batch.filter(
+      ({ forward, end }) =>
+        end.failure === 'unanswered' ||
+        (forward.firstFailedAtMs !== null && end.state === 'pending' && isSurelyDown(stats)),
+    );
+    if (unanswered.length > 0 && target.order === 'subject')
+      await holdAgain(
+        db,
+        name,
+        unanswered.map(({ forward }) => forward.key),
+        { activeMs: stats.activeMs, isSurelyDown: isSurelyDown(stats) },
+      );
     for (const { forward, end, result } of batch.filter((attempt) => !left.has(attempt))) {
       queue.recorded(forward);
       if (result.kind !== 'aborted')
@@ -231,7 +244,7 @@ export async function runSender(
     if (needsProbing(stats) && !paused && target.order !== 'strict')
       count(
         'set_aside',
-        await setAsideOverdue(db, { only: name }, target.giveUpAfter, 'was down for too long'),
+        await setAsideOverdue(db, name, target.giveUpAfter, 'was down for too long'),
       );
   }
 

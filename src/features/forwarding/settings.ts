@@ -37,7 +37,7 @@ export const forwarderSettings = section({
     'Memory for the large bodies of the posts under way. Each destination has an equal share, and posts a larger body alone.',
   ),
   failingAfter: count(5, { max: 20 }).describe(
-    'A destination that fails on this many different deliveries in a row is in trouble.',
+    'A destination that fails on this many different deliveries in a row, or keeps rejecting as many, is in trouble.',
   ),
   stalledAfter: age('15m', { minMs: 1 }).describe(
     'A destination with a backlog and no success for this long is in trouble.',

@@ -5,7 +5,7 @@ import type { Inquiry } from '../../core/feature.js';
 import { nextStepByLoop } from '../../core/why/timing.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import { judgeDestinations } from './destinations.js';
-import { isAbout } from './store/due.js';
+import { IS_PENDING, isAbout } from './store/due.js';
 
 const SHOWN = 10;
 
@@ -33,7 +33,7 @@ function findUntaken(sql: Sql, name: string, subject: string): Promise<Untaken[]
   return sql.query(
     `SELECT id, event, action, f.state = 'set_aside' AS "isSetAside", last_result AS "lastResult",
        next_attempt_at AS "nextAttemptAt", count(*) OVER ()::int AS total
-     FROM (SELECT * FROM forwards WHERE state = 'pending' AND ${isAbout('$1', '$2')}
+     FROM (SELECT * FROM forwards WHERE ${IS_PENDING} AND ${isAbout('$1', '$2')}
        UNION ALL SELECT * FROM forwards WHERE state = 'set_aside' AND destination = $1 AND subject = $2) AS f
      JOIN github_deliveries d ON d.id = delivery_id
      ORDER BY f.received_at, received_sequence LIMIT ${SHOWN}`,
@@ -46,8 +46,23 @@ function describe({ id, isSetAside, lastResult, ...delivery }: Untaken): string 
   return `${id} (${eventName(delivery)}; ${isSetAside ? 'set aside, ' : ''}${result})`;
 }
 
+async function addDestinationStates(inquiry: Inquiry, answer: Explanation): Promise<void> {
+  const owed = await inquiry.db.query<{ destination: string }>(
+    `SELECT destination FROM forwards WHERE delivery_id = $1 AND ${IS_PENDING}`,
+    [answer.id],
+  );
+  if (owed.length === 0) return;
+  for (const {
+    stored: { name },
+    verdict,
+  } of await judgeDestinations(inquiry))
+    if (verdict.detail !== null && owed.some(({ destination }) => destination === name))
+      answer.why.push(`${name} is ${verdict.state}. ${verdict.detail}`);
+}
+
 /** Names the deliveries about a pull request, issue, run or job that each bot has not taken. */
 export async function addUntakenForwards(inquiry: Inquiry, answer: Explanation): Promise<void> {
+  if (answer.kind === 'delivery') return addDestinationStates(inquiry, answer);
   const subject = await subjectOf(inquiry.db, answer);
   if (subject === undefined) return;
   for (const { stored, verdict } of await judgeDestinations(inquiry)) {

@@ -10,7 +10,7 @@ import type { StepContext } from '../../runtime/step.js';
 import type { Window } from '../../runtime/windows/window.js';
 import { LEASE_MS, runSender, type ForwardCounts, type SharedWindow } from './sender.js';
 import { targetOf, type ForwarderSettings, type Target } from './settings.js';
-import { STEERED, takeLease } from './store/destinations.js';
+import { findWithBacklog, STEERED, takeLease } from './store/destinations.js';
 import { setAsideOverdue } from './store/results.js';
 
 const BROKER_ANSWER_MS = SECOND / 2;
@@ -19,12 +19,15 @@ const BROKER_RETRY_MS = 5 * SECOND;
 const BROKER_SETTLE_MS = SECOND;
 
 /** They wait as long as any other forward, in case the destination comes back. */
-export function setAsideOrphans(
+export async function setAsideOrphans(
   { db, config }: Services,
   { giveUpAfter }: ForwarderSettings,
 ): Promise<number> {
-  const allBut = config.settings.destinations.map(({ name }) => name);
-  return setAsideOverdue(db, { allBut }, giveUpAfter, 'is no longer in the settings');
+  let total = 0;
+  for (const name of await findWithBacklog(db))
+    if (!config.settings.destinations.some((destination) => destination.name === name))
+      total += await setAsideOverdue(db, name, giveUpAfter, 'is no longer in the settings');
+  return total;
 }
 
 /** Runs a sender for each destination until the deadline. */

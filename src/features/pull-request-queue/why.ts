@@ -43,7 +43,7 @@ async function findQueueFacts(
          WHERE other.processing_state <> 'PROCESSED'
            AND (other.updated_at, other.id) < (p.updated_at, p.id)) AS ahead,
        (SELECT max(next_attempt_at) FROM forwards
-         WHERE pull_request_id = p.id AND state = 'pending') AS "forwardDueAt"
+         WHERE pull_request_id = p.id AND state || '' = 'pending') AS "forwardDueAt"
      FROM github_pull_requests p WHERE id = $1`,
     [id],
   );

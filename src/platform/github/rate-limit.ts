@@ -50,7 +50,10 @@ export function rateLimitWaitMs(
 export function retryAfterMs(headers: Headers, maxMs = HOUR): number | undefined {
   const timeIn = (name: string) => Date.parse(String(headers[name]));
   const seconds = numberIn(headers, 'retry-after');
-  const ms = seconds === undefined ? timeIn('retry-after') - timeIn('date') : seconds * SECOND;
+  const ms =
+    seconds === undefined
+      ? timeIn('retry-after') - (timeIn('date') || Date.now())
+      : seconds * SECOND;
   return Number.isNaN(ms) ? undefined : Math.min(Math.max(ms, SECOND), maxMs);
 }
 

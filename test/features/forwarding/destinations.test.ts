@@ -1,12 +1,17 @@
 import { expect, it } from 'vitest';
+import { explain } from '../../../src/app/why/explain.js';
 import { sign } from '../../../src/core/deliveries/rules/signature.js';
 import { findDeliveryDetail } from '../../../src/core/deliveries/store/history.js';
 import {
   getDestination,
+  listDestinations,
   steerDestination,
   testDestination,
 } from '../../../src/features/forwarding/destinations.js';
 import { destinationsHealth } from '../../../src/features/forwarding/health.js';
+import { pausedDestinations } from '../../../src/features/forwarding/page.js';
+import { retryForwards, setPaused } from '../../../src/features/forwarding/store/destinations.js';
+import { retryAfterMs } from '../../../src/platform/github/rate-limit.js';
 import { startEndpoint } from '../../support/endpoint.js';
 import { edit, openForwarder, titlesAt } from '../../support/forwarder.js';
 import { delivery } from '../../support/payloads.js';
@@ -150,4 +155,54 @@ it('posts large bodies one at a time if two exceed its share of maxInFlightMiB, 
   expect(bot.requests.every(({ bytes }) => large.some(({ body }) => body.equals(bytes)))).toBe(
     true,
   );
+});
+
+it('is in trouble for as long as it owes one kind of event, whatever else it takes', async () => {
+  const bot = await startEndpoint(({ headers }) => ({
+    status: headers['x-github-event'] === 'push' ? 200 : 500,
+  }));
+  const { apply, forward, until, steps, db } = await openForwarder(
+    { bot: { url: bot.url } },
+    { backoff: { initial: '1h', max: '1h' } },
+  );
+  const health = async () => (await destinationsHealth(steps))[0];
+  await apply(...[1, 2, 3, 4, 5].map((number) => edit(number, 'rejected')));
+  forward();
+  await waitFor(
+    async () => (await db.query('SELECT FROM forwards WHERE attempts > 0')).length === 5,
+  );
+  await apply({ ...edit(6, 'taken'), event: 'push' });
+  await waitFor(async () => (await listDestinations(steps))[0].accepted === 1);
+  expect(await health()).toMatchObject({
+    state: 'rejecting',
+    text: expect.stringContaining('of pull_request'),
+  });
+  bot.answer = () => ({});
+  await retryForwards(db, 'bot');
+  await until('delivered', 6);
+  expect((await health()).state).toBe('ok');
+});
+
+it('a pause with work waiting is on the overview, and in the explanation of a delivery', async () => {
+  const { apply, steps, db } = await openForwarder({ bot: { url: 'http://127.0.0.1:1' } });
+  await setPaused(db, 'bot', true);
+  expect(await pausedDestinations(steps)).toEqual([]);
+  const waiting = edit(1, 'waits');
+  await apply(waiting);
+  expect(String(await pausedDestinations(steps))).toContain(
+    'bot is paused, with 1 forward waiting',
+  );
+  const { why, next } = await explain(
+    { ...steps, monitor: { report: async () => ({ workers: [] }) } },
+    waiting.id,
+  );
+  expect([why.join(' '), next[0]]).toMatchObject([
+    expect.stringContaining('bot is paused'),
+    { blocked: true },
+  ]);
+});
+
+it('waits until the date of a Retry-After, also if the answer has no Date', () => {
+  const waitMs = retryAfterMs({ 'retry-after': new Date(Date.now() + 600_000).toUTCString() });
+  expect(Math.round(waitMs / 60_000)).toBe(10);
 });

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
 import { encodeDelivery } from '../../../src/core/deliveries/messages.js';
-import { findDeliveryDetail } from '../../../src/core/deliveries/store/history.js';
 import { insertDeliveries } from '../../../src/core/deliveries/store/deliveries.js';
+import { findDeliveryDetail } from '../../../src/core/deliveries/store/history.js';
 import { replayDeliveries } from '../../../src/core/deliveries/store/replay.js';
-import { setPaused } from '../../../src/features/forwarding/store/destinations.js';
+import { countForwards, setPaused } from '../../../src/features/forwarding/store/destinations.js';
 import { startEndpoint } from '../../support/endpoint.js';
 import { edit, openForwarder, titleOf, titlesAt } from '../../support/forwarder.js';
 import { at } from '../../support/payloads.js';
@@ -221,4 +221,67 @@ it('posts a delivery about a new subject ahead of a backlog', async () => {
   await apply(edit(9999, 'new'));
   await waitFor(() => (waiting.shift()?.({}), titlesAt(bot).includes('new')));
   expect(titlesAt(bot).indexOf('new')).toBeLessThan(20);
+});
+
+const accepting = (isTaken, failure) => {
+  const taken = [];
+  const answer = (request) => {
+    if (!isTaken(titleOf(request))) return failure;
+    taken.push(titleOf(request) + (request.headers['x-hookwarden-late'] ? '!' : ''));
+    return {};
+  };
+  return { taken, answer };
+};
+
+it.each([{ status: 500 }, { status: 502 }, { status: 504 }, 'reset'])(
+  'passes eight deliveries that a healthy destination answers with %j, after one hold and not eight',
+  async (failure) => {
+    const { taken, answer } = accepting((title) => title === 'good', failure);
+    const bot = await startEndpoint(answer);
+    const { apply, forward, until, db } = await openForwarder({
+      bot: { url: bot.url, orderHold: '300ms' },
+    });
+    await apply(...Array.from({ length: 8 }, (_, n) => edit(1, `bad ${n}`)), edit(1, 'good'));
+    forward();
+    await until('delivered', 1);
+    const titles = bot.requests.map(titleOf);
+    // A hold of its own would have given the second one many tries before the third had any.
+    const between = titles.slice(titles.indexOf('bad 1'), titles.indexOf('bad 2'));
+    expect([taken, between.filter((title) => title === 'bad 1').length < 3]).toEqual([
+      ['good'],
+      true,
+    ]);
+    expect(await countForwards(db, 'bot')).toEqual({ backlog: 8, setAside: 0 });
+  },
+);
+
+it('keeps the order through an outage behind a gateway that outlasts the hold', async () => {
+  let isUp = false;
+  const { taken, answer } = accepting(() => isUp, { status: 502 });
+  const bot = await startEndpoint(answer);
+  const { apply, forward, until, db } = await openForwarder({
+    bot: { url: bot.url, orderHold: '1s' },
+  });
+  await apply(edit(1, 'first'), edit(1, 'second'), edit(1, 'third'));
+  forward();
+  const heldAgain = `SELECT FROM forwards WHERE attempts > 0 AND holds_subject`;
+  await waitFor(async () => (await db.query(heldAgain)).length === 3, { intervalMs: 10 });
+  isUp = true;
+  await until('delivered', 3);
+  expect(taken).toEqual(['first', 'second', 'third']);
+});
+
+it('marks nothing late that came in order, and was applied after later ones', async () => {
+  const bot = await startEndpoint();
+  const { apply, forward, until } = await openForwarder({ bot: { url: bot.url } });
+  const edits = [1, 2, 3, 4, 0].map((second) =>
+    edit(1, `at ${second}`, { updated_at: at(second) }),
+  );
+  await apply(edits[3], edits[2]);
+  await apply(edits[0]);
+  await apply(edits[1]);
+  await apply(edits[4]);
+  forward();
+  await until('delivered', 5);
+  expect(titlesAt(bot)).toEqual(['at 1', 'at 2', 'at 3', 'at 4', 'at 0!']);
 });

@@ -9,6 +9,7 @@ export interface DeliveryPolicy {
   retention: number;
   addressCheck: boolean;
   destinations: string[];
+  paused: string[];
 }
 
 export function subjectOf(
@@ -59,9 +60,10 @@ function forwardStep(
   policy: DeliveryPolicy,
   context: WhyContext,
 ): NextStep {
-  const obstacle =
-    !policy.destinations.includes(destination) &&
-    `${destination} is no longer in \`destinations\`. Put it back and restart, or the forward is set aside in the end`;
+  const obstacle = policy.destinations.includes(destination)
+    ? policy.paused.includes(destination) &&
+      `${destination} is paused. Run \`hookwarden destinations resume ${destination}\``
+    : `${destination} is no longer in \`destinations\`. Put it back and restart, or the forward is set aside in the end`;
   const does = `posts it to ${destination}`;
   return nextStepByLoop(
     { worker: 'forwarder', does, dueMs: nextAttemptAt?.getTime(), obstacle },

@@ -4,12 +4,18 @@ import type { Sql } from '../../../platform/postgres/database.js';
 const BACKLOGS = {
   pendingDeliveries: `github_deliveries WHERE state = 'pending'`,
   heldDeliveries: `github_deliveries WHERE state = 'held'`,
-  pendingForwards: `forwards WHERE state = 'pending'`,
 } as const;
 
 /** For a worker's definition: counts the rows that wait for it. Each has a partial index. */
 export function backlogOf(kind: keyof typeof BACKLOGS) {
   return (sql: Sql) => countRows(sql, BACKLOGS[kind]);
+}
+
+export async function countPendingForwards(sql: Sql): Promise<number> {
+  const [row] = await sql.query<{ count: number | null }>(
+    'SELECT sum(pending)::int AS count FROM forward_counts',
+  );
+  return row?.count ?? 0;
 }
 
 export interface Backlog {

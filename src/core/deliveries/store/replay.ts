@@ -46,7 +46,7 @@ export const FORWARDS_CHANNEL = 'hookwarden_forwards';
 
 /** A new `owed_at` also keeps the result of a post that is under way from ending the forward. */
 export const RESTART_FORWARD = `state = 'pending', owed_at = clock_timestamp(), attempts = 0,
-  next_attempt_at = statement_timestamp(), finished_at = NULL, holds_subject = true, failed_at_ms = NULL`;
+  next_attempt_at = statement_timestamp(), finished_at = NULL, holds_subject = true, failed_at_ms = NULL, failure = NULL`;
 
 /**
  * Enqueues these deliveries again for one destination, if it ever had them, and returns their ids.

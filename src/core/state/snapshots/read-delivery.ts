@@ -27,7 +27,8 @@ interface Facts {
 
 export type Reading = Facts &
   (
-    { state: 'applied'; snapshots: Snapshots; parts: unknown[] } | { state: 'dead'; reason: string }
+    | { state: 'applied'; receivedAt: Date; snapshots: Snapshots; parts: unknown[] }
+    | { state: 'dead'; reason: string }
   );
 
 export interface ParsedDelivery extends Pick<Delivery, 'id' | 'event' | 'receivedAt'> {
@@ -52,7 +53,7 @@ export function readDelivery(
     const snapshots = eventSnapshots(delivery.event, payload, delivery.receivedAt);
     const { id, event, receivedAt } = delivery;
     const parts = readers.map((reader) => reader.read?.({ id, event, receivedAt, payload }));
-    return { state: 'applied', snapshots, parts, ...facts };
+    return { state: 'applied', receivedAt, snapshots, parts, ...facts };
   }
   try {
     const json = payloadText(delivery);

@@ -2,7 +2,7 @@ import type { DestinationItem } from '../../../contracts/destinations.js';
 import { describeDuration } from '../../../platform/duration.js';
 import type { Target } from '../settings.js';
 import type { StoredDestination } from '../store/destinations.js';
-import { restoreStats } from './outcome.js';
+import { restoreStats, type Stats } from './outcome.js';
 
 type Policy = Pick<
   Target,
@@ -32,18 +32,52 @@ export function likelyCause(
   return "The bot's own log should say why.";
 }
 
+/** A failure that its retry mends is no trouble, so one counts after this many attempts, or while none of its event has been taken since. */
+const LASTING_ATTEMPTS = 3;
+
+/** For a destination that takes some deliveries and not others. */
+function describeRejected(
+  { rejected, resumedAt }: StoredDestination,
+  { acceptedEvents }: Stats,
+  policy: Policy,
+  nowMs: number,
+): string | undefined {
+  const lasting = rejected.filter(
+    ({ event, attempts, lastAttemptMs }) =>
+      attempts >= LASTING_ATTEMPTS || !(Number(acceptedEvents[event]) > lastAttemptMs),
+  );
+  const [first, second] = lasting;
+  const isOld =
+    second && nowMs - Math.max(second.owedAtMs, resumedAt?.getTime() ?? 0) >= policy.stalledAfter;
+  if (!first || (lasting.length < policy.failingAfter && !isOld)) return undefined;
+  const events = [...new Set(lasting.map(({ event }) => event))].slice(0, 5).join(', ');
+  return (
+    `It has not taken ${lasting.length} or more deliveries of ${events}, the oldest for ${describeDuration(nowMs - first.owedAtMs)}. ` +
+    `To that one it ${first.result}. ${likelyCause(first.status, policy)}`
+  );
+}
+
 /** The one verdict behind health, alerts, the list and the metrics. */
 export function stateOf(
   stored: StoredDestination,
   policy: Policy,
   nowMs: number,
 ): DestinationState {
+  // How its posts went before the pause says nothing of how it is now.
+  if (stored.paused)
+    return {
+      state: 'paused',
+      detail: `Run \`hookwarden destinations resume ${policy.name}\` to go on.`,
+    };
+
   const stats = restoreStats(stored.stats);
   const { failedIds, unanswered, isDown, throttles, throttledUntilMs } = stats;
   const last = `Last time it ${stats.lastResult ?? ''}. ${likelyCause(stats.lastStatus, policy)}`;
   const failedOften = failedIds.length >= policy.failingAfter;
   if (isDown && (failedOften || unanswered >= policy.failingAfter))
     return { state: 'down', detail: `It does not answer, and its forwards wait. ${last}` };
+  const rejection = describeRejected(stored, stats, policy, nowMs);
+  if (rejection !== undefined) return { state: 'rejecting', detail: rejection };
   if (failedOften)
     return {
       state: 'rejecting',
@@ -54,12 +88,6 @@ export function stateOf(
       state: 'rejecting',
       detail: `It has asked for a pause ${throttles} times in a row. ${last}`,
     };
-  if (stored.paused)
-    return {
-      state: 'paused',
-      detail: `Run \`hookwarden destinations resume ${policy.name}\` to go on.`,
-    };
-
   const [first, second] = stored.oldest;
   if (first && policy.order === 'strict' && nowMs - first.owedAtMs >= policy.giveUpAfter) {
     const age = describeDuration(nowMs - first.owedAtMs);

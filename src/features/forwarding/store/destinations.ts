@@ -3,6 +3,7 @@ import type { Database, Sql } from '../../../platform/postgres/database.js';
 import { fromNow } from '../../../platform/postgres/time.js';
 import { storableJson } from '../../../platform/text/safe-text.js';
 import type { Stats } from '../rules/outcome.js';
+import { IS_PENDING, oldestPending } from './due.js';
 
 /** The payload of a notification that an operator has changed a destination. */
 export const STEERED = 'steered';
@@ -90,7 +91,16 @@ export interface StoredDestination {
   paused: boolean;
   resumedAt: Date | null;
   stats: Partial<Stats>;
-  /** The two oldest among its first forwards in line. */
+  /** The oldest of the pending forwards that it has rejected. */
+  rejected: {
+    event: string;
+    attempts: number;
+    owedAtMs: number;
+    lastAttemptMs: number;
+    status: number | null;
+    result: string;
+  }[];
+  /** Its two oldest pending forwards. */
   oldest: { id: string; attempts: number; owedAtMs: number }[];
   recentlySetAside: number;
 }
@@ -100,29 +110,33 @@ export function readDestinations(sql: Sql, names: string[]): Promise<StoredDesti
   return sql.query(
     `SELECT name, coalesce(paused, false) AS paused, resumed_at AS "resumedAt", coalesce(stats, '{}') AS stats,
        (SELECT coalesce(json_agg(oldest ORDER BY "owedAtMs"), '[]') FROM (
-          SELECT delivery_id AS id, attempts, date_part('epoch', owed_at) * 1000 AS "owedAtMs" FROM (
-            SELECT delivery_id, attempts, owed_at FROM forwards WHERE destination = name AND state = 'pending'
-            ORDER BY next_attempt_at, sequence LIMIT 1000) AS first
+          SELECT delivery_id AS id, attempts, date_part('epoch', owed_at) * 1000 AS "owedAtMs" FROM (${oldestPending('name', 10)}) AS first
           ORDER BY owed_at LIMIT 2) AS oldest) AS oldest,
+       (SELECT coalesce(json_agg(rejected ORDER BY "owedAtMs"), '[]') FROM (
+          SELECT (SELECT event FROM github_deliveries WHERE id = delivery_id), attempts, date_part('epoch', owed_at) * 1000 AS "owedAtMs",
+            date_part('epoch', last_attempt_at) * 1000 AS "lastAttemptMs", attempt_log -> -1 -> 'status' AS status, last_result AS result
+          FROM forwards WHERE destination = name AND ${IS_PENDING} AND failure = 'rejected' ORDER BY owed_at LIMIT 100) AS rejected) AS rejected,
        (SELECT count(*)::int FROM (
           SELECT FROM forwards WHERE destination = name AND state = 'set_aside'
             AND finished_at > now() - interval '1 day' LIMIT 100000) AS recent) AS "recentlySetAside"
      FROM unnest($1::text[]) WITH ORDINALITY AS asked (name, place) LEFT JOIN destinations USING (name)
      ORDER BY place`,
     [names],
+    { prepare: true },
   );
 }
 
 export async function countForwards(sql: Sql, name: string) {
-  const [row] = await sql.query<{
-    backlog: number;
-    oldestForwardAt: Date | null;
-    setAside: number;
-  }>(
-    `SELECT count(*)::int AS backlog, min(owed_at) AS "oldestForwardAt",
-       (SELECT count(*)::int FROM forwards WHERE destination = $1 AND state = 'set_aside') AS "setAside"
-     FROM forwards WHERE destination = $1 AND state = 'pending'`,
+  const [row] = await sql.query<{ backlog: number; setAside: number }>(
+    `SELECT coalesce(sum(pending), 0)::int AS backlog, coalesce(sum(set_aside), 0)::int AS "setAside" FROM forward_counts WHERE destination = $1`,
     [name],
   );
   return row as NonNullable<typeof row>;
+}
+
+export async function findWithBacklog(sql: Sql): Promise<string[]> {
+  const rows = await sql.query<{ destination: string }>(
+    'SELECT destination FROM forward_counts GROUP BY destination HAVING sum(pending) > 0',
+  );
+  return rows.map(({ destination }) => destination);
 }

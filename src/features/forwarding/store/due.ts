@@ -16,6 +16,16 @@ const PREPARE = { prepare: true };
 export const isAbout = (destination: string, subject: string) =>
   `subject IS NOT NULL AND destination || ' ' || subject = ${destination} || ' ' || ${subject}`;
 
+/** The form that all indexes of pending forwards have, but the one by time. The migration says why. */
+export const IS_PENDING = `state || '' = 'pending'`;
+
+/** Up to twice `limit` of a destination's pending forwards, with the oldest among them. One that is untried is due from when it is owed. */
+export const oldestPending = (destination: string, limit: number) => `
+  (SELECT ctid, delivery_id, attempts, owed_at FROM forwards WHERE destination = ${destination} AND state = 'pending'
+   ORDER BY next_attempt_at, sequence LIMIT ${limit})
+  UNION (SELECT ctid, delivery_id, attempts, owed_at FROM forwards WHERE destination = ${destination} AND ${IS_PENDING} AND attempts > 0
+   ORDER BY owed_at LIMIT ${limit})`;
+
 /** A place in the order in which forwards fall due. */
 export interface Position {
   dueAt: string;
@@ -80,22 +90,27 @@ export function findPending(
        WHERE source <> 'recovered' AND released_at IS NULL)
      (SELECT key, ${PENDING},
         coalesce(late, CASE WHEN (received_at, received_sequence) < (last_at, last_sequence)
-          THEN CASE WHEN holds_subject THEN 'overtaken' ELSE 'passed' END END) AS late,
+          AND (last_failure IS DISTINCT FROM 'unanswered' OR EXISTS (
+             SELECT FROM forwards later WHERE ${isAbout('$1', 'key')} AND last_attempt_at IS NOT NULL AND failure IS DISTINCT FROM 'unanswered'
+               AND (later.received_at, later.received_sequence) > (pending.received_at, pending.received_sequence)))
+           THEN CASE WHEN holds_subject THEN 'overtaken' ELSE 'passed' END END) AS late,
         owed_at > now() - $5 * interval '1 ms' AS "mayWait",
-        coalesce(received_at >= (SELECT since FROM unapplied), false) AS "followsPending"
+        coalesce(received_at >= (SELECT since FROM unapplied), false) AS "followsPending",
+         CASE WHEN last_at IS NOT NULL THEN (SELECT failed_at_ms FROM forwards WHERE ${isAbout('$1', 'key')} AND ${IS_PENDING}
+           ORDER BY received_at, received_sequence LIMIT 1) END AS "firstFailedAtMs"
       FROM unnest($2::text[], $3::int[]) AS wanted (key, most)
       LEFT JOIN LATERAL (
-        SELECT received_at AS last_at, received_sequence AS last_sequence FROM forwards
+        SELECT received_at AS last_at, received_sequence AS last_sequence, failure AS last_failure FROM forwards
         WHERE ${isAbout('$1', 'key')} AND last_attempt_at IS NOT NULL
         ORDER BY received_at DESC, received_sequence DESC LIMIT 1) AS attempted ON true,
       LATERAL (
         SELECT * FROM forwards
-        WHERE ${isAbout('$1', 'key')} AND state = 'pending'
+        WHERE ${isAbout('$1', 'key')} AND ${IS_PENDING}
           AND ($6 OR holds_subject OR next_attempt_at <= now())
         ORDER BY received_at, received_sequence LIMIT most) AS pending
       ORDER BY received_at, received_sequence)
      UNION ALL
-     SELECT key, ${PENDING}, late, false, false
+     SELECT key, ${PENDING}, late, false, false, NULL
      FROM unnest($4::text[]) AS key,
        LATERAL (SELECT * FROM forwards WHERE delivery_id = substr(key, 2) AND destination = $1 LIMIT 1) AS one
      WHERE state = 'pending'`,

@@ -2,6 +2,7 @@ import { FORWARDS_CHANNEL, RESTART_FORWARD } from '../../../core/deliveries/stor
 import { declareNames, lockScopes, readCoverage } from '../../../core/scopes/store.js';
 import type { Database, Sql } from '../../../platform/postgres/database.js';
 import { scopeOf, wantsEvent, type Destination, type Routable } from '../rules/destination.js';
+import { IS_STALE, type Place } from './stale.js';
 
 export interface Forwardable extends Routable {
   id: string;
@@ -23,13 +24,12 @@ export async function declareScopes(
 
 /**
  * Call it in the transaction that takes the deliveries out of `pending`. A replay enqueues them anew.
- * `stale` has those that GitHub sent late.
  */
 export async function enqueueForwards(
   sql: Sql,
   destinations: readonly Destination[],
   deliveries: Forwardable[],
-  stale?: ReadonlySet<string>,
+  places?: ReadonlyMap<string, Place>,
 ): Promise<void> {
   if (deliveries.length === 0) return;
   const holders = destinations.flatMap((destination) => scopeOf(destination)?.holder ?? []);
@@ -45,18 +45,19 @@ export async function enqueueForwards(
         id: delivery.id,
         name,
         pull: finishesPullRequests ? delivery.pullRequestId : null,
-        subject: delivery.subject,
-        stale: stale?.has(delivery.id),
+        about: delivery.subject,
+        version: '',
+        ...places?.get(delivery.id),
       })),
   );
   if (rows.length === 0) return;
   await sql.query(
     `WITH inserted AS (
        INSERT INTO forwards (delivery_id, destination, pull_request_id, subject, received_at,
-         received_sequence, next_attempt_at, late)
-       SELECT id, name, pull, subject, received_at, sequence, statement_timestamp(),
-         CASE WHEN is_replay THEN 'replayed' WHEN is_recovered THEN 'recovered' WHEN stale THEN 'stale' END
-       FROM json_to_recordset($1) AS given (id text, name text, pull bigint, subject text, stale boolean),
+         received_sequence, version, next_attempt_at, late)
+       SELECT id, name, pull, about, received_at, sequence, version, statement_timestamp(),
+         CASE WHEN is_replay THEN 'replayed' WHEN is_recovered THEN 'recovered' WHEN ${IS_STALE} THEN 'stale' END
+       FROM json_to_recordset($1) AS given (id text, name text, pull bigint, about text, version text COLLATE "C", "newerIn" text),
          LATERAL (
            SELECT received_at, sequence, released_at IS NOT NULL AND held_from IS NULL AS is_replay,
              source = 'recovered' OR EXISTS (SELECT FROM github_missed_deliveries WHERE id = d.id) AS is_recovered
@@ -64,7 +65,7 @@ export async function enqueueForwards(
        ON CONFLICT (delivery_id, destination) DO UPDATE
        SET ${RESTART_FORWARD}, late = 'replayed', pull_request_id = excluded.pull_request_id,
          subject = excluded.subject, received_at = excluded.received_at,
-         received_sequence = excluded.received_sequence)
+         received_sequence = excluded.received_sequence, version = excluded.version)
      SELECT pg_notify('${FORWARDS_CHANNEL}', '')`,
     [JSON.stringify(rows)],
   );

@@ -3,7 +3,7 @@ import { MAX_PREPARED_ROWS } from '../../../platform/postgres/prepared.js';
 import { ago, fromNow } from '../../../platform/postgres/time.js';
 import { storableJson, storableText } from '../../../platform/text/safe-text.js';
 import type { ForwardEnd, PostResult } from '../rules/outcome.js';
-import type { PendingForward } from './due.js';
+import { IS_PENDING, isAbout, oldestPending, type PendingForward } from './due.js';
 
 const KEPT_ATTEMPTS = 10;
 
@@ -14,7 +14,7 @@ export interface Attempt<Forward extends PendingForward = PendingForward> {
 }
 
 const GIVEN = `jsonb_to_recordset($2) AS given (id text, owed_at timestamptz, state text, wait_ms float8,
-  holds boolean, failed_at_ms float8, late text, attempt jsonb)`;
+  holds boolean, failed_at_ms float8, failure text, late text, attempt jsonb)`;
 const LOG_ATTEMPT = `last_attempt_at = (attempt ->> 'at')::timestamptz, last_result = attempt ->> 'result',
   attempt_log = CASE WHEN jsonb_array_length(attempt_log) < ${KEPT_ATTEMPTS} THEN attempt_log ELSE attempt_log - 0 END || attempt`;
 // The list of ids keeps the planner on the primary key, whatever it believes of the table's size.
@@ -33,6 +33,7 @@ async function write(sql: Sql, name: string, attempts: Attempt[]): Promise<void>
         holds: end.holdsSubject,
         failed_at_ms: end.failedAtMs,
         late: forward.late,
+        failure: end.failure,
         attempt: {
           at: new Date(result.startedMs).toISOString(),
           durationMs: Math.round(result.durationMs),
@@ -47,7 +48,7 @@ async function write(sql: Sql, name: string, attempts: Attempt[]): Promise<void>
   const rows = await sql.query<{ id: string }>(
     `UPDATE forwards f SET ${LOG_ATTEMPT}, state = given.state, attempts = attempts + 1,
        next_attempt_at = ${fromNow('wait_ms')}, finished_at = CASE WHEN given.state <> 'pending' THEN now() END,
-       holds_subject = holds, failed_at_ms = given.failed_at_ms, late = given.late
+       holds_subject = holds, failed_at_ms = given.failed_at_ms, late = given.late, failure = given.failure
      FROM ${GIVEN}
      WHERE ${SAME_FORWARD} AND f.owed_at = given.owed_at AND (f.state || '' = 'pending' OR given.state = 'delivered')
      RETURNING id`,
@@ -96,29 +97,51 @@ export async function recordAttempts<Each extends Attempt>(
     await sql.query(
       `UPDATE github_pull_requests p SET processing_state = 'PROCESSED', updated_at = now()
        WHERE id = ANY($1) AND processing_state IN ('NEW', 'UPDATED', 'IDLE') AND claim_token IS NULL
-         AND NOT EXISTS (SELECT FROM forwards WHERE pull_request_id = p.id AND state = 'pending')`,
+         AND NOT EXISTS (SELECT FROM forwards WHERE pull_request_id = p.id AND ${IS_PENDING})`,
       [pullRequestIds.filter((id) => !locked.has(id))],
     );
     return attempts.filter((attempt) => locked.has(finishes(attempt)));
   });
 }
 
+/**
+ * Where each pending forward of a subject has had its try and none got an answer, the destination is
+ * down rather than choking on one. They hold their subject again, so that they go out in order at its return.
+ */
+export async function holdAgain(
+  sql: Sql,
+  name: string,
+  subjects: string[],
+  { activeMs, isSurelyDown }: { activeMs: number; isSurelyDown: boolean },
+): Promise<void> {
+  const pending = `forwards WHERE ${isAbout('$1::text', 'key')} AND ${IS_PENDING}`;
+  await sql.query(
+    `UPDATE forwards SET holds_subject = true, failed_at_ms = $3, next_attempt_at = now() WHERE ctid = ANY(ARRAY(
+       SELECT tried.ctid FROM unnest($2::text[]) AS key,
+         LATERAL (SELECT ctid FROM ${pending} AND failure = 'unanswered' AND NOT holds_subject AND late IS NULL FOR UPDATE SKIP LOCKED) AS tried
+       WHERE $4 OR NOT EXISTS (SELECT FROM ${pending} AND holds_subject)))`,
+    [name, [...new Set(subjects)], activeMs, isSurelyDown],
+  );
+}
+
+const SET_ASIDE_AT_ONCE = 1000;
+
 /** For forwards that get no attempt of their own: those to a destination that is down, or gone. */
 export async function setAsideOverdue(
   sql: Sql,
-  which: { only: string } | { allBut: string[] },
+  name: string,
   ageMs: number,
   why: string,
 ): Promise<number> {
   const rows = await sql.query(
-    `UPDATE forwards SET state = 'set_aside', finished_at = now(), last_result = $3
-     WHERE (delivery_id, destination) IN (
-       SELECT delivery_id, destination FROM forwards
-       WHERE state = 'pending' AND ${'only' in which ? 'destination = $1' : 'destination <> ALL($1)'}
-         AND owed_at <= ${ago('$2')}
-       LIMIT 10000 FOR UPDATE SKIP LOCKED)
+    `UPDATE forwards SET state = 'set_aside', finished_at = now(), last_result = $3 WHERE ctid = ANY(ARRAY(
+       SELECT ctid FROM forwards WHERE ctid = ANY(ARRAY(SELECT ctid FROM (${oldestPending('$1', SET_ASIDE_AT_ONCE)}) oldest))
+         AND ${IS_PENDING} AND owed_at <= ${ago('$2')} FOR UPDATE SKIP LOCKED))
      RETURNING 1`,
-    ['only' in which ? which.only : which.allBut, ageMs, storableText(why)],
+    [name, ageMs, storableText(why)],
   );
-  return rows.length;
+  return (
+    rows.length +
+    (rows.length < SET_ASIDE_AT_ONCE ? 0 : await setAsideOverdue(sql, name, ageMs, why))
+  );
 }

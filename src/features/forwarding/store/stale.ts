@@ -1,6 +1,7 @@
 import type { Snapshots } from '../../../core/state/snapshots/event.js';
 import type { Snapshot } from '../../../core/state/snapshots/version.js';
 import type { Sql } from '../../../platform/postgres/database.js';
+import { IS_PENDING, isAbout } from './due.js';
 
 /**
  * Each table, with how many leading parts of its versions say that one event really came before
@@ -19,30 +20,59 @@ const STORED = TABLES.map(
      FROM unnest($${index + 1}::bigint[]) AS asked (id)`,
 ).join(' UNION ALL ');
 
-/**
- * The deliveries that GitHub sent late: their row, or a delivery before them in the list, holds a
- * newer snapshot. Call it before the snapshots are written.
- */
-export async function findStale(
+export interface Place {
+  /** The leading parts of its snapshot's version. */
+  version: string;
+  /** Where a newer snapshot is: in its row, or in a delivery of this batch that was received before it. */
+  newerIn?: 'row' | 'batch';
+}
+
+/** By id, for the deliveries that have a snapshot. Call it before those are written. */
+export async function findPlaces(
   sql: Sql,
-  deliveries: { id: string; snapshots: Snapshots }[],
-): Promise<Set<string>> {
-  const stale = new Set<string>();
+  deliveries: { id: string; receivedAt: Date; snapshots: Snapshots }[],
+): Promise<Map<string, Place>> {
+  const places = new Map<string, Place>();
   const ids = TABLES.map(([, , of]) =>
     deliveries.flatMap(({ snapshots }) => of(snapshots)?.id ?? []),
   );
-  if (ids.every(({ length }) => length === 0)) return stale;
+  if (ids.every(({ length }) => length === 0)) return places;
   const rows = await sql.query<{ key: string; version: string | null }>(STORED, ids);
-  const newest = new Map(rows.map(({ key, version }) => [key, version ?? '']));
-  for (const { id, snapshots } of deliveries) {
+  const stored = new Map(rows.map(({ key, version }) => [key, version ?? '']));
+  const newest = new Map<string, string>();
+  for (const { id, snapshots } of deliveries.toSorted((a, b) => +a.receivedAt - +b.receivedAt)) {
     for (const [table, parts, of] of TABLES) {
       const snapshot = of(snapshots);
-      if (!snapshot) continue;
+      if (!snapshot || places.get(id)?.newerIn) continue;
       const key = `${table}:${snapshot.id}`;
-      const leading = (version: string) => version.split(' ', parts).join(' ');
-      if (leading(snapshot.version) < leading(newest.get(key) ?? '')) stale.add(id);
-      else newest.set(key, snapshot.version);
+      const leading = (version = '') => version.split(' ', parts).join(' ');
+      const version = leading(snapshot.version);
+      if (version < leading(newest.get(key))) places.set(id, { version, newerIn: 'batch' });
+      else {
+        newest.set(key, version);
+        places.set(id, {
+          version,
+          newerIn: version < leading(stored.get(key)) ? 'row' : undefined,
+        });
+      }
     }
   }
-  return stale;
+  return places;
 }
+
+const hasNewer = (side: '<' | '>') =>
+  ['last_attempt_at IS NOT NULL', IS_PENDING]
+    .map(
+      (
+        index,
+      ) => `EXISTS (SELECT FROM forwards f WHERE ${isAbout('given.name', 'given.about')} AND ${index}
+        AND (f.received_at, f.received_sequence) ${side} (delivery.received_at, delivery.sequence) AND coalesce(f.version > given.version, true))`,
+    )
+    .join(' OR ');
+
+/**
+ * SQL for whether GitHub sent a delivery late. Its row may also be newer because the delivery has waited
+ * on our side, as at the broker in an outage, while later ones were applied.
+ */
+export const IS_STALE = `CASE "newerIn" WHEN 'batch' THEN true WHEN 'row' THEN ${hasNewer('<')}
+  OR (delivery.received_at > now() - interval '2 s' AND NOT (${hasNewer('>')})) END`;

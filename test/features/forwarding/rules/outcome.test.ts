@@ -21,10 +21,12 @@ const result = (kind, startedMs = 0, more = {}) => ({
   ...more,
 });
 
+const post = (id) => ({ id, event: 'push', failedAtMs: null });
+
 it('backs a whole destination off after each 429 without Retry-After, and counts those side by side once', () => {
   let stats = restoreStats();
   const ends = [0, 10, 1000, 3000, 7000, 15_000].map((ms) => {
-    stats = statsAfter(stats, 'a', result('throttled', ms), policy);
+    stats = statsAfter(stats, post('a'), result('throttled', ms), policy);
     return stats.throttledUntilMs;
   });
   expect(ends).toEqual([1000, 1010, 2000, 5000, 11_000, 23_000]);
@@ -39,7 +41,10 @@ it.each([
 ])('after %j, the destination is down: %s', (posts, isDown) => {
   const stats = posts
     .map((post) => post.split(' '))
-    .reduce((before, [kind, id]) => statsAfter(before, id, result(kind), policy), restoreStats());
+    .reduce(
+      (before, [kind, id]) => statsAfter(before, post(id), result(kind), policy),
+      restoreStats(),
+    );
   expect(stats.isDown).toBe(isDown);
 });
 
@@ -65,8 +70,20 @@ it.each([
   [
     'the same while it is down',
     { failedAtMs: 0 },
-    { activeMs: 5000, isDown: true },
+    { activeMs: 5000, isUnreachable: true },
     { holdsSubject: true },
+  ],
+  [
+    'a first failure, after a wait behind another',
+    { firstFailedAtMs: 0, owedAtMs: -5000 },
+    { activeMs: 5000 },
+    { holdsSubject: false },
+  ],
+  [
+    'the same of one that has just come',
+    { firstFailedAtMs: 0 },
+    { activeMs: 5000 },
+    { holdsSubject: true, failedAtMs: 5000 },
   ],
   ['a failure of a late one', { isLate: true }, {}, { holdsSubject: false }],
   ['a failure after giveUpAfter', { owedAtMs: -100_000 }, {}, { state: 'set_aside' }],
@@ -77,6 +94,7 @@ it.each([
     isLate: false,
     holdsSubject: true,
     failedAtMs: null,
+    firstFailedAtMs: null,
     ...fields,
   };
   expect(forwardAfter(forward, result('rejected'), restoreStats(stats), policy)).toMatchObject(end);

@@ -18,16 +18,40 @@ const failed = (ids, lastStatus = 500) => ({
   lastResult: `answered ${lastStatus}`,
 });
 
+const owed = (count, minutes = 1, attempts = 1) =>
+  Array(count).fill({
+    ...forward('a', minutes, attempts),
+    event: 'pull_request',
+    lastAttemptMs: NOW - 1,
+    status: 500,
+    result: 'answered 500',
+  });
+const taken = (event) => ({ acceptedEvents: { [event]: NOW } });
+
 it.each([
   ['nothing at all', {}, 'ok'],
   ['four rejected', { stats: failed('abcd') }, 'ok'],
   ['five rejected', { stats: failed('abcde', 404) }, 'rejecting', 'The path may be wrong'],
+  ['five rejected, and paused', { paused: true, stats: failed('abcde', 401) }, 'paused'],
+  ['no answer, and paused', { paused: true, stats: { isDown: true, unanswered: 9 } }, 'paused'],
   [
-    'five rejected, and paused',
-    { paused: true, stats: failed('abcde', 401) },
+    'five of one event owed, while another is taken',
+    { rejected: owed(5), stats: taken('push') },
     'rejecting',
-    'secret',
+    'of pull_request',
   ],
+  [
+    'five that failed once, while that event is taken',
+    { rejected: owed(5), stats: taken('pull_request') },
+    'ok',
+  ],
+  [
+    'five that keep failing, while that event is taken',
+    { rejected: owed(5, 1, 3), stats: taken('pull_request') },
+    'rejecting',
+  ],
+  ['two owed for long', { rejected: owed(2, 15), stats: taken('push') }, 'rejecting'],
+  ['one owed for long', { rejected: owed(1, 99), stats: taken('push') }, 'ok'],
   [
     'one that finds it down five times',
     { stats: { ...failed('a', null), isDown: true, unanswered: 5 } },
@@ -83,7 +107,14 @@ it.each([
 ])(
   'judges a destination with %s',
   (_name, { order = 'subject', ...fields }, state, detail = '') => {
-    const stored = { paused: false, resumedAt: null, stats: {}, oldest: [], ...fields };
+    const stored = {
+      paused: false,
+      resumedAt: null,
+      stats: {},
+      oldest: [],
+      rejected: [],
+      ...fields,
+    };
     const verdict = stateOf(stored, { ...policy, order }, NOW);
     expect(verdict.state).toBe(state);
     expect(verdict.detail ?? '').toContain(detail);
