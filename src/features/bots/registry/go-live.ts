@@ -33,6 +33,11 @@ const INHERITING = [
   // `followScope` makes those due that are in its scope.
   `INSERT INTO bot_queue (bot, ${OWN}, repository_id, due_at, is_parked, handled_at)
    SELECT $1, ${OWN}, repository_id, 'infinity', true, handled_at FROM bot_queue WHERE bot = $2 ON CONFLICT DO NOTHING`,
+  // It owes what the other still owed, also on a subject that has closed, and no event that the other has handled.
+  `UPDATE bot_queue q SET events = theirs.events, event_count = theirs.event_count,
+     is_fresh = theirs.is_fresh, due_at = least(q.due_at, now()), is_parked = false, given_up_at = NULL
+   FROM bot_queue theirs WHERE q.bot = $1 AND (theirs.bot, theirs.subject_id, theirs.kind) = ($2, q.subject_id, q.kind)
+     AND (theirs.due_at < 'infinity' OR (q.event_count > 0 AND NOT theirs.is_parked))`,
   // What it saw in the dry run counts only for the commands that the other does not take.
   `UPDATE bot_queue q SET created_at = least(q.created_at, theirs.created_at), seen_commands = theirs.seen_commands || ARRAY(
      SELECT seen FROM unnest(q.seen_commands) seen, bots b WHERE b.name = $2 AND NOT b.commands_since ? split_part(seen, ' ', 2))
