@@ -5,13 +5,13 @@ import { connect, isMain } from 'hookwarden';
 
 const WAIT_MS = 24 * 60 * 60 * 1000;
 
-export default async function remind({ pullRequest, step }) {
+export default async function remind({ pullRequest, now, step }) {
   const { state, draft, headSha, requestedReviewers } = pullRequest;
   if (state !== 'open' || draft || requestedReviewers.length === 0) return;
 
   // A step keeps the time of the first call, which later events then do not move.
-  const dueMs = (await step(`waiting since ${headSha}`, Date.now)) + WAIT_MS;
-  if (Date.now() < dueMs) return { wakeAt: new Date(dueMs), note: 'waiting for a review' };
+  const dueMs = (await step(`waiting since ${headSha}`, () => +now)) + WAIT_MS;
+  if (now < dueMs) return { wakeAt: new Date(dueMs), note: 'waiting for a review' };
 
   const text = `${requestedReviewers.map((login) => `@${login}`).join(' ')}, this waits for your review.`;
   return { note: 'reminded the reviewers', want: { comments: { [headSha]: text } } };

@@ -144,9 +144,13 @@ test.each([
 test('the reminder waits a day from its first call, and then comments', async () => {
   const pullRequest = { requestedReviewers: ['ann', 'bob'] };
   const first = await testHandler(remind, { pullRequest });
-  const [[key, sinceMs]] = Object.entries(first.steps);
+  const [sinceMs] = Object.values(first.steps);
   expect([first.result.wakeAt - sinceMs, first.writes]).toEqual([86_400_000, []]);
-  const due = await testHandler(remind, { pullRequest, steps: { [key]: sinceMs - 86_400_000 } });
+  const due = await testHandler(remind, {
+    pullRequest,
+    steps: first.steps,
+    now: first.result.wakeAt,
+  });
   expect(due.writes).toMatchObject([
     { field: 'comments', value: expect.stringContaining('@ann @bob') },
   ]);
