@@ -1,7 +1,6 @@
 // The record of a bot's calls.
 
 import { z } from 'zod';
-import { describeError } from '../platform/errors.js';
 import { flag, word } from '../platform/http/parameters.js';
 import { timeParameter } from '../platform/http/schemas.js';
 import { field } from './fields.js';
@@ -13,7 +12,12 @@ const { text } = field;
 export const MAX_ERROR_CHARS = 16_000;
 export const MAX_BODY_CHARS = 200_000;
 
-const failure = z.object({ message: z.string(), status: z.int().optional() });
+const failure = z.object({
+  message: z.string(),
+  causes: z.string().optional().describe('The end of `message`, where its causes have added one'),
+  status: z.int().optional(),
+  code: z.string().optional(),
+});
 
 const request = z.object({
   type: z.literal('request'),
@@ -28,13 +32,16 @@ const request = z.object({
     .string()
     .optional()
     .describe(`Left out unless it is text of up to ${MAX_BODY_CHARS} characters`),
-  error: z.string().optional().describe('Why no answer came'),
+  error: failure.optional().describe('Why no answer came'),
 });
 
 const failedStep = z.object({ type: z.literal('failed-step'), key: z.string(), error: failure });
 
+/** Another step's body began it. */
+const innerStep = z.object({ type: z.literal('inner-step'), key: z.string() });
+
 /** What only the bot's process can know. */
-export const reportedEntry = z.discriminatedUnion('type', [request, failedStep]);
+export const reportedEntry = z.discriminatedUnion('type', [request, failedStep, innerStep]);
 
 const write = z.object({
   wish: text.describe('Such as `labels` or `comments.summary`. Null for a request of `octokit`'),
@@ -134,13 +141,4 @@ export type Disagreement = z.infer<typeof disagreement>;
 export function apiPath(url: string): string {
   const { pathname, search } = new URL(url);
   return pathname.replace(/^\/api(\/v3(?=\/)|(?=\/graphql))/, '') + search;
-}
-
-export function failureOf(error: unknown): CallFailure {
-  const { status } = Object(error) as { status?: unknown };
-  const message = error instanceof Error ? error.message : describeError(error);
-  return {
-    message: message.slice(0, MAX_ERROR_CHARS),
-    ...(Number.isSafeInteger(status) && { status: status as number }),
-  };
 }

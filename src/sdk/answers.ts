@@ -25,9 +25,12 @@ export function revive(schema: unknown, value: unknown): unknown {
     return revive((schema.options as z.ZodObject[]).find(isIt), value);
   }
   if (!(schema instanceof z.ZodObject)) return value;
-  const fields = { ...(value as Record<string, unknown>) };
+  // In the schema's order, as the server sends them, so that a call's record gives the same JSON.
+  const given = (value ?? {}) as Record<string, unknown>;
+  const fields: Record<string, unknown> = {};
   for (const [name, field] of Object.entries(schema.shape)) {
-    fields[name] = revive(field, fields[name]);
+    fields[name] = revive(field, given[name]);
   }
+  for (const name of Object.keys(given)) if (!(name in fields)) fields[name] = given[name];
   return fields;
 }

@@ -65,7 +65,7 @@ export function authorizeOctokit(
 
   octokit.hook.wrap('request', async (send, options) => {
     check();
-    const isWrite = isWriteRequest(options);
+    const isWrite = isWriteRequest(octokit, options);
     if (isWrite && dryRun) {
       answerWith(options, UNSENT);
       return send(options);

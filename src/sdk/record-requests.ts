@@ -1,22 +1,25 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Octokit } from '@octokit/rest';
-import { apiPath, failureOf, MAX_BODY_CHARS, type RequestEntry } from '../contracts/calls.js';
+import { apiPath, MAX_BODY_CHARS, type RequestEntry } from '../contracts/calls.js';
+import { failureOf, toError } from './thrown.js';
 
 type Options = Octokit['request']['endpoint']['DEFAULTS'] & { url: string };
 type Answer = Pick<RequestEntry, 'status' | 'headers' | 'answer'>;
 
-export function isWriteRequest({ method, url, query }: Options): boolean {
-  const isQuery = url.endsWith('/graphql') && !/\bmutation\b/.test(String(query));
-  return !isQuery && method !== 'GET' && method !== 'HEAD';
+const parse = (octokit: Octokit, options: Options) =>
+  octokit.request.endpoint.parse(options) as { method: string; url: string; body: unknown };
+
+/** A dry run sends all else, so what cannot be seen to be a read is a write. */
+export function isWriteRequest(octokit: Octokit, options: Options): boolean {
+  const { method, url, body } = parse(octokit, options);
+  if (method === 'GET' || method === 'HEAD') return false;
+  const { query } = Object(body) as { query?: unknown };
+  return apiPath(url) !== '/graphql' || typeof query !== 'string' || /\bmutation\b/.test(query);
 }
 
 /** As the record has it. A body that is not text, such as an upload, is left out. */
 export function requestOf(octokit: Octokit, options: Options) {
-  const { method, url, body } = octokit.request.endpoint.parse(options) as {
-    method: string;
-    url: string;
-    body: unknown;
-  };
+  const { method, url, body } = parse(octokit, options);
   const isJson =
     Array.isArray(body) ||
     (Object.prototype.toString.call(body) === '[object Object]' && !('pipe' in (body as object)));
@@ -29,7 +32,7 @@ export function requestOf(octokit: Octokit, options: Options) {
     method,
     path: apiPath(url),
     body: typeof text === 'string' ? text.slice(0, MAX_BODY_CHARS) : undefined,
-    isWrite: isWriteRequest(options),
+    isWrite: isWriteRequest(octokit, options),
   };
 }
 
@@ -40,13 +43,13 @@ export const UNSENT: Answer = {
   answer: '{}',
 };
 
-/** Makes one request of an Octokit get this answer, and reach no server. */
+/** Makes one request of an Octokit get this answer, and reach no server. It throws the `error` of one that got none. */
 export function answerWith(
   options: Options,
   { status, headers, answer, error }: Answer & Pick<RequestEntry, 'error'>,
 ): void {
+  if (error) throw toError(error);
   function fetch(url: string): Promise<Response> {
-    if (status === undefined) return Promise.reject(new Error(error));
     // Octokit's paging reads the address.
     return Promise.resolve(
       Object.defineProperty(new Response(answer || null, { status, headers }), 'url', {
@@ -97,7 +100,7 @@ export function recordRequests(
     try {
       return await send(options);
     } catch (error) {
-      if (entry.status === undefined) entry.error = failureOf(error).message;
+      if (entry.status === undefined) entry.error = failureOf(error);
       throw error;
     } finally {
       await report(entry);
@@ -111,23 +114,34 @@ let isTracking = false;
 
 /**
  * Tells whether code runs in a step's body, which a replay does not run. Tracking slows every promise in
- * the process, so it begins only once a handler has used `octokit`.
+ * the process, so it begins only once a handler has used `octokit`, or may have one step inside another.
  */
 export function trackSteps() {
   let untracked = 0;
+  // From when a body yields until the next microtask, only the code that began its step can run.
+  let isBackOutside = false;
+  const isInStep = () => storage.getStore() ?? (untracked > 0 && !isBackOutside);
   return {
-    async run(work: () => unknown): Promise<unknown> {
+    async run(work: () => unknown, reportInner: () => Promise<unknown>): Promise<unknown> {
+      if (isInStep()) {
+        isTracking = true;
+        await reportInner();
+      }
       if (isTracking) return storage.run(true, work);
       untracked++;
+      isBackOutside = false;
+      void Promise.resolve().then(() => (isBackOutside = false));
       try {
-        return await work();
+        const result = work();
+        isBackOutside = true;
+        return await result;
       } finally {
         untracked--;
       }
     },
     start() {
       isTracking = true;
-      return () => storage.getStore() ?? untracked > 0;
+      return isInStep;
     },
   };
 }

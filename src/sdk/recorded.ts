@@ -1,5 +1,5 @@
 import { claimFields } from '../contracts/bots.js';
-import type { CallFailure, CallRecord, LogEntry } from '../contracts/calls.js';
+import type { CallRecord, LogEntry } from '../contracts/calls.js';
 import { requestKey } from '../contracts/differences.js';
 import { READS, type ReadName } from '../contracts/reads.js';
 import { STATES, type SubjectKindName } from '../contracts/subjects.js';
@@ -25,9 +25,6 @@ function inTurn<Entry>(entries: Entry[], keyOf: (entry: Entry) => string) {
 
 const readKey = (name: string, input: object) =>
   JSON.stringify([name, Object.entries(input).sort()]);
-
-export const toError = ({ message, status }: CallFailure) =>
-  Object.assign(new Error(message), { status });
 
 /** Each gives undefined for what was not recorded. */
 export function openLog(kind: SubjectKindName, log: LogEntry[]) {

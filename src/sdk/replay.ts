@@ -1,9 +1,10 @@
 import type { Octokit } from '@octokit/rest';
 import { MAX_NOTE_CHARS, type BotClaim } from '../contracts/bots.js';
-import { MAX_ERROR_CHARS, type CallRecord } from '../contracts/calls.js';
+import { MAX_ERROR_CHARS, type CallRecord, type LogEntry } from '../contracts/calls.js';
 import {
   describeDifferences,
   effectsOf,
+  requestKey,
   wouldRunStep,
   type Effects,
 } from '../contracts/differences.js';
@@ -18,8 +19,8 @@ import { createStep, readResult, type BotHandler } from './bot-context.js';
 import { createReads } from './bot-reads.js';
 import { requireHandler } from './handler-loop.js';
 import { answerWith, requestOf, UNSENT } from './record-requests.js';
-import { earlierSteps, openLog, reviveRecord, toError } from './recorded.js';
-import { describeThrown } from './thrown.js';
+import { earlierSteps, openLog, reviveRecord } from './recorded.js';
+import { describeThrown, toError } from './thrown.js';
 
 export interface Difference {
   /** Such as `acme/api#88`. */
@@ -63,6 +64,14 @@ function wakeAtChanged({ call, now }: CallRecord, wakeAt: Date | undefined): str
   return [`wakeAt: ${was?.toISOString() ?? 'none'} → ${wakeAt?.toISOString() ?? 'none'}`];
 }
 
+/** No step's body runs, so its answers must not be given in the place of the handler's own. */
+function outsideSteps(log: LogEntry[]): LogEntry[] {
+  const outside = new Set(
+    log.flatMap((it) => (it.type === 'request' && !it.inStep ? requestKey(it) : [])),
+  );
+  return log.filter((it) => it.type !== 'request' || !it.inStep || !outside.has(requestKey(it)));
+}
+
 async function replayCall(
   record: CallRecord,
   handler: BotHandler<SubjectKindName>,
@@ -75,7 +84,7 @@ async function replayCall(
   if (record.isPartial || isCut)
     return { verdict: 'unknown', changes: ['it was too large to record'] };
 
-  const recorded = openLog(kind, log);
+  const recorded = openLog(kind, outsideSteps(log));
   const earlier = earlierSteps(record);
   const failedSteps = log.filter((entry) => entry.type === 'failed-step');
   const unstored = new Map(
@@ -180,6 +189,11 @@ async function replayCall(
   // What it would do after such a step cannot be known.
   if (newSteps.length > 0)
     return { verdict: 'differs', changes: [...new Set(newSteps)].map(wouldRunStep) };
+  // A step inside another is part of that one's body.
+  before.steps = before.steps.filter(
+    (key) =>
+      did.steps.includes(key) || !log.some((it) => it.type === 'inner-step' && it.key === key),
+  );
   const changes = [
     ...describeDifferences(before, did),
     ...((before.error ?? did.error) === null ? wakeAtChanged(record, wakeAt) : []),

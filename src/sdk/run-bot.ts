@@ -7,7 +7,7 @@ import {
   type Commands,
   type WakeKind,
 } from '../contracts/bots.js';
-import { failureOf, type ReportedEntry } from '../contracts/calls.js';
+import { type ReportedEntry } from '../contracts/calls.js';
 import { readAction, READS } from '../contracts/reads.js';
 import {
   stateIn,
@@ -38,7 +38,7 @@ import {
 } from './handler-loop.js';
 import { recordRequests, trackSteps } from './record-requests.js';
 import { ApiError, type Request } from './request.js';
-import { describeThrown } from './thrown.js';
+import { describeThrown, failureOf } from './thrown.js';
 
 /** The first field of a kind's state, such as `pullRequest`. */
 type SubjectOf<Kind extends SubjectKindName> = {
@@ -196,14 +196,12 @@ export async function runBot(
         check: () => call.lease.check(),
         read: (key) => post<StepOutcome>(claim, 'get-step', { key }),
         perform: (key, work) =>
-          steps.run(work).catch(async (error: unknown) => {
-            await record({
-              type: 'failed-step',
-              key,
-              error: { ...failureOf(error), message: describeThrown(error) },
-            });
-            throw error;
-          }),
+          steps
+            .run(work, () => record({ type: 'inner-step', key }))
+            .catch(async (error: unknown) => {
+              await record({ type: 'failed-step', key, error: failureOf(error) });
+              throw error;
+            }),
         async write(key, outcome) {
           // The work is done, so an outage is waited out: giving up would have it done again.
           const store = () =>

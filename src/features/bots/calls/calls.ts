@@ -47,7 +47,7 @@ function writesOf(entry: LogEntry, dryRun: boolean): CallWrite[] {
       sent: !dryRun,
       status: dryRun ? null : status,
       url: text(answer.html_url),
-      error: error ?? refusal,
+      error: error?.message ?? refusal,
     },
   ];
 }

@@ -136,7 +136,7 @@ export function callPages(site: Site, parts: AdminParts): void {
       if (entry.type === 'cut') return html`<p>The rest was too much to record.</p>`;
       return entry.type === 'request' && !entry.isWrite
         ? folded(
-            `${entry.method} ${entry.path}: ${entry.error ?? String(entry.status)}`,
+            `${entry.method} ${entry.path}: ${entry.error?.message ?? String(entry.status)}`,
             entry.answer,
           )
         : [];

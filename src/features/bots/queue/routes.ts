@@ -141,7 +141,7 @@ export function botClaimRoutes(api: Api, parts: AdminParts): void {
   onClaim(
     api,
     'record',
-    "Add to the call's record a request to GitHub, or a step that threw",
+    "Add to the call's record a request to GitHub, a step that threw, or one inside another",
     [withToken.extend({ entry: reportedEntry }), done],
     async (held, { entry }) => (await logEntry(db, held, valueWithoutTokens(entry))) && {},
   );

@@ -66,6 +66,8 @@ test.each(['app', 'token'])(
         async () => (await octokit.request('PUT /repos/acme/api/pulls/1/merge')).status,
       );
       await octokit.graphql('mutation { anything }');
+      await octokit.request('POST /graphql', { data: { query: 'mutation { anything }' } });
+      await octokit.request('DELETE /repos/acme/api/issues/1/labels/graphql');
       return { note: `${data.number} ${dryRun}` };
     });
     const call = await waitFor(async () => (await sdk.bots.calls('v2')).items[0]);
@@ -76,6 +78,8 @@ test.each(['app', 'token'])(
       writes: [
         { method: 'PUT', sent: false },
         { path: '/graphql', sent: false },
+        { path: '/graphql', sent: false },
+        { method: 'DELETE', sent: false },
       ],
     });
     expect(
@@ -191,4 +195,24 @@ test('diff lists the subjects on which two bots last disagreed', async () => {
     compared: 3,
     items: [{ subject: 'acme/api#2', changes: ['labels: +c -b', 'would have merged'] }],
   });
+});
+
+test('one that replaces another is called with the events that the other had not handled, and no others', async () => {
+  const { sdk, pull, open, change, drain, claim, act } = await withDryRun();
+  await change(pull, { state: 'closed' }, 'closed');
+  await drain('v2');
+  await open();
+  const [first, second] = (await claim()).sort((a, b) => a.id - b.id);
+  await act('release', first);
+  await act('finish', second);
+  await sdk.bots.update('v2', { dryRun: false, replaces: 'bot' });
+  // Those with an event of their own come first, in a claim of their own.
+  const told = [...(await claim('v2')), ...(await claim('v2'))].map(({ pullRequest, events }) => [
+    pullRequest.number,
+    events.map(({ action }) => action),
+  ]);
+  expect(told.sort()).toEqual([
+    [1, ['opened', 'closed']],
+    [2, []],
+  ]);
 });

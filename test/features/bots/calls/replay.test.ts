@@ -167,3 +167,30 @@ test('an exported call gives testHandler its reads, its earlier steps and the an
   const withoutFailure = (note) => note.replace(/No \d+/, '');
   expect(withoutFailure(result.note)).toBe(withoutFailure(last.note));
 });
+
+test('an unchanged handler is the same, whatever its steps do inside and however it fails', async () => {
+  const refuse = () =>
+    Promise.reject(
+      Object.assign(new TypeError('Failed', { cause: new Error('Down') }), { code: 'X' }),
+    );
+  async function intricate({ step, octokit, mergeability }) {
+    const issue = { owner: 'acme', repo: 'api', issue_number: 1 };
+    const count = async () => (await octokit.rest.issues.listComments(issue)).data.length;
+    await step('outer', async () => {
+      await count();
+      await step('inner', () => octokit.rest.issues.createComment({ ...issue, body: 'Hi' }));
+    });
+    const caught = await step('broken', refuse).catch(({ message, code }) => [message, code]);
+    const body = JSON.stringify([await count(), caught, await mergeability()]);
+    await octokit.rest.issues.createComment({ ...issue, body });
+    await octokit.request('GET /user', { request: { fetch: refuse } });
+  }
+  const { sdk, run } = await openWritingBots({
+    settings: { claims: { backoff: { initial: '1h', max: '1h' } } },
+  });
+  const { end } = run('bot', {}, intricate);
+  const call = await waitFor(async () => (await sdk.bots.calls('bot')).items[0]);
+  await end();
+  expect(call.error).toContain('Down');
+  expect(await sdk.bots.replay('bot', intricate)).toMatchObject({ differences: [], same: 1 });
+});
