@@ -48,12 +48,16 @@ export default async function botCalls(rig) {
   const [steps] = await db.query(
     'SELECT (SELECT count(*) FROM bot_steps) AS ours, (SELECT count(*) FROM dbos.operation_outputs) AS peer',
   );
+  // A step names the call in which it ran.
+  const [{ recorded }] = await db.query(
+    'SELECT count(DISTINCT c.id)::int AS recorded FROM bot_calls c JOIN bot_steps s ON s.call_id = c.id WHERE c.error IS NULL',
+  );
   return [
     [
-      'Handler calls a second, with one step',
+      'Handler calls a second, with one step and the record',
       `${ours}, ${(ours / theirs).toFixed(2)} times DBOS's ${theirs}`,
-      'at least 3 times',
-      ours >= 3 * theirs,
+      'at least 2.5 times',
+      ours >= 2.5 * theirs,
     ],
     [
       'Steps stored',
@@ -61,5 +65,6 @@ export default async function botCalls(rig) {
       `${4 * COUNT}`,
       Object.values(steps).every((count) => Number(count) === 4 * COUNT),
     ],
+    ['Calls recorded', `${recorded} of ${calls}`, 'all', recorded === calls],
   ];
 }
