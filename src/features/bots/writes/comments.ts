@@ -5,7 +5,7 @@ import { markCommentDeleted, upsertComments } from '../../../core/state/tables/c
 import { overwriteWithAnswers } from '../../../core/state/tables/upsert-newest.js';
 import { idParameter } from '../../../platform/github/parameters.js';
 import { digestOf } from '../queue/rules/given.js';
-import { listComments, readComments } from '../reads/comments.js';
+import { fillCommentGap, listComments, readComments } from '../reads/comments.js';
 import { createOnce, findCreated, unlessDeleted } from './create-once.js';
 import { diffComment, type SentComment } from './rules/comments.js';
 import { commentMarker } from './rules/markers.js';
@@ -14,14 +14,18 @@ import { issueOf, ownPermissions, type Write, type WriteContext } from './write.
 type Context = WriteContext<string | null, SentComment>;
 
 async function findOwn(context: Context, marker: string): Promise<Comment[]> {
-  const { db, subject, appLogin, sent, bot } = context;
+  const { db, subject, appLogin, sent, bot, isSweep } = context;
   const list = () => listComments({ ...context, isSweep: false }, subject, bot.name);
-  return findCreated(sent, list, async () =>
+  const read = async () =>
     (await readComments(db, subject)).filter(
       ({ id, author, body }) =>
         id === sent?.id || (author === appLogin && body.replace('\r\n', '\n').startsWith(marker)),
-    ),
-  );
+    );
+  const own = await findCreated(sent, list, read);
+  if (own.length > 0 || isSweep) return own;
+  // An event may bring back a subject that was closed for so long that its comments have expired.
+  await fillCommentGap(context, subject, bot.name);
+  return read();
 }
 
 export const commentsWrite: Write<string | null, SentComment> = {

@@ -53,3 +53,13 @@ test('a request that may still arrive is waited for, and then made again', async
   await written();
   expect(textsOf(pull)).toEqual(['Once']);
 });
+
+test('a subject that comes back after all that was kept of it has expired gets no second comment', async () => {
+  const { pull, want, touch, db } = await openWritingBots();
+  await want({ comments: { a: 'Before' } });
+  for (const table of ['bot_queue', 'github_threads', 'github_comments'])
+    await db.query(`DELETE FROM ${table}`);
+  await touch(pull, {}, 'reopened');
+  await want({ comments: { a: 'After' } });
+  expect(textsOf(pull)).toEqual(['After']);
+});
