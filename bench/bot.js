@@ -2,11 +2,11 @@
 // plain sockets, as the load generator does.
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-
-const ANSWER = Buffer.from('HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n');
+import { until } from './rig.js';
 
 /** `arrivals` has the time at which each GUID first came whole. It answers after `delayMs`. */
-export async function startBot({ delayMs = 0 } = {}) {
+export async function startBot({ delayMs = 0, status = 200 } = {}) {
+  const answer = Buffer.from(`HTTP/1.1 ${status} OK\r\nContent-Length: 0\r\n\r\n`);
   const arrivals = new Map();
   const server = createServer({ noDelay: true }, (socket) => {
     let head = '';
@@ -23,14 +23,21 @@ export async function startBot({ delayMs = 0 } = {}) {
       const [, guid] = /x-github-delivery: (\S+)/i.exec(head);
       if (!arrivals.has(guid)) arrivals.set(guid, performance.now());
       head = '';
-      if (delayMs > 0) setTimeout(() => socket.write(ANSWER), delayMs);
-      else socket.write(ANSWER);
+      if (delayMs > 0) setTimeout(() => socket.write(answer), delayMs);
+      else socket.write(answer);
     });
   });
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
   const url = `http://127.0.0.1:${server.address().port}`;
+  let expected = 0;
   return {
+    url,
     arrivals,
+    /** Waits for this many more than before. */
+    arrived(count) {
+      expected += count;
+      return until('the last post at the bot', () => arrivals.size >= expected, { intervalMs: 10 });
+    },
     destination: (name = 'bot') => ({ name, url, secretEnv: 'GITHUB_WEBHOOK_SECRET' }),
   };
 }

@@ -11,6 +11,7 @@ import { retryUntilAvailable } from './platform/retry.js';
 import { requireVariables } from './platform/settings/variables.js';
 import { checkNamespace } from './platform/temporal/connection.js';
 import { temporalOptions } from './platform/temporal/options.js';
+import { cancellationSinks } from './runtime/cancellations.js';
 import { checkWorkerSecrets, settingsOf, type Config } from './runtime/config.js';
 import { reportProcessHealth } from './runtime/health/process-reporter.js';
 import { planLoops } from './runtime/plan.js';
@@ -51,11 +52,12 @@ export async function runWorker(
     migrating = runBackgroundMigrations(services, until);
     const repositoryLoops =
       workers.filter(({ scope }) => scope).length * config.settings.repositories.length;
+    const sinks = cancellationSinks(services.db, env.DATABASE_URL, until);
     const poller = await retryUntilAvailable('Temporal', log, until, async () => {
       await checkNamespace(temporal);
       return startPolling(
         target,
-        activities,
+        { activities, sinks },
         { repositoryLoops, ...config.settings.temporal },
         log,
         until,

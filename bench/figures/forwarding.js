@@ -1,25 +1,17 @@
 import { startBot } from '../bot.js';
-import { until } from '../rig.js';
-import { median, startPeer, takeTurns } from './throughput.js';
+import { rateToPeer, startPeer, takeTurns } from './throughput.js';
 
 export default async function forwarding(rig) {
-  const bot = await startBot();
+  const [bot, other] = [await startBot(), await startBot()];
   const { webhookUrl } = await rig.start('serve', {
     settings: { destinations: [bot.destination()] },
   });
-  let total = 0;
-  function allArrived(sent) {
-    total += sent;
-    return until('the last post at the bot', () => bot.arrivals.size >= total, { intervalMs: 10 });
-  }
-  const runs = await takeTurns(rig.db, [webhookUrl, allArrived], await startPeer(rig));
-  const [ours, theirs] = [median(runs.ours, 'perSecond'), median(runs.peer, 'perSecond')];
+  const runs = await takeTurns(rig, {
+    ours: [webhookUrl, bot.arrived],
+    floor: [await startPeer(rig, 'floor', { BOT_URL: other.url }), other.arrived],
+  });
   return [
-    [
-      'Deliveries a second, from the POST to the bot',
-      `${ours}, ${(ours / theirs).toFixed(2)} times the peer's ${theirs}`,
-      'at least 1.5 times',
-      ours >= 1.5 * theirs,
-    ],
+    rateToPeer('Deliveries a second, from the POST to the bot', runs, 'ours', 1.5),
+    rateToPeer('The floor of that', runs, 'floor'),
   ];
 }

@@ -41,12 +41,14 @@ export async function startPeer({ env, folder, track }, name = 'probot-store', m
   return (await peer.logged('listening')).url;
 }
 
-/** Three runs of each side in turn, after a warm-up. `ours` is the URL and `settled` for `measure`. */
-export async function takeTurns(db, ours, peerUrl) {
+/** Three runs of each side in turn, after a warm-up and an ANALYZE. A side is the URL and `settled` for `measure`. */
+export async function takeTurns(rig, given) {
+  const { db } = rig;
   // Probot answers after its handler, so its last answer is its last row.
-  const sides = { ours, peer: [peerUrl, () => undefined] };
-  const runs = { ours: [], peer: [] };
+  const sides = { ...given, peer: [await startPeer(rig), () => undefined] };
+  const runs = Object.fromEntries(Object.keys(sides).map((name) => [name, []]));
   for (const side of Object.values(sides)) await measure(db, ...side, WARM_UP);
+  await db.query('ANALYZE');
   for (let round = 0; round < 3; round++) {
     for (const [name, side] of Object.entries(sides)) runs[name].push(await measure(db, ...side));
   }
@@ -54,11 +56,25 @@ export async function takeTurns(db, ours, peerUrl) {
   return runs;
 }
 
+/** The row of one side, against the peer. Without a `target`, it is only for comparison. */
+export function rateToPeer(title, runs, side, target) {
+  const [ours, theirs] = [median(runs[side], 'perSecond'), median(runs.peer, 'perSecond')];
+  return [
+    title,
+    `${ours}, ${(ours / theirs).toFixed(2)} times the peer's ${theirs}`,
+    target === undefined ? 'none' : `at least ${target} times`,
+    ours >= (target ?? 0) * theirs,
+  ];
+}
+
 export default async function throughput(rig) {
   const { db } = rig;
   const serve = await rig.start('serve');
-  const url = await startPeer(rig);
-  const runs = await takeTurns(db, [serve.webhookUrl, () => allApplied(db)], url);
+  const runs = await takeTurns(rig, {
+    ours: [serve.webhookUrl, () => allApplied(db)],
+    // It upserts each group while it stores the next, so it ends within a few milliseconds of its last answer.
+    floor: [await startPeer(rig, 'floor'), () => undefined],
+  });
 
   const sent = WARM_UP + 3 * PER_RUN;
   const count = (rows) => `(SELECT count(*) FROM ${rows})`;
@@ -67,15 +83,10 @@ export default async function throughput(rig) {
     await db.query(`SELECT ${count(`github_deliveries WHERE state = 'applied'`)}::int AS applied,
     (${tables.map(count).join(' + ')})::int AS state, ${count('peer_deliveries')}::int AS stored, ${count('peer_state')}::int AS upserted`);
   const expected = [sent, (sent / ROUND.events) * ROUND.stateRows, sent, sent].join();
-  const [ours, theirs] = [median(runs.ours, 'perSecond'), median(runs.peer, 'perSecond')];
   const [ourP99, theirP99] = [median(runs.ours, 'p99Ms'), median(runs.peer, 'p99Ms')];
   return [
-    [
-      'Deliveries a second',
-      `${ours}, ${(ours / theirs).toFixed(2)} times the peer's ${theirs}`,
-      'at least 3 times',
-      ours >= 3 * theirs,
-    ],
+    rateToPeer('Deliveries a second', runs, 'ours', 3),
+    rateToPeer('The floor: only what cannot be avoided', runs, 'floor'),
     [
       'p99 answer time',
       `${ourP99} ms, and the peer ${theirP99} ms`,

@@ -4,6 +4,7 @@ import { isPeakHour } from '../core/apply/peak-hours.js';
 import { serviceSettings } from '../core/apply/settings.js';
 import { createBatchThread } from '../core/apply/thread.js';
 import { decodeIds } from '../core/deliveries/messages.js';
+import { keepRecentBodies } from '../core/deliveries/recent-bodies.js';
 import { backlogOf } from '../core/deliveries/store/backlogs.js';
 import { featuresOf } from '../core/feature.js';
 import { defineWorker, WINDOW_OVERRUN_MS, type StepsOf } from '../runtime/define-worker.js';
@@ -25,6 +26,7 @@ export const serviceWorker = defineWorker({
   },
   createSteps({ db, config }, { maxUnfinishedAttempts }) {
     const thread = createBatchThread(config.env.DATABASE_URL);
+    keepRecentBodies();
     let isPrepared = false;
     return {
       async applyDeliveries(step: StepContext, window: Window) {

@@ -5,6 +5,7 @@ import { pause, whenAborted } from '../platform/deadline.js';
 import { describeDuration, SECOND } from '../platform/duration.js';
 import { ClassedError, classifyError } from '../platform/errors.js';
 import type { Logger } from '../platform/log.js';
+import { cancellations } from './cancellations.js';
 import type { Run } from './runs/run.js';
 
 /** The first argument of every step. */
@@ -33,6 +34,8 @@ export type StepCalls<Steps> = {
 
 // The SDK throttles heartbeats. A cancellation arrives only in the reply to one that it sends.
 const HEARTBEAT_MS = SECOND / 2;
+/** For a loop's step, which is told when a cancellation waits. It is under half of its timeout. */
+const TOLD_HEARTBEAT_MS = 3.5 * SECOND;
 // Hundreds of steps may have a longer heartbeat timeout than this. They heartbeat less often, to
 // save the calls that the SDK would drop anyway.
 const SLOW_TIMEOUT_MS = 20 * SECOND;
@@ -42,7 +45,11 @@ const WIND_DOWN_MS = SECOND;
 /** Turns a step into an activity that heartbeats, keeps to its limit and classifies its error. */
 export function stepActivity(step: Step, log: Logger) {
   return (run: Run, limitMs: number, ...args: never[]) =>
-    supervise(limitMs, (attempt) => step({ ...attempt, run, log: runLogger(log, run) }, ...args));
+    supervise(
+      limitMs,
+      (attempt) => step({ ...attempt, run, log: runLogger(log, run) }, ...args),
+      TOLD_HEARTBEAT_MS,
+    );
 }
 
 export function runLogger(log: Logger, { runId, worker, repository }: Run): Logger {
@@ -52,15 +59,24 @@ export function runLogger(log: Logger, { runId, worker, repository }: Run): Logg
 export async function supervise<T>(
   limitMs: number,
   work: (attempt: Omit<StepContext, 'run' | 'log'>) => Promise<T>,
+  heartbeatMs = 2 * HEARTBEAT_MS,
 ): Promise<T> {
   const activity = Context.current();
   const savedProgress: unknown = activity.info.heartbeatDetails;
   let progress = savedProgress;
   const timeoutMs = activity.info.heartbeatTimeoutMs ?? 0;
-  const heartbeat = setInterval(
-    () => activity.heartbeat(progress),
-    timeoutMs > SLOW_TIMEOUT_MS ? Math.min(timeoutMs * 0.7, SLOW_HEARTBEAT_MS) : HEARTBEAT_MS,
+  const beatEvery = (ms: number) => setInterval(() => activity.heartbeat(progress), ms);
+  let heartbeat = beatEvery(
+    timeoutMs > SLOW_TIMEOUT_MS
+      ? Math.min(timeoutMs * 0.7, SLOW_HEARTBEAT_MS)
+      : Math.min(heartbeatMs, Math.max(timeoutMs * 0.45, HEARTBEAT_MS)),
   );
+  function expectCancellation(workflowId: string): void {
+    if (workflowId !== activity.info.workflowExecution?.workflowId) return;
+    clearInterval(heartbeat);
+    heartbeat = beatEvery(HEARTBEAT_MS);
+  }
+  cancellations.on('workflow', expectCancellation);
 
   const controller = new AbortController();
   const { signal } = controller;
@@ -101,6 +117,7 @@ export async function supervise<T>(
     });
   } finally {
     clearInterval(heartbeat);
+    cancellations.off('workflow', expectCancellation);
     clearTimeout(limit);
   }
 }

@@ -4,12 +4,13 @@ import {
   isCancellation,
   proxyActivities,
   proxyLocalActivities,
+  proxySinks,
   scheduleActivity,
   workflowInfo,
 } from '@temporalio/workflow';
 import { describeDuration, SECOND } from '../platform/duration.js';
 import type { Failure } from '../platform/errors.js';
-import { repositoryTaskQueue } from '../runtime/loops/contract.js';
+import { repositoryTaskQueue, type LoopSinks } from '../runtime/loops/contract.js';
 import type { LoopActivities } from '../runtime/runs/activities.js';
 import {
   HEARTBEAT_TIMEOUT_MS,
@@ -40,6 +41,7 @@ const BOOKKEEPING = {
   startToCloseTimeout: HEARTBEAT_TIMEOUT_MS,
   retry: { initialInterval: RETRY.initialInterval, maximumInterval: 5 * SECOND },
 };
+const host = proxySinks<LoopSinks>();
 const bookkeeping = proxyActivities<LoopActivities>(BOOKKEEPING);
 // For the hundreds of per-repository loops. Local activities spare Temporal their tasks, and
 // are repeated more readily, which does no harm where nothing is pinged.
@@ -153,8 +155,12 @@ export function startCycle<Steps>(request: CycleRequest, body: CycleBody<Steps>)
     closeWindow() {
       windowClosed = true;
       windowScope?.cancel();
+      host.loop.cancelsStep();
     },
-    stop: () => stepsScope.cancel(),
+    stop() {
+      stepsScope.cancel();
+      host.loop.cancelsStep();
+    },
     finished: CancellationScope.nonCancellable(runToEnd),
   };
   return open;

@@ -31,7 +31,7 @@ export function startMonitor(sources: HealthSources, log: Logger, signal: AbortS
   const readWorkflows = createWorkflowReader(sources.temporal, {
     // Half the slack of the loops' thresholds.
     relistMs: slack / 2,
-    recheckMs: 1.5 * interval,
+    recheckMs: 2.5 * interval,
     maxChecks: MAX_DESCRIBES_PER_CHECK,
   });
 

@@ -1,6 +1,7 @@
 import { classifyError, type Failure } from '../../platform/errors.js';
 import { sqlState, type Database, type Sql } from '../../platform/postgres/database.js';
 import { MAX_PREPARED_ROWS } from '../../platform/postgres/prepared.js';
+import { bodiesById, type Bodies } from '../deliveries/recent-bodies.js';
 import { finishTaken, takePending } from '../deliveries/store/pending.js';
 import type { Reading } from '../state/snapshots/read-delivery.js';
 import { writeSnapshots, type WriteOptions } from '../state/write.js';
@@ -16,6 +17,7 @@ export interface ApplyOptions extends WriteOptions {
 
 export interface Batch {
   ids: string[];
+  bodies: Bodies;
   lockWaitMs: number;
   statementTimeoutMs?: number;
   options: ApplyOptions;
@@ -50,16 +52,21 @@ export async function applyBatch(
 /** Deliveries leave `pending` in the transaction that writes their rows, so each counts once. */
 async function commit(
   db: Database,
-  { ids, lockWaitMs, statementTimeoutMs, options }: Batch,
+  { ids, bodies, lockWaitMs, statementTimeoutMs, options }: Batch,
   previous: Promise<unknown> | undefined,
 ): Promise<BatchOutcome> {
   const hooks = await loadHooks(options.hooks);
   return db.transaction(
     async (sql) => {
-      const readings = await takePending(sql, ids, {
-        maxValues: options.maxBodyValues,
-        readers: hooks,
-      });
+      const readings = await takePending(
+        sql,
+        ids,
+        {
+          maxValues: options.maxBodyValues,
+          readers: hooks,
+        },
+        bodiesById(bodies),
+      );
       await previous;
       await writeAndFinish(sql, readings, hooks, options);
       const dead = readings.flatMap((read) =>

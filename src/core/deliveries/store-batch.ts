@@ -2,6 +2,7 @@ import type { Logger } from '../../platform/log.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import type { Publisher } from '../../platform/rabbitmq/publisher.js';
 import { announce } from './announce.js';
+import { rememberBody } from './recent-bodies.js';
 import type { Delivery } from './rules/delivery.js';
 import { insertDeliveries } from './store/deliveries.js';
 import { findUntrusted, replaceUntrusted } from './store/held.js';
@@ -19,8 +20,12 @@ export async function storeBatch(
   const held: string[] = [];
   const repeats: Delivery[] = [];
   for (const delivery of batch) {
-    if (fresh.delete(delivery.id)) (delivery.heldFrom ? held : pending).push(delivery.id);
-    else if (!delivery.heldFrom) repeats.push(delivery);
+    const isFresh = fresh.delete(delivery.id);
+    if (isFresh) (delivery.heldFrom ? held : pending).push(delivery.id);
+    // A trusted copy may yet replace the body of one that is held.
+    if (delivery.heldFrom) continue;
+    if (isFresh) rememberBody(delivery);
+    else repeats.push(delivery);
   }
 
   if (repeats.length > 0) {

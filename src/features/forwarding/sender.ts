@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { recentBody } from '../../core/deliveries/recent-bodies.js';
 import { payloadBytes } from '../../core/deliveries/rules/delivery.js';
 import { readBody } from '../../core/deliveries/store/body.js';
 import { pause } from '../../platform/deadline.js';
@@ -33,6 +34,8 @@ export const LEASE_MS = 8 * SECOND;
 const RENEW_MS = 2 * SECOND;
 /** While there is work in hand, results are gathered for this long, and share a commit. */
 const GATHER_MS = 20;
+/** While notifications work and nothing is pending, only one poll in this many is made. */
+const QUIET_POLLS = 8;
 const MAX_PROBE_GAP_MS = 5 * SECOND;
 /** How long a post that began after the deadline may keep the cycle waiting. */
 const LAST_POSTS_MS = 2 * SECOND;
@@ -53,6 +56,8 @@ export interface SharedWindow {
   keepingOpen: Set<string>;
   /** Each is called when there are new forwards, or when an operator has changed a destination. */
   listeners: Set<(wasSteered: boolean) => void>;
+  /** Whether a notification has come through, which it does not behind a transaction pooler. */
+  isListening: boolean;
   brokerHasDeliveries: () => Promise<boolean>;
   count: (name: keyof ForwardCounts, by?: number) => void;
 }
@@ -99,6 +104,8 @@ export async function runSender(
   let leaseEndsMs = clockMs + LEASE_MS - RENEW_MS;
   const leaseTimer = setTimeout(() => ended.abort(), LEASE_MS - RENEW_MS);
   let wasNotified = false;
+  /** When the last of the retries that it has planned is due. */
+  let lastRetryMs = 0;
   const { sleep, wake } = createSleeper(signal);
 
   function onNotification(wasSteered: boolean): void {
@@ -160,8 +167,10 @@ export async function runSender(
   }
 
   async function send(forward: Forward): Promise<void> {
-    const result = await (forward.body
-      ? post(forward, forward.body)
+    const recent = forward.body ? undefined : recentBody(forward);
+    const loaded = recent ? Buffer.from(recent) : forward.body;
+    const result = await (loaded
+      ? post(forward, loaded)
       : withBytes(forward.bytes, async () => {
           signal.throwIfAborted();
           return post(forward, await readBody(db, forward));
@@ -205,6 +214,7 @@ export async function runSender(
       );
     for (const { forward, end, result } of batch.filter((attempt) => !left.has(attempt))) {
       queue.recorded(forward);
+      if (end.state === 'pending') lastRetryMs = Math.max(lastRetryMs, Date.now() + end.waitMs);
       if (result.kind !== 'aborted')
         count(
           end.state === 'delivered'
@@ -266,11 +276,22 @@ export async function runSender(
       if (Date.now() >= deadlineMs && postsBeforeDeadline === 0) keepingOpen.delete(name);
       if (keepingOpen.size === 0) break;
       const isBusy = posts.size > 0 || attempts.length > 0 || isWaiting;
+      const isQuiet =
+        window.isListening &&
+        !isBusy &&
+        queue.size() === 0 &&
+        Date.now() > lastRetryMs + target.pollInterval;
+      const pollMs = isQuiet
+        ? Math.min(
+            QUIET_POLLS * target.pollInterval,
+            Math.max(deadlineMs - Date.now(), target.pollInterval),
+          )
+        : target.pollInterval;
       if (paused || !loader.hasMore())
         await sleep(
           attempts.length > 0 || isWaiting
             ? GATHER_MS
-            : Math.min(target.pollInterval, isBusy ? 5 * GATHER_MS : RENEW_MS),
+            : Math.min(pollMs, isBusy ? 5 * GATHER_MS : RENEW_MS),
         );
     }
   } finally {

@@ -43,7 +43,7 @@ export const forwarderSettings = section({
     'A destination with a backlog and no success for this long is in trouble.',
   ),
   pollInterval: duration('250ms').describe(
-    'How often the forwarder looks for rows that no notification brought, and for retries.',
+    'How often the forwarder looks for rows that no notification brought, and for retries. It is an eighth as often while notifications work and nothing is pending.',
   ),
 });
 

@@ -51,6 +51,7 @@ export async function forwardDeliveries(
     deadlineMs,
     keepingOpen: new Set(destinations.map(({ name }) => name)),
     listeners: new Set(),
+    isListening: false,
     brokerHasDeliveries: watchBroker(services.publisher),
     count(name, by = 1) {
       counts[name] += by;
@@ -59,6 +60,8 @@ export async function forwardDeliveries(
   };
   window.count('set_aside', await setAsideOrphans(services, settings));
   void listen(env.DATABASE_URL, FORWARDS_CHANNEL, window.signal, (payload) => {
+    window.isListening = payload !== undefined;
+    if (!window.isListening) services.db.query(`NOTIFY ${FORWARDS_CHANNEL}`).catch(() => undefined);
     for (const listener of window.listeners) listener(payload === STEERED);
   });
   const errors: unknown[] = [];

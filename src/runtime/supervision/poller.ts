@@ -41,7 +41,7 @@ function installRuntime(log: Logger) {
 /** Starts to take workflow and activity tasks. `stopped` settles after the signal, or a fatal error. */
 export async function startPolling(
   { namespace, taskQueue, ...target }: TemporalOptions,
-  activities: object,
+  { activities, sinks }: Pick<WorkerOptions, 'activities' | 'sinks'>,
   { repositoryLoops, fewerActions }: { repositoryLoops: number; fewerActions: boolean },
   log: Logger,
   signal: AbortSignal,
@@ -56,9 +56,10 @@ export async function startPolling(
       namespace,
       taskQueue,
       activities,
+      sinks,
       workflowBundle: { codePath: WORKFLOW_BUNDLE },
       // `stop` reaches a step with the answer to a heartbeat, and is promised within 2 s.
-      maxHeartbeatThrottleInterval: fewerActions ? FEWER_ACTIONS.heartbeatMs : '1200ms',
+      maxHeartbeatThrottleInterval: fewerActions ? FEWER_ACTIONS.heartbeatMs : '400ms',
       // How long a crashed worker's workflows wait before another worker gets them.
       stickyQueueScheduleToStartTimeout: '2s',
       maxCachedWorkflows: 1000,

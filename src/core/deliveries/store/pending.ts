@@ -14,13 +14,14 @@ import { readBody, SLICE_BYTES } from './body.js';
 export interface PendingDelivery {
   id: string;
   bytes: number;
+  receivedAt: Date;
   /** Whether it has had to wait for a lock before. */
   postponed: boolean;
   /** See `beginAttempts`. */
   unfinishedAttempts: number;
 }
 
-const SUMMARY = `id, octet_length(body) AS bytes, postponed_until IS NOT NULL AS postponed,
+const SUMMARY = `id, octet_length(body) AS bytes, received_at AS "receivedAt", postponed_until IS NOT NULL AS postponed,
   unfinished_attempts AS "unfinishedAttempts"`;
 
 // Written to keep the planner on the primary key. Shown the number of ids, it scans a young table
@@ -46,21 +47,26 @@ export function findOldestPending(sql: Sql, limit: number): Promise<PendingDeliv
 
 /**
  * Locks those that are still pending and that nobody else has, and reads them in arrival order.
- * Bodies come as text, since bytes travel as hex, which is slow to decode. One that is not text
+ * Bodies that are not `inHand` come as text, since bytes travel as hex, which is slow to decode. One that is not text
  * makes that a data error, so a delivery that is asked for alone comes as bytes.
  */
 export async function takePending(
   sql: Transaction,
   ids: string[],
   options?: ReadOptions,
+  inHand = new Map<string, Buffer>(),
 ): Promise<Reading[]> {
   const select = (body: string) =>
     `SELECT id, event, encoding, received_at AS "receivedAt", octet_length(body) AS bytes, ${body} AS body
      FROM (SELECT * FROM ${PENDING_AMONG} ORDER BY sequence FOR UPDATE SKIP LOCKED) AS taken
      ORDER BY sequence`;
-  if (ids.length > 1)
-    return sql.mapRows(select(`convert_from(body, 'UTF8')`), [ids], (row) =>
-      readDelivery(row, options),
+  const missing = ids.filter((id) => !inHand.has(id));
+  if (ids.length > 1 || missing.length === 0)
+    return sql.mapRows(
+      select(`CASE WHEN id IN (SELECT unnest($2::text[])) THEN convert_from(body, 'UTF8') END`),
+      [ids, missing],
+      (row: StoredDelivery) =>
+        readDelivery({ ...row, body: inHand.get(row.id) ?? row.body }, options),
     );
   const [row] = await sql.query<
     Omit<StoredDelivery, 'body'> & { bytes: number; body: Buffer | null }

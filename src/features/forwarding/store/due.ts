@@ -1,4 +1,5 @@
 import type { Lateness } from '../../../contracts/deliveries.js';
+import { staysRecent } from '../../../core/deliveries/recent-bodies.js';
 import type { Delivery } from '../../../core/deliveries/rules/delivery.js';
 import { sqlState, type Sql } from '../../../platform/postgres/database.js';
 import type { Attempted } from '../rules/outcome.js';
@@ -126,13 +127,13 @@ export function findPending(
   );
 }
 
-export type Content = Pick<Delivery, 'id' | 'event' | 'encoding' | 'headers'> & {
+export type Content = Pick<Delivery, 'id' | 'event' | 'encoding' | 'headers' | 'receivedAt'> & {
   bytes: number;
-  /** Null if it was too large to load ahead. */
+  /** Null if it is not loaded ahead. */
   body: Buffer | null;
 };
 
-/** With the bodies of up to `eachBytes`, for as long as they fit in `totalBytes`. */
+/** With the bodies of up to `eachBytes` that this process does not have, for as long as they fit in `totalBytes`. */
 export async function readContents(
   sql: Sql,
   ids: string[],
@@ -140,12 +141,12 @@ export async function readContents(
 ): Promise<Content[]> {
   const select = (body: string) =>
     sql.query<Omit<Content, 'body'> & { body: Buffer | string | null }>(
-      `SELECT id, event, encoding, headers, bytes, CASE
-         WHEN bytes <= $2 AND sum(bytes) FILTER (WHERE bytes <= $2) OVER (ORDER BY place) <= $3 THEN ${body} END AS body
-       FROM unnest($1::text[]) WITH ORDINALITY AS asked (id, place),
-         LATERAL (SELECT event, encoding, headers, body, octet_length(body) AS bytes
-           FROM github_deliveries WHERE id = asked.id LIMIT 1) AS delivery`,
-      [ids, eachBytes, totalBytes],
+      `SELECT id, event, encoding, headers, bytes, received_at AS "receivedAt", CASE
+         WHEN bytes <= $2 AND NOT is_recent AND sum(bytes) FILTER (WHERE bytes <= $2 AND NOT is_recent) OVER (ORDER BY place) <= $3 THEN ${body} END AS body
+       FROM unnest($1::text[], $4::boolean[]) WITH ORDINALITY AS asked (id, is_recent, place),
+         LATERAL (SELECT event, encoding, headers, received_at, body, octet_length(body) AS bytes
+                  FROM github_deliveries WHERE id = asked.id LIMIT 1) AS delivery`,
+      [ids, eachBytes, totalBytes, ids.map(staysRecent)],
       PREPARE,
     );
   // Bytes travel as hex, at twice the size, so they are asked for only if a body is not text.
