@@ -4,6 +4,9 @@ import { printFigures, withRig } from './rig.js';
 const FIGURES = [
   'throughput',
   'forwarding',
+  'forwarding-apart',
+  'forwarding-soak',
+  'forwarding-down',
   'forwarding-latency',
   'forwarding-large',
   'forwarding-backlog',

@@ -1,7 +1,7 @@
 import { classifyError, type Failure } from '../../platform/errors.js';
 import { sqlState, type Database, type Sql } from '../../platform/postgres/database.js';
 import { MAX_PREPARED_ROWS } from '../../platform/postgres/prepared.js';
-import { bodiesById, type Bodies } from '../deliveries/recent-bodies.js';
+import { BodyOverwritten, type Bodies } from '../deliveries/recent-bodies.js';
 import { finishTaken, takePending } from '../deliveries/store/pending.js';
 import type { Reading } from '../state/snapshots/read-delivery.js';
 import { writeSnapshots, type WriteOptions } from '../state/write.js';
@@ -17,7 +17,7 @@ export interface ApplyOptions extends WriteOptions {
 
 export interface Batch {
   ids: string[];
-  bodies: Bodies;
+  bodies?: Bodies;
   lockWaitMs: number;
   statementTimeoutMs?: number;
   options: ApplyOptions;
@@ -42,6 +42,8 @@ export async function applyBatch(
     try {
       return await commit(db, batch, previous);
     } catch (error) {
+      if (error instanceof BodyOverwritten)
+        return applyBatch(db, { ...batch, bodies: undefined }, previous);
       if (sqlState(error) === DEADLOCK && tries < MAX_DEADLOCK_TRIES) continue;
       if (error instanceof RangeError) return { kind: 'exhausted' };
       return { kind: 'failed', sqlState: sqlState(error), failure: classifyError(error) };
@@ -65,7 +67,7 @@ async function commit(
           maxValues: options.maxBodyValues,
           readers: hooks,
         },
-        bodiesById(bodies),
+        bodies,
       );
       await previous;
       await writeAndFinish(sql, readings, hooks, options);

@@ -4,7 +4,7 @@ import { ClassedError } from '../../platform/errors.js';
 import type { Logger } from '../../platform/log.js';
 import type { Database, Transaction } from '../../platform/postgres/database.js';
 import { counted } from '../../platform/text/counted.js';
-import { copyRecentBodies } from '../deliveries/recent-bodies.js';
+import { findRecentBodies } from '../deliveries/recent-bodies.js';
 import {
   beginAttempts,
   endAttempts,
@@ -137,7 +137,7 @@ async function attempt(
   const large = batch.filter(({ bytes }) => bytes >= COUNTED_FROM_BYTES).map(({ id }) => id);
   const begun = await beginAttempts(db, large, POSTPONE_MS);
   const ids = batch.map(({ id }) => id).filter((id) => begun.includes(id) || !large.includes(id));
-  const work = { ids, bodies: copyRecentBodies(batch), lockWaitMs, statementTimeoutMs, options };
+  const work = { ids, bodies: findRecentBodies(batch), lockWaitMs, statementTimeoutMs, options };
   let outcome: BatchOutcome | undefined;
   try {
     return (outcome = await (thread ? thread(work) : applyBatch(db, work)));

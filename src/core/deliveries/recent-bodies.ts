@@ -4,12 +4,17 @@ import type { Delivery } from './rules/delivery.js';
 // Its row is committed first and stays the truth: whoever misses a body here reads that.
 
 /** One buffer that is written round and round. Thousands of separate ones would keep the garbage collector busy. */
-const RING_BYTES = 48 * 1024 * 1024;
+const RING_BYTES = 24 * 1024 * 1024;
 const MAX_BODY_BYTES = 256 * 1024;
 const MAX_BODIES = 20_000;
 
+/** Other threads share it. Places in it count from the first byte that was ever written, and `end` is the next. */
+interface Ring {
+  bytes: Uint8Array;
+  end: BigInt64Array;
+}
+
 interface Place {
-  /** Counted from the first byte that was ever written. */
   start: number;
   bytes: number;
   receivedMs: number;
@@ -18,72 +23,90 @@ interface Place {
 /** A row, by more than its GUID, which may have been deleted and stored again. */
 type Row = Pick<Delivery, 'id' | 'receivedAt'> & { bytes: number };
 
-let ring: Buffer | undefined;
-let end = 0;
+let ring: Ring | undefined;
 const places = new Map<string, Place>();
 const order: string[] = [];
 let oldest = 0;
 
+const endOf = ({ end }: Ring) => Number(Atomics.load(end, 0));
+
+/** How much of the ring has been written since. From 1 on, it is gone. */
+const ageOf = (of: Ring, { start }: Place) => (endOf(of) - start) / RING_BYTES;
+
+const viewOf = ({ bytes }: Ring, place: Place) =>
+  Buffer.from(bytes.buffer, place.start % RING_BYTES, place.bytes);
+
 /** Called by whoever will ask for them. */
 export function keepRecentBodies(): void {
-  ring ??= Buffer.allocUnsafeSlow(RING_BYTES);
+  ring ??= {
+    bytes: new Uint8Array(new SharedArrayBuffer(RING_BYTES)),
+    end: new BigInt64Array(new SharedArrayBuffer(8)),
+  };
 }
 
 /** For a delivery that has just been stored. */
 export function rememberBody({ id, body, receivedAt }: Delivery): void {
   if (!ring || body.length > MAX_BODY_BYTES) return;
+  const end = endOf(ring);
   const room = RING_BYTES - (end % RING_BYTES);
   const start = body.length > room ? end + room : end;
-  end = start + body.length;
-  body.copy(ring, start % RING_BYTES);
+  // First, so that a thread which reads what this overwrites finds out.
+  Atomics.store(ring.end, 0, BigInt(start + body.length));
+  body.copy(ring.bytes, start % RING_BYTES);
   places.delete(order[oldest] ?? '');
   places.set(id, { start, bytes: body.length, receivedMs: receivedAt.getTime() });
   order[oldest] = id;
   oldest = (oldest + 1) % MAX_BODIES;
 }
 
-/** It is overwritten later, so copy it before the next `await`. */
-export function recentBody({ id, bytes, receivedAt }: Row): Buffer | undefined {
+function placeOf({ id, bytes, receivedAt }: Row): Place | undefined {
   const place = places.get(id);
-  if (
-    place?.bytes !== bytes ||
-    place.receivedMs !== receivedAt.getTime() ||
-    end - place.start > RING_BYTES
-  )
-    return undefined;
-  const from = place.start % RING_BYTES;
-  return ring?.subarray(from, from + bytes);
+  return place?.bytes === bytes && place.receivedMs === receivedAt.getTime() ? place : undefined;
 }
+
+/** What is older than this may be gone by the time it is read. */
+const SAFE_AGE = 0.85;
 
 /** Whether it is here, and not about to be overwritten. */
-export const staysRecent = (id: string) =>
-  end - (places.get(id)?.start ?? -Infinity) < 0.75 * RING_BYTES;
+export function staysRecent(id: string): boolean {
+  const place = places.get(id);
+  return ring !== undefined && place !== undefined && ageOf(ring, place) < SAFE_AGE;
+}
 
-/** Some bodies, as plain data for another thread. */
+/** A copy. */
+export function recentBody(row: Row): Buffer | undefined {
+  const place = placeOf(row);
+  return ring && place && ageOf(ring, place) < 1 ? Buffer.from(viewOf(ring, place)) : undefined;
+}
+
+/** Where some bodies are, as plain data for another thread. */
 export interface Bodies {
-  ids: string[];
-  ends: number[];
-  bytes: Uint8Array;
+  ring: Ring;
+  places: Map<string, Place>;
 }
 
-export function copyRecentBodies(rows: Row[]): Bodies {
+export function findRecentBodies(rows: Row[]): Bodies | undefined {
   const found = rows.flatMap((row) => {
-    const body = recentBody(row);
-    return body ? { id: row.id, body } : [];
+    const place = placeOf(row);
+    return place ? [[row.id, place] as const] : [];
   });
-  let total = 0;
-  const ends = found.map(({ body }) => (total += body.length));
-  return {
-    ids: found.map(({ id }) => id),
-    ends,
-    bytes: Buffer.concat(
-      found.map(({ body }) => body),
-      total,
-    ),
-  };
+  return ring && found.length > 0 ? { ring, places: new Map(found) } : undefined;
 }
 
-export function bodiesById({ ids, ends, bytes }: Bodies): Map<string, Buffer> {
-  const all = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  return new Map(ids.map((id, index) => [id, all.subarray(ends[index - 1] ?? 0, ends[index])]));
+/** What was read is not the body. Ask the table. */
+export class BodyOverwritten extends Error {}
+
+/** For each that will last a while longer, a function that lends it to `use`. */
+export function openBodies(bodies: Bodies | undefined) {
+  const lenders = new Map<string, <Result>(use: (body: Buffer) => Result) => Result>();
+  if (!bodies) return lenders;
+  for (const [id, place] of bodies.places) {
+    if (ageOf(bodies.ring, place) >= SAFE_AGE) continue;
+    lenders.set(id, (use) => {
+      const result = use(viewOf(bodies.ring, place));
+      if (ageOf(bodies.ring, place) >= 1) throw new BodyOverwritten();
+      return result;
+    });
+  }
+  return lenders;
 }

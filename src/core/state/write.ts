@@ -49,7 +49,7 @@ export async function writeSnapshots(
   const pullRequests = changes.map(({ snapshot }) => snapshot);
   const renames = renamed('label');
   const known = await lockForLabels(sql, [...pullRequests, ...all('issues')], renames);
-  const moved = await applyPullRequestChanges(sql, changes);
+  const moved = await applyPullRequestChanges(sql, changes, all('pullRequests'));
   await noteTies(sql, tiedLosers(all('pullRequests'), changes));
   const retargeted = await noteBaseChanges(sql, all('pullRequests'));
   await noteOpenings(sql, all('pullRequests'));

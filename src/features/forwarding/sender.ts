@@ -167,8 +167,7 @@ export async function runSender(
   }
 
   async function send(forward: Forward): Promise<void> {
-    const recent = forward.body ? undefined : recentBody(forward);
-    const loaded = recent ? Buffer.from(recent) : forward.body;
+    const loaded = forward.body ?? recentBody(forward);
     const result = await (loaded
       ? post(forward, loaded)
       : withBytes(forward.bytes, async () => {

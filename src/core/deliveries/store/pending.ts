@@ -7,6 +7,7 @@ import {
   type ReadOptions,
   type StoredDelivery,
 } from '../../state/snapshots/read-delivery.js';
+import { openBodies, type Bodies } from '../recent-bodies.js';
 import { readBody, SLICE_BYTES } from './body.js';
 
 // Every way out of `pending` is in this file.
@@ -47,15 +48,16 @@ export function findOldestPending(sql: Sql, limit: number): Promise<PendingDeliv
 
 /**
  * Locks those that are still pending and that nobody else has, and reads them in arrival order.
- * Bodies that are not `inHand` come as text, since bytes travel as hex, which is slow to decode. One that is not text
+ * Bodies that are not among `bodies` come as text, since bytes travel as hex, which is slow to decode. One that is not text
  * makes that a data error, so a delivery that is asked for alone comes as bytes.
  */
 export async function takePending(
   sql: Transaction,
   ids: string[],
   options?: ReadOptions,
-  inHand = new Map<string, Buffer>(),
+  bodies?: Bodies,
 ): Promise<Reading[]> {
+  const inHand = openBodies(bodies);
   const select = (body: string) =>
     `SELECT id, event, encoding, received_at AS "receivedAt", octet_length(body) AS bytes, ${body} AS body
      FROM (SELECT * FROM ${PENDING_AMONG} ORDER BY sequence FOR UPDATE SKIP LOCKED) AS taken
@@ -66,7 +68,8 @@ export async function takePending(
       select(`CASE WHEN id IN (SELECT unnest($2::text[])) THEN convert_from(body, 'UTF8') END`),
       [ids, missing],
       (row: StoredDelivery) =>
-        readDelivery({ ...row, body: inHand.get(row.id) ?? row.body }, options),
+        inHand.get(row.id)?.((body) => readDelivery({ ...row, body }, options)) ??
+        readDelivery(row, options),
     );
   const [row] = await sql.query<
     Omit<StoredDelivery, 'body'> & { bytes: number; body: Buffer | null }

@@ -28,6 +28,7 @@ function pullRequestsDiffer(a: string, b: string): string {
 export async function applyPullRequestChanges(
   sql: Sql,
   changes: PullRequestChange[],
+  events: PullRequestEvent[] = [],
 ): Promise<MovedPullRequest[]> {
   if (changes[0] === undefined) return [];
   // Holds off a rename, which would not see our new rows. Other writes to a repository go ahead.
@@ -39,18 +40,23 @@ export async function applyPullRequestChanges(
     (column) => `${column} = CASE WHEN excluded.version > stored.version
       THEN excluded.${column} ELSE stored.${column} END`,
   );
+  // A new row gets at once what `noteOpenings` would write, which spares it a second version.
+  const openings = new Map(
+    events.flatMap(({ snapshot, openedAt }) => (openedAt ? [[snapshot.id, openedAt]] : [])),
+  );
   const rows = changes.map((change) => ({
     ...change.snapshot,
     processing_state: change.stateIfNew,
+    complete_at: openings.get(change.snapshot.id),
   }));
   const resetTimes = changes.flatMap(({ resetBy }) =>
     resetBy ? [[resetBy.id, resetBy.github_updated_at ?? '-infinity'] as const] : [],
   );
   // An event of the same second may lose the tie for GitHub's columns, but the bot must still see it.
   return sql.query(
-    `WITH written AS (INSERT INTO github_pull_requests AS stored (${copied.join()}, repository, url, processing_state)
+    `WITH written AS (INSERT INTO github_pull_requests AS stored (${copied.join()}, repository, url, processing_state, complete_at)
      SELECT ${copied.map((column) => `incoming.${column}`).join()},
-       r.full_name, github_url_under(r.full_name, incoming.url), incoming.processing_state
+       r.full_name, github_url_under(r.full_name, incoming.url), incoming.processing_state, incoming.complete_at
      FROM json_populate_recordset(NULL::github_pull_requests, $1) AS incoming
      LEFT JOIN github_repositories r ON r.id = incoming.repository_id
      ORDER BY incoming.id

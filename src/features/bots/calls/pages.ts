@@ -1,17 +1,15 @@
-import { z } from 'zod';
 import { callFilters, type CallItem } from '../../../contracts/calls.js';
 import type { AdminParts } from '../../../core/feature.js';
 import { describeDuration } from '../../../platform/duration.js';
 import { UsageError } from '../../../platform/errors.js';
 import { Problem } from '../../../platform/http/problem.js';
-import { githubId } from '../../../platform/http/schemas.js';
 import {
   card,
   facts,
   listInput,
   pagedTable,
-  type Columns,
   table,
+  type Columns,
 } from '../../../platform/pages/blocks.js';
 import { filters } from '../../../platform/pages/forms.js';
 import { html, type Content } from '../../../platform/pages/html.js';
@@ -30,6 +28,7 @@ import { botButtons, describeScope } from '../registry/page.js';
 import { byName } from '../registry/routes.js';
 import { getRecord, listCalls } from './calls.js';
 import { botLink, callLink, runAgain, subjectLink, summary } from './describe.js';
+import { byCall } from './routes.js';
 import { describeStep, describeWaking, describeWrite } from './rules/words.js';
 
 const MAX_FAILING_SHOWN = 20;
@@ -122,7 +121,7 @@ export function callPages(site: Site, parts: AdminParts): void {
     },
   );
 
-  site.page('/bot-calls/:id', z.object({ id: githubId }), async ({ id }, visit) => {
+  site.page('/bot-calls/:id', byCall, async ({ id }, visit) => {
     const { call, log, ...given } = await getRecord(db, id);
     const stack = log.find((entry) => entry.type === 'stack')?.stack;
     const asked = log.flatMap((entry) => {

@@ -2,10 +2,14 @@ import { z } from 'zod';
 import { callFilters, callItem, callRecord, diffPage } from '../../../contracts/calls.js';
 import type { AdminParts } from '../../../core/feature.js';
 import type { Api } from '../../../platform/http/api.js';
-import { githubId, listQuery, pageOf } from '../../../platform/http/schemas.js';
+import { listQuery, pageOf } from '../../../platform/http/schemas.js';
 import { byName } from '../registry/routes.js';
 import { findCallRows, getRecord, listCalls, toRecords } from './calls.js';
 import { diffBots } from './diff.js';
+
+export const byCall = z.object({
+  id: z.string().regex(/^\d{1,18}$/, "must be a call's number, from `hookwarden bots log`"),
+});
 
 export function botCallRoutes(api: Api, { db }: AdminParts): void {
   const querystring = listQuery(callFilters.shape);
@@ -51,7 +55,7 @@ export function botCallRoutes(api: Api, { db }: AdminParts): void {
     {
       schema: {
         summary: 'Get all that a call was given and did, as `testHandler` takes it',
-        params: z.object({ id: githubId }),
+        params: byCall,
         response: { 200: callRecord },
       },
     },

@@ -100,13 +100,13 @@ export function createGitHubAccess(parts: Pick<AdminParts, 'db' | 'config' | 'gi
     /** A caller that does not say whether it will write may, but is not paced. */
     token: (held: Held, isWrite: boolean | undefined) =>
       whileLeased(db, held, async (row) => {
-        // Not 422, after which an SDK that knows of no dry run would use its `githubToken`.
-        if (row.dryRun && isWrite)
+        const { limit, token, whyNone } = await credentialsOf(row, held.name);
+        // Not 422, after which an SDK that knows of no dry run would write with its `githubToken`.
+        if (row.dryRun && (isWrite ?? token === undefined))
           throw new Problem(
             403,
             `${held.name} is a dry run, and may not write. Use the latest SDK, which records a write in place of sending it.`,
           );
-        const { limit, token, whyNone } = await credentialsOf(row, held.name);
         await refuseIfPaused(db, limit);
         if (isWrite) await awaitWriteTurn(limit);
         await noteRequest(db, held, { isWrite: isWrite ?? !row.dryRun });

@@ -90,7 +90,16 @@ export function createPreparer(parts: StateParts) {
         const given = {
           ...subject.state,
           ...KINDS[kind].ofEvents?.(events),
-          ...{ complete, commands, refused, events, eventsCut, failures, dryRun },
+          ...{ complete, commands, refused, eventsCut, failures, dryRun },
+          // A kind may keep more in an event than a bot is given.
+          events: events.map(({ event, action, sender, guid, comment, commentCut }) => ({
+            event,
+            action,
+            sender,
+            guid,
+            comment,
+            commentCut,
+          })),
         };
         const input = pack({ ...given, version });
         inputs.push(input);

@@ -115,10 +115,11 @@ export async function botsHealth(parts: HealthParts): Promise<HealthFinding[]> {
   const bots = await judgeBots(parts);
   if (bots.length === 0) return [];
   const refusal = (await findRefusal(parts.db)) ?? (await findRefusedLookUp(parts.db));
-  const findings = bots.map(({ name, state, detail }) =>
+  const findings = bots.map(({ name, state, detail, dryRun }) =>
     healthFinding(
       `bot:${name}`,
-      state === 'ok' || state === 'paused'
+      // Nothing waits for a dry run, which may be on a laptop that is shut.
+      state === 'ok' || state === 'paused' || (dryRun && state === 'stalled')
         ? undefined
         : { level: 'degraded', summary: `The bot ${name} is ${state}`, detail },
       state,

@@ -216,3 +216,12 @@ test('one that replaces another is called with the events that the other had not
     [2, []],
   ]);
 });
+
+test('a caller that does not say whether it writes is not told to use a token of its own', async () => {
+  const { sdk, open, claim, act } = await openBots({ credentials: 'token' });
+  await sdk.bots.add('v2', { dryRun: true });
+  await open();
+  const [held] = await claim('v2');
+  const statusOf = async (body) => (await act('github-token', held, body, 'v2')).status;
+  expect([await statusOf({}), await statusOf({ write: false })]).toEqual([403, 422]);
+});

@@ -4,7 +4,7 @@ import { covers } from '../../../../core/scopes/store.js';
 import { WHY_INACTIVE } from '../../../../core/state/tables/repositories.js';
 import { unlockedRows } from '../../../../platform/postgres/claim.js';
 import type { Database, Sql } from '../../../../platform/postgres/database.js';
-import { HOLDER, isActive, takes } from '../../registry/store/scope.js';
+import { HOLDER, isActive, isTaken, takes } from '../../registry/store/scope.js';
 import type { SubjectKind } from '../../subjects/kind.js';
 import { IS_OPEN, KINDS, SUBJECT_NAME, subjectOf } from '../../subjects/kinds.js';
 import type { SubjectKey } from '../../subjects/subject.js';
@@ -28,7 +28,7 @@ async function inBatches(
       const rows: { id: string }[] = await db.query(
         `SELECT s.id FROM ${table} s, bots b, (SELECT $3::text AS kind) asked
          WHERE b.name = $1 AND asked.kind = ANY(b.kinds) AND s.id > $2 AND ${isOpen} AND ${candidates}
-           AND ${takes('s.repository_id')} AND ${isActive('s.repository_id')}
+           AND ${isTaken('s.repository_id')}
          ORDER BY s.id LIMIT ${BATCH_ROWS}`,
         [name, afterId, kind],
       );
@@ -67,13 +67,9 @@ export function enqueueMissing(db: Database, name: string): Promise<number> {
 export async function countOpen(sql: Sql, name: string) {
   const counts = Object.values(KINDS).map(
     ({ name: kind, table, isOpen, isSwept }) =>
-      `(SELECT count(*)::int FROM ${table} s WHERE ${String(isSwept)} AND ${isOpen} AND s.repository_id IN (SELECT id FROM taken)) AS ${kind}`,
+      `(SELECT count(*)::int FROM ${table} s WHERE ${String(isSwept)} AND ${isOpen} AND ${isTaken('s.repository_id')}) AS ${kind}`,
   );
-  const [row] = await sql.query<Record<SubjectKindName, number>>(
-    `WITH taken AS (SELECT t.id FROM github_repositories t, bots b WHERE b.name = $1 AND ${takes('t.id')} AND ${isActive('t.id')})
-     SELECT ${counts.join()}`,
-    [name],
-  );
+  const [row] = await sql.query<Record<SubjectKindName, number>>(`SELECT ${counts.join()}`, [name]);
   return row as NonNullable<typeof row>;
 }
 
@@ -126,7 +122,7 @@ export async function wakeAll(db: Database, name: string): Promise<void> {
  * come back due. They are kept, since their steps must not run again.
  */
 export async function followScope(sql: Sql, name: string): Promise<void> {
-  const isInScope = `EXISTS (SELECT FROM bots b WHERE b.name = $1 AND bot_queue.kind = ANY(b.kinds) AND ${takes('bot_queue.repository_id')} AND ${isActive('bot_queue.repository_id')})`;
+  const isInScope = `(kind = ANY((SELECT kinds FROM bots WHERE name = $1)::text[]) AND ${isTaken('bot_queue.repository_id')})`;
   const change = (set: string, where: string) =>
     sql.query(
       `UPDATE bot_queue SET ${set} WHERE ${unlockedRows('bot_queue', 'ctid', `bot = $1 AND ${where}`)}`,

@@ -14,3 +14,9 @@ export const isActive = (repositoryId: string) =>
 export const IN_SCOPE = `('pull_request' = ANY(b.kinds) AND ${takes('p.repository_id')} AND ${isActive('p.repository_id')})`;
 
 export const holderOf = (name: string) => `bot:${name}`;
+
+/** Whether the bot `$1` takes a repository, for a statement over many rows: it judges each repository once. */
+export const isTaken = (repositoryId: string) => `CASE
+  WHEN ${repositoryId} IN (SELECT t.id FROM github_repositories t, bots b WHERE b.name = $1 AND ${takes('t.id')} AND ${isActive('t.id')}) THEN true
+  WHEN ${repositoryId} IN (SELECT id FROM github_repositories) THEN false
+  ELSE (SELECT ${takes(repositoryId)} FROM bots b WHERE b.name = $1) END`;
