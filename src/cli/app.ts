@@ -4,6 +4,7 @@ import { readNeeds } from '../app/doctor/needs.js';
 import { buildManifest, type Wishes } from '../app/github-app/manifest.js';
 import { registerApp } from '../app/github-app/register.js';
 import { saveApp } from '../app/github-app/save.js';
+import { whyUnfitForHook } from '../core/doctor/rules/hook-url.js';
 import { jsonOption, printError, report, type JsonFlag } from '../platform/cli/output.js';
 import { addPermission } from '../platform/cli/permission-option.js';
 import { describeError, UsageError } from '../platform/errors.js';
@@ -24,7 +25,7 @@ export function appCommand() {
       '--url <url>',
       'where GitHub reaches Hookwarden, such as https://hooks.example.com',
     )
-    .option('--org <name>', 'the organization that owns it (default: you)')
+    .option('--org <name>', 'the organization that owns it (default: you)', parseOrganization)
     .option('--name <name>', "the name to suggest in GitHub's form")
     .option(
       '--event <name>',
@@ -43,6 +44,12 @@ export function appCommand() {
       const { config } = loadContext();
       const { env } = config;
       refuseUnlessReady(env);
+      const unfit =
+        URL.canParse(flags.url) && whyUnfitForHook(new URL(flags.url), env.GITHUB_API_URL);
+      if (unfit)
+        throw new UsageError(
+          `--url is an address which ${unfit}. Give the https address of a proxy or a tunnel in front of Hookwarden, such as https://hooks.example.com.`,
+        );
       // The bots that exist say which kinds of subject are in use.
       const db =
         env.DATABASE_URL === undefined
@@ -80,6 +87,12 @@ export function appCommand() {
       ]);
     });
   return command;
+}
+
+function parseOrganization(text: string): string {
+  if (/^[\w-]+$/.test(text)) return text;
+  const [, meant = 'acme'] = /(?:^@|\.[^/]+\/(?:orgs\/|organizations\/)?)([\w-]+)/.exec(text) ?? [];
+  throw new InvalidArgumentError(`It must be the organization's name alone, such as ${meant}.`);
 }
 
 function parsePort(text: string): number {

@@ -46,7 +46,7 @@ function describeStatus({ status, problems, workers }: StatusReport): string[] {
     status === 'ok' ? 'All is well.' : `Health is ${status}:`,
     ...problems.flatMap(({ summary, detail }) => [
       `- ${summary}.`,
-      ...(detail?.split('\n') ?? []).map((line) => `  ${line}`),
+      ...(detail === null ? [] : [`  ${detail}`]),
     ]),
   ];
 }

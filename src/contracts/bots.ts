@@ -19,7 +19,15 @@ export const MAX_STEP_KEY_CHARS = 200;
 export const MAX_STEP_BYTES = 64 * 1024;
 export const MAX_NOTE_CHARS = 1000;
 export const MAX_WAIT_MS = 30_000;
-export const BOT_STATES = ['ok', 'paused', 'failing', 'stalled', 'looping', 'refused'] as const;
+export const BOT_STATES = [
+  'ok',
+  'paused',
+  'not-connected',
+  'failing',
+  'stalled',
+  'looping',
+  'refused',
+] as const;
 
 const event = z.object({
   event: z.string(),
@@ -80,7 +88,9 @@ export const botClaim = z.discriminatedUnion(
 
 export const botItem = z.object({
   name: z.string(),
-  state: z.enum(BOT_STATES).describe('All but `ok` and `paused` make health degraded'),
+  state: z
+    .enum(BOT_STATES)
+    .describe('All but `ok`, `paused` and `not-connected` make health degraded'),
   detail: text,
   paused: z.boolean(),
   dryRun: z.boolean().describe('It sees everything, and changes nothing at GitHub'),

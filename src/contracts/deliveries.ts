@@ -107,5 +107,6 @@ export const deliveryFilter = z.object({
   state: oneOf(DELIVERY_STATES),
   source: oneOf(DELIVERY_SOURCES),
   forward: oneOf(FORWARD_STATES).describe('With a forward in this state'),
+  destination: word.describe('With a forward to this destination'),
 });
 export type DeliveryFilter = z.output<typeof deliveryFilter>;

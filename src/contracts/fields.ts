@@ -43,8 +43,24 @@ export const searchFilters = {
     .trim()
     .max(200)
     .optional()
-    .describe('Words of the title or name, or their beginnings, in any letter case; or `#42`'),
+    .describe(
+      'Words of the title or name, or their beginnings, in any letter case; or `#42`, or `acme/api#42`',
+    ),
   orderBy: z.enum(['newest', 'oldest']).optional().describe('The default is `newest`'),
 };
 
-export const workflowName = word.describe('In any letter case');
+export const workflowFilters = {
+  workflowName: word.describe('In any letter case'),
+  workflowNameContains: word.describe('A part of it, in any letter case'),
+};
+
+/** On a page, a part of the name is enough. */
+export const byPartOfWorkflow = <
+  Query extends { workflowName?: string; workflowNameContains?: string },
+>(
+  query: Query,
+): Query => ({
+  ...query,
+  workflowName: undefined,
+  workflowNameContains: query.workflowName ?? query.workflowNameContains,
+});

@@ -6,7 +6,7 @@ import {
   field,
   repositoryRowFields,
   searchFilters,
-  workflowName,
+  workflowFilters,
 } from './fields.js';
 
 export const JOB_STATUSES = ['queued', 'waiting', 'claimed', 'running', 'completed'] as const;
@@ -80,7 +80,7 @@ export const jobFilter = z.object({
   status: oneOf(JOB_STATUSES),
   conclusion: word,
   runId: githubId.optional(),
-  workflowName,
+  ...workflowFilters,
   branch: word,
   label,
   runnerName: word,

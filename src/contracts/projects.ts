@@ -47,6 +47,7 @@ const taskItem = z.object({
   lastStartedAt: z.date().nullable(),
   lastOutcome: z.enum(RUN_OUTCOMES).nullable(),
   exitCode: z.int().nullable(),
+  failure: z.string().nullable().describe('How it last failed, until a run succeeds'),
   nextRunAt: z.date().nullable().describe('When it is next due. Null while the project is paused'),
   nextTimes: z.array(z.date()).describe("The rule's next three times"),
 });

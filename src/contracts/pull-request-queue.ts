@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { oneOf, repository } from '../platform/http/parameters.js';
+import { searchFilters } from './fields.js';
 import { pullRequestItem } from './pull-requests.js';
 
 // What the admin API shows a bot, beyond the plain pull request.
@@ -22,6 +23,7 @@ export const idleItem = pullRequestItem
     repositoryId: true,
     repository: true,
     number: true,
+    title: true,
     url: true,
     updatedAt: true,
     idleRetryCount: true,
@@ -50,6 +52,7 @@ export interface Claim {
 }
 
 export const idleFilter = z.object({
+  q: searchFilters.q,
   repository,
   idleStatus: oneOf(IDLE_STATUSES),
 });

@@ -6,7 +6,7 @@ import {
   field,
   repositoryRowFields,
   searchFilters,
-  workflowName,
+  workflowFilters,
 } from './fields.js';
 
 const { text, time, integer } = field;
@@ -37,7 +37,7 @@ export const workflowRunFilter = z.object({
   status: word,
   conclusion: word,
   workflowId: githubId.optional(),
-  workflowName,
+  ...workflowFilters,
   event: word.describe('The event that started the run'),
   branch: word,
   headSha: word,

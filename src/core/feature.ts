@@ -89,6 +89,8 @@ export interface Feature extends ConfigurableFeature {
   health?(parts: HealthParts): Promise<HealthFinding[]>;
   /** For subjects that come and go: one with this prefix that `health` leaves out is withdrawn. */
   healthSubjectPrefix?: string;
+  /** Where a problem or an alert is seen and fixed, by its subject up to the first colon. Each is given the other parts. */
+  alertPages?: Record<string, (...parts: (string | undefined)[]) => string>;
   /** The tasks whose failures it counts with `Services.failures`. */
   backgroundTasks?: BackgroundTask[];
   /** Its part of `why`. Undefined if it has no row for what was asked about. */

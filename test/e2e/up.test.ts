@@ -13,7 +13,7 @@ import { dirname, join } from 'node:path';
 import { connect } from 'amqplib';
 import { expect, test } from 'vitest';
 import { stopOrphans } from '../../src/dev/stack/child.js';
-import { identify, isRunning, processTree, sendSignal } from '../../src/dev/stack/process-table.js';
+import { identify, isRunning, processTree, sendSignal } from '../../src/platform/process-table.js';
 import { readEnvironmentFile } from '../../src/platform/settings/environment.js';
 import { createCacheHome } from '../dev/stack/sandbox.js';
 import { createFolder, startCli, startProgram } from '../support/process.js';

@@ -7,13 +7,15 @@ import { assetRoutes } from '../../platform/pages/assets.js';
 import { html } from '../../platform/pages/html.js';
 import { barePage, fullPage, HTML_TYPE, type Menu } from '../../platform/pages/layout.js';
 import { loginRoutes, requireLogin } from '../../platform/pages/login.js';
-import { ownPage, path, ROOT } from '../../platform/pages/paths.js';
+import { path, ROOT } from '../../platform/pages/paths.js';
 import { createSessions, type Sessions } from '../../platform/pages/session.js';
-import { createSite } from '../../platform/pages/site.js';
+import { createSite, type Frame } from '../../platform/pages/site.js';
 import { withCode } from '../../platform/pages/values.js';
 import { steeringActions } from '../loops/actions.js';
 import { workerPage } from '../loops/page.js';
 import { searchPage } from '../why/page.js';
+import { outageBanner } from './banner.js';
+import { followLogouts } from './logouts.js';
 import { overviewPage } from './overview.js';
 
 const HEADERS = {
@@ -28,7 +30,9 @@ const HEADERS = {
 /** Cookies and forms are read in this scope alone, so a session opens nothing outside it. */
 export async function addDashboard(app: FastifyInstance, parts: AdminParts): Promise<void> {
   const token = parts.config.env.ADMIN_TOKEN;
-  const sessions = createSessions(token);
+  const closed = new AbortController();
+  app.addHook('onClose', () => closed.abort());
+  const sessions = createSessions(token, followLogouts(parts, closed.signal));
   const login = { token, sessions, log: parts.log };
   const features = featuresOf(parts.config);
   const sections = features.flatMap(({ menu = {} }) => Object.entries(menu));
@@ -37,6 +41,7 @@ export async function addDashboard(app: FastifyInstance, parts: AdminParts): Pro
     ...sections.map(([title, page]) => [title, path(page)] as const),
   ];
 
+  const frame = { menu, banner: () => outageBanner(parts) };
   app.get('/', (_request, reply) => reply.redirect(ROOT));
   await app.register(
     async (open) => {
@@ -46,12 +51,13 @@ export async function addDashboard(app: FastifyInstance, parts: AdminParts): Pro
         void reply.headers(HEADERS);
         done();
       });
-      showProblemsAsPages(open, sessions, menu);
+      showProblemsAsPages(open, sessions, frame);
       assetRoutes(open);
       loginRoutes(open, login);
       await open.register((guarded, _options, done) => {
+        guarded.addHook('onRequest', async (request) => void (await sessions.refresh(request)));
         requireLogin(guarded, login);
-        const site = createSite(guarded, sessions, menu);
+        const site = createSite(guarded, sessions, frame);
         const ofFeatures = features.flatMap(({ pages = [] }) => pages);
         for (const add of [overviewPage, workerPage, steeringActions, searchPage, ...ofFeatures])
           add(site, parts);
@@ -66,16 +72,25 @@ export async function addDashboard(app: FastifyInstance, parts: AdminParts): Pro
 }
 
 /** The listener has already put the error into words, as it does for the API. */
-function showProblemsAsPages(scope: FastifyInstance, sessions: Sessions, menu: Menu) {
+function showProblemsAsPages(scope: FastifyInstance, sessions: Sessions, { menu, banner }: Frame) {
   scope.addHook('onSend', async (request, reply, payload) => {
     if (!String(reply.getHeader('content-type')).includes('problem+json')) return payload;
     const { title, detail } = JSON.parse(payload as string) as { title: string; detail: string };
-    const body = html`<p class="notice bad" role="alert">${withCode(detail)}</p>
+    const isLoggedIn = sessions.csrfOf(request) !== undefined;
+    const outage = isLoggedIn && (await banner());
+    // Under a banner, the driver's words are only a detail.
+    const cause =
+      outage && reply.statusCode === 503
+        ? html`<details>
+            <summary>The cause</summary>
+            ${withCode(detail)}
+          </details>`
+        : html`<p class="notice bad" role="alert">${withCode(detail)}</p>`;
+    const body = html`${cause}
       <p><a href="${ROOT}">Go to the overview</a></p>`;
-    const csrf = sessions.csrfOf(request);
     void reply.type(HTML_TYPE);
-    return csrf === undefined
-      ? barePage(title, body)
-      : fullPage({ title, body }, { address: ownPage(request.url), csrf }, menu);
+    return isLoggedIn
+      ? fullPage({ title, body }, {}, { menu, banner: outage })
+      : barePage(title, body);
   });
 }

@@ -2,10 +2,10 @@ import { z } from 'zod';
 import { listAlerts } from '../../core/alerts/list.js';
 import { readDeliverySeries } from '../../core/deliveries/store/series.js';
 import { featuresOf, type AdminParts, type Tile } from '../../core/feature.js';
-import { PAGE_ROWS, table } from '../../platform/pages/blocks.js';
+import { choice, LIVE_INPUT, PAGE_ROWS, refreshing, table } from '../../platform/pages/blocks.js';
 import { html, type Content } from '../../platform/pages/html.js';
 import type { Visit } from '../../platform/pages/layout.js';
-import { path, withQuery } from '../../platform/pages/paths.js';
+import { path, ROOT } from '../../platform/pages/paths.js';
 import type { Site } from '../../platform/pages/site.js';
 import { aside, badge, inWords, link } from '../../platform/pages/values.js';
 import { counted, withCommas } from '../../platform/text/counted.js';
@@ -19,18 +19,18 @@ import { plots, RANGES, type Range } from './plots.js';
 import { recent } from './recent.js';
 import { verdict } from './verdict.js';
 
-const REFRESH_SECONDS = 5;
 const RANGE_NAMES = Object.keys(RANGES) as Range[];
 
 const input = z.object({
   range: z.enum(RANGE_NAMES).default('1h'),
-  live: z.stringbool().default(false),
+  ...LIVE_INPUT,
 });
 
 type Counts = Partial<Record<string, number>>;
 
 const REPAIRS_TILE: Tile = {
   label: 'Repairs so far',
+  href: `${ROOT}#workers`,
   count: async (sql) =>
     (await listRepairTotals(sql)).reduce((sum, { repairs }) => sum + repairs, 0),
 };
@@ -69,22 +69,16 @@ export function overviewPage(site: Site, parts: AdminParts): void {
       readNotices(),
     ]);
     const isUp = report.services.postgres === 'up';
-    const choice = (label: string, chosen: boolean, change: Record<string, string | null>) =>
-      html`<a
-        class="button"
-        aria-current="${String(chosen)}"
-        href="${withQuery(visit.address, change)}"
-        >${label}</a
-      >`;
+    const { refreshSeconds, tools } = refreshing(visit, live);
     return {
       title: 'Overview',
-      refreshSeconds: live ? REFRESH_SECONDS : undefined,
+      refreshSeconds,
       tools: [
-        RANGE_NAMES.map((name) => choice(name, name === range, { range: name })),
-        choice(live ? 'Stop refreshing' : 'Keep refreshing', live, { live: live ? null : 'true' }),
+        RANGE_NAMES.map((name) => choice(visit, name, name === range, { range: name })),
+        tools,
       ],
       body: [
-        verdict(report, firing, notices),
+        verdict(config, report, firing, notices),
         isUp && series
           ? [html`<div class="tiles">${tiles}</div>`, plots(series, range)]
           : html`<p class="card empty">
@@ -125,7 +119,7 @@ function workersTable(
       return [badge(state, `${withCommas(count)} ${inWords(state)}`), ' '];
     });
   return [
-    html`<h2>Workers</h2>`,
+    html`<h2 id="workers">Workers</h2>`,
     table(
       rows.toSorted((a, b) => isOff(a) - isOff(b)),
       {

@@ -1,10 +1,12 @@
 import type { AlertSubjectItem } from '../../contracts/alerts.js';
+import { pageOfAlert } from '../../core/alerts/links.js';
 import { bullets } from '../../platform/pages/blocks.js';
 import { html, type Content, type Html } from '../../platform/pages/html.js';
 import { path } from '../../platform/pages/paths.js';
-import { aside, badge, link, withCode } from '../../platform/pages/values.js';
+import { aside, badge, cut, link, withCode } from '../../platform/pages/values.js';
 import type { Page } from '../../platform/paging.js';
 import { counted, withCommas } from '../../platform/text/counted.js';
+import type { Config } from '../../runtime/config.js';
 import {
   SERVICES,
   TITLES,
@@ -22,10 +24,15 @@ const IDLE_STATES: [LoopState, string][] = [
   ['paused', 'paused.'],
 ];
 
-const someOf = (names: string[]) =>
-  names.slice(0, MAX_NAMES).join(', ') + (names.length > MAX_NAMES ? ' and more' : '');
+const someOf = (names: string[], addressOf: (name: string) => string): Content => [
+  names
+    .slice(0, MAX_NAMES)
+    .map((name, index) => [index > 0 && ', ', link(addressOf(name), cut(name, 100))]),
+  names.length > MAX_NAMES && ' and more',
+];
 
 export function verdict(
+  config: Config,
   report: HealthReport,
   firing: Page<AlertSubjectItem> | undefined,
   notices: Content[] = [],
@@ -36,7 +43,10 @@ export function verdict(
   const sorted = problems.toSorted((a, b) => ofLoop(a.subject) - ofLoop(b.subject));
   const lines: Content[] = sorted
     .slice(0, MAX_PROBLEMS)
-    .map(({ summary, detail }) => [withCode(`${summary}.`), aside(detail)]);
+    .map(({ subject, summary, detail }) => [
+      link(pageOfAlert(config, subject) ?? path('alerts'), withCode(`${summary}.`)),
+      aside(detail),
+    ]);
   if (problems.length > MAX_PROBLEMS)
     lines.push(`And ${withCommas(problems.length - MAX_PROBLEMS)} more, among the workers below.`);
   for (const [state, words] of IDLE_STATES) {
@@ -44,7 +54,7 @@ export function verdict(
     if (names.length === 0) continue;
     lines.push([
       `${counted(names.length, 'loop is', 'loops are')} ${words}`,
-      aside(someOf([...new Set(names)])),
+      aside(someOf([...new Set(names)], (name) => path('workers', name))),
     ]);
   }
   lines.push(...notices);
@@ -53,7 +63,12 @@ export function verdict(
     const count = counted(firing.items.length, 'alert is', 'alerts are');
     lines.push([
       link(path('alerts'), `${firing.nextCursor === null ? '' : 'Over '}${count} firing.`),
-      aside(someOf(firing.items.map(({ subject }) => subject))),
+      aside(
+        someOf(
+          firing.items.map(({ subject }) => subject),
+          (subject) => pageOfAlert(config, subject) ?? path('alerts'),
+        ),
+      ),
     ]);
   }
 

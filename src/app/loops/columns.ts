@@ -30,7 +30,7 @@ function temporalLink({ config, temporal }: AdminParts, workflowId: string): Con
 
 function controls(loop: LoopHealth, visit: Visit, parts: AdminParts): Content {
   const { worker, repository, state, workflowId } = loop;
-  if (state === 'unknown') return null;
+  if (state === 'unknown') return aside('None while Temporal is down');
   const offer = (label: string, action: string) =>
     button(visit, {
       label,

@@ -1,24 +1,19 @@
 import { z } from 'zod';
-import type { Explanation, NextStep } from '../../contracts/why.js';
+import type { Explanation } from '../../contracts/why.js';
 import { describeSubject, featuresOf, type AdminParts } from '../../core/feature.js';
 import { REFERENCE_FORMS } from '../../core/why/reference.js';
+import { nextSteps } from '../../core/why/steps.js';
 import { UsageError } from '../../platform/errors.js';
 import { bullets, card, facts, timeline } from '../../platform/pages/blocks.js';
 import { html, type Content } from '../../platform/pages/html.js';
 import { path } from '../../platform/pages/paths.js';
 import type { Site } from '../../platform/pages/site.js';
-import { badge, cut, link, outsideLink, withCode } from '../../platform/pages/values.js';
+import { cut, link, outsideLink, withCode } from '../../platform/pages/values.js';
 import { explain } from './explain.js';
 
 const input = z.object({
   thing: z.string(`must be words to search for, or ${REFERENCE_FORMS}`).max(2000),
 });
-
-const step = ({ what, when, blocked }: NextStep): Content => [
-  blocked && [badge('stopped', 'blocked'), ' '],
-  withCode(what),
-  html`<small>${withCode(when)}</small>`,
-];
 
 function ownPageOf({ kind, id }: Explanation): Content {
   if (id === null) return null;
@@ -43,7 +38,12 @@ export function searchPage(site: Site, parts: AdminParts): void {
       const nothing = html`<p class="card empty">
         No title, name, number or branch matches, and it is none of these: ${REFERENCE_FORMS}.
       </p>`;
-      return { title: 'Search', lead: cut(thing), body: found.length > 0 ? found : nothing };
+      return {
+        title: 'Search',
+        lookedUp: thing,
+        lead: cut(thing),
+        body: found.length > 0 ? found : nothing,
+      };
     }
     const { kind, id, subject, url, state, why, next, commands } = answer;
     // For what has no page of its own, this is it.
@@ -53,14 +53,12 @@ export function searchPage(site: Site, parts: AdminParts): void {
     const entries = details.flatMap((it) => it.timeline ?? []).sort((a, b) => +a.at - +b.at);
     return {
       title: cut(subject),
+      lookedUp: thing,
       lead: state,
       tools: [ownPageOf(answer), url && outsideLink(url, cut(url, 80))],
       body: [
         why.length > 0 && card('Why', bullets(why)),
-        card(
-          'What happens next',
-          next.length > 0 ? bullets(next.map(step)) : html`<p>Nothing is planned.</p>`,
-        ),
+        card('What happens next', nextSteps(next)),
         Object.keys(known).length > 0 && card('Bots', facts(known)),
         entries.length > 0 && card('Timeline', timeline(entries)),
         commands.length > 0 &&

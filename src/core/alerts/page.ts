@@ -2,13 +2,14 @@ import type { AlertSubjectItem } from '../../contracts/alerts.js';
 import { word } from '../../platform/http/parameters.js';
 import { listInput, pagedTable, type Columns } from '../../platform/pages/blocks.js';
 import { html } from '../../platform/pages/html.js';
+import { ROOT } from '../../platform/pages/paths.js';
 import type { Site } from '../../platform/pages/site.js';
-import { aside, badge, inWords, prose, relativeTime } from '../../platform/pages/values.js';
+import { aside, badge, inWords, link, prose, relativeTime } from '../../platform/pages/values.js';
 import type { AdminParts } from '../feature.js';
+import { pageOfAlert } from './links.js';
 import { listAlerts } from './list.js';
 
 const COLUMNS: Columns<AlertSubjectItem> = {
-  Subject: ({ subject }) => subject,
   State: ({ firing, state, severity, suspectedState }) => [
     firing ? badge(severity ?? 'warning', inWords(state)) : badge('ok'),
     aside(firing ? severity : suspectedState && `may be ${inWords(suspectedState)}`),
@@ -19,6 +20,10 @@ const COLUMNS: Columns<AlertSubjectItem> = {
 };
 
 export function alertsPage(site: Site, parts: AdminParts): void {
+  const columns: Columns<AlertSubjectItem> = {
+    Subject: ({ subject }) => link(pageOfAlert(parts.config, subject) ?? ROOT, subject),
+    ...COLUMNS,
+  };
   site.page(
     '/alerts',
     listInput({ quietCursor: word }),
@@ -32,20 +37,18 @@ export function alertsPage(site: Site, parts: AdminParts): void {
         title: 'Alerts',
         body: [
           services.postgres === 'down' &&
-            html`<p class="notice bad">
-              PostgreSQL is down, so the alerts that it stores are missing here.
-            </p>`,
+            html`<p class="muted">The alerts that PostgreSQL stores are missing here.</p>`,
           html`<h2>Firing</h2>`,
           pagedTable(
             visit,
             firing,
-            COLUMNS,
+            columns,
             problems[0]
               ? `${problems[0].summary}. Its alert fires once the next checks confirm that.`
               : 'No alert is firing. An outage, a stalled loop or an expiring certificate would raise one.',
           ),
           html`<h2>Recovered</h2>`,
-          pagedTable(visit, recovered, COLUMNS, 'Nothing has failed and recovered.', 'quietCursor'),
+          pagedTable(visit, recovered, columns, 'Nothing has failed and recovered.', 'quietCursor'),
         ],
       };
     },

@@ -5,7 +5,7 @@ import { deliveriesCommand } from './command.js';
 import { deliveriesHealth } from './health.js';
 import { readDeliveries, readLag } from './metrics.js';
 import { deliveryPage } from './pages/detail.js';
-import { deliveriesPage } from './pages/list.js';
+import { deliveriesPage, searchGuids } from './pages/list.js';
 import { replayRoutes } from './replay-routes.js';
 import { deliveriesRoutes } from './routes.js';
 import { deliverySettings } from './settings.js';
@@ -27,12 +27,17 @@ export const deliveriesFeature: Feature = {
     };
   }),
   health: deliveriesHealth,
+  alertPages: {
+    backlog: () => withQuery(path('deliveries'), { state: 'pending' }),
+    'dead-deliveries': () => withQuery(path('deliveries'), { state: 'dead' }),
+  },
   commands: [deliveriesCommand],
   metrics: {
     lag: ({ db }) => readLag(db),
     deliveries: ({ db, config }) => readDeliveries(db, config.settings.health.maxPendingAge),
   },
   why: whyDelivery,
+  search: [searchGuids],
   backgroundTasks: [MIGRATIONS_TASK],
   expiring: {
     deliveries: {

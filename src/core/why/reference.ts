@@ -35,7 +35,7 @@ export function parseReference(typed: string): Reference {
   // Chat programs and sentences leave their marks around an address.
   const text = typed
     .trim()
-    .replace(/^<|[>).,]{1,3}$/g, '')
+    .replace(/^(\[[^\]]*\](?=\())?[<(["']{1,2}|[>)\]"'.,]{1,3}$/g, '')
     .toLowerCase();
   const [, host = null, path = text] = ADDRESS.exec(text) ?? [];
   const parts = (SHORT.exec(text) ?? PATHS.map((form) => form.exec(path)).find(Boolean))?.groups;

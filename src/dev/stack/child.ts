@@ -21,7 +21,7 @@ import {
   processTree,
   sendSignal,
   type ProcessIdentity,
-} from './process-table.js';
+} from '../../platform/process-table.js';
 
 export interface ChildSpec {
   /** Names its log and its record. */

@@ -2,7 +2,7 @@ import { randomInt, randomUUID } from 'node:crypto';
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { identify, isRunning } from './process-table.js';
+import { identify, isRunning } from '../../platform/process-table.js';
 
 export type Lock = { held: true; release: () => void } | { held: false; holderPid: number };
 

@@ -1,4 +1,5 @@
 import type { Feature } from '../../core/feature.js';
+import { path } from '../../platform/pages/paths.js';
 import { callPages } from './calls/pages.js';
 import { botCallRoutes } from './calls/routes.js';
 import { VALUE_SLACK_MS } from './calls/store/values.js';
@@ -12,7 +13,7 @@ import { botsHealth } from './registry/bots.js';
 import { botsCommand } from './registry/command.js';
 import { botNeeds, checkBots } from './registry/doctor.js';
 import { botMetrics } from './registry/metrics.js';
-import { botsPage } from './registry/page.js';
+import { botsPage, idleBots } from './registry/page.js';
 import { botsRoutes } from './registry/routes.js';
 import { botSettings, READS_TASK, SYNC_TASK, WAKE_TASK } from './settings.js';
 import { IS_OPEN } from './subjects/kinds.js';
@@ -30,6 +31,8 @@ export const botsFeature: Feature = {
   metrics: { bots: botMetrics },
   health: botsHealth,
   healthSubjectPrefix: 'bot:',
+  alertPages: { bot: (name = '*') => (name === '*' ? path('bots') : path('bots', name)) },
+  notices: idleBots,
   backgroundTasks: [WAKE_TASK, SYNC_TASK, READS_TASK],
   extendWhy: addBots,
   needs: botNeeds,

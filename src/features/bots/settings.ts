@@ -24,6 +24,9 @@ export const botSettings = section({
   stalledAfter: age('15m', { minMs: 1 }).describe(
     'A bot with work waiting, and no contact or no success for this long, is in trouble.',
   ),
+  notConnectedAfter: age('45s', { minMs: 1 }).describe(
+    'A bot with no contact for this long, and for one `lease`, shows as not connected. That raises no alert.',
+  ),
   maxSelfWakes: count(10).describe(
     'A pull request on which a bot has woken itself this many times in a row is slowed, and reported.',
   ),

@@ -2,14 +2,10 @@ import { CERTIFICATE_STATUSES } from '../../contracts/certificates.js';
 import { epochSeconds, gauge, oneOf, type Family } from '../../platform/metrics.js';
 import type { Sql } from '../../platform/postgres/database.js';
 import type { Config } from '../../runtime/config.js';
-import { listCertificates } from './store.js';
-import { resolveTargets } from './target.js';
+import { listCertificates, targetNames } from './store.js';
 
 export async function readCertificates(sql: Sql, config: Config): Promise<Family[]> {
-  // A removed target keeps its row until a worker process runs with the new settings.
-  const names = resolveTargets(config.settings.workers.certificates.targets).map(
-    ({ name }) => name,
-  );
+  const names = targetNames(config);
   const results = (await listCertificates(sql)).filter(({ target }) => names.includes(target));
   const times = (field: 'expiresAt' | 'checkedAt') =>
     results.map((item) => ({ labels: { target: item.target }, value: epochSeconds(item[field]) }));

@@ -7,19 +7,26 @@ import { path } from '../../platform/pages/paths.js';
 import type { Site } from '../../platform/pages/site.js';
 import { aside, badge, prose, relativeTime } from '../../platform/pages/values.js';
 import { listRuns } from '../../runtime/runs/store.js';
-import { certificateList } from './store.js';
+import { listCertificates, targetNames } from './store.js';
 
-const COLUMNS: Columns<CertificateItem> = {
+type Row = Partial<CertificateItem> & { target: string };
+
+const COLUMNS: Columns<Row> = {
   Target: ({ target, issuer }) => [target, aside(issuer)],
-  Status: ({ status }) => badge(status),
-  Detail: ({ detail }) => prose(detail),
-  Expires: ({ expiresAt }) => relativeTime(expiresAt),
-  Checked: ({ checkedAt }) => relativeTime(checkedAt),
+  Status: ({ status }) => badge(status ?? 'not probed yet'),
+  Detail: ({ detail = null }) => prose(detail),
+  Expires: ({ expiresAt = null }) => relativeTime(expiresAt),
+  Checked: ({ checkedAt = null }) => relativeTime(checkedAt),
 };
 
-export function certificatesPage(site: Site, { db }: AdminParts): void {
+export function certificatesPage(site: Site, { db, config }: AdminParts): void {
   const action = path('workers', 'certificates', 'run');
-  site.page('/certificates', listInput({}), async (query, visit) => {
+  site.page('/certificates', listInput({}), async ({ limit, cursor = '' }, visit) => {
+    const results = new Map((await listCertificates(db)).map((item) => [item.target, item]));
+    const names = targetNames(config)
+      .sort()
+      .filter((name) => name > cursor);
+    const items = names.slice(0, limit).map((target): Row => results.get(target) ?? { target });
     const [probe] = (await listRuns(db, 'certificates', { outcome: 'running', limit: 1 })).items;
     return {
       refreshSeconds: probe && 2,
@@ -34,7 +41,7 @@ export function certificatesPage(site: Site, { db }: AdminParts): void {
           </p>`,
         pagedTable(
           visit,
-          await certificateList.page(db, query),
+          { items, nextCursor: names.length > limit ? (names[limit - 1] ?? null) : null },
           COLUMNS,
           html`No certificate yet. List endpoints in the setting
             <code>workers.certificates.targets</code>.`,

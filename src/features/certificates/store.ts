@@ -6,6 +6,8 @@ import {
 import type { Sql } from '../../platform/postgres/database.js';
 import { defineList } from '../../platform/postgres/list.js';
 import { storableJson } from '../../platform/text/safe-text.js';
+import type { Config } from '../../runtime/config.js';
+import { resolveTargets } from './target.js';
 
 export const certificateList = defineList({
   item: certificateItem,
@@ -46,3 +48,7 @@ export async function saveCertificates(sql: Sql, results: CertificateItem[]): Pr
 export async function deleteOtherCertificates(sql: Sql, targets: string[]): Promise<void> {
   await sql.query('DELETE FROM certificates WHERE target <> ALL($1)', [targets]);
 }
+
+/** A removed target keeps its row until a worker process runs with the new settings. */
+export const targetNames = ({ settings }: Config) =>
+  resolveTargets(settings.workers.certificates.targets).map(({ name }) => name);

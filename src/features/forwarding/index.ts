@@ -12,7 +12,7 @@ import {
 import { checkDestinations } from './doctor.js';
 import { destinationsHealth } from './health.js';
 import { destinationMetrics } from './metrics.js';
-import { destinationsPage, pausedDestinations } from './page.js';
+import { destinationsPage, forwardsAddress, pausedDestinations } from './page.js';
 import { destinationsRoutes } from './routes.js';
 import { declareScopes } from './store/enqueue.js';
 import { addUntakenForwards } from './why.js';
@@ -44,6 +44,10 @@ export const forwardingFeature: Feature = {
   metrics: { destinations: destinationMetrics },
   health: destinationsHealth,
   healthSubjectPrefix: 'destination:',
+  alertPages: {
+    destination: () => path('destinations'),
+    forwards: (name = '') => forwardsAddress(name, 'set_aside'),
+  },
   notices: pausedDestinations,
   extendWhy: addUntakenForwards,
   tiles: [

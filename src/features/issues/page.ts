@@ -8,6 +8,7 @@ import {
   ORDER_FIELD,
   REPOSITORY_FIELD,
   searchFields,
+  whichFirst,
 } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
 import type { Site } from '../../platform/pages/site.js';
@@ -44,7 +45,7 @@ const COLUMNS: Columns<IssueItem> = {
 export function issuesPage(site: Site, { db }: AdminParts): void {
   site.page('/issues', input, async (query, visit) => ({
     title: 'Issues',
-    lead: 'The latest changed first. No person has checked a classification.',
+    lead: `The ${whichFirst(query)} change first. No person has checked a classification.`,
     body: [
       filters(visit, {
         ...searchFields('words, or #42'),

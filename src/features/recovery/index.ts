@@ -1,5 +1,6 @@
 import { neededBy } from '../../core/doctor/rules/needs.js';
 import type { Feature } from '../../core/feature.js';
+import { path } from '../../platform/pages/paths.js';
 import { auditCommand } from './audit/command.js';
 import { auditRoutes } from './audit/routes.js';
 import { checkHooks } from './doctor.js';
@@ -12,6 +13,7 @@ export const recoveryFeature: Feature = {
   routes: [missedDeliveriesRoutes, auditRoutes],
   commands: [auditCommand],
   metrics: { recovery: recoveryMetrics },
+  alertPages: { 'lost-deliveries': () => path('workers', 'hooks') },
   health: recoveryHealth,
   why: whyMissed,
   doctor: checkHooks,

@@ -1,9 +1,10 @@
+import { byPartOfWorkflow } from '../../contracts/fields.js';
 import { JOB_STATUSES, type JobItem } from '../../contracts/jobs.js';
 import type { AdminParts } from '../../core/feature.js';
 import { readWhyContext } from '../../core/why/context.js';
 import { whyLink } from '../../core/why/link.js';
 import { searchSection } from '../../core/why/search.js';
-import { whyLoopIsIdle } from '../../core/why/timing.js';
+import { nextSteps } from '../../core/why/steps.js';
 import { byId } from '../../platform/http/parameters.js';
 import { notFound } from '../../platform/http/problem.js';
 import {
@@ -16,10 +17,12 @@ import {
 } from '../../platform/pages/blocks.js';
 import {
   ACTIONS_FIELDS,
+  button,
   filters,
   ORDER_FIELD,
   REPOSITORY_FIELD,
   searchFields,
+  whichFirst,
 } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
 import { path, withQuery } from '../../platform/pages/paths.js';
@@ -28,16 +31,16 @@ import {
   aside,
   badge,
   cut,
-  dueTime,
   inWords,
   link,
   outsideLink,
   prose,
   relativeTime,
-  withCode,
 } from '../../platform/pages/values.js';
+import { lookUpNow } from './look-up-now.js';
 import { findJobDetail } from './store/detail.js';
 import { jobList } from './store/list.js';
+import { whyJob } from './why.js';
 
 const input = listInput(jobList.filters.shape);
 
@@ -54,7 +57,7 @@ const COLUMNS: Columns<JobItem> = {
 export function jobsPage(site: Site, { db }: AdminParts): void {
   site.page('/jobs', input, async (query, visit) => ({
     title: 'Jobs',
-    lead: 'Runner jobs of GitHub Actions, the latest first.',
+    lead: `Runner jobs of GitHub Actions, the ${whichFirst(query)} first.`,
     body: [
       filters(visit, {
         ...searchFields('words of its name'),
@@ -67,7 +70,7 @@ export function jobsPage(site: Site, { db }: AdminParts): void {
       }),
       pagedTable(
         visit,
-        await jobList.page(db, query),
+        await jobList.page(db, byPartOfWorkflow(query)),
         COLUMNS,
         html`No job yet. They come with the <code>workflow_job</code> event.`,
       ),
@@ -77,10 +80,15 @@ export function jobsPage(site: Site, { db }: AdminParts): void {
 
 export function jobPage(site: Site, parts: AdminParts): void {
   const { db, config } = parts;
-  site.page('/jobs/:id', byId, async ({ id }) => {
+  site.page('/jobs/:id', byId, async ({ id }, visit) => {
     const job = (await findJobDetail(db, id, config.settings.jobs)) ?? notFound('job', id);
-    const { runId, lastAnswer, nextAction } = job;
-    const idle = nextAction && whyLoopIsIdle(await readWhyContext(parts), nextAction.worker);
+    const { runId, lastAnswer, status } = job;
+    const context = await readWhyContext(parts);
+    const why = await whyJob(
+      { ...parts, context },
+      { kind: 'job', host: null, repository: job.repository ?? '', id, runId },
+    );
+    const canLookUp = context.hasCredentials && status !== 'completed' && status !== 'claimed';
     const history = job.history.map(({ at, to, conclusion, cause, detail }) => ({
       at,
       text: [badge(conclusion ?? to), ` Cause: ${inWords(cause)}. `, prose(detail)],
@@ -89,7 +97,15 @@ export function jobPage(site: Site, parts: AdminParts): void {
       title: jobName(job),
       section: 'Jobs',
       lead: outsideLink(job.url, `Job ${id}`),
-      tools: whyLink(job.url),
+      tools: [
+        canLookUp &&
+          button(visit, {
+            label: 'Look up now',
+            subject: 'this job',
+            action: path('jobs', id, 'look-up'),
+          }),
+        whyLink(job.url),
+      ],
       body: [
         card(
           'Job',
@@ -110,13 +126,9 @@ export function jobPage(site: Site, parts: AdminParts): void {
               ', ',
               relativeTime(lastAnswer.at),
             ],
-            Next:
-              nextAction &&
-              (idle
-                ? withCode(`Nothing: ${idle}.`)
-                : [`${nextAction.worker}, `, dueTime(nextAction.at), `: ${nextAction.what}`]),
           }),
         ),
+        card('What happens next', nextSteps(why?.next ?? [])),
         card(
           'History',
           history.length > 0
@@ -126,6 +138,8 @@ export function jobPage(site: Site, parts: AdminParts): void {
       ],
     };
   });
+
+  site.action('/jobs/:id/look-up', byId, ({ id }) => lookUpNow(parts, id));
 }
 
 export const searchJobs = searchSection('Jobs', 'jobs', jobList.page, (job) => [

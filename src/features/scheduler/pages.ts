@@ -23,7 +23,6 @@ import {
   link,
   prose,
   relativeTime,
-  toneOf,
   withCode,
 } from '../../platform/pages/values.js';
 import { counted } from '../../platform/text/counted.js';
@@ -42,11 +41,19 @@ function pauseButton({ name, paused }: ProjectItem, visit: Visit): Content {
   });
 }
 
-function tasksOf({ tasks }: ProjectItem): Content {
-  const failing = tasks.filter(({ lastOutcome }) => toneOf(lastOutcome ?? '') === 'bad').length;
+const failingOf = ({ tasks }: ProjectItem) => tasks.filter(({ failure }) => failure !== null);
+
+const stateBadge = (project: ProjectItem) =>
+  badge(project.state === 'active' && failingOf(project).length > 0 ? 'failed' : project.state);
+
+function tasksOf(project: ProjectItem): Content {
+  const failing = failingOf(project);
+  const address = withQuery(path('schedules', project.name), {
+    task: failing.length === 1 ? failing[0]?.task : null,
+  });
   return [
-    counted(tasks.length, 'task'),
-    failing > 0 && [' ', badge('failed', `${failing} failed`)],
+    counted(project.tasks.length, 'task'),
+    failing.length > 0 && [' ', link(address, badge('failed', `${failing.length} failed`))],
   ];
 }
 
@@ -68,7 +75,7 @@ export function schedulesPage(site: Site, { db }: AdminParts): void {
             link(path('schedules', name), name),
             aside(`${host}:${directory}`),
           ],
-          State: ({ state, problem }) => [badge(state), aside(problem)],
+          State: (project) => [stateBadge(project), aside(project.problem)],
           Tasks: tasksOf,
           'Next due': (project) => !project.paused && dueTime(nextRunOf(project)),
           Actions: (project) => html`<div class="tools">${pauseButton(project, visit)}</div>`,
@@ -133,7 +140,7 @@ export function projectPage(site: Site, { db, log }: AdminParts): void {
     return {
       title: name,
       section: 'Schedules',
-      lead: [badge(state), ` ${host}:${directory}`],
+      lead: [stateBadge(project), ` ${host}:${directory}`],
       tools: pauseButton(project, visit),
       body: [
         trouble && html`<p class="notice bad">${withCode(trouble)}</p>`,
@@ -143,16 +150,31 @@ export function projectPage(site: Site, { db, log }: AdminParts): void {
             Task: ({ task }) => link(withQuery(path('schedules', name), { task }), task),
             Rule: ({ rule, nextTimes }) => [
               prose(rule),
-              nextTimes.map((time) => aside(exactTime(time))),
+              !project.paused && nextTimes.map((time) => aside(exactTime(time))),
             ],
-            'Last run': (task) => [badge(task.lastOutcome), ' ', relativeTime(task.lastStartedAt)],
-            'Next due': ({ nextRunAt }) => (project.paused ? 'once resumed' : dueTime(nextRunAt)),
+            'Last run': (task) => [
+              badge(task.lastOutcome),
+              ' ',
+              relativeTime(task.lastStartedAt),
+              aside(
+                task.lastOutcome === 'running' &&
+                  task.failure !== null &&
+                  `The run before ${task.failure}`,
+              ),
+            ],
+            'Next due': ({ nextRunAt }) => (project.paused ? 'paused' : dueTime(nextRunAt)),
           },
           "No task yet. They are read from the project's schedule file at each tick.",
         ),
         queued.items.length > 0 && [
           html`<h2>Queued jobs</h2>`,
-          pagedTable(visit, queued, JOB_COLUMNS, null, 'jobsCursor'),
+          pagedTable(
+            visit,
+            queued,
+            { ...JOB_COLUMNS, ...(project.paused && { Due: () => 'paused' }) },
+            null,
+            'jobsCursor',
+          ),
         ],
         html`<h2>Runs</h2>`,
         filters(visit, { task: ['Task', 'its name'], outcome: ['Outcome', RUN_OUTCOMES] }),

@@ -1,3 +1,4 @@
+import { byPartOfWorkflow } from '../../contracts/fields.js';
 import type { WorkflowRunItem } from '../../contracts/workflow-runs.js';
 import type { AdminParts } from '../../core/feature.js';
 import { whyLink } from '../../core/why/link.js';
@@ -9,6 +10,7 @@ import {
   ORDER_FIELD,
   REPOSITORY_FIELD,
   searchFields,
+  whichFirst,
 } from '../../platform/pages/forms.js';
 import { html } from '../../platform/pages/html.js';
 import { path, withQuery } from '../../platform/pages/paths.js';
@@ -52,7 +54,7 @@ const COLUMNS: Columns<WorkflowRunItem> = {
 export function runsPage(site: Site, { db }: AdminParts): void {
   site.page('/runs', input, async (query, visit) => ({
     title: 'Runs',
-    lead: "Workflow runs of GitHub Actions, the latest first. A worker's own runs are on its page.",
+    lead: `Workflow runs of GitHub Actions, the ${whichFirst(query)} first. A worker's own runs are on its page.`,
     body: [
       filters(visit, {
         ...searchFields('words, or #42'),
@@ -66,7 +68,7 @@ export function runsPage(site: Site, { db }: AdminParts): void {
       }),
       pagedTable(
         visit,
-        await workflowRunList.page(db, query),
+        await workflowRunList.page(db, byPartOfWorkflow(query)),
         COLUMNS,
         html`No run yet. They come with the <code>workflow_run</code> event.`,
       ),

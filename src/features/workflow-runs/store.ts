@@ -5,7 +5,7 @@ import {
   type StoredRun,
 } from '../../core/repairs/run-look-ups.js';
 import type { WorkflowRunSnapshot } from '../../core/state/snapshots/workflow-run.js';
-import { commonConditions } from '../../core/state/tables/filters.js';
+import { commonConditions, searchIn } from '../../core/state/tables/filters.js';
 import { runColumns } from '../../core/state/tables/workflow-runs.js';
 import type { Page, PageRequest } from '../../platform/paging.js';
 import { countRows } from '../../platform/postgres/count.js';
@@ -21,7 +21,7 @@ export const workflowRunList = defineList({
   item: workflowRunItem,
   computed: runColumns('github_workflow_runs'),
   from: 'github_workflow_runs',
-  search: { column: 'name', number: 'run_number = ? OR id = ?' },
+  search: searchIn('name', 'run_number = ? OR id = ?'),
   filters: workflowRunFilter,
   conditions: {
     ...commonConditions(CREATION),
@@ -30,6 +30,8 @@ export const workflowRunList = defineList({
     workflowId: 'workflow_id = ?',
     workflowName:
       '(lower(name) = lower(?) OR workflow_id IN (SELECT id FROM github_workflows WHERE lower(name) = lower(?)))',
+    workflowNameContains:
+      'strpos(lower(coalesce((SELECT w.name FROM github_workflows w WHERE w.id = workflow_id), name)), lower(?)) > 0',
     event: 'event = ?',
     branch: 'head_branch = ?',
     headSha: 'head_sha = ?',

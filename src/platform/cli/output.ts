@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import { describeDuration } from '../duration.js';
-import { printableText } from '../text/safe-text.js';
+import { onOneLine, printableText } from '../text/safe-text.js';
 
 export interface JsonFlag {
   json?: boolean;
@@ -10,7 +10,7 @@ export const jsonOption = () => new Option('--json', 'print JSON alone on standa
 
 /** Prints the value as JSON, or the lines for people. Neither can steer the terminal. */
 export function report({ json }: JsonFlag, value: unknown, lines: () => string[]): void {
-  const text = json ? JSON.stringify(value, null, 2).split('\n') : lines();
+  const text = json ? JSON.stringify(value, null, 2).split('\n') : lines().map(onOneLine);
   process.stdout.write(`${text.map(printableText).join('\n')}\n`);
 }
 
@@ -20,7 +20,7 @@ export function printError(message: string): void {
 
 export function table(header: string[], rows: (string | number | null)[][]): string[] {
   const cells = [header, ...rows].map((row) =>
-    row.map((cell) => printableText(String(cell ?? '-'))),
+    row.map((cell) => printableText(onOneLine(String(cell ?? '-')))),
   );
   const widths = header.map((_title, column) =>
     cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),

@@ -11,11 +11,11 @@ export const timeParameter = z.union(
   [
     z.iso.datetime({ offset: true, error: TIME_RULE }),
     z.iso.date().transform((date) => `${date}T00:00:00Z`),
-    // As the dashboard prints it.
+    // As the dashboard prints it, or the start of that.
     z
       .string()
-      .regex(/^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)? UTC$/)
-      .transform((text) => text.replace(' ', 'T').replace(' UTC', 'Z'))
+      .regex(/^\d{4}-\d\d-\d\d \d\d:\d\d(:\d\d(\.\d+)?)?( UTC)?$/)
+      .transform((text) => `${text.replace(' UTC', '').replace(' ', 'T').padEnd(19, ':00')}Z`)
       .pipe(z.iso.datetime(TIME_RULE)),
   ],
   TIME_RULE,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Page } from '../paging.js';
 import { html, type Content, type Html } from './html.js';
-import type { Visit } from './layout.js';
+import type { View, Visit } from './layout.js';
 import { queryOf, withQuery } from './paths.js';
 import { exactTime, withCode } from './values.js';
 
@@ -98,4 +98,29 @@ export function bullets(items: Content[]): Html {
   return html`<ul>
     ${items.map((item) => html`<li>${typeof item === 'string' ? withCode(item) : item}</li>`)}
   </ul>`;
+}
+
+const REFRESH_SECONDS = 5;
+
+/** The parameter of a page that can keep refreshing. */
+export const LIVE_INPUT = { live: z.stringbool().default(false) };
+
+/** A link that looks like a button, and changes the page's parameters. */
+export const choice = (
+  { address }: Visit,
+  label: string,
+  isChosen: boolean,
+  change: Record<string, string | null>,
+): Html =>
+  html`<a class="button" aria-current="${String(isChosen)}" href="${withQuery(address, change)}"
+    >${label}</a
+  >`;
+
+export function refreshing(visit: Visit, live: boolean): Pick<View, 'refreshSeconds' | 'tools'> {
+  return {
+    refreshSeconds: live ? REFRESH_SECONDS : undefined,
+    tools: choice(visit, live ? 'Stop refreshing' : 'Keep refreshing', live, {
+      live: live ? null : 'true',
+    }),
+  };
 }

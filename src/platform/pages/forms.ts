@@ -25,10 +25,13 @@ export const ACTIONS_FIELDS: Fields = {
       'stale',
     ],
   ],
-  workflowName: ['Workflow', 'its name'],
+  workflowName: ['Workflow', 'part of its name'],
   branch: ['Branch', 'main'],
 };
 export const searchFields = (example: string): Fields => ({ q: ['Search', example] });
+export const whichFirst = ({ orderBy }: { orderBy?: string }) =>
+  orderBy === 'oldest' ? 'oldest' : 'latest';
+
 export const ORDER_FIELD: Fields = { orderBy: ['Order', ['oldest']] };
 
 const PAGING = /^(limit|loopsFrom)$|cursor$/i;

@@ -1,6 +1,7 @@
 import { ICON, SCRIPT, STYLE } from './assets.js';
 import { html, type Content } from './html.js';
 import { path, ROOT, withQuery } from './paths.js';
+import type { Notice } from './session.js';
 import { cut, withCode } from './values.js';
 
 export const HTML_TYPE = 'text/html; charset=utf-8';
@@ -17,6 +18,8 @@ export interface View {
   /** Buttons and links beside the title. */
   tools?: Content;
   body: Content;
+  /** What was typed in the box at the top. */
+  lookedUp?: string;
   /** Its content is fetched again this often. */
   refreshSeconds?: number | undefined;
 }
@@ -33,7 +36,7 @@ export interface Visit {
 const addressOf = ({ name, digest }: typeof STYLE) => withQuery(path(name), { v: digest });
 const BRAND = html`<img src="${addressOf(ICON)}" alt="" width="26" height="26" /> Hookwarden`;
 
-function wholeDocument(title: string, body: Content, refreshSeconds?: number) {
+function wholeDocument(title: string, body: Content, refreshSeconds?: number, isAfterForm = false) {
   return html`<!doctype html>
     <html lang="en">
       <head>
@@ -42,13 +45,13 @@ function wholeDocument(title: string, body: Content, refreshSeconds?: number) {
         <title>${title} · Hookwarden</title>
         <link rel="stylesheet" href="${addressOf(STYLE)}" />
         <link rel="icon" href="${addressOf(ICON)}" />
-        ${
-          refreshSeconds &&
-          html`<script defer src="${addressOf(SCRIPT)}"></script>
-            <noscript><meta http-equiv="refresh" content="${refreshSeconds}" /></noscript>`
-        }
+        <script src="${addressOf(SCRIPT)}" defer></script>
+        ${refreshSeconds && html`<noscript><meta http-equiv="refresh" content="${refreshSeconds}" /></noscript>`}
       </head>
-      <body ${refreshSeconds && html`data-refresh="${refreshSeconds}"`}>
+      <body
+        ${isAfterForm && html`class="after-form"`}
+        ${refreshSeconds && html`data-refresh="${refreshSeconds}"`}
+      >
         ${body}
       </body>
     </html>`.toString();
@@ -68,9 +71,8 @@ export function barePage(title: string, body: Content): string {
 
 export function fullPage(
   view: View,
-  { csrf, problems = new Map() }: Visit,
-  menu: Menu,
-  notice?: string,
+  { problems = new Map() }: Pick<Visit, 'problems'>,
+  { menu, banner, notice }: { menu: Menu; banner: Content; notice?: Notice },
 ): string {
   const { title, section = title, lead, tools, body } = view;
   const links = menu.map(
@@ -86,6 +88,7 @@ export function fullPage(
           <input
             type="search"
             name="thing"
+            value="${view.lookedUp}"
             required
             aria-label="What to look up"
             placeholder="Title, branch, owner/repo#123, GUID or URL"
@@ -93,13 +96,13 @@ export function fullPage(
           <button>Look up</button>
         </form>
         <form method="post" action="${path('logout')}">
-          <input type="hidden" name="csrf" value="${csrf}" />
           <button class="quiet">Log out</button>
         </form>
         <nav aria-label="Pages">${links}</nav>
       </header>
       <main id="content" tabindex="-1">
-        ${notice && html`<p class="notice" role="status">${withCode(notice)}</p>`}
+        ${banner}
+        ${notice?.text && html`<p ${notice.isFailure ? html`class="notice bad" role="alert"` : html`class="notice" role="status"`}>${withCode(notice.text)}</p>`}
         ${problems.size > 0 && html`<p class="notice bad" role="alert" id="problems">${[...problems].map(([name, problem]) => html`<code>${cut(name, 60)}</code> ${withCode(cut(problem))} `)}</p>`}
         <div class="heading">
           <div>
@@ -111,5 +114,6 @@ export function fullPage(
         ${body}
       </main>`,
     view.refreshSeconds,
+    notice !== undefined,
   );
 }

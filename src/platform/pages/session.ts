@@ -3,10 +3,24 @@ import { sign, unsign, type CookieSerializeOptions } from '@fastify/cookie';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { HOUR, MINUTE, SECOND } from '../duration.js';
 import { bearsToken } from '../http/admin-token.js';
+import { storableText } from '../text/safe-text.js';
 import { ROOT } from './paths.js';
 
 export const SESSION_MS = 12 * HOUR;
-const MAX_NOTICE_CHARS = 300;
+const MAX_NOTICE_CHARS = 400;
+
+/** The sessions that have been ended, on any server. Nothing here throws. */
+export interface Logouts {
+  has(id: string): boolean;
+  add(id: string): Promise<unknown>;
+  refresh(): Promise<unknown>;
+}
+
+/** What a button did. One with no text only says that a form was sent. */
+export interface Notice {
+  text: string;
+  isFailure?: boolean;
+}
 
 export type Sessions = ReturnType<typeof createSessions>;
 
@@ -17,10 +31,10 @@ export function cookieOptions({ headers }: FastifyRequest): CookieSerializeOptio
 }
 
 /**
- * A session is a signed cookie and nothing else, so it holds on every server that has the token,
+ * A session is a signed cookie, so it holds on every server that has the token,
  * also while PostgreSQL is down, and on none once the token changes.
  */
-export function createSessions(token: string | undefined) {
+export function createSessions(token: string | undefined, logouts: Logouts) {
   let derived: Buffer | undefined;
   // Slow on purpose: a cookie must not be a quick way to test guesses at the token.
   const secret = () => (derived ??= scryptSync(token ?? randomUUID(), 'hookwarden dashboard', 40));
@@ -46,22 +60,40 @@ export function createSessions(token: string | undefined) {
   const clear = (reply: FastifyReply, kind: string) =>
     void reply.clearCookie(nameOf(kind), cookieOptions(reply.request));
 
+  function idOf(request: FastifyRequest): string | undefined {
+    const id = read(request, 'session');
+    return id === undefined || logouts.has(id) ? undefined : id;
+  }
+
   return {
-    start: (reply: FastifyReply) => write(reply, 'session', randomUUID(), SESSION_MS),
-    end: (reply: FastifyReply) => clear(reply, 'session'),
+    /** Call it first for each request. */
+    refresh: (request: FastifyRequest) => idOf(request) && logouts.refresh(),
+    /** A second tab's login goes on with the same session, so that the first tab's forms stay good. */
+    start: (reply: FastifyReply) =>
+      write(reply, 'session', idOf(reply.request) ?? randomUUID(), SESSION_MS),
+    async end(reply: FastifyReply): Promise<void> {
+      const id = idOf(reply.request);
+      clear(reply, 'session');
+      if (id !== undefined) await logouts.add(id);
+    },
 
     /** What the visitor's forms must send back. Undefined for one who is not logged in. */
     csrfOf: (request: FastifyRequest): string | undefined =>
-      read(request, 'session') ?? (bearsToken(request, token) ? sign('bearer', key()) : undefined),
+      idOf(request) ?? (bearsToken(request, token) ? sign('bearer', key()) : undefined),
 
     /** For the page after a form. In the address, anyone could make a link that shows one. */
-    leaveNotice: (reply: FastifyReply, text: string) =>
-      write(reply, 'notice', text.slice(0, MAX_NOTICE_CHARS), MINUTE),
-
-    takeNotice(reply: FastifyReply): string | undefined {
-      const text = read(reply.request, 'notice');
-      if (text !== undefined) clear(reply, 'notice');
-      return text;
+    leaveNotice: (reply: FastifyReply, { text, isFailure }: Notice) =>
+      write(
+        reply,
+        'notice',
+        `${isFailure ? '-' : '+'}${storableText(text.slice(0, MAX_NOTICE_CHARS))}`,
+        MINUTE,
+      ),
+    takeNotice(reply: FastifyReply): Notice | undefined {
+      const value = read(reply.request, 'notice');
+      if (value === undefined) return undefined;
+      clear(reply, 'notice');
+      return { text: value.slice(1), isFailure: value.startsWith('-') };
     },
   };
 }

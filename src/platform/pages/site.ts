@@ -4,22 +4,32 @@ import { withDeadline } from '../deadline.js';
 import { MINUTE, SECOND } from '../duration.js';
 import { Problem } from '../http/problem.js';
 import { suggest } from '../text/suggest.js';
+import type { Content } from './html.js';
 import { fullPage, HTML_TYPE, type Menu, type View, type Visit } from './layout.js';
 import { formOf } from './login.js';
 import { ownPage } from './paths.js';
-import type { Sessions } from './session.js';
+import type { Notice, Sessions } from './session.js';
 
 const PAGE_DEADLINE_MS = 5 * SECOND;
 const FORM_MEMORY_MS = 10 * MINUTE;
 
+/** What a button did, in words. */
+type Done = string | Notice;
+
+/** What every page has. */
+export interface Frame {
+  menu: Menu;
+  banner: () => Promise<Content>;
+}
+
 export type Site = ReturnType<typeof createSite>;
 
 /** How pages, buttons and downloads are added. A schema covers the path and the query or form. */
-export function createSite(scope: FastifyInstance, sessions: Sessions, menu: Menu) {
-  const recentForms = new Map<string, Promise<string>>();
+export function createSite(scope: FastifyInstance, sessions: Sessions, { menu, banner }: Frame) {
+  const recentForms = new Map<string, Promise<Done>>();
 
   /** The second post of a double click gets the result of the first. In memory, so that it works in any outage. */
-  function once(request: FastifyRequest, act: () => Promise<string>): Promise<string> {
+  function once(request: FastifyRequest, act: () => Promise<Done>): Promise<Done> {
     const { formId } = formOf(request);
     if (typeof formId !== 'string') return act();
     const key = `${request.url} ${formId}`.slice(0, 1000);
@@ -42,16 +52,24 @@ export function createSite(scope: FastifyInstance, sessions: Sessions, menu: Men
         const { input, problems } = pageInputOf(request, schema);
         const csrf = sessions.csrfOf(request) ?? '';
         const visit = { address: ownPage(request.url), csrf, problems };
-        const view = await withDeadline(render(input, visit), PAGE_DEADLINE_MS, 'PostgreSQL');
+        const [view, warning] = await Promise.all([
+          withDeadline(render(input, visit), PAGE_DEADLINE_MS, 'PostgreSQL'),
+          banner(),
+        ]);
         if (problems.size > 0) void reply.code(400);
-        return reply.type(HTML_TYPE).send(fullPage(view, visit, menu, sessions.takeNotice(reply)));
+        return reply
+          .type(HTML_TYPE)
+          .send(
+            fullPage(view, visit, { menu, banner: warning, notice: sessions.takeNotice(reply) }),
+          );
       });
     },
 
     /** `act` returns what it did, which is then shown on the page that the button was on. */
-    action<Input>(route: string, schema: z.ZodType<Input>, act: (input: Input) => Promise<string>) {
+    action<Input>(route: string, schema: z.ZodType<Input>, act: (input: Input) => Promise<Done>) {
       scope.post(route, async (request, reply) => {
-        sessions.leaveNotice(reply, await once(request, () => act(inputOf(request, schema))));
+        const done = await once(request, () => act(inputOf(request, schema)));
+        sessions.leaveNotice(reply, typeof done === 'string' ? { text: done } : done);
         return reply.redirect(ownPage(formOf(request).back), 303);
       });
     },
@@ -82,11 +100,30 @@ function filledFields(request: FastifyRequest): Map<string, unknown> {
   return new Map(trimmed.filter(([, value]) => value !== ''));
 }
 
+/** For a mistake whose schema has no words of its own. */
+const inPlainWords: z.core.$ZodErrorMap = (issue) => {
+  const unit = 'origin' in issue && issue.origin === 'string' ? ' characters long' : '';
+  if (issue.code === 'too_big') return `must be at most ${issue.maximum}${unit}`;
+  if (issue.code === 'too_small') return `must be at least ${issue.minimum}${unit}`;
+  if (issue.code === 'invalid_value')
+    return `must be one of ${issue.values.map(String).join(', ')}`;
+  if (issue.code !== 'invalid_type') return undefined;
+  return Array.isArray(issue.input)
+    ? 'must be given only once'
+    : issue.expected === 'string'
+      ? 'must be given'
+      : 'must be a whole number';
+};
+
 const parse = <Input>(
   request: FastifyRequest,
   schema: z.ZodType<Input>,
   fields: Map<string, unknown>,
-) => schema.safeParse({ ...Object.fromEntries(fields), ...(request.params as object) });
+) =>
+  schema.safeParse(
+    { ...Object.fromEntries(fields), ...(request.params as object) },
+    { error: inPlainWords },
+  );
 
 function refuse({ issues }: z.ZodError): never {
   const problems = issues.map(({ path, message }) => `${path.join('.')}: ${message}.`);

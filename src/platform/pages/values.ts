@@ -6,8 +6,8 @@ import { html, type Content, type Html } from './html.js';
 const TONES = {
   good: 'ok up applied succeeded success active done delivered merged approved',
   busy: 'running in_progress claimed open due',
-  warn: 'degraded throttled held paused backing-off not-started stopped unknown warning expiring_soon interrupted gave_up action_required changes_requested',
-  bad: 'failing rejecting down dead failed failure error overdue stalled looping critical expired invalid unreachable timed_out set_aside broken no-executor startup_failure',
+  warn: 'degraded throttled held paused backing-off not-started not-connected stopped unknown warning expiring_soon interrupted gave_up action_required changes_requested',
+  bad: 'failing rejecting down dead failed failure error overdue stalled looping refused critical expired invalid unreachable timed_out set_aside broken no-executor startup_failure',
 };
 
 export type Tone = keyof typeof TONES | 'plain';

@@ -5,8 +5,8 @@ import { selectPage, type Conditions, type Listing } from './page.js';
 import { searchPage, type Search } from './search.js';
 
 /** SQL with `?` for the value, or a function that gives such conditions. */
-export type Condition<Value> =
-  string | ((value: Value, sql: Sql) => Conditions | Promise<Conditions>);
+export type Condition<Value, Query = unknown> =
+  string | ((value: Value, sql: Sql, query: Query) => Conditions | Promise<Conditions>);
 
 interface ListDefinition<Item, Filters extends z.ZodObject> extends Pick<
   Listing,
@@ -19,7 +19,10 @@ interface ListDefinition<Item, Filters extends z.ZodObject> extends Pick<
   filters: Filters;
   /** One for each filter. `page` acts on those of a search itself. */
   conditions: NoInfer<{
-    [Name in Exclude<keyof z.output<Filters>, 'q' | 'orderBy'>]: Condition<z.output<Filters>[Name]>;
+    [Name in Exclude<keyof z.output<Filters>, 'q' | 'orderBy'>]: Condition<
+      z.output<Filters>[Name],
+      z.output<Filters>
+    >;
   }>;
   /** What `q` searches. The list's first key must be a time. */
   search?: Search;
@@ -53,7 +56,7 @@ export function defineList<Item extends z.ZodObject, Filters extends z.ZodObject
       )) {
         const value = (query as Record<string, unknown>)[name];
         if (typeof condition === 'string') where.push([condition, value]);
-        else where.push(...(await condition(value, sql)));
+        else where.push(...(await condition(value, sql, query)));
       }
       const { q, orderBy } = query as { q?: string; orderBy?: string };
       const whole: Listing = { ...listing, select, where };

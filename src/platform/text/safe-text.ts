@@ -30,3 +30,7 @@ export function printableText(text: string): string {
 export function asMarkdownText(text: string): string {
   return text.replace(/[\\`*_[\]<>!#|~]/g, '\\$&');
 }
+
+/** For a line of a report, into which other people's text must not bring lines of its own. */
+export const onOneLine = (text: string) =>
+  text.replace(/\s+/g, (space) => (/[\r\n]/.test(space) ? ' ' : space));

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { finish, startChild, stopOrphans } from '../../../src/dev/stack/child.js';
-import { identify, isRunning, processTree } from '../../../src/dev/stack/process-table.js';
+import { identify, isRunning, processTree } from '../../../src/platform/process-table.js';
 import { childEnvironment } from '../../../src/dev/stack/programs/programs.js';
 import { waitFor } from '../../support/wait.js';
 import { createSandbox } from './sandbox.js';

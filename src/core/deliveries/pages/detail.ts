@@ -7,7 +7,7 @@ import { html, type Content } from '../../../platform/pages/html.js';
 import type { Visit } from '../../../platform/pages/layout.js';
 import { path } from '../../../platform/pages/paths.js';
 import type { Site } from '../../../platform/pages/site.js';
-import { aside, badge, cut, exactTime, prose, size } from '../../../platform/pages/values.js';
+import { aside, badge, cut, exactTime, link, prose, size } from '../../../platform/pages/values.js';
 import { destinationsOf, type AdminParts } from '../../feature.js';
 import { replayOne } from '../replay-routes.js';
 import { byGuid } from '../routes.js';
@@ -35,6 +35,9 @@ export function deliveryPage(site: Site, parts: AdminParts): void {
     const delivery = (await findDeliveryDetail(db, typed.guid)) ?? missing();
     const { id: guid, state, repository, source, bytes, receivedAt, headers, forwards } = delivery;
     const action = path('deliveries', guid, 'replay');
+    const isForm = delivery.encoding === 'form';
+    const download = (part: string, label: string) =>
+      html`<a class="button" href="${path('deliveries', guid, part)}">${label}</a>`;
     return {
       title: cut(eventName(delivery)),
       section: 'Deliveries',
@@ -42,9 +45,8 @@ export function deliveryPage(site: Site, parts: AdminParts): void {
       tools: [
         (state === 'applied' || state === 'dead') &&
           button(visit, { label: 'Replay', subject: 'this delivery', action }),
-        html`<a class="button" href="${path('deliveries', guid, 'payload')}"
-          >Download the payload</a
-        >`,
+        download('payload', isForm ? 'Download the decoded JSON' : 'Download the payload'),
+        isForm && download('body', 'Download the signed form'),
       ],
       body: [
         card(
@@ -53,14 +55,17 @@ export function deliveryPage(site: Site, parts: AdminParts): void {
             State: badge(state),
             Repository: prose(repository),
             Source: source,
-            Size: size(bytes),
+            Size: [size(bytes), isForm && ', as the form that was signed'],
             Received: exactTime(receivedAt),
             ...headers,
           }),
         ),
         card('Timeline', timeline(delivery.timeline)),
         forwards.length > 0 && forwardsTable(forwards, visit, action, isDestination),
-        card('Payload', payload(delivery, await readBodyStart(db, guid, SHOWN_BYTES))),
+        card(
+          isForm ? 'Payload, decoded from the form' : 'Payload',
+          payload(delivery, await readBodyStart(db, guid, SHOWN_BYTES)),
+        ),
       ],
     };
   });
@@ -68,6 +73,11 @@ export function deliveryPage(site: Site, parts: AdminParts): void {
   site.download('/deliveries/:guid/payload', byGuid, async ({ guid }) => {
     const { body, encoding } = (await findDeliveryBody(db, guid)) ?? missing();
     return { name: `${guid}.json`, bytes: payloadBytes(body, encoding) ?? body };
+  });
+
+  site.download('/deliveries/:guid/body', byGuid, async ({ guid }) => {
+    const { body, encoding } = (await findDeliveryBody(db, guid)) ?? missing();
+    return { name: `${guid}.${encoding}`, bytes: body };
   });
 
   site.action(
@@ -91,7 +101,8 @@ function forwardsTable(
   return table(
     forwards,
     {
-      Destination: ({ destination }) => destination,
+      Destination: ({ destination }) =>
+        isDestination(destination) ? link(path('destinations'), destination) : destination,
       Forward: ({ state, late }) => [badge(state), aside(late && `late: ${late}`)],
       Attempts: ({ attempts }) => attempts,
       'Last result': ({ lastResult }) => prose(lastResult),

@@ -19,9 +19,10 @@ import {
   relativeTime,
   size,
 } from '../../../platform/pages/values.js';
-import type { AdminParts } from '../../feature.js';
+import { destinationsOf, type AdminParts } from '../../feature.js';
+import { searchSection } from '../../why/search.js';
 import { eventName } from '../rules/delivery.js';
-import { deliveryList, listDeliveries } from '../store/deliveries.js';
+import { deliveryList, searchDeliveries } from '../store/deliveries.js';
 
 const input = listInput({ ...deliveryList.filters.shape, id: word });
 
@@ -34,24 +35,27 @@ const COLUMNS: Columns<DeliveryItem> = {
   Received: ({ receivedAt }) => relativeTime(receivedAt),
 };
 
-export function deliveriesPage(site: Site, { db }: AdminParts): void {
+export function deliveriesPage(site: Site, { db, config }: AdminParts): void {
   site.page('/deliveries', input, async (query, visit) => ({
     title: 'Deliveries',
     lead: 'Every webhook that is stored, the latest first.',
     body: [
       filters(visit, {
-        id: ['GUID', 'the whole of it'],
+        id: ['GUID', 'or its start'],
         ...REPOSITORY_FIELD,
         event: ['Event', 'pull_request.opened'],
         state: ['State', DELIVERY_STATES],
         source: ['Source', DELIVERY_SOURCES],
+        ...(destinationsOf(config).length > 0 && {
+          destination: ['Destination', 'its name'] as [string, string],
+        }),
         forward: ['With a forward that is', ['pending', 'set_aside']],
         since: ['Received from', '2026-01-31'],
-        until: ['Received before', '2026-01-31 12:00:00 UTC'],
+        until: ['Received before', '2026-01-31 12:00, in UTC'],
       }),
       pagedTable(
         visit,
-        await listDeliveries(db, query),
+        await searchDeliveries(db, query),
         COLUMNS,
         html`No delivery yet. Point a GitHub webhook at <code>${WEBHOOK_PATH}</code>, or try
           <code>hookwarden send</code>.`,
@@ -59,3 +63,16 @@ export function deliveriesPage(site: Site, { db }: AdminParts): void {
     ],
   }));
 }
+
+export const searchGuids = searchSection(
+  'Deliveries',
+  'deliveries',
+  searchDeliveries,
+  (item) => [
+    link(path('deliveries', item.id), cut(eventName(item))),
+    ' ',
+    badge(item.state),
+    aside(item.id),
+  ],
+  'id',
+);

@@ -95,7 +95,19 @@ export const deliveryList = defineList({
     action: 'action = ?',
     state: 'state = ?',
     source: 'source = ?',
-    forward: 'id IN (SELECT delivery_id FROM forwards WHERE state = ?)',
+    forward: (state, _sql, { destination }) => [
+      [
+        'id IN (SELECT delivery_id FROM forwards WHERE state = ?)',
+        destination === undefined ? state : undefined,
+      ],
+    ],
+    // The state is one of ours.
+    destination: (name, _sql, { forward }) => [
+      [
+        `id IN (SELECT delivery_id FROM forwards WHERE destination = ?${forward ? ` AND state = '${forward}'` : ''})`,
+        name,
+      ],
+    ],
   },
   orderBy: ['received_at', 'sequence'],
   direction: 'DESC',
@@ -106,6 +118,16 @@ export type DeliveryQuery = DeliveryFilter & PageRequest & { id?: string };
 
 export async function listDeliveries(sql: Sql, query: DeliveryQuery) {
   return deliveryList.page(sql, query, [['id = ?', query.id && (await storedGuid(sql, query.id))]]);
+}
+
+/** The same, where the start of a GUID is enough. */
+export async function searchDeliveries(sql: Sql, { id, ...query }: DeliveryQuery) {
+  const found = await listDeliveries(sql, { ...query, id });
+  if (found.items.length > 0 || id === undefined || !/^[\da-f-]{4,}$/i.test(id)) return found;
+  // The range is for the index, in any collation.
+  return deliveryList.page(sql, query, [
+    [`id >= ? AND id < ? || 'z' AND starts_with(id, ?)`, id.toLowerCase()],
+  ]);
 }
 
 /** A GUID in the letter case in which it is stored, or as it was typed if it is not stored. */

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { PROCESSING_STATES, type PullRequestItem } from '../../../contracts/pull-requests.js';
 import { byId } from '../../../platform/http/parameters.js';
 import { notFound } from '../../../platform/http/problem.js';
@@ -14,6 +15,7 @@ import {
   ORDER_FIELD,
   REPOSITORY_FIELD,
   searchFields,
+  whichFirst,
 } from '../../../platform/pages/forms.js';
 import { html, type Content } from '../../../platform/pages/html.js';
 import { path } from '../../../platform/pages/paths.js';
@@ -22,6 +24,7 @@ import {
   aside,
   badge,
   cut,
+  inWords,
   link,
   numbered,
   outsideLink,
@@ -49,15 +52,31 @@ const COLUMNS: Columns<PullRequestItem> = {
   Changed: ({ githubUpdatedAt }) => relativeTime(githubUpdatedAt),
 };
 
+/** The states that the list's badges show. */
+const SHOWN_STATES = {
+  merged: { state: undefined, merged: true },
+  draft: { state: 'open', draft: true },
+};
+
+const input = listInput({
+  ...pullRequestList.filters.shape,
+  state: z.enum(['open', 'closed', 'all', 'merged', 'draft']).optional(),
+});
+
+const byState = (state: z.output<typeof input>['state']) =>
+  state === 'merged' || state === 'draft'
+    ? SHOWN_STATES[state]
+    : { state: state === 'all' ? undefined : state };
+
 export function pullRequestsPage(site: Site, { db }: AdminParts): void {
-  site.page('/pull-requests', listInput(pullRequestList.filters.shape), async (query, visit) => ({
+  site.page('/pull-requests', input, async (query, visit) => ({
     title: 'Pull requests',
-    lead: 'The latest changed first.',
+    lead: `The ${whichFirst(query)} change first.`,
     body: [
       filters(visit, {
         ...searchFields('words, or #42'),
         ...REPOSITORY_FIELD,
-        state: ['State', ['open', 'closed']],
+        state: ['State', ['open', 'draft', 'closed', 'merged']],
         branch: ['Branch', 'its name'],
         author: ['Author', 'a login'],
         label: ['Label', 'bug'],
@@ -68,7 +87,7 @@ export function pullRequestsPage(site: Site, { db }: AdminParts): void {
       }),
       pagedTable(
         visit,
-        await pullRequestList.page(db, query),
+        await pullRequestList.page(db, { ...query, ...byState(query.state) }),
         COLUMNS,
         html`No pull request yet. They come with the <code>pull_request</code> event, or from
           <code>hookwarden backfill</code>.`,
@@ -90,7 +109,10 @@ function describeEntry({ kind, name, state, detail, url, guid }: Entry): Content
     `${WORDS[kind]} `,
     guid === null ? outsideLink(url, label) : link(path('deliveries', guid), label),
     ' ',
-    badge(state),
+    // A verdict on an older commit is no green light.
+    kind === 'review' && detail !== null && state !== null
+      ? badge('outdated', inWords(state))
+      : badge(state),
     ' ',
     prose(detail),
   ];

@@ -38,7 +38,8 @@ export async function readTimeline(
        SELECT 'check', coalesce(c.github_created_at, c.updated_at), context, c.state, description, c.url, NULL
        FROM p, github_commit_statuses c WHERE ${OF_HEAD}
        UNION ALL
-       SELECT 'review', coalesce(submitted_at, updated_at), author, state, NULL, url, NULL
+       SELECT 'review', coalesce(submitted_at, updated_at), author, state,
+         CASE WHEN state = 'approved' AND commit_id <> (SELECT head_sha FROM p) THEN 'the older commit ' || left(commit_id, 7) END, url, NULL
        FROM github_reviews WHERE pull_request_id = $1
      ) AS entries ORDER BY at DESC, kind DESC LIMIT $3`,
     [id, number === null ? null : numberedSubject(repositoryId, number), MAX_ENTRIES],

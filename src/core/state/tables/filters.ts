@@ -1,10 +1,19 @@
 import type { Sql } from '../../../platform/postgres/database.js';
 import type { Conditions } from '../../../platform/postgres/page.js';
+import type { Search } from '../../../platform/postgres/search.js';
 
 // The conditions that the lists over GitHub's objects have in common.
 
 export const BY_LABEL = 'lower_labels @> ARRAY[lower(?)]';
 export const BY_AUTHOR = 'lower(author) = lower(?)';
+
+/** For a list's `search`, which takes `acme/api#42` and `api#42` too. */
+export const searchIn = (column: string, number: string): Search => ({
+  column,
+  number,
+  before:
+    'repository_id IN (SELECT r.id FROM github_repositories r WHERE lower(?) IN (lower(r.full_name), lower(r.name)))',
+});
 
 /** For `commonFilters`. */
 export const commonConditions = (timeColumn: string) => ({

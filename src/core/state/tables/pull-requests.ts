@@ -8,7 +8,7 @@ import type {
   PullRequestSnapshot,
 } from '../snapshots/pull-request.js';
 import { newest } from '../snapshots/version.js';
-import { BY_AUTHOR, BY_LABEL, commonConditions, isRepositoryName } from './filters.js';
+import { BY_AUTHOR, BY_LABEL, commonConditions, isRepositoryName, searchIn } from './filters.js';
 import { tuple } from './upsert-newest.js';
 
 const LAST_CHANGE = `coalesce(github_updated_at, 'epoch')`;
@@ -168,10 +168,12 @@ export function repositoryCondition(repository: string | undefined, parameter = 
     : `repository_id = ${parameter}`;
 }
 
+export const PULL_REQUEST_SEARCH = searchIn('title', 'number = ?');
+
 export const pullRequestList = defineList({
   item: pullRequestItem,
   from: 'github_pull_requests',
-  search: { column: 'title', number: 'number = ?' },
+  search: PULL_REQUEST_SEARCH,
   filters: pullRequestFilter,
   conditions: {
     ...commonConditions(LAST_CHANGE),

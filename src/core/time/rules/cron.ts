@@ -40,6 +40,13 @@ function readItem(item: string, field: (typeof FIELDS)[number], expression: stri
   const match = new RegExp(`^(?:\\*|${value}(?:-${value})?)(?:/(\\d+))?$`).exec(item);
   if (!match) return undefined;
   const [, first = String(min), last, step] = match;
+  // Sunday is both 0 and 7, so it may end a range too.
+  if (max === 7 && /^(0+|sun)$/.test(last ?? '') && !/^(0+|sun)$/.test(first))
+    return readItem(
+      item.replace(/^\w+-\w+/, `${/\d/.test(first) ? first : names.split('|').indexOf(first)}-7`),
+      field,
+      expression,
+    );
   if (step === undefined) return item;
   // Cron takes a step that is longer than the field, as in `*/60`, and stops at the first value.
   if (Number(step) > max - min) return first;
@@ -72,7 +79,7 @@ function compile(expression: string) {
   const nextWall = (wall: number) => cron.nextRun(new Date(wall))?.getTime() ?? Infinity;
   if (nextWall(Date.UTC(2000, 0)) === Infinity)
     throw new CronError('can never fire, since none of its months has that day');
-  return { nextWall, isEveryHour: isAny(1) };
+  return { nextWall, followsClock: isAny(0) || isAny(1) };
 }
 
 const MAX_COMPILED = 10_000;
@@ -88,8 +95,9 @@ export function parseCron(expression: string) {
 
 /** The first instant after `after` at which it fires. */
 export function nextCronTime(expression: string, zone: string, after: number): number {
-  const { nextWall, isEveryHour } = parseCron(expression);
-  if (isEveryHour) return nextShown(nextWall, zone, after);
+  const { nextWall, followsClock } = parseCron(expression);
+  // As in cron, only a rule whose minute and hour are both fixed is kept from a repeated or a skipped hour.
+  if (followsClock) return nextShown(nextWall, zone, after);
   for (let wall = nextWall(after + offsetAt(zone, after)); wall < Infinity; wall = nextWall(wall)) {
     const instant = timeOnDate(zone, floorTo(wall, DAY), wall - floorTo(wall, DAY));
     if (instant !== undefined && instant > after) return instant;

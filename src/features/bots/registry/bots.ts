@@ -28,7 +28,7 @@ export function noSuchBot(name: string): never {
   );
 }
 
-async function judgeBots({ db, config }: HealthParts, name?: string) {
+export async function judgeBots({ db, config }: HealthParts, name?: string) {
   return (await readBots(db, config.settings.bots, name)).map((bot) => ({
     ...bot,
     ...stateOf(bot, config.settings.bots, Date.now()),
@@ -119,7 +119,7 @@ export async function botsHealth(parts: HealthParts): Promise<HealthFinding[]> {
     healthFinding(
       `bot:${name}`,
       // Nothing waits for a dry run, which may be on a laptop that is shut.
-      state === 'ok' || state === 'paused' || (dryRun && state === 'stalled')
+      ['ok', 'paused', 'not-connected'].includes(state) || (dryRun && state === 'stalled')
         ? undefined
         : { level: 'degraded', summary: `The bot ${name} is ${state}`, detail },
       state,

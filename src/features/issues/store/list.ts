@@ -6,7 +6,12 @@ import {
   type IssueItem,
   type IssueWithBody,
 } from '../../../contracts/issues.js';
-import { BY_AUTHOR, BY_LABEL, commonConditions } from '../../../core/state/tables/filters.js';
+import {
+  BY_AUTHOR,
+  BY_LABEL,
+  commonConditions,
+  searchIn,
+} from '../../../core/state/tables/filters.js';
 import { UNDER_CURRENT_NAME } from '../../../core/state/tables/item-columns.js';
 import type { PageRequest } from '../../../platform/paging.js';
 import type { Sql } from '../../../platform/postgres/database.js';
@@ -35,7 +40,7 @@ export const issueList = defineList({
   item: issueItem,
   computed: COMPUTED,
   from: EXPLAINED_ISSUES,
-  search: { column: 'title', number: 'number = ?' },
+  search: searchIn('title', 'number = ?'),
   filters: issueFilter,
   conditions: {
     ...commonConditions(LAST_CHANGE),

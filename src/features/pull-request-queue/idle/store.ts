@@ -1,11 +1,21 @@
-import { idleFilter, idleItem, type IdleItem } from '../../../contracts/pull-request-queue.js';
+import {
+  idleFilter,
+  idleItem,
+  type IdleFilter,
+  type IdleItem,
+} from '../../../contracts/pull-request-queue.js';
 import type { Subscriber } from '../../../core/deliveries/rules/repair-event.js';
 import { publishRepairEvents } from '../../../core/deliveries/store/repair-events.js';
 import { isRepositoryName } from '../../../core/state/tables/filters.js';
-import { repositoryCondition } from '../../../core/state/tables/pull-requests.js';
+import {
+  PULL_REQUEST_SEARCH,
+  repositoryCondition,
+} from '../../../core/state/tables/pull-requests.js';
+import type { PageRequest } from '../../../platform/paging.js';
 import type { Database, Sql } from '../../../platform/postgres/database.js';
 import { defineList } from '../../../platform/postgres/list.js';
 import type { Conditions } from '../../../platform/postgres/page.js';
+import { searchCondition } from '../../../platform/postgres/search.js';
 
 export interface IdlePolicy {
   idleStep: number;
@@ -51,7 +61,8 @@ export function withIdlePolicy<T>(
 
 export const idleList = defineList({
   item: idleItem,
-  from: VIEW,
+  computed: { title: '(SELECT title FROM github_pull_requests p WHERE p.id = idle.id)' },
+  from: `${VIEW} idle`,
   filters: idleFilter,
   conditions: {
     repository: async (value, sql) => [
@@ -63,6 +74,12 @@ export const idleList = defineList({
   orderBy: ORDER,
   direction: 'ASC',
 });
+
+export function listIdle(db: Database, policy: IdlePolicy, query: IdleFilter & PageRequest) {
+  const { q } = query;
+  const matching = `id IN (SELECT id FROM github_pull_requests WHERE ${q ? searchCondition(PULL_REQUEST_SEARCH, q).condition : ''})`;
+  return withIdlePolicy(db, policy, (sql) => idleList.page(sql, query, q ? [[matching, q]] : []));
+}
 
 /** The view ranks every repository's rows before it looks at a name. Given ids, it ranks only theirs. */
 async function idsUnderName(sql: Sql, name: string | undefined): Promise<Conditions> {
@@ -79,7 +96,7 @@ async function idsUnderName(sql: Sql, name: string | undefined): Promise<Conditi
 /** What `spendIdleRetries` would hand back. */
 export async function previewIdleRetries(sql: Sql, limit: number): Promise<IdleRetry[]> {
   const due = await sql.query<IdleItem>(
-    `SELECT ${idleList.select} FROM ${VIEW} WHERE ${DUE_IN_ORDER}`,
+    `SELECT ${idleList.select} FROM ${VIEW} idle WHERE ${DUE_IN_ORDER}`,
     [limit],
   );
   return due.map(retryOf);
@@ -117,7 +134,7 @@ export async function spendIdleRetries(
        SET processing_state = 'IDLE', idle_retry_count = idle_retry_count + 1
        WHERE id IN (SELECT id FROM due)
      )
-     SELECT ${idleList.select} FROM due ORDER BY ${ORDER.join()}`,
+     SELECT ${idleList.select} FROM due idle ORDER BY ${ORDER.join()}`,
     [limit],
   );
   const retries = due.map(retryOf);

@@ -1,8 +1,7 @@
 import type { LogEntry } from '../../../core/deliveries/github-log.js';
 import { failed, ok, skipped, warning, type Finding } from '../../../core/doctor/rules/finding.js';
+import { whyUnfitForHook } from '../../../core/doctor/rules/hook-url.js';
 import { text, type Fields } from '../../../core/state/snapshots/fields.js';
-
-const isLoopback = ({ hostname }: URL) => /^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname);
 
 export interface HookFacts {
   config: Fields;
@@ -19,10 +18,8 @@ export function judgeHookUrl({ config, webhookPath, apiUrl, arrives }: HookFacts
   const url = new URL(given);
   // The rest of a URL may hold a password or a token.
   const posts = `It posts to ${url.origin}${url.pathname}`;
-  if (isLoopback(url) && !isLoopback(new URL(apiUrl)))
-    return failed(`${posts}, which GitHub cannot reach.`, fix);
-  if (url.protocol !== 'https:' && !isLoopback(url))
-    return failed(`${posts}, which is not https, so payloads travel in the clear.`, fix);
+  const unfit = whyUnfitForHook(url, apiUrl);
+  if (unfit !== undefined) return failed(`${posts}, which ${unfit}.`, fix);
   if (!url.pathname.endsWith(webhookPath) && !arrives)
     return failed(`${posts}, which does not end in ${webhookPath}.`, fix);
   if (String(config.insecure_ssl) === '1')

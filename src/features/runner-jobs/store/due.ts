@@ -63,6 +63,16 @@ export function selectDueJobs(
   );
 }
 
+/** One that a reaper asks GitHub about, due or not. */
+export async function findWatchedJob(sql: Sql, id: string): Promise<DueJob | undefined> {
+  return (
+    await sql.query<DueJob>(
+      `SELECT ${SELECT} FROM ${FROM} WHERE j.id = $1 AND j.status IN ('queued', 'waiting', 'running')`,
+      [id],
+    )
+  )[0];
+}
+
 /** A reaper's backlog: every job that it watches, due or not. Each kind has a partial index. */
 export function countJobs(sql: Sql, kind: DueKind): Promise<number> {
   const statuses = kind === 'queued' ? `'queued', 'waiting'` : `'${kind}'`;

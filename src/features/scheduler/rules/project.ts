@@ -53,6 +53,7 @@ export function describeProject(project: Project, now: Date): ProjectItem {
       lastStartedAt,
       lastOutcome: last?.outcome ?? null,
       exitCode: last?.exitCode ?? null,
+      failure: last?.failure ?? null,
       nextRunAt: paused ? null : nextDueAt(task, settledAt(project, task, now), now),
       nextTimes: nextTimes(task, now),
     };

@@ -50,10 +50,10 @@ const quote = (text: string) =>
     : `"${text.replace(/["\\]/g, '\\$&').replace(HIDDEN, hex)}"`;
 const comment = (text: string) => `  ${text.replace(HIDDEN, ' ')}`.trimEnd();
 
-/** In cron, `\%` is a percent sign. A plain one ends the command, and the rest is its input. */
+/** In cron, `\%` is a percent sign. Any other ends the command, also after two backslashes, and the rest is its input. */
 function readCommand(typed: string): { command: string; hasInput: boolean } {
   const [command = '', ...input] = typed
-    .split(/(?<!\\)%/)
+    .split(/(?<=(?<!\\)(?:\\\\)*)%/)
     .map((part) => part.replaceAll('\\%', '%'));
   if (input.length === 0) return { command, hasInput: false };
   const lines = input.at(-1) === '' ? input.slice(0, -1) : input;
@@ -122,11 +122,13 @@ export function importCrontab(
     return [
       zone === undefined && "The host's zone is not known, so UTC is used. Correct `timezone`.",
       user &&
-        `It ran as ${user}, and will run as the worker's user. If that matters, start its command with \`sudo -u\`, or leave it in cron.`,
+        `It ran as ${user}, and will run as the worker's user. If that matters, leave it in cron.`,
       hasInput &&
         'As in cron, the text after its first % is the input of the command. If a percent sign was meant, as for `date`, it never worked: type the command again.',
       /[\u00a0“”‘’]/.test(typed) &&
         'Its command has a no-break space or a curly quote, which the shell takes for a letter. Type it again.',
+      typed.includes('\\\\') &&
+        'Its two backslashes are kept, as cronie keeps them. The cron of Debian and the BSDs passes only one on, so check the command.',
       expression.includes('~') &&
         'Its ~ gets one fixed time, and not a new one at each start. `hookwarden schedule preview` shows it.',
     ].filter((note): note is string => Boolean(note));

@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { runCommand } from '../../../../src/features/scheduler/executor/command.js';
 import { createFolder } from '../../../support/process.js';
@@ -78,4 +79,52 @@ test('a command that ignores SIGTERM is killed, and a shutdown records it as int
   run.shutdown.abort();
   expect(await run.ended).toMatchObject({ outcome: 'interrupted', exitCode: null });
   await waitFor(() => !isAlive(child));
+});
+
+const CHILD = `sh -c 'trap "" TERM; echo $$ > child.pid; exec sleep 600' > /dev/null 2>&1`;
+
+test.each([
+  `timeout 30m ${CHILD}`,
+  `setsid ${CHILD}`,
+  `bash -c 'set -m; "$@" & wait' - ${CHILD}`,
+  `(timeout 30m ${CHILD} &); sleep 600`,
+])('nothing of %s is left when its cancellation returns', async (command) => {
+  const run = start(command, { killAfterMs: 100 });
+  const child = await run.pidOf('child');
+  run.cancel.abort();
+  await run.ended;
+  expect(isAlive(child)).toBe(false);
+});
+
+test('a child in a group of its own ends with a command that succeeds', async () => {
+  const run = start(`timeout 30m ${CHILD} & until [ -s child.pid ]; do :; done`);
+  expect((await run.ended).outcome).toBe('succeeded');
+  expect(isAlive(await run.pidOf('child'))).toBe(false);
+});
+
+test('such a child ends with an executor that is killed', async () => {
+  const directory = createFolder();
+  const request = {
+    command: `timeout 30m ${CHILD}`,
+    directory,
+    env: { PATH: process.env.PATH },
+    input: '',
+    timeoutMs: 600_000,
+    outputBytes: 9,
+  };
+  const source = `const { runCommand } = await import('${new URL('../../../../dist/features/scheduler/executor/command.js', import.meta.url)}');
+    const { signal } = new AbortController();
+    await runCommand({ ...${JSON.stringify(request)}, cancel: signal, shutdown: signal });`;
+  const executor = spawn(process.execPath, ['--input-type=module', '-e', source]);
+  const child = await inFolder(directory).pidOf('child');
+  executor.kill('SIGKILL');
+  await expect.poll(() => isAlive(child)).toBe(false);
+});
+
+test('a daemon that is started as the manual says outlives its command', async () => {
+  const run = start(`setsid sh -c 'sleep 600 > /dev/null 2>&1 & echo $! > daemon.pid'`);
+  await run.ended;
+  const daemon = await run.pidOf('daemon');
+  expect(isAlive(daemon)).toBe(true);
+  process.kill(daemon);
 });

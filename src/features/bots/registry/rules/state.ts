@@ -24,7 +24,12 @@ type Facts = Pick<
 /** The one verdict behind health, alerts, the list and the metrics. */
 export function stateOf(
   bot: Facts,
-  { failingAfter, stalledAfter }: Pick<BotSettings, 'failingAfter' | 'stalledAfter'>,
+  {
+    failingAfter,
+    stalledAfter,
+    notConnectedAfter,
+    lease,
+  }: Pick<BotSettings, 'failingAfter' | 'stalledAfter' | 'notConnectedAfter' | 'lease'>,
   nowMs: number,
 ): Pick<BotItem, 'state' | 'detail'> {
   if (bot.paused)
@@ -59,10 +64,18 @@ export function stateOf(
   }
   if (problem?.delayedSinceMs && since(new Date(problem.delayedSinceMs)) >= stalledAfter)
     return { state: 'stalled', detail: problem.text };
+  const silence = bot.lastContactAt
+    ? `It has not been in contact for ${describeDuration(nowMs - bot.lastContactAt.getTime())}`
+    : 'It has never connected';
   const otherwise =
-    refusal === null
-      ? ({ state: 'ok', detail: problem?.text ?? null } as const)
-      : ({ state: 'refused', detail: `GitHub refused ${refusal}` } as const);
+    refusal !== null
+      ? ({ state: 'refused', detail: `GitHub refused ${refusal}` } as const)
+      : since(bot.lastContactAt) >= Math.max(notConnectedAfter, lease)
+        ? ({
+            state: 'not-connected',
+            detail: `${silence}. Start it, or check its address and token.`,
+          } as const)
+        : ({ state: 'ok', detail: problem?.text ?? null } as const);
   if (bot.waitingSince === null) return otherwise;
   if (since(bot.lastContactAt) >= stalledAfter)
     return {

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
-import { errorCode } from '../../platform/errors.js';
+import { errorCode } from './errors.js';
 
 /** The system reuses a pid, but never with the same start time. */
 export interface ProcessIdentity {
@@ -10,6 +10,9 @@ export interface ProcessIdentity {
 
 interface ProcessEntry extends ProcessIdentity {
   parentPid: number;
+  groupId: number;
+  /** Where `ps` does not tell, it is the group. */
+  sessionId: number;
 }
 
 /** Who has this pid now. A zombie counts as gone: it holds no port and no file. */
@@ -41,7 +44,7 @@ export function sendSignal(target: ProcessIdentity, signal: NodeJS.Signals): voi
 }
 
 // Small Linux images have no `ps`, and other systems have no /proc.
-function readTable(pid?: number): ProcessEntry[] {
+export function readTable(pid?: number): ProcessEntry[] {
   return process.platform === 'linux' ? readProc(pid) : readPs(pid);
 }
 
@@ -57,23 +60,39 @@ function readProc(only?: number): ProcessEntry[] {
     }
     // Fields are counted from the end of the program's name, which may hold spaces and brackets.
     const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    const [state, parentPid] = fields;
+    const [state, parentPid, groupId, sessionId] = fields;
     const [threads, ticksSinceBoot = ''] = [Number(fields[17]), fields[19]];
     // A dying process shows as a zombie while its other threads still hold its ports.
     if (state === 'Z' && threads <= 1) return [];
-    return [{ pid, parentPid: Number(parentPid), startedAt: `${boot}.${ticksSinceBoot}` }];
+    return [
+      {
+        pid,
+        parentPid: Number(parentPid),
+        groupId: Number(groupId),
+        sessionId: Number(sessionId),
+        startedAt: `${boot}.${ticksSinceBoot}`,
+      },
+    ];
   });
 }
 
 function readPs(only?: number): ProcessEntry[] {
   const selection = only === undefined ? ['-A'] : ['-p', String(only)];
-  const { stdout } = spawnSync('/bin/ps', [...selection, '-o', 'pid=,ppid=,state=,lstart='], {
+  const { stdout } = spawnSync('/bin/ps', [...selection, '-o', 'pid=,ppid=,pgid=,state=,lstart='], {
     encoding: 'utf8',
     env: { LC_ALL: 'C', TZ: 'UTC' },
   });
   return stdout.split('\n').flatMap((line) => {
-    const [pid, parentPid, state, ...started] = line.trim().split(/\s+/);
+    const [pid, parentPid, group, state, ...started] = line.trim().split(/\s+/);
     if (state === undefined || state.startsWith('Z')) return [];
-    return [{ pid: Number(pid), parentPid: Number(parentPid), startedAt: started.join('.') }];
+    return [
+      {
+        pid: Number(pid),
+        parentPid: Number(parentPid),
+        groupId: Number(group),
+        sessionId: Number(group),
+        startedAt: started.join('.'),
+      },
+    ];
   });
 }
