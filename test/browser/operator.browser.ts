@@ -105,12 +105,19 @@ test('the box finds a pull request by its words or its branch, and its page has 
     review,
     pull_request: fields,
   });
-  await system.db
-    .query(`INSERT INTO bot_queue (bot, kind, subject_id, note, handled_at) VALUES ('auto-merge', 'pull_request', 7, 'waits for lint', now())
-    ON CONFLICT (bot, subject_id, kind) DO UPDATE SET note = excluded.note, handled_at = now()`);
-  for (const typed of ['cach SPEED', 'cache', '#7', 'mona/quick']) {
+  const claimed = await waitFor(async () =>
+    (
+      await system.api('bots/auto-merge/claim', { method: 'POST', body: { limit: 9 } })
+    ).body.items.find(({ id }) => id === '7'),
+  );
+  await system.api('bots/auto-merge/claims/7/finish', {
+    method: 'POST',
+    body: { claimToken: claimed.claimToken, note: 'waits for lint' },
+  });
+  for (const typed of ['cach SPEED', 'cache', '#7', 'api#7', 'mona/quick']) {
     await page.getByRole('searchbox').fill(typed);
     expect(await press('Look up')).toContain('Speed up the Cache');
+    expect(await page.getByRole('searchbox').inputValue()).toBe(typed);
   }
   await page.getByRole('link', { name: 'Speed up the Cache' }).click();
   for (const entry of [
@@ -118,7 +125,7 @@ test('the box finds a pull request by its words or its branch, and its page has 
     'A forward to our-bot delivered',
     'The check lint failure',
     'A review by hubot approved',
-    'The bot auto-merge done waits for lint',
+    'The bot auto-merge succeeded waits for lint',
   ])
     await expect.poll(() => read('/pull-requests/7')).toContain(entry);
   await system.db.query('DELETE FROM bots');
@@ -133,6 +140,15 @@ test.each([
     /#208/,
   ],
   ['/jobs', { q: 'unit', workflowName: 'Nightly build' }, /Unit tests/],
+  ['/jobs', { workflowName: 'ghtly' }, /Unit tests/],
+  ['/runs', { workflowName: 'GHTLY' }, /#208/],
+  ['/pull-requests', { state: 'merged' }, /Nothing matches/],
+  ['/idle-pull-requests', { q: 'acme/api#412' }, /^(?!.*#413).*Update the lock file acme\/api#412/],
+  [
+    '/deliveries',
+    { destination: 'our-bot', since: '2026-01-31 00:15' },
+    /^(?!.*sample).*check_run/,
+  ],
   ['/jobs', { branch: 'other' }, /Nothing matches/],
   ['/deliveries', { event: 'pull_request.opened', since: '2026-01-31 12:00:00.123 UTC' }, /sample/],
   ['/deliveries', { id: 'SAMPLE' }, /pull_request.opened/],
@@ -151,7 +167,7 @@ test('a bad filter keeps what was typed and is marked, and an unknown parameter 
 
 test("a job's page says that its reaper is paused, with no backtick, and a stopped loop can be started", async () => {
   await system.db.query(`UPDATE runner_jobs SET enqueued_at = now() - interval '2 hours'`);
-  expect(await read('/jobs/81')).toContain('overdue since');
+  expect(await read('/jobs/81')).toContain('there are no GitHub credentials');
   await system.sdk.pause('stale-queued-jobs');
   await expect.poll(() => read('/jobs/81')).toContain('is paused. Run hookwarden resume');
   await system.sdk.stop('stale-queued-jobs');

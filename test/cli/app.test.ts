@@ -152,3 +152,13 @@ test('init overwrites nothing, and its settings are valid, also with their examp
     destinations: [{ name: 'my-probot' }],
   });
 });
+
+test.each([
+  [['--url', 'http://hooks.example.com'], 'is not https'],
+  [['--url', 'https://localhost:3000'], 'GitHub cannot reach'],
+  [[...URL_FLAG, '--org', 'https://github.com/orgs/acme-labs/people'], 'such as acme-labs'],
+])('app create %j is refused before it starts', async (flags, words) => {
+  const { code, stderr } = await startCli(['app', 'create', ...flags], { cwd: createFolder() })
+    .ended;
+  expect([code, stderr]).toEqual([2, expect.stringContaining(words)]);
+});

@@ -29,10 +29,12 @@ test.each([
 });
 
 test.each([
+  [`(${HOME}/pull/7)`, { kind: 'numbered', number: 7 }],
+  [`[a fix](${HOME}/pull/7).`, { kind: 'numbered', number: 7 }],
   ['Acme/API', { kind: 'repository', repository: 'acme/api' }],
   [HOME, { kind: 'repository', repository: 'acme/api' }],
   ['acme/api@0a1b2c3', { kind: 'merge_group', sha: '0a1b2c3' }],
-])('%j is a whole repository, or a merge group of it', (text, reference) => {
+])('%j is also understood', (text, reference) => {
   expect(parseReference(text)).toMatchObject(reference);
 });
 

@@ -11,22 +11,24 @@ const TITLES = [
   "100% of O'Brien's \\ tests & more",
   'Port 42',
   'x'.repeat(5000),
+  'ログイン時のエラーをAPIで修正',
 ];
 let db;
 
 beforeAll(async () => {
   ({ db } = await openState());
+  await db.query(`INSERT INTO github_repositories (id, owner, name) VALUES (1, 'acme', 'api')`);
   // Enough newer rows that the titles above are not in the sample.
   await db.query(
     `WITH given AS (
        SELECT n, coalesce(($1::text[])[n], 'Bump dependency') AS title, to_timestamp(n) AS at FROM generate_series(1, 2100) n
      ), pulls AS (
-       INSERT INTO github_pull_requests (id, number, title, github_updated_at) SELECT n, n, title, at FROM given
+       INSERT INTO github_pull_requests (repository_id, id, number, title, github_updated_at) SELECT 1, n, n, title, at FROM given
      ), issues AS (
-       INSERT INTO github_issues (id, number, title, github_updated_at) SELECT n, n, title, at FROM given
+       INSERT INTO github_issues (repository_id, id, number, title, github_updated_at) SELECT 1, n, n, title, at FROM given
      ), runs AS (
-       INSERT INTO github_workflow_runs (id, run_number, name, github_created_at) SELECT n, n, title, at FROM given
-     ) INSERT INTO runner_jobs (id, name, enqueued_at) SELECT n, title, at FROM given`,
+       INSERT INTO github_workflow_runs (repository_id, id, run_number, name, github_created_at) SELECT 1, n, n, title, at FROM given
+     ) INSERT INTO runner_jobs (repository_id, id, name, enqueued_at) SELECT 1, n, title, at FROM given`,
     [TITLES],
   );
 });
@@ -47,6 +49,12 @@ test.each([
   ['fix | port', []],
   ['!fix:*', [1]],
   ['#42', [42]],
+  ['acme/api#42', [42]],
+  ['API #42', [42]],
+  ['web#42', []],
+  ['エラー', [6]],
+  ['api 修正', [6]],
+  ['エラー fix', []],
   ['42', [42, 4]],
   ['#99999999999', []],
   ['xxx', [5]],
@@ -57,7 +65,7 @@ test.each([
 });
 
 test.each([
-  ['bump', ['6', '7']],
+  ['bump', ['7', '8']],
   ['42', ['4', '42']],
   [undefined, ['1', '2']],
 ])('a search for %j pages from the oldest', async (q, ids) => {

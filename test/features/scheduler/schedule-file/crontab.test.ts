@@ -83,3 +83,8 @@ test('the command reads a file as Windows saves it, takes the zone from the host
     stderr: expect.stringMatching(/^tab:5: @reboot/),
   });
 });
+
+test('a % after two backslashes ends the command too', () => {
+  const [{ command }] = read(String.raw`@hourly cat # \\%input`).tasks;
+  expect(execFileSync('sh', ['-c', command], { encoding: 'utf8' })).toBe('input\n');
+});
