@@ -19,6 +19,13 @@ export async function countRequests({ db }, github, title, work) {
     if ((await db.query(OWED)).length > 0 || github.requests.length > seen)
       [seen, busyAt] = [github.requests.length, performance.now()];
     return performance.now() - busyAt > QUIET_MS;
+  }).catch(async (error) => {
+    const due = await db.query(
+      'SELECT bot, count(*), max(last_error) FROM bot_queue WHERE due_at <= now() GROUP BY bot',
+    );
+    throw new Error(
+      `${error.message} Still due: ${JSON.stringify(due)}. Last request: ${github.requests.at(-1)?.path}`,
+    );
   });
   const counts = {};
   for (const { method, path } of github.requests.slice(first)) {

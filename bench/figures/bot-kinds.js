@@ -119,9 +119,10 @@ async function moveTimesBack(db, interval) {
     await db.query(`UPDATE ${name} SET ${changes}`, [interval]);
 }
 
-/** As if each issue had been handled at some time in the last day. */
+/** As if each issue had been handled at some time in the last day. Those of later hours must not fall due while the count is open. */
 const SPREAD_ISSUES = `UPDATE bot_queue SET woken = false, saw_gap = false, (handled_at, due_at) = (
-    SELECT at - interval '1 day', at FROM (SELECT now() + interval '1 day' * (subject_id - ${ISSUE_IDS}) / $1 AS at) spread)
+    SELECT at - interval '1 day', at FROM (SELECT now() + interval '1 day' * CASE WHEN share <= 1 / 24.0 THEN share ELSE 1 END AS at
+      FROM (SELECT (subject_id - ${ISSUE_IDS}) / $1::float8 AS share) place) spread)
   WHERE kind = 'issue'`;
 
 /** The App's name, tokens and delivery log, and GitHub's addresses. */

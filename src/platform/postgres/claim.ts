@@ -36,3 +36,6 @@ export function unlockedRows(table: string, key: string, where: string, limit = 
   return `${key} = ANY(ARRAY(
     SELECT ${key} FROM ${table} WHERE ${where} LIMIT ${limit} FOR UPDATE SKIP LOCKED))`;
 }
+
+/** The options for such a statement, where it runs often. */
+export const FIRST_IN_LINE = { prepare: true, byIndexOrder: true };

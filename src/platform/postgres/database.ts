@@ -17,7 +17,7 @@ export interface Sql {
   query<Row = unknown>(
     text: string,
     values?: unknown[],
-    options?: Pick<TransactionOptions, 'prepare'>,
+    options?: Pick<TransactionOptions, 'prepare' | 'byIndexOrder'>,
   ): Promise<Row[]>;
 }
 
@@ -32,6 +32,11 @@ export interface Transaction extends Sql {
 export interface TransactionOptions {
   /** For statements that run often and find their rows by key. In a transaction, it covers them all. */
   prepare?: boolean;
+  /**
+   * For the first rows of a queue. Statistics from when it was short, or none, make sorting all of it look as
+   * cheap as reading its index in order.
+   */
+  byIndexOrder?: boolean;
   /** A longer wait for a lock is an error. */
   lockWaitMs?: number;
   /** Shortens the limit of each statement. */
@@ -71,8 +76,11 @@ export function openDatabase(url: string, log: Logger, options: DatabaseOptions 
 
   // Compiling a statement with many subqueries takes far longer than running it.
   const limit = { statement_timeout: Math.ceil(queryTimeoutMs * SERVER_SHARE), jit: 'off' };
-  const plain = { pool, settings: localSettings(limit) };
-  const prepared = { pool, settings: localSettings({ ...limit, ...PREPARED_SETTINGS }) };
+  const settingsOf = ({ prepare, byIndexOrder }: TransactionOptions) => ({
+    ...limit,
+    ...(prepare && PREPARED_SETTINGS),
+    ...(byIndexOrder && { enable_sort: 'off' }),
+  });
   const mayPrepare = <T>(
     options: TransactionOptions | undefined,
     run: (prepare: boolean) => Promise<T>,
@@ -87,17 +95,21 @@ export function openDatabase(url: string, log: Logger, options: DatabaseOptions 
 
   async function transact<T>(
     work: (sql: Transaction) => Promise<T>,
-    { prepare = false, lockWaitMs, statementTimeoutMs = Infinity }: TransactionOptions,
+    {
+      prepare = false,
+      byIndexOrder,
+      lockWaitMs,
+      statementTimeoutMs = Infinity,
+    }: TransactionOptions,
   ): Promise<T> {
     const client = await pool.connect().catch(rethrowClassed);
     const run = (text: string) => rowsOf({ client }, { text });
     const settings = localSettings({
-      ...limit,
+      ...settingsOf({ prepare, byIndexOrder }),
       statement_timeout: Math.min(limit.statement_timeout, statementTimeoutMs),
       // A frozen process must not keep its row locks from the one that takes over.
       idle_in_transaction_session_timeout: '10s',
       ...(lockWaitMs !== undefined && { lock_timeout: lockWaitMs }),
-      ...(prepare && PREPARED_SETTINGS),
     });
     let broken = false;
     try {
@@ -120,7 +132,10 @@ export function openDatabase(url: string, log: Logger, options: DatabaseOptions 
   return {
     query: (text, values, options) =>
       mayPrepare(options, (prepare) =>
-        rowsOf(prepare ? prepared : plain, configOf(text, values, prepare)),
+        rowsOf(
+          { pool, settings: localSettings(settingsOf({ ...options, prepare })) },
+          configOf(text, values, prepare),
+        ),
       ),
     transaction: (work, options) =>
       mayPrepare(options, (prepare) => transact(work, { ...options, prepare })),

@@ -131,14 +131,9 @@ export function createPreparer(parts: StateParts) {
         });
       }
     }
-    await storeValues(db, inputs);
     // The bot counts its lease from this answer.
-    await noteHanded(
-      db,
-      name,
-      handed,
-      Date.now() - leasedAtMs > leaseMs / 100 ? leaseMs : undefined,
-    );
+    const anew = Date.now() - leasedAtMs > leaseMs / 100 ? leaseMs : undefined;
+    await Promise.all([storeValues(db, inputs), noteHanded(db, name, handed, anew)]);
     return claims;
   };
 }

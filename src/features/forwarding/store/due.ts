@@ -1,6 +1,7 @@
 import type { Lateness } from '../../../contracts/deliveries.js';
 import { staysRecent } from '../../../core/deliveries/recent-bodies.js';
 import type { Delivery } from '../../../core/deliveries/rules/delivery.js';
+import { FIRST_IN_LINE } from '../../../platform/postgres/claim.js';
 import { sqlState, type Sql } from '../../../platform/postgres/database.js';
 import type { Attempted } from '../rules/outcome.js';
 import type { Target } from '../settings.js';
@@ -50,7 +51,7 @@ export function findDue(
        AND (next_attempt_at, sequence) > ($2::timestamptz, $3::bigint)
      ORDER BY next_attempt_at ${direction}, sequence ${direction} LIMIT $4`,
     [name, after.dueAt, after.sequence, limit, order !== 'none'],
-    PREPARE,
+    FIRST_IN_LINE,
   );
 }
 

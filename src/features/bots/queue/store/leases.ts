@@ -1,7 +1,11 @@
 import { MAX_NOTE_CHARS, type BotClaim } from '../../../../contracts/bots.js';
 import type { SubjectKindName } from '../../../../contracts/subjects.js';
 import { covers } from '../../../../core/scopes/store.js';
-import { claimStatement, unlockedRows } from '../../../../platform/postgres/claim.js';
+import {
+  claimStatement,
+  FIRST_IN_LINE,
+  unlockedRows,
+} from '../../../../platform/postgres/claim.js';
 import type { Database, Sql } from '../../../../platform/postgres/database.js';
 import { fromNow } from '../../../../platform/postgres/time.js';
 import { storableText } from '../../../../platform/text/safe-text.js';
@@ -93,7 +97,7 @@ export function leaseSubjects(
           now(), is_fresh AS "isFresh", ${REFUSED} AS refused, (SELECT dry_run FROM bots WHERE name = $1) AS "dryRun"`,
       }),
       [name, rows === 'alone' ? 1 : limit, leaseMs, repositories, kinds],
-      PREPARE,
+      FIRST_IN_LINE,
     );
   if (!onePerRepository) return lease(db, dueSql(rows));
   return db.transaction(async (sql) => {
@@ -109,7 +113,7 @@ export function leaseSubjects(
         ORDER BY due_at LIMIT ${CANDIDATES}) AS first
       ORDER BY repository_id, due_at`;
     return lease(sql, `ctid = ANY(ARRAY(${firstOfEach})) AND due_at + interval '0' <= now()`);
-  }, PREPARE);
+  }, FIRST_IN_LINE);
 }
 
 export interface Handed extends Omit<Held, 'name'> {

@@ -1,5 +1,5 @@
 import { SECOND } from '../../../../platform/duration.js';
-import { claimStatement } from '../../../../platform/postgres/claim.js';
+import { claimStatement, FIRST_IN_LINE } from '../../../../platform/postgres/claim.js';
 import type { Sql } from '../../../../platform/postgres/database.js';
 import { fromNow } from '../../../../platform/postgres/time.js';
 import type { SubjectKey } from '../subject.js';
@@ -47,7 +47,7 @@ export function takeLookUps(sql: Sql, limit: number, leaseMs: number) {
       returning: 'subject_id AS id, kind, is_sweep AS "isSweep", attempts',
     }),
     [limit, leaseMs],
-    { prepare: true },
+    FIRST_IN_LINE,
   );
 }
 

@@ -2,6 +2,7 @@ import type { Refusal, Wish } from '../../../../contracts/wishes.js';
 import { covers } from '../../../../core/scopes/store.js';
 import { HOUR, MINUTE, SECOND } from '../../../../platform/duration.js';
 import { pauseRequests } from '../../../../platform/github/pauses.js';
+import { FIRST_IN_LINE } from '../../../../platform/postgres/claim.js';
 import type { Sql } from '../../../../platform/postgres/database.js';
 import { backoffSql, fromNow } from '../../../../platform/postgres/time.js';
 import { storableJson, storableText } from '../../../../platform/text/safe-text.js';
@@ -65,7 +66,7 @@ export async function leaseRepository(
      ON CONFLICT (repository_id) DO UPDATE SET holder = $1, leased_until = excluded.leased_until WHERE l.leased_until <= now()
      RETURNING repository_id AS "repositoryId", holder`,
     [holder, leaseMs],
-    PREPARE,
+    FIRST_IN_LINE,
   );
   return row;
 }
@@ -97,7 +98,7 @@ export async function findDueWish(
        priority = ${SWEEP} AS "isSweep", sent, now() AS "takenAt", permissions, app_login AS "appLogin", ${IS_IN_SCOPE} AS "isInScope"
      FROM (SELECT * FROM ${next('repository_id = $1')}) w JOIN bots b ON b.name = w.bot`,
     [repositoryId],
-    PREPARE,
+    FIRST_IN_LINE,
   );
   return row;
 }
