@@ -121,7 +121,9 @@ test("a job's page says what why says, and has it looked up now", async () => {
   await system.db.query(`UPDATE runner_jobs SET next_check_at = now() + interval '5 min'`);
   const { next } = (await system.api(`why?thing=acme/ci/actions/runs/${job.run.id}/job/${job.id}`))
     .body;
-  expect(await read(`/jobs/${job.id}`)).toContain(next.at(-1).what);
+  expect(await read(`/jobs/${job.id}`)).toContain(
+    next.find(({ worker }) => worker === 'stale-queued-jobs').what,
+  );
   Object.assign(job, { status: 'completed', conclusion: 'failure' });
   expect(await press('Look up now this job')).toMatch(
     /GitHub says completed \(failure\).*Status completed/,

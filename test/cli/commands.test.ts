@@ -76,7 +76,7 @@ it('sends a saved payload, and reports a refusal', async () => {
 });
 
 it('keeps text in a table from steering the terminal', () => {
-  expect(table(['TITLE', 'N'], [['\u001b[2Ja\nb', null]])[1]).toBe('\\u001b[2Ja\\u000ab  -');
+  expect(table(['TITLE', 'N'], [['\u001b[2Ja\nb', null]])[1]).toBe('\\u001b[2Ja b  -');
 });
 
 it('warns of a $ that Compose would expand, and keeps it', async () => {

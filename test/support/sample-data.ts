@@ -42,7 +42,7 @@ export async function addSampleData(db) {
     SELECT gen_random_uuid(), id, 'd', 'digest', 'failed', now(), 1400, 1, 'exited with 1',
       E'Reading 214 rows\\n\\x1b[31mThe mail server refused <ops@example.com>\\x1b[0m' FROM projects;
     INSERT INTO project_jobs (project_id, id, type, payload) SELECT id, 'mail-7', 'send-mail', '{}' FROM projects;
-    INSERT INTO project_tasks SELECT project_id, task, started_at, id FROM project_runs`);
+    INSERT INTO project_tasks SELECT project_id, task, started_at, id, detail FROM project_runs`);
   await db.query(
     `INSERT INTO github_deliveries (id, event, action, state, repository_id, repository, applied_at, body)
      VALUES ('sample', 'pull_request', 'opened', 'applied', 2, 'acme/storefront', now() + interval '20 ms', $1)`,

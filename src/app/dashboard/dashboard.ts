@@ -7,7 +7,7 @@ import { assetRoutes } from '../../platform/pages/assets.js';
 import { html } from '../../platform/pages/html.js';
 import { barePage, fullPage, HTML_TYPE, type Menu } from '../../platform/pages/layout.js';
 import { loginRoutes, requireLogin } from '../../platform/pages/login.js';
-import { path, ROOT } from '../../platform/pages/paths.js';
+import { ownPage, path, ROOT } from '../../platform/pages/paths.js';
 import { createSessions, type Sessions } from '../../platform/pages/session.js';
 import { createSite, type Frame } from '../../platform/pages/site.js';
 import { withCode } from '../../platform/pages/values.js';
@@ -55,7 +55,9 @@ export async function addDashboard(app: FastifyInstance, parts: AdminParts): Pro
       assetRoutes(open);
       loginRoutes(open, login);
       await open.register((guarded, _options, done) => {
-        guarded.addHook('onRequest', async (request) => void (await sessions.refresh(request)));
+        guarded.addHook('onRequest', async (request) => {
+          await sessions.refresh(request);
+        });
         requireLogin(guarded, login);
         const site = createSite(guarded, sessions, frame);
         const ofFeatures = features.flatMap(({ pages = [] }) => pages);
@@ -76,8 +78,8 @@ function showProblemsAsPages(scope: FastifyInstance, sessions: Sessions, { menu,
   scope.addHook('onSend', async (request, reply, payload) => {
     if (!String(reply.getHeader('content-type')).includes('problem+json')) return payload;
     const { title, detail } = JSON.parse(payload as string) as { title: string; detail: string };
-    const isLoggedIn = sessions.csrfOf(request) !== undefined;
-    const outage = isLoggedIn && (await banner());
+    const csrf = sessions.csrfOf(request);
+    const outage = csrf !== undefined && (await banner());
     // Under a banner, the driver's words are only a detail.
     const cause =
       outage && reply.statusCode === 503
@@ -89,8 +91,12 @@ function showProblemsAsPages(scope: FastifyInstance, sessions: Sessions, { menu,
     const body = html`${cause}
       <p><a href="${ROOT}">Go to the overview</a></p>`;
     void reply.type(HTML_TYPE);
-    return isLoggedIn
-      ? fullPage({ title, body }, {}, { menu, banner: outage })
-      : barePage(title, body);
+    return csrf === undefined
+      ? barePage(title, body)
+      : fullPage(
+          { title, body },
+          { address: ownPage(request.url), csrf },
+          { menu, banner: outage },
+        );
   });
 }

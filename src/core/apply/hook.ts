@@ -50,9 +50,11 @@ const definitions = new Map<string, Promise<{ default: Definition<unknown> }>>()
 export function loadHooks(bound: readonly BoundHook[] = []): Promise<ApplyHook[]> {
   return Promise.all(
     bound.map(async ({ module, options }) => {
-      const loading = definitions.get(module) ?? import(packagePath(`dist/${module}.js`));
+      const loading =
+        definitions.get(module) ??
+        (import(packagePath(`dist/${module}.js`)) as Promise<{ default: Definition<unknown> }>);
       definitions.set(module, loading);
-      return ((await loading) as { default: Definition<unknown> }).default.create(options);
+      return (await loading).default.create(options);
     }),
   );
 }

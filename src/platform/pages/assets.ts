@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { FastifyInstance } from 'fastify';
-import { PAGE_SCRIPT } from './script.js';
+import { REFRESH_SCRIPT } from './refresh-script.js';
 import { CONTENT_STYLE } from './style-content.js';
 import { FRAME_STYLE } from './style-frame.js';
 
@@ -11,7 +11,7 @@ function asset(name: string, type: string, text: string) {
 
 export const STYLE = asset('style.css', 'text/css; charset=utf-8', FRAME_STYLE + CONTENT_STYLE);
 
-export const SCRIPT = asset('page.js', 'text/javascript; charset=utf-8', PAGE_SCRIPT);
+export const SCRIPT = asset('refresh.js', 'text/javascript; charset=utf-8', REFRESH_SCRIPT);
 
 export const ICON = asset(
   'icon.svg',

@@ -29,6 +29,8 @@ export interface Visit {
   /** With its query. */
   address: string;
   csrf: string;
+  /** Whether one of our pages led here. */
+  followsClick?: boolean;
   /** What is wrong with the address's parameters, by name. A list is then not shown. */
   problems?: Map<string, string>;
 }
@@ -36,7 +38,12 @@ export interface Visit {
 const addressOf = ({ name, digest }: typeof STYLE) => withQuery(path(name), { v: digest });
 const BRAND = html`<img src="${addressOf(ICON)}" alt="" width="26" height="26" /> Hookwarden`;
 
-function wholeDocument(title: string, body: Content, refreshSeconds?: number, isAfterForm = false) {
+function wholeDocument(
+  title: string,
+  body: Content,
+  refreshSeconds?: number,
+  after?: 'form' | 'link',
+) {
   return html`<!doctype html>
     <html lang="en">
       <head>
@@ -45,11 +52,14 @@ function wholeDocument(title: string, body: Content, refreshSeconds?: number, is
         <title>${title} · Hookwarden</title>
         <link rel="stylesheet" href="${addressOf(STYLE)}" />
         <link rel="icon" href="${addressOf(ICON)}" />
-        <script src="${addressOf(SCRIPT)}" defer></script>
-        ${refreshSeconds && html`<noscript><meta http-equiv="refresh" content="${refreshSeconds}" /></noscript>`}
+        ${
+          refreshSeconds &&
+          html`<script defer src="${addressOf(SCRIPT)}"></script>
+            <noscript><meta http-equiv="refresh" content="${refreshSeconds}" /></noscript>`
+        }
       </head>
       <body
-        ${isAfterForm && html`class="after-form"`}
+        ${after && html`data-after="${after}"`}
         ${refreshSeconds && html`data-refresh="${refreshSeconds}"`}
       >
         ${body}
@@ -71,7 +81,7 @@ export function barePage(title: string, body: Content): string {
 
 export function fullPage(
   view: View,
-  { problems = new Map() }: Pick<Visit, 'problems'>,
+  { csrf, followsClick, problems = new Map() }: Visit,
   { menu, banner, notice }: { menu: Menu; banner: Content; notice?: Notice },
 ): string {
   const { title, section = title, lead, tools, body } = view;
@@ -96,13 +106,14 @@ export function fullPage(
           <button>Look up</button>
         </form>
         <form method="post" action="${path('logout')}">
+          <input type="hidden" name="csrf" value="${csrf}" />
           <button class="quiet">Log out</button>
         </form>
         <nav aria-label="Pages">${links}</nav>
       </header>
       <main id="content" tabindex="-1">
         ${banner}
-        ${notice?.text && html`<p ${notice.isFailure ? html`class="notice bad" role="alert"` : html`class="notice" role="status"`}>${withCode(notice.text)}</p>`}
+        ${notice && html`<p ${notice.isFailure ? html`class="notice bad" role="alert"` : html`class="notice" role="status"`}>${withCode(notice.text)}</p>`}
         ${problems.size > 0 && html`<p class="notice bad" role="alert" id="problems">${[...problems].map(([name, problem]) => html`<code>${cut(name, 60)}</code> ${withCode(cut(problem))} `)}</p>`}
         <div class="heading">
           <div>
@@ -114,6 +125,6 @@ export function fullPage(
         ${body}
       </main>`,
     view.refreshSeconds,
-    notice !== undefined,
+    notice ? 'form' : followsClick ? 'link' : undefined,
   );
 }

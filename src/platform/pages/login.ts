@@ -22,7 +22,7 @@ export function formOf({ body }: FastifyRequest): Record<string, unknown> {
   return { ...(body as object | undefined) };
 }
 
-function checkOrigin(request: FastifyRequest) {
+function checkForm(request: FastifyRequest, csrf: string | undefined) {
   const { origin = '', 'sec-fetch-site': site } = request.headers;
   // A proxy may rewrite Host. Then the browser's own word decides, which no page can forge.
   const isOurs =
@@ -33,10 +33,6 @@ function checkOrigin(request: FastifyRequest) {
       'The form did not come from this dashboard, so nothing was done. If a proxy is in between, have it pass on the Host header.',
     );
   }
-}
-
-function checkForm(request: FastifyRequest, csrf: string | undefined) {
-  checkOrigin(request);
   if (!isSecret(formOf(request).csrf, csrf)) {
     throw new Problem(
       403,
@@ -88,15 +84,7 @@ export function loginRoutes(app: FastifyInstance, parts: LoginParts): void {
       return askForToken(reply, parts, form.back, 'That is not the admin token.');
     }
     sessions.start(reply);
-    sessions.leaveNotice(reply, { text: '' });
     return reply.redirect(ownPage(form.back), 303);
-  });
-
-  // It works from a page of any age, so it asks for no form of this session.
-  app.post('/logout', async (request, reply) => {
-    checkOrigin(request);
-    await sessions.end(reply);
-    return reply.redirect(ROOT, 303);
   });
 }
 
@@ -112,5 +100,9 @@ export function requireLogin(scope: FastifyInstance, parts: LoginParts): void {
     } else {
       checkForm(request, csrf);
     }
+  });
+  scope.post('/logout', async (_request, reply) => {
+    await parts.sessions.end(reply);
+    return reply.redirect(ROOT, 303);
   });
 }

@@ -16,7 +16,7 @@ export interface Logouts {
   refresh(): Promise<unknown>;
 }
 
-/** What a button did. One with no text only says that a form was sent. */
+/** What a button did. */
 export interface Notice {
   text: string;
   isFailure?: boolean;

@@ -51,7 +51,12 @@ export function createSite(scope: FastifyInstance, sessions: Sessions, { menu, b
       scope.get(route, async (request, reply) => {
         const { input, problems } = pageInputOf(request, schema);
         const csrf = sessions.csrfOf(request) ?? '';
-        const visit = { address: ownPage(request.url), csrf, problems };
+        const visit = {
+          address: ownPage(request.url),
+          csrf,
+          problems,
+          followsClick: request.headers.referer !== undefined,
+        };
         const [view, warning] = await Promise.all([
           withDeadline(render(input, visit), PAGE_DEADLINE_MS, 'PostgreSQL'),
           banner(),

@@ -12,8 +12,9 @@ section.card, figure.card { display: grid; grid-template-columns: minmax(0, 1fr)
   background: var(--tint); color: var(--ink); font-size: 0.78rem; font-weight: 600;
 }
 .badge::before { content: var(--sign); margin-right: 0.35em; font-size: 0.85em; }
-/* The second click of a double click may land on this page, on another row than the first did. */
-.after-form { animation: ignore-clicks 0.7s; }
+/* The second click of a double click may land on this page, on a button that was not meant. */
+[data-after] { animation: ignore-clicks 0.7s; }
+[data-after=link] :is(a, summary, form:not([method=post])) { pointer-events: auto; }
 @keyframes ignore-clicks { from, to { pointer-events: none; } }
 .notice { padding: 0.7rem 1rem; border-radius: 0.5rem; background: var(--tint, var(--busy-wash)); color: var(--ink, var(--busy)); }
 

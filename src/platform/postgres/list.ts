@@ -44,12 +44,7 @@ export function defineList<Item extends z.ZodObject, Filters extends z.ZodObject
     filters,
 
     /** `scope` holds the conditions that are not the caller's to choose. */
-    async page(
-      this: void,
-      sql: Sql,
-      query: z.output<Filters> & PageRequest,
-      scope: Conditions = [],
-    ) {
+    page: async (sql: Sql, query: z.output<Filters> & PageRequest, scope: Conditions = []) => {
       const where = [...scope];
       for (const [name, condition] of Object.entries(
         conditions as Record<string, Condition<unknown>>,

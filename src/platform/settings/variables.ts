@@ -144,9 +144,9 @@ export function parseVariables(
   );
 
   const shape = Object.entries(more).map(([name, rule]) => [name, rule.schema]);
-  const parsed = schema
-    .extend(Object.fromEntries(shape) as Record<never, z.ZodType>)
-    .safeParse(Object.fromEntries([...variables].map(([name, { value }]) => [name, value])));
+  const parsed = (
+    schema.extend(Object.fromEntries(shape) as z.ZodRawShape) as unknown as typeof schema
+  ).safeParse(Object.fromEntries([...variables].map(([name, { value }]) => [name, value])));
   for (const { path, message } of parsed.error?.issues ?? []) {
     problems.push(problem(String(path[0]), `${message}.`));
   }

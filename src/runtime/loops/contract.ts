@@ -191,5 +191,4 @@ export function loopInputProblem(input: unknown): string | undefined {
 }
 
 /** What a loop tells its own process. It leaves nothing in the history. */
-// eslint-disable-next-line @typescript-eslint/consistent-type-definitions -- Temporal wants an index signature
 export type LoopSinks = { loop: { cancelsStep(): void } };

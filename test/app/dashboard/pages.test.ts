@@ -15,7 +15,7 @@ beforeAll(async () => {
   const destinations = [{ name: 'bot', url: 'http://127.0.0.1:1/', secretEnv: 'BOT_SECRET' }];
   system = await createSystem({
     loops: [],
-    settings: { destinations },
+    settings: { destinations, workers: { certificates: { targets: ['hooks.example.com:443'] } } },
     env: { BOT_SECRET: 'secret' },
   });
   await system.start('server');
@@ -36,7 +36,7 @@ test.each([
   ['/runs', 'workflow_run'],
   ['/issues', 'from polling'],
   ['/schedules', 'hookwarden project add'],
-  ['/certificates', 'workers.certificates.targets'],
+  ['/certificates', 'not probed yet'],
   ['/destinations', 'Retry makes all pending'],
   ['/alerts', 'No alert is firing'],
   ['/workers/service', 'No run yet'],
@@ -79,7 +79,7 @@ describe('with rows', () => {
     ['/deliveries/sample', /Received from GitHub.*Applied to the state tables.*"action": "opened"/],
     ['/idle-pull-requests', /#413 due 0 of.*#412 due 2 of.*#411 waiting/],
     ['/jobs?runId=71', /Unit tests Nightly build acme\/api queued/],
-    ['/jobs/81', /Next Nothing: stale-queued-jobs is disabled/],
+    ['/jobs/81', /Nothing will happen: .*stale-queued-jobs is disabled/],
     ['/runs?conclusion=failure', /Nightly build #208.*failure/],
     ['/issues?kind=bug', /Items vanish after logging in. model-labelled by llama3.2/],
     ['/schedules', /reports .* 1 task 1 failed/],

@@ -50,15 +50,22 @@ test('the verdict names an outage first, and folds a flood of problems', () => {
   }));
   problems.push({ subject: 'rabbitmq', summary: 'RabbitMQ refuses' });
   const services = { postgres: 'up', rabbitmq: 'down', temporal: 'up' };
-  const text = textOf(String(verdict({ status: 'failing', problems, services, workers: [] })), '');
+  const text = textOf(
+    String(verdict({ features: [] }, { status: 'failing', problems, services, workers: [] })),
+    '',
+  );
   expect(text).toMatch(/Something is failing.*RabbitMQ refuses.*Loop 4 failed\.\s*And 395 more/s);
 });
 
 test('the verdict does not take alerts that it could not read for none', () => {
   const services = { postgres: 'up', rabbitmq: 'up', temporal: 'up' };
   const report = { status: 'ok', problems: [], services, workers: [] };
-  expect(String(verdict(report, { items: [], nextCursor: null }))).toContain('All is well');
-  expect(String(verdict(report, undefined))).toMatch(/needs attention.*alerts cannot be read/s);
+  expect(String(verdict({ features: [] }, report, { items: [], nextCursor: null }))).toContain(
+    'All is well',
+  );
+  expect(String(verdict({ features: [] }, report, undefined))).toMatch(
+    /needs attention.*alerts cannot be read/s,
+  );
 });
 
 test('a figure that is late is stood in for by the one before, and is read once at a time', async () => {

@@ -1,11 +1,8 @@
 /**
- * Ignores the second click of a double click on a button, also where the first was on the page before.
- * Replaces the content of a page that refreshes in place, which leaves alone what is being typed. A page that can no longer
+ * Replaces a page's content in place, which leaves alone what is being typed. A page that can no longer
  * be fetched says so, and does not go on showing the last good news as current.
  */
-export const PAGE_SCRIPT = `
-addEventListener('click', (event) => event.detail > 1 && event.target.closest('form[method=post] button') && event.preventDefault());
-
+export const REFRESH_SCRIPT = `
 const everyMs = 1000 * document.body.dataset.refresh;
 const main = document.querySelector('main');
 const controls = () => [...main.querySelectorAll('a, button, summary')];
@@ -35,5 +32,5 @@ function warn() {
 }
 
 const plan = () => setTimeout(() => refresh().catch(warn).then((isDone) => isDone || plan()), everyMs);
-if (everyMs) plan();
+plan();
 `;
