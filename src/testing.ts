@@ -79,7 +79,15 @@ function toCommand(given: string | Partial<BotCommand>, index: number): BotComma
 }
 
 /** Calls the handler once, on a test that is described or that `hookwarden bots export` has printed. It rejects with what the handler throws, which then has the `steps` and `requests` so far. */
-export async function testHandler<Kind extends SubjectKindName = 'pull_request'>(
+export function testHandler(
+  handler: BotHandler,
+  test?: HandlerTest | CallRecord,
+): Promise<HandlerOutcome>;
+export function testHandler<Kind extends SubjectKindName>(
+  handler: BotHandler<Kind>,
+  test?: HandlerTest | CallRecord,
+): Promise<HandlerOutcome>;
+export async function testHandler<Kind extends SubjectKindName>(
   handler: BotHandler<Kind>,
   given: HandlerTest | CallRecord = {},
 ): Promise<HandlerOutcome> {

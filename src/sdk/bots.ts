@@ -40,7 +40,8 @@ export function bots(request: Request, asBot: Request) {
    * out an outage, and rejects only for what waiting cannot fix, such as a wrong token.
    */
   function run(name: string, handler: BotHandler): Promise<void>;
-  function run<const Kind extends SubjectKindName = 'pull_request'>(
+  function run(name: string, options: BotOptions, handler: BotHandler): Promise<void>;
+  function run<const Kind extends SubjectKindName>(
     name: string,
     options: BotOptions<Kind>,
     handler: BotHandler<NoInfer<Kind>>,

@@ -21,6 +21,31 @@ function kindOf(checker, type) {
   return Object.keys(KINDS).find((kind) => type.flags & KINDS[kind]) ?? 'anything';
 }
 
+const usesOf = (entry) => entry.replace(/ts$/, 'uses.ts');
+
+/** Adds a file for each entry that names its types with no arguments, as a program may where all have defaults. */
+function withDefaultArguments(program, entries, options) {
+  const checker = program.getTypeChecker();
+  const texts = new Map(
+    entries.map((entry) => {
+      const names = checker.getExportsOfModule(
+        checker.getSymbolAtLocation(program.getSourceFile(entry)),
+      );
+      const from = JSON.stringify(entry.replace(/ts$/, 'js'));
+      return [
+        usesOf(entry),
+        names.map(({ name }) => `export type ${name} = import(${from}).${name};`).join('\n'),
+      ];
+    }),
+  );
+  const host = ts.createCompilerHost(options);
+  host.getSourceFile = (file, version) =>
+    texts.has(file)
+      ? ts.createSourceFile(file, texts.get(file), version)
+      : program.getSourceFile(file);
+  return ts.createProgram([...entries, ...texts.keys()], options, host);
+}
+
 /**
  * What a program can import: each value and type, and below it every property, argument, result and
  * literal that the compiler can reach. The SDK's client is among them, as the type `Hookwarden`.
@@ -33,10 +58,9 @@ export function exportedFacts(build) {
     .map(([path, { types }]) => [path, join(build, types.replace(/dist(.*)\.d\.ts/, 'src$1.ts'))]);
   const { config } = ts.readConfigFile(join(build, 'tsconfig.json'), ts.sys.readFile);
   const { options } = ts.parseJsonConfigFileContent(config, ts.sys, build);
-  const program = ts.createProgram(
-    entries.map(([, file]) => file),
-    { ...options, typeRoots: [join(build, 'node_modules/@types')] },
-  );
+  const roots = entries.map(([, file]) => file);
+  const all = { ...options, typeRoots: [join(build, 'node_modules/@types')] };
+  const program = withDefaultArguments(ts.createProgram(roots, all), roots, all);
   const checker = program.getTypeChecker();
   const facts = [
     ...Object.keys(manifest.exports).map((path) => ({ name: `entry ${path}` })),
@@ -70,7 +94,10 @@ export function exportedFacts(build) {
       if (held) into(type.symbol.name === 'Promise' ? '.then' : '[]', held);
       return;
     }
-    for (const signature of [...type.getCallSignatures(), ...type.getConstructSignatures()]) {
+    const signatures = [...type.getCallSignatures(), ...type.getConstructSignatures()];
+    // A generic overload only adds to the plain ones before it.
+    const plain = signatures.filter(({ typeParameters }) => !typeParameters);
+    for (const signature of plain.length > 0 ? plain : signatures) {
       for (const [index, parameter] of signature.parameters.entries()) {
         const isNeeded = direction === 'gives' && index < signature.minArgumentCount;
         facts.push({ name: `${path}(#${index + 1})`, requiredIn: isNeeded ? path : undefined });
@@ -99,7 +126,15 @@ export function exportedFacts(build) {
       }
       if (symbol.flags & ts.SymbolFlags.Type) {
         facts.push({ name: `type ${name}` });
-        walk(`type ${name}`, checker.getDeclaredTypeOfSymbol(symbol), undefined, []);
+        const parameters = symbol.declarations.flatMap(({ typeParameters = [] }) => typeParameters);
+        const used =
+          parameters.length > 0 && parameters.every((it) => it.default)
+            ? checker.tryGetMemberInModuleExports(
+                exported.name,
+                checker.getSymbolAtLocation(program.getSourceFile(usesOf(file))),
+              )
+            : symbol;
+        walk(`type ${name}`, checker.getDeclaredTypeOfSymbol(used), undefined, []);
       }
     }
   }
