@@ -6,6 +6,7 @@ import { externalStep, relative } from '../../../core/why/timing.js';
 import { shellWord } from '../../../platform/text/shell-word.js';
 import { readThreads } from '../commands/commands.js';
 import { judgeCommands } from '../commands/rules/commands.js';
+import { blockedByPause } from '../registry/rules/words.js';
 import { kindExplainedAs } from '../subjects/kinds.js';
 import { findRefusedLookUp } from '../subjects/look-ups/look-ups.js';
 import { describeRefusal } from '../subjects/rules/refusal.js';
@@ -72,14 +73,7 @@ export async function addBots(inquiry: Inquiry, answer: Explanation): Promise<vo
     const what = `${bot} is called with it.`;
     if (isRunning)
       answer.next.push(externalStep(`${bot} finishes with it.`, 'Its handler is running now.'));
-    else if (paused)
-      answer.next.push({
-        ...externalStep(
-          what,
-          `Nothing will happen: it is paused. Run \`hookwarden bots resume ${bot}\`.`,
-        ),
-        blocked: true,
-      });
+    else if (paused) answer.next.push(blockedByPause(what, bot));
     else if (dueAt.getTime() <= nowMs)
       answer.next.push(
         externalStep(

@@ -2,6 +2,7 @@ import type { Explanation } from '../../../contracts/why.js';
 import type { Inquiry } from '../../../core/feature.js';
 import { sentence } from '../../../core/why/explanation.js';
 import { externalStep, relative } from '../../../core/why/timing.js';
+import { blockedByPause } from '../registry/rules/words.js';
 import type { SubjectKey } from '../subjects/subject.js';
 import { readOpenWishes } from './store/wishes.js';
 
@@ -18,14 +19,7 @@ export async function addWishes(
     if (dueAt === null) continue;
     const what = `bot-writer sends the wish of ${bot} for ${name}.`;
     const reason = lastError === null ? '' : ` ${sentence(lastError)}`;
-    if (paused.includes(bot))
-      answer.next.push({
-        ...externalStep(
-          what,
-          `Nothing will happen: it is paused. Run \`hookwarden bots resume ${bot}\`.`,
-        ),
-        blocked: true,
-      });
+    if (paused.includes(bot)) answer.next.push(blockedByPause(what, bot));
     else if (dueAt.getTime() <= nowMs)
       answer.next.push(externalStep(what, `It was due ${relative(dueAt, nowMs)}.${reason}`));
     else

@@ -1,4 +1,6 @@
 import type { BotAction, BotItem } from '../../../../contracts/bots.js';
+import type { NextStep } from '../../../../contracts/why.js';
+import { externalStep } from '../../../../core/why/timing.js';
 
 export function describeAction(
   action: BotAction,
@@ -20,3 +22,11 @@ export function grantFix(
   const all = Object.entries({ ...permissions, [permission]: level });
   return `Run \`hookwarden bots update ${name} ${all.map((pair) => `--permission ${pair.join(':')}`).join(' ')}\`.`;
 }
+
+export const blockedByPause = (what: string, bot: string): NextStep => ({
+  ...externalStep(
+    what,
+    `Nothing will happen: it is paused. Run \`hookwarden bots resume ${bot}\`.`,
+  ),
+  blocked: true,
+});
