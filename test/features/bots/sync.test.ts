@@ -30,6 +30,32 @@ test("a gap is filled once, only in a bot's scope, and the bot is woken", async 
   expect((await sync()).answered).toBeUndefined();
 });
 
+test('filling a gap goes on with a sweep, and goes first where an event or a lost one is the cause', async () => {
+  const { open, check, register, drain, sync, db } = await openSync();
+  const withGap = () => open('acme/api', { action: 'edited' });
+  const swept = await withGap();
+  const silent = await check(await open());
+  await register();
+  await drain();
+  const fresh = await withGap();
+  await drain();
+  const waiting = await withGap();
+  await db.query('UPDATE bot_queue SET is_fresh = false WHERE subject_id = $1', [waiting.id]);
+  Object.assign(silent, { status: 'completed', conclusion: 'success', completed_at: timestamp() });
+  await db.query(`UPDATE github_check_runs SET updated_at = now() - interval '11 min'`);
+
+  expect(await sync()).toMatchObject({ corrected: 4 });
+  const rows = await db.query(
+    'SELECT subject_id::text AS id, is_fresh FROM bot_queue WHERE woken ORDER BY subject_id',
+  );
+  expect(rows).toEqual([
+    { id: String(swept.id), is_fresh: false },
+    { id: expect.any(String), is_fresh: true },
+    { id: String(fresh.id), is_fresh: true },
+    { id: String(waiting.id), is_fresh: false },
+  ]);
+});
+
 test('an unfinished check is looked up once it has gone silent, and then not at every cycle', async () => {
   const { open, check, register, drain, sync, db } = await openSync();
   await register();

@@ -28,6 +28,8 @@ export interface Wake {
   ifSawGap?: boolean;
   /** It is for many subjects at once, which go after those with an event of their own. */
   isSweep?: boolean;
+  /** It comes of GitHub's answer, and so is part of a sweep for a bot whose sweep waits for that. */
+  isCorrection?: boolean;
   /** What happened, as a write expects it: `labeled hold`. */
   change?: string;
   /** The bot whose marker the comment or check has. It is believed only if `actor` is our App. */

@@ -30,6 +30,10 @@ export async function enqueue(sql: Sql, wakes: Wake[]): Promise<void> {
   // Or a busy base branch would push the comments out of a waiting row's events.
   const replacesPush = `coalesce(q.kind = 'pull_request' AND q.events -> -1 ->> 'event' = 'push' AND excluded.events -> 0 ->> 'event' = 'push'
     AND (q.claim_token IS NULL OR q.event_count > q.claimed_event_count), false)`;
+  // Or filling the gaps of a new repository would give a whole sweep the place and the limits of fresh events.
+  const continuesSweep = `CASE WHEN w."isCorrection" THEN (
+    SELECT NOT is_fresh AND (woken OR (saw_gap AND (given -> 'isFresh')::boolean IS NOT TRUE))
+    FROM bot_queue WHERE bot = b.name AND subject_id = woken_id AND kind = w.kind) END`;
   const latest = (events: string) =>
     `jsonb_path_query_array(${events}, '$[last - ${MAX_EVENTS - 1} to last]')`;
   await sql.query(
@@ -37,9 +41,9 @@ export async function enqueue(sql: Sql, wakes: Wake[]): Promise<void> {
        INSERT INTO bot_queue AS q (bot, kind, subject_id, repository_id, events, event_count, is_fresh)
        SELECT b.name, w.kind, woken_id, p.repository_id,
          ${latest(`coalesce(jsonb_agg(event ORDER BY ordinality) FILTER (WHERE event IS NOT NULL AND ${isRecent}), '[]')`)},
-         count(event) FILTER (WHERE ${isRecent}), bool_or(w."isSweep" IS NOT TRUE)
+         count(event) FILTER (WHERE ${isRecent}), bool_or(w."isSweep" IS NOT TRUE AND ${continuesSweep} IS NOT TRUE)
        FROM ROWS FROM (jsonb_to_recordset($1) AS (kind text, ids bigint[], reasons text[], "receivedAt" timestamptz, event jsonb, "except" text,
-           "only" text, "ifSawGap" boolean, "isSweep" boolean, writer text, actor text, "isComment" boolean))
+           "only" text, "ifSawGap" boolean, "isSweep" boolean, "isCorrection" boolean, writer text, actor text, "isComment" boolean))
            WITH ORDINALITY AS w,
          unnest(w.ids) AS woken_id,
          LATERAL (SELECT * FROM (${subjectOf('w.kind', 'woken_id')}) p WHERE ${isActive('p.repository_id')} LIMIT 1) AS p,

@@ -91,7 +91,10 @@ export function wakesOfChanges({
   rerun = [],
   corrected,
 }: Changes): Wake[] {
+  const ids = corrected?.pullRequestIds ?? [];
   const except = corrected?.askedBy;
+  // What a bot's own refresh finds goes first for the others, since its merge waits only for such calls.
+  const correction = { kind, except, isCorrection: except === undefined } as const;
   return [
     ...moved.map(wakeOfMove),
     { kind, reasons: ['pull_request'], ids: relabelled, isSweep: true },
@@ -102,7 +105,7 @@ export function wakesOfChanges({
       target: { ...commit, ifNameRepeats: true },
       folds: true,
     })),
-    { kind, ids: corrected?.pullRequestIds ?? [], except, ifSawGap: corrected?.isSame },
-    ...(corrected?.commit ? [{ kind, target: corrected.commit, except } as const] : []),
+    { ...correction, ids, ifSawGap: corrected?.isSame, isSweep: ids.length > 1 },
+    ...(corrected?.commit ? [{ ...correction, target: corrected.commit }] : []),
   ];
 }
