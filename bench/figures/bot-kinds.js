@@ -20,7 +20,7 @@ import { enabledLoops, runAlone, SECRET, until } from '../rig.js';
 import { claimRow } from './bot-claim.js';
 import { rateRow } from './bot-throughput.js';
 
-const SIZE = { repositories: 300, issues: 100_000, claims: 200, deliveries: 12_000 };
+const SIZE = { repositories: 300, issues: 100_000, claims: 200 };
 /** Above the simulated GitHub's own ids. */
 const ISSUE_IDS = 100_000_000;
 
@@ -209,12 +209,8 @@ export default async function botKinds(rig, size = SIZE) {
 
   // With no credentials, since the simulated GitHub does not have the subjects of these deliveries.
   const plain = await rig.start('serve');
-  async function addAndAnalyze() {
-    await addBots(plain);
-    await runAlone(rig.env, 'VACUUM ANALYZE bot_queue');
-  }
   const title = 'Stored and applied, with a bot of each kind';
-  const rate = await rateRow(title, rig, plain, addAndAnalyze, size.deliveries);
+  const rate = await rateRow(title, rig, plain, () => addBots(plain));
 
   const issues = ({ issues }) => issues.toLocaleString('en');
   const claims = Object.keys(BOTS).map((kind) =>

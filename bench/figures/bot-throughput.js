@@ -1,19 +1,24 @@
 import { botsAt } from '../named-bot.js';
+import { runAlone } from '../rig.js';
 import { allApplied, measure, median } from './throughput.js';
 
 const NAMES = ['one', 'two', 'three'];
 
 /** Three runs of `count` deliveries with the bots that `addBots` adds, and three without, in turn. */
-export async function rateRow(title, { db }, server, addBots, count) {
+export async function rateRow(title, { db, env }, server, addBots) {
   const bots = await botsAt(server);
-  const once = (count) => measure(db, server.webhookUrl, () => allApplied(db), count);
-  await once(Math.min(6000, count ?? Infinity));
+  async function once(count) {
+    // Or autovacuum clears up after the last round's bots during this one.
+    await runAlone(env, 'VACUUM ANALYZE');
+    return measure(db, server.webhookUrl, () => allApplied(db), count);
+  }
+  await once(6000);
   const runs = { without: [], with: [] };
   for (let round = 0; round < 3; round++) {
     for (const { name } of await db.query('SELECT name FROM bots')) await bots.remove(name);
-    runs.without.push(await once(count));
+    runs.without.push(await once());
     await addBots(bots);
-    runs.with.push(await once(count));
+    runs.with.push(await once());
   }
   console.error(JSON.stringify(runs));
   const [rate, alone] = [median(runs.with, 'perSecond'), median(runs.without, 'perSecond')];
