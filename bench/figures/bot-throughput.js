@@ -4,7 +4,7 @@ import { allApplied, measure, median } from './throughput.js';
 
 const NAMES = ['one', 'two', 'three'];
 
-/** Three runs of `count` deliveries with the bots that `addBots` adds, and three without, in turn. */
+/** Three runs with the bots that `addBots` adds, and three without, in turn. */
 export async function rateRow(title, { db, env }, server, addBots) {
   const bots = await botsAt(server);
   async function once(count) {
